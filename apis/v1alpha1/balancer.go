@@ -1,0 +1,207 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Balancer spreads one workload's replicas over several scalable targets, and
+// moves them between targets without losing availability.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=bal
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.scaleReplicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=".spec.policy.policyName"
+// +kubebuilder:printcolumn:name="Demand",type=integer,JSONPath=".status.demand"
+// +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=".status.desiredReplicas"
+// +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=".status.availableReplicas"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='Ready')].message"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type Balancer struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says how many replicas to run, where, and how to move them.
+	Spec BalancerSpec `json:"spec"`
+
+	// status says where the replicas are and what the controller waits for.
+	// +optional
+	// +kubebuilder:default={observedGeneration: 0}
+	Status BalancerStatus `json:"status,omitzero"`
+}
+
+// BalancerList is a list of Balancers.
+//
+// +kubebuilder:object:root=true
+type BalancerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Balancer `json:"items"`
+}
+
+// BalancerSpec says how many replicas to run, where, and how to move them.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
+// +kubebuilder:validation:XValidation:rule="has(self.selector) || (has(self.sizing) && self.sizing.demand == 'Allocations')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless sizing.demand is Allocations"
+// +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand != 'Allocations' || self.targets.all(t, t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations counts occupied game servers, so every target must be an agones.dev Fleet"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || self.policy.policyName != 'priority' || !has(self.policy.priorities) || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target: each entry must be the name of one of spec.targets"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || self.policy.policyName != 'proportional' || !has(self.policy.proportions) || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target: each key must be the name of one of spec.targets"
+type BalancerSpec struct {
+	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
+	// out, the controller sets it to the demand it last saw, or for a new
+	// Balancer to what the targets already run. It is ignored when
+	// sizing.demand is Allocations.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// paused stops moves. Changes in demand are still served, in proportion to
+	// what each target requested when the pause began, and so is fallback.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
+	// selector matches the pods of all targets, and no others. It is published
+	// on /scale, where an HPA reads it. Required unless sizing.demand is
+	// Allocations.
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+
+	// The rules on targets compare every pair, so they pass over a list that has
+	// not changed. Otherwise each write of a status would pay for them.
+
+	// targets are the objects that run the replicas, all in the Balancer's
+	// namespace. A target that is removed from the list keeps the size it has;
+	// to empty it, first set its maxReplicas to 0.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, self.exists_one(b, a.name == b.name))",message="duplicate target name: each name must be unique"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, self.exists_one(b, a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains('/') ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0, a.scaleTargetRef.apiVersion.indexOf('/') + 1)) : !b.scaleTargetRef.apiVersion.contains('/'))))",message="the same object is listed twice: each scaleTargetRef must be unique"
+	Targets []Target `json:"targets"`
+
+	// policy says how replicas are placed and moved. A single target needs none.
+	// +optional
+	Policy *Policy `json:"policy,omitempty"`
+
+	// sizing turns the demand into the total number of replicas. When it is
+	// left out, the total is spec.replicas.
+	// +optional
+	Sizing *Sizing `json:"sizing,omitempty"`
+}
+
+// Bounds, weights and the timeout are int64 though the schema keeps them within
+// int32. The kubernetes/autoscaler schema does not, and one stored object that
+// could not be decoded would fail the list of them all.
+
+// Target is one object that runs some of the replicas.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+type Target struct {
+	// name identifies the target in the policy, the status and the metrics.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// scaleTargetRef points to a Deployment, a StatefulSet, an Agones Fleet or
+	// any other object with a /scale subresource.
+	ScaleTargetRef TargetReference `json:"scaleTargetRef"`
+
+	// minReplicas is always requested of this target, even when the minimums
+	// add up to more than the total or the policy leaves the target out.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	MinReplicas *int64 `json:"minReplicas,omitempty"`
+
+	// maxReplicas is the most that this target is raised to. Lowering it starts
+	// an eased move, so 0 drains the target. Left out, there is no limit.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
+}
+
+// TargetReference names an object in the Balancer's namespace.
+type TargetReference struct {
+	// apiVersion is the object's API group and version, such as apps/v1.
+	// +optional
+	// +kubebuilder:default="v1"
+	// +kubebuilder:validation:MaxLength=128
+	APIVersion string `json:"apiVersion,omitempty"`
+
+	// kind is the object's kind, such as Deployment.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind"`
+
+	// name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self != '.' && self != '..' && !self.contains('/') && !self.contains('%')",message="must name an object: not . or .., and without / or %"
+	Name string `json:"name"`
+}
+
+// Demand names what the total is derived from.
+//
+// +kubebuilder:validation:Enum=Replicas;Allocations
+type Demand string
+
+// The sources of demand.
+const (
+	DemandReplicas    Demand = "Replicas"
+	DemandAllocations Demand = "Allocations"
+)
+
+// MinReplicasMode says when the total's minimum applies.
+//
+// +kubebuilder:validation:Enum=Always;OnScaleIn
+type MinReplicasMode string
+
+// The modes of the total's minimum.
+const (
+	MinReplicasAlways    MinReplicasMode = "Always"
+	MinReplicasOnScaleIn MinReplicasMode = "OnScaleIn"
+)
+
+// Sizing turns the demand into the total: demand plus spare plus waiting
+// claims, held between minReplicas and maxReplicas.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+type Sizing struct {
+	// demand is Replicas, for spec.replicas, or Allocations, for the Allocated
+	// and Reserved game servers of all targets, which must then be Fleets.
+	// +optional
+	// +kubebuilder:default=Replicas
+	Demand Demand `json:"demand,omitempty"`
+
+	// spare is how many replicas run beyond the demand: a count, or a percent
+	// of the total below 100%. With Allocations a percent keeps at least one.
+	// +optional
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 2147483647 : self.matches('^[0-9]{1,2}%$')",message="must be a count from 0 to 2147483647, or a whole percent below 100% such as 20%"
+	Spare *intstr.IntOrString `json:"spare,omitempty"`
+
+	// minReplicas is the least that the total may be.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	MinReplicas *int64 `json:"minReplicas,omitempty"`
+
+	// minReplicasMode is Always, or OnScaleIn: never shrink below minReplicas,
+	// but do not grow to it either.
+	// +optional
+	// +kubebuilder:default=Always
+	MinReplicasMode MinReplicasMode `json:"minReplicasMode,omitempty"`
+
+	// maxReplicas is the most that the total may be. The targets' own minimums
+	// outrank it. Left out, there is no limit.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
+}

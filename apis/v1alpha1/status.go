@@ -1,0 +1,299 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// The conditions of a Balancer. Each is always present, True or False.
+const (
+	// ConditionBalancing is True when the controller can act on the Balancer.
+	ConditionBalancing = "Balancing"
+	// ConditionReady is True when every target is at its goal and the total is available.
+	ConditionReady = "Ready"
+	// ConditionReconciling is True while a move or a resize is under way.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is True when nothing has advanced for the progress
+	// deadline, or the spec cannot be acted on.
+	ConditionStalled = "Stalled"
+	// ConditionFallbackActive is True while replicas run elsewhere because a target is blocked.
+	ConditionFallbackActive = "FallbackActive"
+	// ConditionScalingLimited is True when a maximum holds the total below what was asked.
+	ConditionScalingLimited = "ScalingLimited"
+	// ConditionHeldAtMinimum is True when a minimum holds the total above what was asked.
+	ConditionHeldAtMinimum = "HeldAtMinimum"
+	// ConditionConflict is True when something else also scales a target.
+	ConditionConflict = "Conflict"
+)
+
+// BalancerStatus says where the replicas are and what the controller waits
+// for. It is also all that the controller needs to resume after a restart.
+type BalancerStatus struct {
+	// observedGeneration is the generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration"`
+
+	// replicas is how many replicas exist across the targets.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// selector is spec.selector as a string, for /scale.
+	// +optional
+	Selector string `json:"selector"`
+
+	// scaleReplicas is the spec.replicas last observed. /scale reports it as the
+	// current size, so that an HPA never mistakes a surge, a probe or a spare
+	// for demand.
+	// +optional
+	ScaleReplicas *int32 `json:"scaleReplicas,omitempty"`
+
+	// demand is spec.replicas, or with Allocations the occupied game servers.
+	// +optional
+	Demand int32 `json:"demand"`
+
+	// desiredReplicas is the total: the demand after sizing and the targets' bounds.
+	// +optional
+	DesiredReplicas int32 `json:"desiredReplicas"`
+
+	// availableReplicas is how many requested replicas are available.
+	// +optional
+	AvailableReplicas int32 `json:"availableReplicas"`
+
+	// targets has one entry for each of spec.targets.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Targets []TargetStatus `json:"targets,omitempty"`
+
+	// progress follows the move or resize that is under way.
+	// +optional
+	Progress *Progress `json:"progress,omitempty"`
+
+	// pausedTotal is the total at which the targets' pausedReplicas were taken.
+	// +optional
+	PausedTotal int32 `json:"pausedTotal,omitempty"`
+
+	// conditions are Balancing, Ready, Reconciling, Stalled, FallbackActive,
+	// ScalingLimited, HeldAtMinimum and Conflict.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Progress follows a move or a resize.
+type Progress struct {
+	// startTime is when the Balancer left its goal.
+	StartTime metav1.MicroTime `json:"startTime"`
+
+	// lastAdvanceTime is when it last came closer. The progress deadline counts from here.
+	LastAdvanceTime metav1.MicroTime `json:"lastAdvanceTime"`
+
+	// remaining is the closest it has come: replicas still to become available
+	// plus replicas still to remove.
+	Remaining int64 `json:"remaining"`
+
+	// moving is true once replicas have had to leave one target for another.
+	// +optional
+	Moving bool `json:"moving,omitempty"`
+}
+
+// TargetState sums up a target in one word.
+type TargetState string
+
+// The states of a target.
+const (
+	// TargetSteady is at its goal.
+	TargetSteady TargetState = "Steady"
+	// TargetFilling has fewer available replicas than its goal.
+	TargetFilling TargetState = "Filling"
+	// TargetDraining has replicas that belong elsewhere.
+	TargetDraining TargetState = "Draining"
+	// TargetBlocked could not start its replicas in time.
+	TargetBlocked TargetState = "Blocked"
+	// TargetMissing does not exist.
+	TargetMissing TargetState = "Missing"
+	// TargetUnknown cannot be read or written, or something else scales it.
+	TargetUnknown TargetState = "Unknown"
+)
+
+// TargetStatus describes one target.
+type TargetStatus struct {
+	// name is the target's name in spec.targets.
+	Name string `json:"name"`
+
+	// state is Steady, Filling, Draining, Blocked, Missing or Unknown.
+	State TargetState `json:"state"`
+
+	// goalReplicas is how many replicas the policy places here, given which
+	// targets are blocked or missing.
+	GoalReplicas int32 `json:"goalReplicas"`
+
+	// requestedReplicas is how many replicas are asked of the target. It is
+	// recorded just before the target is scaled.
+	RequestedReplicas int32 `json:"requestedReplicas"`
+
+	// availableReplicas is how many of the requested replicas are available.
+	AvailableReplicas int32 `json:"availableReplicas"`
+
+	// stuckReplicas is how many requested replicas of a blocked target are not
+	// available, probes included. It is 0 while replicas are returning.
+	// +optional
+	StuckReplicas int32 `json:"stuckReplicas,omitempty"`
+
+	// occupiedReplicas is how many game servers are Allocated or Reserved.
+	// +optional
+	OccupiedReplicas int32 `json:"occupiedReplicas,omitempty"`
+
+	// reason is the cause of the state in one word.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// message explains the state.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// cause is why replicas do not start, in the cluster's own words.
+	// +optional
+	Cause *Cause `json:"cause,omitempty"`
+
+	// blocked is set while the target is blocked.
+	// +optional
+	Blocked *Blocked `json:"blocked,omitempty"`
+
+	// overwrites is set once something else has changed the target's replicas.
+	// +optional
+	Overwrites *Overwrites `json:"overwrites,omitempty"`
+
+	// memory is what the controller keeps about the target between decisions.
+	// +optional
+	Memory TargetMemory `json:"memory,omitzero"`
+}
+
+// Cause is why a target's replicas do not start.
+type Cause struct {
+	// reason is one word, such as Unschedulable or ImagePullBackOff.
+	Reason string `json:"reason"`
+
+	// message is what the scheduler, the kubelet or the workload reported, cut to 300 characters.
+	Message string `json:"message"`
+}
+
+// ProbePhase says what is being tried in a blocked target.
+type ProbePhase string
+
+// The phases of probing.
+const (
+	// ProbeResting keeps probeReplicas requested between rounds.
+	ProbeResting ProbePhase = "Resting"
+	// ProbeRetrying keeps a wider round of probes requested.
+	ProbeRetrying ProbePhase = "Retrying"
+	// ProbeReturning brings replicas back in steps that double.
+	ProbeReturning ProbePhase = "Returning"
+)
+
+// Blocked describes a blocked target and its probes.
+type Blocked struct {
+	// since is when the target was blocked.
+	Since metav1.MicroTime `json:"since"`
+
+	// room is how many replicas the target has shown that it can hold.
+	Room int32 `json:"room"`
+
+	// phase is Resting, Retrying or Returning.
+	Phase ProbePhase `json:"phase"`
+
+	// until is when the next round starts or, during a round, when it is given up.
+	Until metav1.MicroTime `json:"until"`
+
+	// width is how many probes the latest round keeps in flight.
+	Width int32 `json:"width"`
+
+	// retries counts the rounds since a probe last came up. The pause grows with it.
+	// +optional
+	Retries int32 `json:"retries,omitempty"`
+
+	// probeUpSince is when a probe became available, while returnAfterSeconds runs.
+	// +optional
+	ProbeUpSince *metav1.MicroTime `json:"probeUpSince,omitempty"`
+}
+
+// Overwrites counts how often one field manager has changed a target's replicas.
+type Overwrites struct {
+	// manager is the field manager that did it.
+	Manager string `json:"manager"`
+
+	// count is how many times it has, each within half an hour of the last.
+	Count int32 `json:"count"`
+
+	// lastTime is when it last did.
+	LastTime metav1.MicroTime `json:"lastTime"`
+
+	// conflictUntil is when the conflict ends if it does not happen again.
+	// +optional
+	ConflictUntil *metav1.MicroTime `json:"conflictUntil,omitempty"`
+}
+
+// TargetMemory is what the controller keeps about a target between decisions.
+type TargetMemory struct {
+	// uid identifies the object that the rest describes.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+
+	// generation is the oldest generation of the object that includes the
+	// controller's last write. An older cached copy is not used.
+	// +optional
+	Generation int64 `json:"generation,omitempty"`
+
+	// specReplicas is the object's replicas field as the controller left it.
+	// +optional
+	SpecReplicas int32 `json:"specReplicas,omitempty"`
+
+	// shrinkingFrom is the request before a shrink whose result has not been
+	// read yet. A target that cannot be read is frozen at it.
+	// +optional
+	ShrinkingFrom int32 `json:"shrinkingFrom,omitempty"`
+
+	// outdatedReplicas is how many replicas a rollout had yet to replace.
+	// +optional
+	OutdatedReplicas int32 `json:"outdatedReplicas,omitempty"`
+
+	// pausedReplicas is the target's share while the Balancer is paused.
+	// +optional
+	PausedReplicas *int32 `json:"pausedReplicas,omitempty"`
+
+	// creditLimit caps the replicas counted as available while the object's
+	// status may still show some that were removed.
+	// +optional
+	CreditLimit *CreditLimit `json:"creditLimit,omitempty"`
+
+	// starting lists the requested replicas that are not available, oldest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Starting []Batch `json:"starting,omitempty"`
+}
+
+// CreditLimit stands until the target's status has fallen to it, or for 60 s
+// after the target's own controller has caught up.
+type CreditLimit struct {
+	// replicas is the most that count as available.
+	Replicas int32 `json:"replicas"`
+
+	// since is when the target's own controller was first seen to have caught up.
+	// +optional
+	Since metav1.MicroTime `json:"since,omitzero"`
+
+	// exceeded is true once the status has shown more available.
+	// +optional
+	Exceeded bool `json:"exceeded,omitempty"`
+}
+
+// Batch is replicas that were requested, or lost, at the same time.
+type Batch struct {
+	// replicas is how many.
+	Replicas int32 `json:"replicas"`
+
+	// since is when.
+	Since metav1.MicroTime `json:"since"`
+}

@@ -1,0 +1,10 @@
+// Package crd embeds the Balancer's CustomResourceDefinition, so that a
+// manifest can be checked against the real schema with no cluster.
+package crd
+
+import _ "embed" // for go:embed
+
+// Balancer is the Balancer's CustomResourceDefinition, as YAML.
+//
+//go:embed balancer.x-k8s.io_balancers.yaml
+var Balancer []byte
