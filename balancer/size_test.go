@@ -1,0 +1,64 @@
+package balancer_test
+
+import (
+	"testing"
+
+	"github.com/evenkeel/evenkeel/balancer"
+)
+
+func TestTotal(t *testing.T) {
+	type sizing = balancer.Sizing
+	open := place("a", 1, 0, unlimited)
+	running := func(n, occupied int64) balancer.Target {
+		t := open
+		t.Requested, t.Available, t.Occupied = n, n, occupied
+		return t
+	}
+	for _, test := range []struct {
+		name          string
+		s             balancer.Snapshot
+		target        balancer.Target
+		total         int64
+		limited, held bool
+	}{
+		{"a count of spare", balancer.Snapshot{Demand: 10, Sizing: sizing{Spare: count(3), Max: unlimited}}, open, 13, false, false},
+		{"a percent is of the total", balancer.Snapshot{Demand: 10, Sizing: sizing{Spare: percent(20), Max: unlimited}}, open, 13, false, false},
+		{"a percent of no demand", balancer.Snapshot{Sizing: sizing{Spare: percent(20), Max: unlimited}}, open, 0, false, false},
+		{"a percent of no allocations", balancer.Snapshot{Sizing: sizing{Allocations: true, Spare: percent(20), Max: unlimited}}, open, 1, false, false},
+		{"allocations and claims", balancer.Snapshot{Demand: 99, Claims: 2, Sizing: sizing{Allocations: true, Spare: count(4), Max: unlimited}}, running(5, 3), 9, false, false},
+		{"held at the minimum", balancer.Snapshot{Demand: 2, Sizing: sizing{Spare: count(5), Min: 10, Max: 50}}, open, 10, false, true},
+		{"limited by the maximum", balancer.Snapshot{Demand: 48, Sizing: sizing{Spare: count(5), Min: 10, Max: 50}}, open, 50, true, false},
+		{"exactly at both", balancer.Snapshot{Demand: 10, Sizing: sizing{Min: 10, Max: 10}}, open, 10, false, false},
+		{"held by a target", balancer.Snapshot{Demand: 2, Sizing: sizing{Max: unlimited}}, place("a", 1, 4, 9), 4, false, true},
+		{"limited by a target", balancer.Snapshot{Demand: 20, Sizing: sizing{Max: unlimited}}, place("a", 1, 4, 9), 9, true, false},
+		{"a target cuts only the minimum", balancer.Snapshot{Demand: 5, Sizing: sizing{Min: 10, Max: unlimited}}, place("a", 1, 0, 8), 8, false, true},
+		{"sessions are no minimum", balancer.Snapshot{Demand: 2, Sizing: sizing{Max: unlimited}}, running(6, 6), 6, false, false},
+		{"OnScaleIn does not grow", balancer.Snapshot{Demand: 2, Sizing: sizing{Min: 10, MinOnScaleIn: true, Max: unlimited}}, running(4, 0), 4, false, true},
+		{"OnScaleIn stops a shrink", balancer.Snapshot{Demand: 2, Sizing: sizing{Min: 10, MinOnScaleIn: true, Max: unlimited}}, running(30, 0), 10, false, true},
+		{
+			"OnScaleIn does not take a surge for growth",
+			balancer.Snapshot{Demand: 2, Memory: &balancer.Memory{Total: 4}, Sizing: sizing{Min: 10, MinOnScaleIn: true, Max: unlimited}}, running(5, 0), 4, false, true,
+		},
+		{"the most that can be asked", balancer.Snapshot{Demand: unlimited, Sizing: sizing{Spare: percent(99), Max: unlimited}}, open, unlimited, true, false},
+	} {
+		test.s.Targets = []balancer.Target{test.target}
+		d := balancer.Decide(test.s, epoch)
+		if limited := d.Total < d.Asked; d.Total != test.total || limited != test.limited || d.Held != test.held {
+			t.Errorf("%s: total %d, limited %t, held %t; want %d, %t, %t", test.name, d.Total, limited, d.Held, test.total, test.limited, test.held)
+		}
+	}
+}
+
+func TestAdoptionTakesTheLargestDemandThatFits(t *testing.T) {
+	for _, spare := range []balancer.Amount{count(0), count(5), percent(1), percent(20), percent(33), percent(99)} {
+		sizing := balancer.Sizing{Spare: spare, Max: unlimited}
+		asked := func(demand int64) int64 {
+			return balancer.Decide(balancer.Snapshot{Demand: demand, Sizing: sizing}, epoch).Asked
+		}
+		for running := range int64(300) {
+			if demand := sizing.Adopt(running); demand > 0 && asked(demand) > running || asked(demand+1) <= running {
+				t.Fatalf("spare %+v, %d running: adopted %d, which asks for %d", spare, running, demand, asked(demand))
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package spec
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+)
+
+// Previous is a target's entry in the Balancer's status. It is empty if there is none.
+func Previous(b *v1alpha1.Balancer, target string) v1alpha1.TargetStatus {
+	for _, t := range b.Status.Targets {
+		if t.Name == target {
+			return t
+		}
+	}
+	return v1alpha1.TargetStatus{}
+}
+
+// Int32 is a count as the API holds it. Sums over many targets can pass its range.
+func Int32(n int64) int32 { return int32(max(0, min(n, balancer.Unlimited))) }
+
+// Remember stores a decision's memory in a status.
+func Remember(status *v1alpha1.BalancerStatus, m balancer.Memory) {
+	status.DesiredReplicas, status.PausedTotal, status.Progress = Int32(m.Total), Int32(m.PausedTotal), nil
+	if p := m.Progress; p != nil {
+		status.Progress = &v1alpha1.Progress{
+			StartTime: metav1.NewMicroTime(p.Started), LastAdvanceTime: metav1.NewMicroTime(p.Advanced),
+			Remaining: p.Remaining, Moving: p.Moving,
+		}
+	}
+}
+
+func recall(status *v1alpha1.BalancerStatus) *balancer.Memory {
+	if len(status.Targets) == 0 {
+		return nil
+	}
+	m := &balancer.Memory{Total: int64(status.DesiredReplicas), PausedTotal: int64(status.PausedTotal)}
+	if p := status.Progress; p != nil {
+		m.Progress = &balancer.Progress{Started: p.StartTime.Time, Advanced: p.LastAdvanceTime.Time, Remaining: p.Remaining, Moving: p.Moving}
+	}
+	return m
+}
+
+// RememberTarget stores a decision's memory of a target in a new status entry.
+func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
+	status.GoalReplicas, status.Memory.OutdatedReplicas = Int32(m.Goal), Int32(m.Outdated)
+	if m.PausedShare != nil {
+		status.Memory.PausedReplicas = new(Int32(*m.PausedShare))
+	}
+	if l := m.CreditLimit; l != nil {
+		status.Memory.CreditLimit = &v1alpha1.CreditLimit{Replicas: Int32(l.Replicas), Since: metav1.NewMicroTime(l.Since), Exceeded: l.Exceeded}
+	}
+	for _, b := range m.Starting {
+		status.Memory.Starting = append(status.Memory.Starting, v1alpha1.Batch{Replicas: Int32(b.Replicas), Since: metav1.NewMicroTime(b.Since)})
+	}
+	if b := m.Blocked; b != nil {
+		status.Blocked = &v1alpha1.Blocked{
+			Since: metav1.NewMicroTime(b.Since), Room: Int32(b.Room), Phase: v1alpha1.ProbePhase(b.Phase),
+			Until: metav1.NewMicroTime(b.Until), Width: Int32(b.Width), Retries: Int32(b.Retries),
+		}
+		if !b.UpSince.IsZero() {
+			status.Blocked.ProbeUpSince = new(metav1.NewMicroTime(b.UpSince))
+		}
+	}
+}
+
+func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
+	m := balancer.TargetMemory{Goal: int64(status.GoalReplicas), Outdated: int64(status.Memory.OutdatedReplicas)}
+	if n := status.Memory.PausedReplicas; n != nil {
+		m.PausedShare = new(int64(*n))
+	}
+	if l := status.Memory.CreditLimit; l != nil {
+		m.CreditLimit = &balancer.CreditLimit{Replicas: int64(l.Replicas), Since: l.Since.Time, Exceeded: l.Exceeded}
+	}
+	for _, b := range status.Memory.Starting {
+		m.Starting = append(m.Starting, balancer.Batch{Replicas: int64(b.Replicas), Since: b.Since.Time})
+	}
+	if b := status.Blocked; b != nil {
+		m.Blocked = &balancer.Blocked{
+			Since: b.Since.Time, Room: int64(b.Room), Phase: balancer.Phase(b.Phase),
+			Until: b.Until.Time, Width: int64(b.Width), Retries: int64(b.Retries),
+		}
+		if b.ProbeUpSince != nil {
+			m.Blocked.UpSince = b.ProbeUpSince.Time
+		}
+	}
+	return m
+}

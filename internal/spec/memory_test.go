@@ -1,0 +1,61 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+)
+
+// The stored Balancer uses every field of the decision's memory. It stands for
+// objects already in clusters, so it may be added to but never changed.
+func TestMemorySurvivesStorage(t *testing.T) {
+	at := func(second int) time.Time { return time.Date(2026, 1, 1, 0, 0, second, 250000, time.UTC) }
+	memory := balancer.Memory{Total: 40, PausedTotal: 38, Progress: &balancer.Progress{Started: at(1), Advanced: at(2), Remaining: 7, Moving: true}}
+	target := balancer.TargetMemory{
+		Goal: 15, Outdated: 3, PausedShare: new(int64(0)),
+		CreditLimit: &balancer.CreditLimit{Replicas: 12, Since: at(3), Exceeded: true},
+		Starting:    []balancer.Batch{{Replicas: 2, Since: at(4)}, {Replicas: 1, Since: at(5)}},
+		Blocked:     &balancer.Blocked{Since: at(6), Room: 14, Phase: balancer.Retrying, Until: at(7), Width: 4, Retries: 2, UpSince: at(8)},
+	}
+
+	var stored v1alpha1.Balancer
+	data, err := os.ReadFile("testdata/stored.yaml")
+	if err := errors.Join(err, yaml.UnmarshalStrict(data, &stored)); err != nil {
+		t.Fatal(err)
+	}
+	s := Snapshot(&stored)
+	if diff := cmp.Diff(memory, *s.Memory) + cmp.Diff(target, s.Targets[0].Memory); diff != "" {
+		t.Errorf("recalled (-want +got):\n%s", diff)
+	}
+
+	status := v1alpha1.BalancerStatus{Targets: []v1alpha1.TargetStatus{{Name: "spot"}}}
+	Remember(&status, memory)
+	RememberTarget(&status.Targets[0], target)
+	got, err := json.Marshal(status)
+	want, wantErr := json.Marshal(stored.Status)
+	if diff := cmp.Diff(string(want), string(got)); diff != "" || err != nil || wantErr != nil {
+		t.Errorf("remembered (-want +got): %v %v\n%s", err, wantErr, diff)
+	}
+}
+
+func TestUnstartedCreditLimitSurvivesStorage(t *testing.T) {
+	want := balancer.TargetMemory{CreditLimit: &balancer.CreditLimit{Replicas: 12}}
+	var written, read v1alpha1.TargetStatus
+	RememberTarget(&written, want)
+	data, err := json.Marshal(written)
+	if err := errors.Join(err, json.Unmarshal(data, &read)); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, recallTarget(read)); diff != "" || bytes.Contains(data, []byte("null")) {
+		t.Errorf("stored as %s, and recalled (-want +got):\n%s", data, diff)
+	}
+}

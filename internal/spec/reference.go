@@ -1,0 +1,63 @@
+// Package spec translates between the Balancer API and the decision's plain values.
+package spec
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+)
+
+// Kind is the group and kind of a reference.
+func Kind(ref v1alpha1.TargetReference) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+}
+
+// Identity is the same for two references in one namespace exactly when they point to the same object.
+func Identity(ref v1alpha1.TargetReference) string {
+	return Kind(ref).String() + "/" + ref.Name
+}
+
+// Self is a reference to the Balancer.
+func Self(b *v1alpha1.Balancer) v1alpha1.TargetReference {
+	return v1alpha1.TargetReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Balancer", Name: b.Name}
+}
+
+// Lists reports whether the referenced object is one of the Balancer's targets.
+func Lists(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
+	return slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool {
+		return t.ScaleTargetRef.Name == ref.Name && Kind(t.ScaleTargetRef) == Kind(ref)
+	})
+}
+
+// Cycle returns the names along a chain of Balancers that leads from b back to b, or nil if there is none.
+// lookUp returns nil for a Balancer that does not exist.
+func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []string {
+	seen := map[string]bool{}
+	var follow func(*v1alpha1.Balancer) []string
+	follow = func(from *v1alpha1.Balancer) []string {
+		for _, t := range from.Spec.Targets {
+			name := t.ScaleTargetRef.Name
+			if Kind(t.ScaleTargetRef) != Kind(Self(b)) || seen[name] {
+				continue
+			}
+			if name == b.Name {
+				return []string{from.Name, name}
+			}
+			seen[name] = true
+			if next := lookUp(name); next != nil {
+				if rest := follow(next); rest != nil {
+					return append([]string{from.Name}, rest...)
+				}
+			}
+		}
+		return nil
+	}
+	return follow(b)
+}
+
+// Allocations reports whether the Balancer's demand is its occupied game servers.
+func Allocations(b *v1alpha1.Balancer) bool {
+	return b.Spec.Sizing != nil && b.Spec.Sizing.Demand == v1alpha1.DemandAllocations
+}

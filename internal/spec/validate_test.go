@@ -1,0 +1,83 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/config/crd"
+)
+
+func over(name, apiVersion, kind string, objects ...string) *v1alpha1.Balancer {
+	b := &v1alpha1.Balancer{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	for _, object := range objects {
+		b.Spec.Targets = append(b.Spec.Targets, v1alpha1.Target{Name: object, ScaleTargetRef: v1alpha1.TargetReference{APIVersion: apiVersion, Kind: kind, Name: object}})
+	}
+	return b
+}
+
+func TestValidate(t *testing.T) {
+	type spec = v1alpha1.BalancerSpec
+	weights := func(w map[string]int64) func(*spec) {
+		return func(s *spec) {
+			s.Policy = &v1alpha1.Policy{PolicyName: v1alpha1.PolicyProportional, Proportions: &v1alpha1.Proportions{TargetProportions: w}}
+		}
+	}
+	schema := strings.Join(strings.Fields(string(crd.Balancer)), " ")
+	for _, test := range []struct {
+		field string
+		// inSchema is set where the schema has the rule too, and must word it the same.
+		inSchema bool
+		spoil    func(*spec)
+	}{
+		{"", false, func(*spec) {}},
+		{"spec.targets", false, func(s *spec) { s.Targets = slices.Repeat(s.Targets, 51) }},
+		{"spec.targets[1].name", true, func(s *spec) { s.Targets[1].Name, s.Policy.Priorities.TargetOrder = "a", []string{"a"} }},
+		{"spec.targets[1].scaleTargetRef", true, func(s *spec) {
+			s.Targets[1].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: "apps/v1beta2", Kind: "Deployment", Name: "a"}
+		}},
+		{"spec.targets[0].minReplicas", true, func(s *spec) { s.Targets[0].MinReplicas, s.Targets[0].MaxReplicas = new(int64(2)), new(int64(1)) }},
+		{"spec.targets[0].maxReplicas", false, func(s *spec) { s.Targets[0].MaxReplicas = new(int64(1 << 31)) }},
+		{"spec.policy.fallback.startupTimeoutSeconds", false, func(s *spec) { s.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 1 << 31} }},
+		{"spec.policy.proportions.targetProportions[a]", true, weights(map[string]int64{"a": 1 << 31, "b": 1})},
+		{"spec.targets[0].scaleTargetRef.name", true, func(s *spec) { s.Targets[0].ScaleTargetRef.Name = "../secrets/x" }},
+		{"spec.targets[0].scaleTargetRef.apiVersion", false, func(s *spec) { s.Targets[0].ScaleTargetRef.APIVersion = "apps/v1/x" }},
+		{"spec.selector.matchLabels", false, func(s *spec) {
+			s.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web,tier=db"}}
+		}},
+		{"spec.policy.policyName", false, func(s *spec) { s.Policy.PolicyName = "random" }},
+		{"spec.policy.priorities", true, func(s *spec) { s.Policy.Priorities = nil }},
+		{"spec.policy.priorities.targetOrder", true, func(s *spec) { s.Policy.Priorities.TargetOrder[1] = "c" }},
+		{"spec.policy.proportions", true, func(s *spec) { s.Policy.PolicyName = v1alpha1.PolicyProportional }},
+		{"spec.policy.proportions.targetProportions", true, weights(map[string]int64{"a": 1, "c": 1})},
+		{"spec.policy.proportions.targetProportions", true, weights(map[string]int64{"a": 0, "b": 0})},
+		{"spec.policy.proportions.targetProportions[b]", true, weights(map[string]int64{"a": 1, "b": -1})},
+	} {
+		b := over("web", "apps/v1", "Deployment", "a", "b")
+		b.Spec.Policy = &v1alpha1.Policy{PolicyName: v1alpha1.PolicyPriority, Priorities: &v1alpha1.Priorities{TargetOrder: []string{"a", "b"}}}
+		test.spoil(&b.Spec)
+		switch errs := Validate(b); {
+		case test.field == "" && len(errs) == 0:
+		case len(errs) != 1 || errs[0].Field != test.field:
+			t.Errorf("got %v, want one error on %q", errs, test.field)
+		case test.inSchema && !strings.Contains(schema, errs[0].Detail):
+			t.Errorf("the schema has no message %q", errs[0].Detail)
+		}
+	}
+}
+
+func TestCycle(t *testing.T) {
+	all := map[string]*v1alpha1.Balancer{}
+	for name, targets := range map[string][]string{"self": {"self"}, "a": {"absent", "b"}, "b": {"c"}, "c": {"a"}, "above": {"a", "self"}} {
+		all[name] = over(name, v1alpha1.GroupVersion.String(), "Balancer", targets...)
+	}
+	all["namesake"] = over("namesake", "apps/v1", "Deployment", "namesake")
+	for name, want := range map[string]string{"self": "self self", "b": "b c a b", "above": "", "namesake": ""} {
+		if got := strings.Join(Cycle(all[name], func(name string) *v1alpha1.Balancer { return all[name] }), " "); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}

@@ -1,0 +1,160 @@
+// Package watch keeps trimmed copies of the objects that reconciles read. A
+// watch runs only while some reconciler's latest pass has read from it, so
+// memory follows the Balancers and a kind may come and go with its CRD.
+package watch
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+)
+
+// Query is the set of objects that one watch follows.
+type Query struct {
+	Resource schema.GroupVersionResource
+	// Namespace is empty for every namespace in scope.
+	Namespace string
+	Labels    string
+}
+
+// Source says how to file a query's objects. One Query always has the same Source.
+type Source[T comparable] struct {
+	Query
+	// Trim keeps what matters of an object, and names the topic under which it is read.
+	Trim func(*unstructured.Unstructured) (value T, topic string)
+	// Urgent, if set, says which changes cannot wait to be batched. Otherwise none can.
+	Urgent func(old, updated T) bool
+}
+
+// Set holds the running watches.
+type Set struct {
+	client dynamic.Interface
+	scope  string
+
+	mu       sync.Mutex
+	watches  map[Query]*informer
+	sessions map[string]*Session
+}
+
+// NewSet returns a Set for one namespace, or for all if scope is empty.
+func NewSet(client dynamic.Interface, scope string) *Set {
+	return &Set{client: client, scope: scope, watches: map[Query]*informer{}, sessions: map[string]*Session{}}
+}
+
+// Session is one pass of one reconciler. Until its owner's next session ends,
+// it is woken by changes to whatever it read.
+type Session struct {
+	set   *Set
+	owner string
+	wake  func(urgent bool)
+
+	// Guarded by set.mu.
+	interests []interest
+	blind     bool
+}
+
+type interest struct {
+	query Query
+	topic string
+}
+
+// Begin starts a session. One owner's sessions must not overlap.
+func (s *Set) Begin(owner string, wake func(urgent bool)) *Session {
+	return &Session{set: s, owner: owner, wake: wake}
+}
+
+// End drops the interests of the owner's previous session, and the watches
+// that nobody needs now. It reports whether the session read something that
+// is not being watched, and so has to be polled.
+func (s *Session) End() (blind bool) {
+	set := s.set
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if previous := set.sessions[s.owner]; previous != nil {
+		for _, in := range previous.interests {
+			if w := set.watches[in.query]; w != nil && w.unsubscribe(in.topic, previous) {
+				w.stop()
+				delete(set.watches, in.query)
+			}
+		}
+	}
+	set.sessions[s.owner] = s
+	if len(s.interests) == 0 {
+		delete(set.sessions, s.owner)
+	}
+	return s.blind
+}
+
+// syncWait is how long a read waits for a new watch before it asks the API server itself.
+const syncWait = 2 * time.Second
+
+// Cached returns a topic's objects and subscribes the session to them. It
+// reports false when there is no session, or the watch is not working.
+func Cached[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, bool) {
+	if s == nil {
+		return nil, false
+	}
+	topic = namespace + "/" + topic
+	set := s.set
+	set.mu.Lock()
+	w := set.watches[src.Query]
+	if w == nil {
+		w = start(context.WithoutCancel(ctx), set, src)
+		set.watches[src.Query] = w
+	}
+	w.subscribe(topic, s)
+	s.interests = append(s.interests, interest{src.Query, topic})
+	set.mu.Unlock()
+
+	if !w.working(ctx) {
+		set.mu.Lock()
+		s.blind = true
+		set.mu.Unlock()
+		return nil, false
+	}
+	return values[T](w, topic), true
+}
+
+// Read is Cached, but asks the API server when there is no working watch.
+func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interface, src Source[T], namespace, topic string) ([]T, error) {
+	found, ok := Cached(ctx, s, src, namespace, topic)
+	if ok {
+		return found, nil
+	}
+	list, err := client.Resource(src.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: src.Labels})
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		if value, filed := src.Trim(&list.Items[i]); filed == topic {
+			found = append(found, value)
+		}
+	}
+	return found, nil
+}
+
+// notify wakes the sessions that read a topic.
+func (s *Set) notify(w *informer, topic string, urgent bool) {
+	s.mu.Lock()
+	sessions := maps.Clone(w.subscribers[topic])
+	s.mu.Unlock()
+	for session := range sessions {
+		session.wake(urgent)
+	}
+}
+
+// notifyAll wakes every session that read from a watch.
+func (s *Set) notifyAll(w *informer) {
+	s.mu.Lock()
+	topics := maps.Clone(w.subscribers)
+	s.mu.Unlock()
+	for topic := range topics {
+		s.notify(w, topic, false)
+	}
+}

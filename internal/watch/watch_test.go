@@ -1,0 +1,93 @@
+package watch
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic/fake"
+	"k8s.io/client-go/kubernetes/scheme"
+	clienttesting "k8s.io/client-go/testing"
+)
+
+// colours files each pod's colour under its name.
+var colours = Source[string]{
+	Query: Query{Resource: corev1.SchemeGroupVersion.WithResource("pods")},
+	Trim:  func(u *unstructured.Unstructured) (string, string) { return u.GetLabels()["colour"], u.GetName() },
+}
+
+func pod(name, colour string) runtime.Object {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, Labels: map[string]string{"colour": colour}}}
+}
+
+func TestSessionsAreWokenByWhatTheyRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake.NewSimpleDynamicClient(scheme.Scheme, pod("a", "red"), pod("b", "red"))
+		set := NewSet(client, "")
+		var mu sync.Mutex
+		var woken []string
+		for _, name := range []string{"a", "b"} {
+			s := set.Begin(name, func(bool) {
+				mu.Lock()
+				defer mu.Unlock()
+				woken = append(woken, name)
+			})
+			if got, err := Read(t.Context(), s, client, colours, "ns", name); err != nil || !slices.Equal(got, []string{"red"}) || s.End() {
+				t.Fatalf("read %v, %v", got, err)
+			}
+		}
+
+		time.Sleep(time.Second)
+		mu.Lock()
+		woken = nil
+		mu.Unlock()
+		for _, patch := range [][2]string{{"a", `{"labels":{"colour":"blue"}}`}, {"b", `{"labels":{"size":"large"}}`}} {
+			if _, err := client.Resource(colours.Resource).Namespace("ns").Patch(t.Context(), patch[0], "application/merge-patch+json", []byte(`{"metadata":`+patch[1]+`}`), metav1.PatchOptions{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		synctest.Wait()
+		if !slices.Equal(woken, []string{"a"}) {
+			t.Errorf("woke %v, want only the one whose value changed", woken)
+		}
+
+		// The test's bubble also fails if the watch leaves a goroutine behind.
+		for name, running := range []int{1, 0} {
+			if set.Begin([]string{"a", "b"}[name], nil).End(); len(set.watches) != running {
+				t.Errorf("%d watches, want %d", len(set.watches), running)
+			}
+		}
+		time.Sleep(time.Second)
+	})
+}
+
+func TestReadAsksTheServerWhileTheWatchFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake.NewSimpleDynamicClient(scheme.Scheme, pod("a", "red"))
+		client.PrependWatchReactor("pods", func(clienttesting.Action) (bool, apiwatch.Interface, error) {
+			return true, nil, errors.New("forbidden")
+		})
+		set := NewSet(client, "")
+		first := set.Begin("a", func(bool) {})
+		Cached(t.Context(), first, colours, "ns", "a")
+		first.End()
+		synctest.Wait()
+
+		s := set.Begin("a", func(bool) {})
+		_, cached := Cached(t.Context(), s, colours, "ns", "a")
+		got, err := Read(t.Context(), s, client, colours, "ns", "a")
+		if blind := s.End(); cached || !blind || err != nil || !slices.Equal(got, []string{"red"}) {
+			t.Errorf("cached %t, blind %t, read %v, %v", cached, blind, got, err)
+		}
+		set.Begin("a", nil).End()
+		time.Sleep(time.Minute)
+	})
+}

@@ -1,0 +1,54 @@
+// Package workload holds the little that is kept of a target's object, and of its pods or game servers.
+package workload
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Object is a trimmed Deployment, StatefulSet, Fleet or other scalable object.
+type Object struct {
+	UID             types.UID
+	ResourceVersion string
+	Generation      int64
+	Deleting        bool
+	// Manager is the field manager that last set Spec.
+	Manager string
+	// Selector selects the object's pods. It is empty if it has none to offer.
+	Selector string
+
+	// Spec is the object's replicas field.
+	Spec int64
+	// Stale is set when the status describes an earlier generation.
+	Stale                               bool
+	Existing, Updated, Ready, Available int64
+	// Planned is how many pods a Deployment's ReplicaSets ask for, created or not.
+	Planned int64
+	// Counted is set when a custom kind's status counts its ready or available replicas.
+	Counted bool
+	// Failure is why the object says it cannot create replicas.
+	Failure string
+
+	// Surge is the maxSurge of the object's own rollouts.
+	Surge intstr.IntOrString
+	// FirstOrdinal is where a StatefulSet's pods start.
+	FirstOrdinal int64
+	// Distributed and Overflow are a Fleet's scheduling, and whether it has allocationOverflow.
+	Distributed, Overflow bool
+}
+
+// Member is a trimmed pod or game server.
+type Member struct {
+	Name string
+	// Gone is set when it has ended or is being deleted.
+	Gone      bool
+	Scheduled bool
+	// Ready is set for a ready pod, and for a game server that is Ready, Reserved or Allocated.
+	Ready    bool
+	Occupied bool
+	// Set and Created tell a Fleet's old game servers from its new ones.
+	Set     string
+	Created int64
+	// Claim is the UID of the claim for which a game server was last allocated.
+	Claim types.UID
+}
