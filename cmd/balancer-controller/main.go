@@ -1,0 +1,132 @@
+// Command balancer-controller runs Evenkeel's controllers and its webhook.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/go-logr/zapr"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/controllers"
+	"github.com/evenkeel/evenkeel/internal/access"
+	"github.com/evenkeel/evenkeel/internal/version"
+	"github.com/evenkeel/evenkeel/webhooks"
+)
+
+func main() {
+	if err := run(signals.SetupSignalHandler(), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "balancer-controller:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) error {
+	f, err := parseFlags(args)
+	if err != nil {
+		return err
+	}
+	if f.version {
+		fmt.Println("balancer-controller", version.Version)
+		return nil
+	}
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime = zapcore.RFC3339NanoTimeEncoder
+	logger := zapr.NewLogger(zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(os.Stderr), zapcore.Level(-f.verbosity))))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	var lease leaseClock
+	if f.leaderElect {
+		f.controllers.LeadsUntil = lease.end
+	}
+	mgr, err := newManager(f, &lease)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheFilled(mgr))); err != nil {
+		return err
+	}
+	if err := controllers.Setup(ctx, mgr, f.controllers); err != nil {
+		return fmt.Errorf("starting the controllers (are the CRDs installed?): %w", err)
+	}
+	if f.webhook.Address != "" {
+		if err := webhooks.Setup(mgr, f.webhook); err != nil {
+			return fmt.Errorf("starting the webhook: %w", err)
+		}
+	}
+	logger.Info("Starting", "version", version.Version)
+	return start(ctx, mgr)
+}
+
+// start runs the manager until ctx ends. A manager whose cache has yet to fill,
+// say for want of a permission, never returns; but then it has nothing to finish.
+func start(ctx context.Context, mgr manager.Manager) error {
+	result := make(chan error, 2)
+	go func() { result <- mgr.Start(ctx) }()
+	go func() {
+		if !mgr.GetCache().WaitForCacheSync(ctx) {
+			result <- errors.New("stopped before Balancers and ReplicaClaims could be listed")
+		}
+	}()
+	return <-result
+}
+
+func cacheFilled(mgr manager.Manager) healthz.Checker {
+	return func(r *http.Request) error {
+		if !mgr.GetCache().WaitForCacheSync(r.Context()) {
+			return errors.New("not all Balancers and ReplicaClaims have been listed")
+		}
+		return nil
+	}
+}
+
+func newManager(f flags, lease *leaseClock) (manager.Manager, error) {
+	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	// --concurrency bounds the requests in flight, and the API server's priority and fairness does the rest.
+	config.QPS, config.UserAgent = -1, "evenkeel/"+version.Version
+	electorConfig := rest.CopyConfig(config)
+	electorConfig.Wrap(lease.observe)
+
+	options := manager.Options{
+		Scheme:                        runtime.NewScheme(),
+		Cache:                         cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		LeaderElection:                f.leaderElect,
+		LeaderElectionConfig:          electorConfig,
+		LeaderElectionID:              "evenkeel",
+		LeaderElectionNamespace:       f.leaderNamespace,
+		LeaderElectionReleaseOnCancel: true,
+		HealthProbeBindAddress:        f.health,
+		PprofBindAddress:              f.pprof,
+		Metrics:                       metricsserver.Options{BindAddress: f.metrics, SecureServing: f.secureMetrics},
+	}
+	if f.secureMetrics {
+		options.Metrics.FilterProvider = access.MetricsFilter
+	}
+	if f.controllers.Namespace != "" {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{f.controllers.Namespace: {}}
+	}
+	if err := errors.Join(clientgoscheme.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
+		return nil, err
+	}
+	return manager.New(config, options)
+}

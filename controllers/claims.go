@@ -1,0 +1,202 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/watch"
+)
+
+// claimReconciler serves all the claims that name one Balancer together, so that the oldest goes first.
+type claimReconciler struct{ cluster }
+
+// mostAllocations bounds one pass. They run at once, because Agones serves them in batches half a second apart.
+const mostAllocations = 64
+
+// claimPass is one reconcile of one Balancer's claims.
+type claimPass struct {
+	*claimReconciler
+	alarm
+	reader targets.Reader
+	now    time.Time
+
+	// b is nil if the Balancer does not exist.
+	b *v1alpha1.Balancer
+	// waiting says why a Pending claim has no server.
+	waiting v1alpha1.Cause
+	// ready has the name of a Fleet for each of its Ready servers, the best first.
+	ready     []string
+	inSession map[types.UID]bool
+}
+
+func (r *claimReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, passLimit)
+	defer cancel()
+	p := &claimPass{claimReconciler: r, reader: r.reader, now: time.Now()}
+	p.reader.Session = r.watches.Begin("claims/"+request.String(), func(bool) { r.waker.wake(request, true) })
+	err := p.run(ctx, request.NamespacedName)
+	if blind := p.reader.Session.End(); blind {
+		p.set(time.Now().Add(r.PollPeriod))
+	}
+	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		return reconcile.Result{}, err
+	}
+	return p.result(), nil
+}
+
+func (p *claimPass) run(ctx context.Context, key client.ObjectKey) error {
+	claims, err := p.claimsOn(ctx, key.Namespace, key.Name)
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	slices.SortFunc(claims, func(a, b v1alpha1.ReplicaClaim) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return pending(&c) }) {
+		if err := p.findServers(ctx, key); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool {
+		return c.Status.Phase == v1alpha1.ClaimBound || c.Status.AllocationTime != nil
+	}) {
+		p.findSessions(ctx, key.Namespace)
+	}
+
+	var work errgroup.Group
+	work.SetLimit(mostAllocations)
+	for i := range claims {
+		if act := p.next(&claims[i]); act != nil {
+			claim := claims[i].DeepCopy()
+			work.Go(func() error { return act(ctx, claim) })
+			// A claim's own status wakes nobody, and Agones may see a Ready server later than we do.
+			p.set(time.Now().Add(lull))
+		}
+	}
+	return work.Wait()
+}
+
+// findServers looks up the Balancer and its Ready servers.
+func (p *claimPass) findServers(ctx context.Context, key client.ObjectKey) error {
+	b := &v1alpha1.Balancer{}
+	if err := p.client.Get(ctx, key, b); err != nil {
+		p.waiting = v1alpha1.Cause{Reason: "BalancerNotFound", Message: fmt.Sprintf("spec.balancerName: Balancer %s does not exist", key.Name)}
+		return client.IgnoreNotFound(err)
+	}
+	p.b = b
+	if !spec.Allocations(b) {
+		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and sizing.demand: Allocations to serve claims", key.Name)}
+		return nil
+	}
+	p.waiting = whyWaiting(b)
+
+	// A session pins its server, so take one from a Fleet that is being drained last.
+	rank := func(t v1alpha1.Target) int64 {
+		if spec.Previous(b, t.Name).State == v1alpha1.TargetDraining {
+			return 1
+		}
+		return -spec.Weight(b, t.Name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	for _, t := range slices.SortedStableFunc(slices.Values(b.Spec.Targets), func(a, b v1alpha1.Target) int { return cmp.Compare(rank(a), rank(b)) }) {
+		// The Balancer reports a Fleet that cannot be read.
+		if fleet, err := p.reader.Read(ctx, b.Namespace, t.ScaleTargetRef, 0); err == nil {
+			free := min(fleet.Reading.Available-fleet.Reading.Occupied, int64(mostAllocations-len(p.ready)))
+			p.ready = append(p.ready, slices.Repeat([]string{t.ScaleTargetRef.Name}, int(free))...)
+		}
+	}
+	return nil
+}
+
+// whyWaiting leaves the Balancer's counts out, or each change in them would rewrite every waiting claim.
+func whyWaiting(b *v1alpha1.Balancer) v1alpha1.Cause {
+	switch conditions := b.Status.Conditions; {
+	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionBalancing):
+		return v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("Balancer %s cannot act: %s", b.Name, meta.FindStatusCondition(conditions, v1alpha1.ConditionBalancing).Message)}
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionScalingLimited):
+		return v1alpha1.Cause{Reason: "HeldByMaximum", Message: fmt.Sprintf("A maximum holds Balancer %s at %d servers; claims are served oldest first", b.Name, b.Status.DesiredReplicas)}
+	}
+	return v1alpha1.Cause{Reason: "WaitingForServer", Message: fmt.Sprintf("Waiting for a game server of Balancer %s to be Ready", b.Name)}
+}
+
+// findSessions notes the claims whose servers are in session. It does not go by
+// the Balancer, which a claim may outlive. A claim that is not noted is looked up.
+func (p *claimPass) findSessions(ctx context.Context, namespace string) {
+	claims, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[types.UID]{
+		Query: watch.Query{Resource: agones.GameServers, Namespace: namespace, Labels: v1alpha1.ClaimLabel},
+		Trim: func(u *unstructured.Unstructured) (types.UID, string) {
+			if !agones.InSession(u) {
+				return "", ""
+			}
+			return types.UID(u.GetLabels()[v1alpha1.ClaimLabel]), ""
+		},
+	}, namespace, "")
+	p.inSession = map[types.UID]bool{}
+	for _, uid := range claims {
+		p.inSession[uid] = true
+	}
+}
+
+// claimsOn returns the claims on a Balancer. They belong to the cache and must not be changed.
+func (c *cluster) claimsOn(ctx context.Context, namespace, name string) ([]v1alpha1.ReplicaClaim, error) {
+	var list v1alpha1.ReplicaClaimList
+	err := c.client.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{balancerIndex: name}, client.UnsafeDisableDeepCopy)
+	return slices.DeleteFunc(list.Items, func(claim v1alpha1.ReplicaClaim) bool { return claim.DeletionTimestamp != nil }), err
+}
+
+func pending(claim *v1alpha1.ReplicaClaim) bool {
+	return claim.Status.Phase == "" || claim.Status.Phase == v1alpha1.ClaimPending
+}
+
+// expiry allows for the fraction of a second that a creation time drops, so that no claim expires early.
+func expiry(claim *v1alpha1.ReplicaClaim) time.Time {
+	return claim.CreationTimestamp.Add(time.Second + spec.Seconds(ptr.Deref(claim.Spec.TimeoutSeconds, 0)))
+}
+
+// waitingClaims counts the claims that add to the total. Each counts until the
+// same game servers that give the demand show its own as occupied; otherwise
+// the total would dip, and take the next player's starting server with it.
+func waitingClaims(claims []v1alpha1.ReplicaClaim, fleets []*observed, now time.Time) (waiting int64) {
+	if len(claims) == 0 {
+		return 0
+	}
+	served, free := map[types.UID]bool{}, map[string]types.UID{}
+	for _, o := range fleets {
+		if o.found == nil {
+			continue
+		}
+		for _, server := range o.found.Members {
+			if server.Occupied || server.Gone {
+				served[server.Claim] = true
+			} else {
+				free[server.Name] = server.Claim
+			}
+		}
+	}
+	for i := range claims {
+		claim := &claims[i]
+		stamp, looksFree := free[claim.Status.GameServerName]
+		if pending(claim) && !served[claim.UID] && now.Before(expiry(claim)) || claim.Status.Phase == v1alpha1.ClaimBound && looksFree && stamp != claim.UID {
+			waiting++
+		}
+	}
+	return waiting
+}

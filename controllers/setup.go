@@ -1,0 +1,127 @@
+// Package controllers runs Balancers and ReplicaClaims. Each pass over a
+// Balancer observes its targets, decides, records the decision in the status,
+// and then scales the targets.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/watch"
+)
+
+// Options configure the controllers.
+type Options struct {
+	// Namespace is the one namespace to serve, or empty for all.
+	Namespace string
+	// Concurrency is how many Balancers are worked on at once.
+	Concurrency int
+	// PollPeriod is how often to look at a target that cannot be watched.
+	PollPeriod time.Duration
+	// LeadsUntil, if set, tells how long this process is sure to be the only one that writes.
+	LeadsUntil func() time.Time
+}
+
+const (
+	targetIndex   = "target"
+	balancerIndex = "balancer"
+)
+
+// Setup adds the Balancer and ReplicaClaim controllers, and their metrics, to a manager.
+func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
+	dyn, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	shared := cluster{
+		Options: options,
+		client:  client.WithFieldOwner(mgr.GetClient(), targets.FieldManager),
+		live:    mgr.GetAPIReader(),
+		reader:  targets.Reader{Client: dyn, Mapper: mgr.GetRESTMapper()},
+		watches: watch.NewSet(dyn, options.Namespace),
+	}
+	balancers := &reconciler{
+		cluster: shared, recorder: mgr.GetEventRecorder(targets.FieldManager),
+		inquiries: newInquiries(), notebook: map[client.ObjectKey]*notes{},
+	}
+	claims := &claimReconciler{cluster: shared}
+	balancers.waker, claims.waker = &waker{}, &waker{}
+	byBalancerName := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: claimedBalancer(o)[0]}}}
+	})
+
+	return errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ReplicaClaim{}, balancerIndex, claimedBalancer),
+		balancers.builder(mgr, "balancer").
+			For(&v1alpha1.Balancer{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, replaced))).
+			Watches(&v1alpha1.Balancer{}, handler.EnqueueRequestsFromMapFunc(balancers.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+			Watches(&v1alpha1.Balancer{}, handler.Funcs{UpdateFunc: balancers.statusChanged}).
+			Watches(&v1alpha1.ReplicaClaim{}, byBalancerName).
+			Complete(newSlowLane(options.whileLeading(balancers), balancers.waker, options.Concurrency)),
+		claims.builder(mgr, "replicaclaim").
+			Watches(&v1alpha1.ReplicaClaim{}, byBalancerName, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, replaced))).
+			Watches(&v1alpha1.Balancer{}, &handler.EnqueueRequestForObject{}).
+			Complete(newSlowLane(options.whileLeading(claims), claims.waker, options.Concurrency)),
+		registerMetrics(mgr),
+	)
+}
+
+// replaced passes the update that a delete and a create become when a watch misses both.
+var replaced = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() }}
+
+// cluster is what a controller needs to read and write, and to be woken.
+type cluster struct {
+	Options
+	client  client.Client
+	live    client.Reader
+	reader  targets.Reader
+	watches *watch.Set
+	waker   *waker
+}
+
+func (c *cluster) builder(mgr manager.Manager, name string) *builder.Builder {
+	return builder.ControllerManagedBy(mgr).Named(name).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: c.Concurrency,
+			UsePriorityQueue:        new(true),
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
+		}).
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			c.waker.start(queue.(priorityqueue.PriorityQueue[reconcile.Request]))
+			return nil
+		}))
+}
+
+func listedTargets(o client.Object) (identities []string) {
+	if b, ok := o.(*v1alpha1.Balancer); ok {
+		for _, t := range b.Spec.Targets {
+			identities = append(identities, spec.Identity(t.ScaleTargetRef))
+		}
+	}
+	return identities
+}
+
+func claimedBalancer(o client.Object) []string {
+	if claim, ok := o.(*v1alpha1.ReplicaClaim); ok {
+		return []string{claim.Spec.BalancerName}
+	}
+	return []string{""}
+}

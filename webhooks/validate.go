@@ -1,0 +1,106 @@
+// Package webhooks checks what a Balancer's schema cannot see: other objects,
+// and who is asking. The controller does not depend on it.
+package webhooks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+type validator struct {
+	client client.Client
+	// live does not lag, so two Balancers applied from one file see each other.
+	live   client.Reader
+	reader targets.Reader
+}
+
+func (v *validator) ValidateCreate(ctx context.Context, b *v1alpha1.Balancer) (admission.Warnings, error) {
+	return v.ValidateUpdate(ctx, &v1alpha1.Balancer{}, b)
+}
+
+func (v *validator) ValidateDelete(context.Context, *v1alpha1.Balancer) (admission.Warnings, error) {
+	return nil, nil
+}
+
+// ValidateUpdate refuses only for targets that are being added, so that a
+// Balancer which is already in trouble can still be paused, drained or mended.
+func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balancer) (admission.Warnings, error) {
+	if errs := spec.Validate(b); len(errs) > 0 {
+		return nil, invalid(b, errs)
+	}
+	added := func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }
+	var others v1alpha1.BalancerList
+	if slices.ContainsFunc(b.Spec.Targets, added) {
+		if err := v.live.List(ctx, &others, client.InNamespace(b.Namespace)); err != nil {
+			return nil, apierrors.NewInternalError(err)
+		}
+		others.Items = slices.DeleteFunc(others.Items, func(o v1alpha1.Balancer) bool { return o.Name == b.Name || o.DeletionTimestamp != nil })
+	}
+
+	refusals, warnings := make([]field.ErrorList, len(b.Spec.Targets)), make([][]string, len(b.Spec.Targets))
+	var checks errgroup.Group
+	checks.SetLimit(16)
+	for i, t := range b.Spec.Targets {
+		checks.Go(func() error {
+			path := field.NewPath("spec", "targets").Index(i)
+			if added(t) {
+				why, err := v.refusal(ctx, b, t.ScaleTargetRef, others.Items)
+				if why != "" {
+					refusals[i] = field.ErrorList{field.Forbidden(path.Child("scaleTargetRef"), why)}
+				}
+				if why != "" || err != nil {
+					return err
+				}
+			}
+			for _, warning := range v.warnings(ctx, b, t) {
+				warnings[i] = append(warnings[i], fmt.Sprintf("%s (%+q): %s", path, t.Name, warning))
+			}
+			return nil
+		})
+	}
+	if err := checks.Wait(); err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+	if errs := slices.Concat(refusals...); len(errs) > 0 {
+		return nil, invalid(b, errs)
+	}
+	return slices.Concat(warnings...), nil
+}
+
+// refusal says why a target may not be added, or returns "".
+func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, ref v1alpha1.TargetReference, others []v1alpha1.Balancer) (string, error) {
+	if why, err := v.unauthorized(ctx, b.Namespace, ref); why != "" || err != nil {
+		return why, err
+	}
+	alone := &v1alpha1.Balancer{ObjectMeta: b.ObjectMeta, Spec: v1alpha1.BalancerSpec{Targets: []v1alpha1.Target{{ScaleTargetRef: ref}}}}
+	if cycle := spec.Cycle(alone, func(name string) *v1alpha1.Balancer {
+		if i := slices.IndexFunc(others, func(o v1alpha1.Balancer) bool { return o.Name == name }); i >= 0 {
+			return &others[i]
+		}
+		return nil
+	}); cycle != nil {
+		return "Balancers would scale each other in a cycle: " + strings.Join(cycle, " -> "), nil
+	}
+	for i := range others {
+		if spec.Lists(&others[i], ref) {
+			return fmt.Sprintf("%s %q is already a target of Balancer %s; remove it there first", ref.Kind, ref.Name, others[i].Name), nil
+		}
+	}
+	return "", nil
+}
+
+func invalid(b *v1alpha1.Balancer, errs field.ErrorList) error {
+	return apierrors.NewInvalid(spec.Kind(spec.Self(b)), b.Name, errs)
+}

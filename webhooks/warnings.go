@@ -1,0 +1,63 @@
+package webhooks
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// warnings lists what is allowed but is probably a mistake. A check that cannot be made says nothing.
+func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string) {
+	ref := t.ScaleTargetRef
+	if leftOut(b, t.Name) {
+		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
+	}
+	if autoscaler := v.reader.Autoscaler(ctx, b.Namespace, ref); autoscaler != "" {
+		warnings = append(warnings, autoscaler)
+	}
+
+	var object *unstructured.Unstructured
+	mapping, err := v.reader.Mapper.RESTMapping(spec.Kind(ref))
+	if err == nil {
+		object, err = v.reader.Client.Resource(mapping.Resource).Namespace(b.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	}
+	switch {
+	case meta.IsNoMatchError(err):
+		warnings = append(warnings, fmt.Sprintf("the kind %+q does not exist yet; check apiVersion and kind", spec.Kind(ref)))
+	case apierrors.IsNotFound(err):
+		warnings = append(warnings, fmt.Sprintf("%s %+q does not exist yet", mapping.GroupVersionKind.Kind, ref.Name))
+	case err == nil && b.Spec.Selector != nil:
+		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
+		if pods, known := podLabels(object); err == nil && known && !selector.Matches(pods) {
+			warnings = append(warnings, fmt.Sprintf("spec.selector (%s) does not match its pods, so an HPA will not see them", selector))
+		}
+	}
+	return warnings
+}
+
+// leftOut is false for a weight written as 0, which is a choice and not an oversight.
+func leftOut(b *v1alpha1.Balancer, target string) bool {
+	if policy := b.Spec.Policy; policy != nil && policy.PolicyName == v1alpha1.PolicyProportional {
+		_, named := policy.Proportions.TargetProportions[target]
+		return !named
+	}
+	return spec.Weight(b, target) == 0
+}
+
+// podLabels finds the labels in a workload's pod template. A Fleet's template is of game servers, with the pod's inside it.
+func podLabels(u *unstructured.Unstructured) (labels.Set, bool) {
+	path := []string{"spec", "template", "metadata", "labels"}
+	if _, nested, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "template", "spec", "template"); nested {
+		path = append([]string{"spec", "template"}, path...)
+	}
+	set, found, err := unstructured.NestedStringMap(u.Object, path...)
+	return set, found && err == nil
+}
