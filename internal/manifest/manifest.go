@@ -1,0 +1,107 @@
+// Package manifest reads Balancers from a file as kubectl would, and checks
+// them as the API server would, with no cluster.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+const (
+	mostMiB       = 4
+	mostBalancers = 100
+)
+
+var kind = v1alpha1.GroupVersion.WithKind("Balancer")
+
+// File is what a manifest holds.
+type File struct {
+	// Balancers are valid, and have their defaults.
+	Balancers []Balancer
+	others    []*unstructured.Unstructured
+}
+
+// Balancer is a Balancer from a file.
+type Balancer struct {
+	*v1alpha1.Balancer
+	// SetsPaused tells `paused: false` from no mention of it.
+	SetsPaused bool
+}
+
+// Read reads YAML or JSON documents and Lists. Objects that name no namespace get the given one.
+func Read(r io.Reader, source, namespace string) (*File, error) {
+	data, err := io.ReadAll(io.LimitReader(r, mostMiB<<20+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > mostMiB<<20 {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", source, mostMiB)
+	}
+	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	infos, err := resource.NewLocalBuilder().Unstructured().Stream(text, source).Flatten().Do().Infos()
+	if err != nil {
+		return nil, err
+	}
+
+	var file File
+	var balancers []*unstructured.Unstructured
+	for _, info := range infos {
+		u, ok := info.Object.(*unstructured.Unstructured)
+		if !ok {
+			continue
+		}
+		if u.GetNamespace() == "" {
+			u.SetNamespace(namespace)
+		}
+		if u.GroupVersionKind().GroupKind() == kind.GroupKind() {
+			balancers = append(balancers, u)
+		} else {
+			file.others = append(file.others, u)
+		}
+	}
+	switch n := len(balancers); {
+	case n == 0:
+		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s", source, kind.GroupVersion(), kind.Kind)
+	case n > mostBalancers:
+		return nil, fmt.Errorf("%s holds %d Balancers, and the limit is %d", source, n, mostBalancers)
+	}
+
+	var problems []error
+	for _, u := range balancers {
+		name := u.GetName()
+		b, errs := admit(u)
+		for _, err := range errs {
+			problems = append(problems, fmt.Errorf("%s: Balancer %q: %w", source, name, err))
+		}
+		_, setsPaused, _ := unstructured.NestedBool(u.Object, "spec", "paused")
+		file.Balancers = append(file.Balancers, Balancer{Balancer: b, SetsPaused: setsPaused})
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	return &file, nil
+}
+
+// Replicas reports whether the file holds a target's object, and its spec.replicas if that is set.
+func (f *File) Replicas(namespace string, ref v1alpha1.TargetReference) (replicas *int64, found bool) {
+	for _, u := range f.others {
+		if u.GetNamespace() != namespace || u.GetName() != ref.Name || u.GroupVersionKind().GroupKind() != spec.Kind(ref) {
+			continue
+		}
+		if n, set, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); set {
+			return new(int64(spec.Int32(n))), true
+		}
+		return nil, true
+	}
+	return nil, false
+}

@@ -1,0 +1,120 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/manifest"
+	"github.com/evenkeel/evenkeel/internal/plugin/preview"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// newWorld starts a Balancer with empty targets.
+func newWorld(b *v1alpha1.Balancer) *preview.World {
+	return &preview.World{Snapshot: spec.Snapshot(b), Adopt: b.Spec.Replicas == nil && !spec.Allocations(b)}
+}
+
+// liveWorld starts a Balancer from a file where the cluster stands now.
+func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Balancer) (*preview.World, error) {
+	c, _, err := a.connect()
+	if err != nil {
+		return nil, err
+	}
+	var stored v1alpha1.Balancer
+	if err := c.Get(ctx, client.ObjectKeyFromObject(b), &stored); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	notes := inherit(b, &stored)
+	w := newWorld(b.Balancer)
+	w.Notes = notes
+
+	reader, err := a.targetReader()
+	if err != nil {
+		return nil, err
+	}
+	for i, target := range b.Spec.Targets {
+		t := &w.Targets[i]
+		found, err := reader.Read(ctx, b.Namespace, target.ScaleTargetRef, 0)
+		replicas, inFile := file.Replicas(b.Namespace, target.ScaleTargetRef)
+		var note string
+		switch missing := errors.Is(err, targets.ErrMissing); {
+		case missing && inFile:
+			n := ptr.Deref(replicas, 1)
+			t.Reading, t.Memory = balancer.Reading{Requested: n, Free: n}, balancer.TargetMemory{}
+			note = fmt.Sprintf("is created by the file, with %d requested", n)
+		case missing:
+			t.Access, note = balancer.Missing, "does not exist"
+		case err != nil:
+			return nil, fmt.Errorf("target %s: %w", t.Name, err)
+		default:
+			note = observe(w, t, found, &stored)
+			if replicas != nil && *replicas != t.Requested {
+				w.Notes = append(w.Notes, fmt.Sprintf("The file also sets %s to %d replicas, at once and outside this plan. Leave that field out.", found, *replicas))
+			}
+		}
+		if note != "" {
+			w.Notes = append(w.Notes, t.Name+" "+note+".")
+		}
+	}
+	return w, nil
+}
+
+// inherit gives a Balancer from a file what applying it would keep of the stored one.
+func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
+	b.Status = stored.Status
+	if demand := cmp.Or(stored.Spec.Replicas, stored.Status.ScaleReplicas); demand != nil && b.Spec.Replicas == nil && !spec.Allocations(b.Balancer) {
+		b.Spec.Replicas = demand
+		notes = append(notes, fmt.Sprintf("spec.replicas is absent and stays at %d.", *demand))
+	}
+	// kubectl apply removes only the fields that it set. With no record of them it removes none.
+	var applied v1alpha1.Balancer
+	_ = json.Unmarshal([]byte(stored.Annotations[corev1.LastAppliedConfigAnnotation]), &applied)
+	if stored.Spec.Paused && !b.SetsPaused && !applied.Spec.Paused {
+		b.Spec.Paused = true
+		notes = append(notes, "spec.paused is absent and stays true.")
+	}
+	return notes
+}
+
+// observe fills in a target's reading. Trouble that the controller reports is taken to last, and is described.
+func observe(w *preview.World, t *balancer.Target, found *targets.Target, stored *v1alpha1.Balancer) (note string) {
+	t.Reading = found.Reading
+	status := spec.Previous(stored, t.Name)
+	blocked := status.Blocked != nil && status.Blocked.Phase != v1alpha1.ProbeReturning && status.Blocked.ProbeUpSince == nil
+	stalled := meta.IsStatusConditionTrue(stored.Status.Conditions, v1alpha1.ConditionStalled) && t.Available < t.Requested
+	switch {
+	case status.Memory.UID != found.Object.UID:
+		t.Memory = balancer.TargetMemory{}
+	case status.State == v1alpha1.TargetUnknown:
+		t.Access = balancer.Frozen
+		return "cannot be scaled now, and is taken to stay so: " + status.Message
+	case blocked, stalled:
+		w.Failing = append(w.Failing, t.Name)
+		return "cannot start replicas now, and is taken to stay so"
+	}
+	return ""
+}
+
+func (a *app) targetReader() (reader targets.Reader, err error) {
+	config, err := a.flags.ToRESTConfig()
+	if err != nil {
+		return reader, err
+	}
+	if reader.Mapper, err = a.flags.ToRESTMapper(); err != nil {
+		return reader, err
+	}
+	reader.Client, err = dynamic.NewForConfig(config)
+	return reader, err
+}

@@ -1,0 +1,131 @@
+package plugin
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/evenkeel/evenkeel/internal/plugin/preview"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden file")
+
+const web = `apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web}
+spec:
+  replicas: 100
+  selector: {matchLabels: {app: web}}
+  targets:
+  - {name: a, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-a}}
+  - {name: b, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-b}}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [b, a]}
+`
+
+const fallback = "    fallback: {startupTimeoutSeconds: 900}\n"
+
+func webWith(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(web) }
+
+// offline runs a command line with a kubeconfig that cannot be read.
+func offline(t *testing.T, input, line string) (output string, code int) {
+	t.Helper()
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(kubeconfig, []byte("{"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	argv := append([]string{program, "--kubeconfig=" + kubeconfig}, strings.Fields(line)...)
+	code = Run(t.Context(), argv, genericiooptions.IOStreams{In: strings.NewReader(input), Out: &out, ErrOut: &out})
+	return out.String(), code
+}
+
+func TestPlanGolden(t *testing.T) {
+	var have strings.Builder
+	for _, c := range []struct{ name, file, flags string }{
+		{"a swap", web, "--current a=100,b=0"},
+		{"no surge", webWith("100", "12") + "    easing: {maxSurge: 0, maxUnavailable: 6}\n", "--current a=12"},
+		{"nothing to do", web, "--current b=100"},
+		{"adoption", webWith("  replicas: 100\n", ""), "--current a=1,b=7"},
+		{"paused, with more demand", web + "  paused: true\n", "--current a=30,b=20"},
+		{"a limit on the total", web + "  sizing: {maxReplicas: 80}\n", "--current b=100"},
+		{"a lost pool", web + fallback, "--current b=100 --blocked b"},
+		{"a lost pool, with no timeout", web + "    fallback: {startupTimeoutSeconds: 0}\n", "--current b=100 --blocked b"},
+		{"a move into a lost pool", web + fallback, "--current a=100 --blocked b"},
+		{"the same with no fallback", web, "--current a=100 --blocked b"},
+		{"a drain into a lost pool", webWith("name: a,", "name: a, maxReplicas: 0,") + fallback, "--current a=100 --blocked b"},
+		{"the most replicas, one at a time", webWith("100", "2147483647") + "    easing: {maxSurge: 1}\n", "--current a=2147483647"},
+		{"two Balancers", webWith("100", "1") + "---\n" + webWith("{name: web}", "{name: api}", "100", "0"), "--current b=1 -n shop"},
+		{"JSON", webWith("100", "1"), "--current a=1 -o json"},
+	} {
+		out, code := offline(t, c.file, "plan -f - "+c.flags)
+		if code != 0 {
+			t.Errorf("%s: %s", c.name, out)
+		}
+		fmt.Fprintf(&have, "=== %s: %s\n%s\n", c.name, c.flags, out)
+	}
+	if *update {
+		if err := os.WriteFile("testdata/plans.txt", []byte(have.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile("testdata/plans.txt")
+	if diff := cmp.Diff(string(want), have.String()); err != nil || diff != "" {
+		t.Errorf("%v; -update accepts this change:\n%s", err, diff)
+	}
+}
+
+func TestBadCommandLines(t *testing.T) {
+	for line, want := range map[string]string{
+		"plan --current a=1":                        `"filename" not set`,
+		"plan -f nowhere.yaml --current a=1":        "nowhere.yaml: no such file",
+		"plan -f - --current c=1":                   `--current: the file has no target "c"; its targets are a, b`,
+		"plan -f - --current a":                     `--current "a": want TARGET=REPLICAS`,
+		"plan -f - --current a=-1":                  "from 0 to 2147483647",
+		"plan -f - --current a=2147483648":          "from 0 to 2147483647",
+		"plan -f - --current a=1,a=2":               `names "a" twice`,
+		"plan -f - --current a=1 --blocked c":       `--blocked: the file has no target "c"`,
+		"plan -f - --current a=1 -o yaml":           "the only format is json",
+		"plan -f - --current a=1 --namespace other": `is in namespace "shop", but --namespace is "other"`,
+		"status web --timeout 1m":                   "--timeout needs --wait",
+		"drain web":                                 "usage: kubectl balancer drain NAME TARGET",
+	} {
+		if out, code := offline(t, webWith("{name: web}", "{name: web, namespace: shop}"), line); code == 0 || !strings.Contains(out, want) {
+			t.Errorf("%s: want a failure with %q, have %d: %s", line, want, code, out)
+		}
+	}
+}
+
+func TestControlCharactersInAFileStayText(t *testing.T) {
+	const quoted, name = `"x\e[2J\x9b\u202e\x7f"`, "x\x1b[2J\u009b\u202e\x7f"
+	file := webWith("name: b,", "name: "+quoted+",", "[b, a]", "["+quoted+", a]")
+	asJSON, _ := offline(t, file, "plan -f - --current a=100 -o json")
+	var plan preview.Plan
+	if err := json.Unmarshal([]byte(asJSON), &plan); err != nil || plan.Targets[1].Name != name {
+		t.Errorf("JSON should keep the name: %v: %s", err, asJSON)
+	}
+	asText, _ := offline(t, file, "plan -f - --current a=100")
+	refusal, _ := offline(t, file, "plan -f - --current c=1")
+	for _, out := range []string{asJSON, asText, refusal} {
+		if !strings.Contains(out, "[2J") || strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
+			t.Errorf("want the name with no control character, have %q", out)
+		}
+	}
+}
+
+func TestVersion(t *testing.T) {
+	for _, line := range []string{"version", "--version"} {
+		if out, code := offline(t, "", line); code != 0 || out != "kubectl-balancer devel\n" {
+			t.Errorf("%s: %d: %q", line, code, out)
+		}
+	}
+}

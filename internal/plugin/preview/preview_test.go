@@ -1,0 +1,53 @@
+package preview
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/evenkeel/evenkeel/balancer"
+)
+
+// These starting points come only from a cluster. Each moves 40 replicas from a to b.
+func TestLiveStartingPoints(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	for name, c := range map[string]struct {
+		change  func(w *World, a, b *balancer.Target)
+		fewest  int64
+		message string
+	}{
+		"a broken rollout": {func(w *World, a, _ *balancer.Target) {
+			a.Available, a.Outdated, w.Failing = 30, 30, []string{"a"}
+		}, 30, "Settles with 40 available."},
+		"a shrink that has yet to show": {func(_ *World, a, _ *balancer.Target) {
+			a.Existing, a.Available, a.Leaving, a.Stale = 50, 50, 10, true
+		}, 40, "Settles with 40 available."},
+		"a probe that must stay up": {func(w *World, _, b *balancer.Target) {
+			w.Fallback = &balancer.Fallback{Timeout: time.Minute, Probes: 1, ReturnAfter: time.Hour}
+			b.Reading = balancer.Reading{Requested: 1, Existing: 1, Available: 1}
+			b.Memory.Blocked = &balancer.Blocked{Phase: balancer.Resting, Width: 1, UpSince: now}
+		}, 40, "Settles with 40 available."},
+		"a destination in conflict": {func(_ *World, a, b *balancer.Target) {
+			a.Max, b.Access = 0, balancer.Frozen
+		}, 40, "stall with 40 of 40 available: b cannot be scaled"},
+		"a missing destination": {func(_ *World, a, b *balancer.Target) {
+			a.Max, b.Access = 0, balancer.Missing
+		}, 40, "stall with 40 of 40 available: b does not exist"},
+		"occupied servers": {func(_ *World, a, _ *balancer.Target) { a.Occupied = 15 }, 40, "Settles with 40 available."},
+	} {
+		w := World{Snapshot: balancer.Snapshot{
+			Demand: 40,
+			Sizing: balancer.Sizing{Max: balancer.Unlimited},
+			Easing: balancer.Easing{MaxSurge: balancer.Amount{Value: 10}, ProgressDeadline: 10 * time.Minute},
+			Targets: []balancer.Target{
+				{Name: "a", Max: balancer.Unlimited, Weight: 1, Reading: balancer.Reading{Requested: 40, Existing: 40, Available: 40}},
+				{Name: "b", Max: balancer.Unlimited, Weight: 2},
+			},
+		}}
+		c.change(&w, &w.Targets[0], &w.Targets[1])
+		p := Run(w, now)
+		if p.FewestAvailable != c.fewest || !strings.Contains(p.Message, c.message) || p.Outcome == Settles && p.Targets[0].Requested != w.Targets[0].Occupied {
+			t.Errorf("%s: want %q, with %d available at the least, have %+v", name, c.message, c.fewest, p)
+		}
+	}
+}

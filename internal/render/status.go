@@ -1,0 +1,116 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// Status draws a Balancer: its totals and budgets, a bar for each target, and what it waits for.
+func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
+	state, sentence := summary(b)
+	head := t.Wrap(Span{"Balancer " + b.Namespace + "/" + b.Name + "  ", Bold}, state)
+	foot := slices.Concat([]Line{nil}, t.Wrap(Span{Text: sentence}), t.warnings(b))
+	if len(b.Status.Targets) == 0 {
+		return append(head, foot...)
+	}
+
+	var available, requested, stuck int64
+	for _, target := range b.Status.Targets {
+		available += int64(target.AvailableReplicas)
+		requested += int64(target.RequestedReplicas)
+		stuck += int64(target.StuckReplicas)
+	}
+	s := b.Status
+	head = append(head, t.field("Replicas", fmt.Sprintf("demand %d, total %d, %d available, %d requested", s.Demand, s.DesiredReplicas, available, requested))...)
+	if len(spec.Validate(b)) == 0 {
+		d := budgets(b)
+		head = slices.Concat(head, t.field("Policy", policy(b)), t.field("Budgets", fmt.Sprintf(
+			"surge %d of %d (ceiling %d), unavailable %d of %d (floor %d)",
+			max(requested-stuck-d.Total, 0), d.Ceiling-d.Total, d.Ceiling, max(d.Total-available, 0), d.Total-d.Floor, d.Floor)))
+	}
+	head = append(head, nil)
+	return slices.Concat(head, t.targets(s.Targets, t.Height-1-len(head)-len(foot)), foot)
+}
+
+// Summary is a Balancer's state and what it waits for, in one line.
+func (t Terminal) Summary(b *v1alpha1.Balancer) []Line {
+	state, sentence := summary(b)
+	return t.Wrap(state, Span{Text: ": " + sentence})
+}
+
+func summary(b *v1alpha1.Balancer) (state Span, sentence string) {
+	conditions := b.Status.Conditions
+	ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady)
+	switch {
+	case ready == nil || b.Status.ObservedGeneration < b.Generation:
+		return Span{"Pending", Yellow}, fmt.Sprintf("Waiting for the controller to see generation %d of the spec", b.Generation)
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionStalled):
+		return Span{"Stalled", Red}, meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled).Message
+	case !meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady):
+		return Span{ready.Reason, Yellow}, ready.Message
+	case b.Spec.Paused:
+		return Span{"Ready, paused", Yellow}, ready.Message
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionFallbackActive):
+		return Span{"Ready, on fallback", Yellow}, ready.Message
+	}
+	return Span{"Ready", Green}, ready.Message
+}
+
+func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
+	for _, kind := range []string{v1alpha1.ConditionConflict, v1alpha1.ConditionFallbackActive, v1alpha1.ConditionScalingLimited, v1alpha1.ConditionHeldAtMinimum} {
+		if meta.IsStatusConditionTrue(b.Status.Conditions, kind) {
+			lines = append(lines, t.hang(2, Span{kind + ": ", Yellow}, Span{Text: meta.FindStatusCondition(b.Status.Conditions, kind).Message})...)
+		}
+	}
+	return lines
+}
+
+func (t Terminal) field(label, value string) []Line {
+	const indent = 10
+	return t.hang(indent, Span{fmt.Sprintf("%-*s", indent, label), Dim}, Span{Text: value})
+}
+
+// budgets has the decision work out the floor and the ceiling of the total in the status.
+func budgets(b *v1alpha1.Balancer) balancer.Decision {
+	s := spec.Snapshot(b)
+	s.Demand = int64(b.Status.Demand)
+	for i := range s.Targets {
+		t := &s.Targets[i]
+		status := spec.Previous(b, t.Name)
+		t.Reading = balancer.Reading{Requested: int64(status.RequestedReplicas), Available: int64(status.AvailableReplicas), Occupied: int64(status.OccupiedReplicas)}
+	}
+	d := balancer.Decide(s, b.CreationTimestamp.Time)
+	if total := int64(b.Status.DesiredReplicas); s.Sizing.Allocations && total > d.Total {
+		// The status does not count the waiting claims, but they are what raised the total.
+		s.Claims = total - d.Asked
+		d = balancer.Decide(s, b.CreationTimestamp.Time)
+	}
+	return d
+}
+
+func policy(b *v1alpha1.Balancer) string {
+	const mostListed = 6
+	p := b.Spec.Policy
+	if p == nil {
+		return "one target"
+	}
+	var parts []string
+	if p.PolicyName == v1alpha1.PolicyPriority {
+		parts = slices.Clone(p.Priorities.TargetOrder)
+	} else {
+		for _, t := range b.Spec.Targets {
+			parts = append(parts, fmt.Sprintf("%s %d", t.Name, spec.Weight(b, t.Name)))
+		}
+	}
+	if n := len(parts); n > mostListed {
+		parts = append(parts[:mostListed-1], fmt.Sprintf("and %d more", n-mostListed+1))
+	}
+	return string(p.PolicyName) + ": " + strings.Join(parts, ", ")
+}
