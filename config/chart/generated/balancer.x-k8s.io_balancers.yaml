@@ -1,0 +1,839 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: balancers.balancer.x-k8s.io
+spec:
+  group: balancer.x-k8s.io
+  names:
+    kind: Balancer
+    listKind: BalancerList
+    plural: balancers
+    shortNames:
+    - bal
+    singular: balancer
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.policy.policyName
+      name: Policy
+      type: string
+    - jsonPath: .status.demand
+      name: Demand
+      type: integer
+    - jsonPath: .status.desiredReplicas
+      name: Total
+      type: integer
+    - jsonPath: .status.availableReplicas
+      name: Available
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Balancer spreads one workload's replicas over several scalable targets, and
+          moves them between targets without losing availability.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says how many replicas to run, where, and how to move
+              them.
+            properties:
+              paused:
+                description: |-
+                  paused stops moves. Changes in demand are still served, in proportion to
+                  what each target requested when the pause began, and so is fallback.
+                type: boolean
+              policy:
+                description: policy says how replicas are placed and moved. A single
+                  target needs none.
+                properties:
+                  easing:
+                    description: easing paces moves. Left out, its fields' defaults
+                      apply.
+                    properties:
+                      maxSurge:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        default: 25%
+                        description: |-
+                          maxSurge is how many replicas may be requested above the total: a count,
+                          or a percent of the total, rounded up.
+                        maxLength: 16
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a count from 0 to 2147483647, or a whole
+                            percent from 0% to 9999%
+                          rule: 'type(self) == int ? self >= 0 && self <= 2147483647
+                            : self.matches(''^[0-9]{1,4}%$'')'
+                      maxUnavailable:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        default: 0
+                        description: |-
+                          maxUnavailable is how far available replicas may be taken below the
+                          total: a count, or a percent of the total, rounded down. For Fleets the
+                          percent is of the servers that are not occupied.
+                        maxLength: 16
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a count from 0 to 2147483647, or a whole
+                            percent from 0% to 100%
+                          rule: 'type(self) == int ? self >= 0 && self <= 2147483647
+                            : self.matches(''^(100|0?[0-9]{1,2})%$'')'
+                      progressDeadlineSeconds:
+                        default: 600
+                        description: |-
+                          progressDeadlineSeconds is how long nothing may advance before the
+                          Balancer reports Stalled. Stalled changes no replica and clears by itself.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .maxSurge
+                      message: maxSurge and maxUnavailable must not both be 0, or
+                        no replica could move
+                      rule: '!(string(self.maxSurge).matches(''^0+%?$'') && string(self.maxUnavailable).matches(''^0+%?$''))'
+                  fallback:
+                    description: |-
+                      fallback runs replicas elsewhere while a target cannot start them. Left
+                      out, the Balancer waits for the target and reports Stalled.
+                    properties:
+                      probeReplicas:
+                        default: 1
+                        description: |-
+                          probeReplicas is how many replicas stay requested in a blocked target, to
+                          notice when it can start them again.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                      returnAfterSeconds:
+                        description: |-
+                          returnAfterSeconds is how long a probe must stay available before
+                          replicas return to its target.
+                        format: int32
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                      startupTimeoutSeconds:
+                        description: |-
+                          startupTimeoutSeconds is how long a replica may be requested and not
+                          available, whatever the cause, before its target is blocked and a
+                          substitute is requested elsewhere.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                    required:
+                    - startupTimeoutSeconds
+                    type: object
+                  policyName:
+                    description: |-
+                      policyName is priority, which needs priorities, or proportional, which
+                      needs proportions.
+                    enum:
+                    - priority
+                    - proportional
+                    type: string
+                  priorities:
+                    description: priorities fills one target after another.
+                    properties:
+                      targetOrder:
+                        description: |-
+                          targetOrder lists target names, the most preferred first. Each is filled
+                          to its maxReplicas before the next. A target that is not listed gets only
+                          its minReplicas.
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 100
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - targetOrder
+                    type: object
+                  proportions:
+                    description: proportions shares the replicas by weight.
+                    properties:
+                      rounding:
+                        default: DHondt
+                        description: |-
+                          rounding is DHondt, which leans toward the heavier targets and breaks
+                          ties by name, or Webster, which rounds to the nearest and breaks ties
+                          differently for each Balancer, so that small ones do not share a favourite.
+                        enum:
+                        - DHondt
+                        - Webster
+                        type: string
+                      targetProportions:
+                        additionalProperties:
+                          format: int64
+                          type: integer
+                        description: |-
+                          targetProportions maps target names to weights. A target with no weight,
+                          or weight 0, gets only its minReplicas.
+                        maxProperties: 100
+                        minProperties: 1
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a weight must not be above 2147483647
+                          rule: self.all(n, self[n] <= 2147483647)
+                    required:
+                    - targetProportions
+                    type: object
+                required:
+                - policyName
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .priorities
+                  message: priorities is required when policyName is priority
+                  reason: FieldValueRequired
+                  rule: self.policyName != 'priority' || has(self.priorities)
+                - fieldPath: .proportions
+                  message: proportions is required when policyName is proportional
+                  reason: FieldValueRequired
+                  rule: self.policyName != 'proportional' || has(self.proportions)
+                - fieldPath: .proportions.targetProportions
+                  message: a weight must not be negative
+                  rule: self.policyName != 'proportional' || !has(self.proportions)
+                    || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n]
+                    >= 0)
+                - fieldPath: .proportions.targetProportions
+                  message: 'all weights are zero: at least one must be above 0'
+                  rule: self.policyName != 'proportional' || !has(self.proportions)
+                    || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n]
+                    != 0)
+              replicas:
+                description: |-
+                  replicas is the demand. An HPA, KEDA or a person owns it. When it is left
+                  out, the controller sets it to the demand it last saw, or for a new
+                  Balancer to what the targets already run. It is ignored when
+                  sizing.demand is Allocations.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+              selector:
+                description: |-
+                  selector matches the pods of all targets, and no others. It is published
+                  on /scale, where an HPA reads it. Required unless sizing.demand is
+                  Allocations.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              sizing:
+                description: |-
+                  sizing turns the demand into the total number of replicas. When it is
+                  left out, the total is spec.replicas.
+                properties:
+                  demand:
+                    default: Replicas
+                    description: |-
+                      demand is Replicas, for spec.replicas, or Allocations, for the Allocated
+                      and Reserved game servers of all targets, which must then be Fleets.
+                    enum:
+                    - Replicas
+                    - Allocations
+                    type: string
+                  maxReplicas:
+                    description: |-
+                      maxReplicas is the most that the total may be. The targets' own minimums
+                      outrank it. Left out, there is no limit.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  minReplicas:
+                    description: minReplicas is the least that the total may be.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  minReplicasMode:
+                    default: Always
+                    description: |-
+                      minReplicasMode is Always, or OnScaleIn: never shrink below minReplicas,
+                      but do not grow to it either.
+                    enum:
+                    - Always
+                    - OnScaleIn
+                    type: string
+                  spare:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      spare is how many replicas run beyond the demand: a count, or a percent
+                      of the total below 100%. With Allocations a percent keeps at least one.
+                    maxLength: 16
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count from 0 to 2147483647, or a whole percent
+                        below 100% such as 20%
+                      rule: 'type(self) == int ? self >= 0 && self <= 2147483647 :
+                        self.matches(''^[0-9]{1,2}%$'')'
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .minReplicas
+                  message: minReplicas must not be above maxReplicas
+                  rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas
+                    <= self.maxReplicas'
+              targets:
+                description: |-
+                  targets are the objects that run the replicas, all in the Balancer's
+                  namespace. A target that is removed from the list keeps the size it has;
+                  to empty it, first set its maxReplicas to 0.
+                items:
+                  description: Target is one object that runs some of the replicas.
+                  properties:
+                    maxReplicas:
+                      description: |-
+                        maxReplicas is the most that this target is raised to. Lowering it starts
+                        an eased move, so 0 drains the target. Left out, there is no limit.
+                      format: int64
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                    minReplicas:
+                      description: |-
+                        minReplicas is always requested of this target, even when the minimums
+                        add up to more than the total or the policy leaves the target out.
+                      format: int64
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: name identifies the target in the policy, the status
+                        and the metrics.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    scaleTargetRef:
+                      description: |-
+                        scaleTargetRef points to a Deployment, a StatefulSet, an Agones Fleet or
+                        any other object with a /scale subresource.
+                      properties:
+                        apiVersion:
+                          default: v1
+                          description: apiVersion is the object's API group and version,
+                            such as apps/v1.
+                          maxLength: 128
+                          type: string
+                        kind:
+                          description: kind is the object's kind, such as Deployment.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'must name an object: not . or .., and without
+                              / or %'
+                            rule: self != '.' && self != '..' && !self.contains('/')
+                              && !self.contains('%')
+                      required:
+                      - kind
+                      - name
+                      type: object
+                  required:
+                  - name
+                  - scaleTargetRef
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .minReplicas
+                    message: minReplicas must not be above maxReplicas
+                    rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas
+                      <= self.maxReplicas'
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: 'duplicate target name: each name must be unique'
+                  optionalOldSelf: true
+                  rule: oldSelf.hasValue() && self == oldSelf.value() || self.all(a,
+                    self.exists_one(b, a.name == b.name))
+                - message: 'the same object is listed twice: each scaleTargetRef must
+                    be unique'
+                  optionalOldSelf: true
+                  rule: 'oldSelf.hasValue() && self == oldSelf.value() || self.all(a,
+                    self.exists_one(b, a.scaleTargetRef.name == b.scaleTargetRef.name
+                    && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains(''/'')
+                    ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0,
+                    a.scaleTargetRef.apiVersion.indexOf(''/'') + 1)) : !b.scaleTargetRef.apiVersion.contains(''/''))))'
+            required:
+            - targets
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .policy
+              message: a policy is required with more than one target
+              reason: FieldValueRequired
+              rule: has(self.policy) || size(self.targets) <= 1
+            - fieldPath: .selector
+              message: a selector is required unless sizing.demand is Allocations
+              reason: FieldValueRequired
+              rule: has(self.selector) || (has(self.sizing) && self.sizing.demand
+                == 'Allocations')
+            - fieldPath: .sizing.demand
+              message: Allocations counts occupied game servers, so every target must
+                be an agones.dev Fleet
+              rule: '!has(self.sizing) || self.sizing.demand != ''Allocations'' ||
+                self.targets.all(t, t.scaleTargetRef.kind == ''Fleet'' && has(t.scaleTargetRef.apiVersion)
+                && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))'
+            - fieldPath: .policy.priorities.targetOrder
+              message: 'names an unknown target: each entry must be the name of one
+                of spec.targets'
+              rule: '!has(self.policy) || self.policy.policyName != ''priority'' ||
+                !has(self.policy.priorities) || self.policy.priorities.targetOrder.all(n,
+                self.targets.exists(t, t.name == n))'
+            - fieldPath: .policy.proportions.targetProportions
+              message: 'names an unknown target: each key must be the name of one
+                of spec.targets'
+              rule: '!has(self.policy) || self.policy.policyName != ''proportional''
+                || !has(self.policy.proportions) || size(self.targets.filter(t, t.name
+                in self.policy.proportions.targetProportions)) >= size(self.policy.proportions.targetProportions)'
+          status:
+            default:
+              observedGeneration: 0
+            description: status says where the replicas are and what the controller
+              waits for.
+            properties:
+              availableReplicas:
+                description: availableReplicas is how many requested replicas are
+                  available.
+                format: int32
+                type: integer
+              conditions:
+                description: |-
+                  conditions are Balancing, Ready, Reconciling, Stalled, FallbackActive,
+                  ScalingLimited, HeldAtMinimum and Conflict.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              demand:
+                description: demand is spec.replicas, or with Allocations the occupied
+                  game servers.
+                format: int32
+                type: integer
+              desiredReplicas:
+                description: 'desiredReplicas is the total: the demand after sizing
+                  and the targets'' bounds.'
+                format: int32
+                type: integer
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              pausedTotal:
+                description: pausedTotal is the total at which the targets' pausedReplicas
+                  were taken.
+                format: int32
+                type: integer
+              progress:
+                description: progress follows the move or resize that is under way.
+                properties:
+                  lastAdvanceTime:
+                    description: lastAdvanceTime is when it last came closer. The
+                      progress deadline counts from here.
+                    format: date-time
+                    type: string
+                  moving:
+                    description: moving is true once replicas have had to leave one
+                      target for another.
+                    type: boolean
+                  remaining:
+                    description: |-
+                      remaining is the closest it has come: replicas still to become available
+                      plus replicas still to remove.
+                    format: int64
+                    type: integer
+                  startTime:
+                    description: startTime is when the Balancer left its goal.
+                    format: date-time
+                    type: string
+                required:
+                - lastAdvanceTime
+                - remaining
+                - startTime
+                type: object
+              replicas:
+                description: replicas is how many replicas exist across the targets.
+                format: int32
+                type: integer
+              scaleReplicas:
+                description: |-
+                  scaleReplicas is the spec.replicas last observed. /scale reports it as the
+                  current size, so that an HPA never mistakes a surge, a probe or a spare
+                  for demand.
+                format: int32
+                type: integer
+              selector:
+                description: selector is spec.selector as a string, for /scale.
+                type: string
+              targets:
+                description: targets has one entry for each of spec.targets.
+                items:
+                  description: TargetStatus describes one target.
+                  properties:
+                    availableReplicas:
+                      description: availableReplicas is how many of the requested
+                        replicas are available.
+                      format: int32
+                      type: integer
+                    blocked:
+                      description: blocked is set while the target is blocked.
+                      properties:
+                        phase:
+                          description: phase is Resting, Retrying or Returning.
+                          type: string
+                        probeUpSince:
+                          description: probeUpSince is when a probe became available,
+                            while returnAfterSeconds runs.
+                          format: date-time
+                          type: string
+                        retries:
+                          description: retries counts the rounds since a probe last
+                            came up. The pause grows with it.
+                          format: int32
+                          type: integer
+                        room:
+                          description: room is how many replicas the target has shown
+                            that it can hold.
+                          format: int32
+                          type: integer
+                        since:
+                          description: since is when the target was blocked.
+                          format: date-time
+                          type: string
+                        until:
+                          description: until is when the next round starts or, during
+                            a round, when it is given up.
+                          format: date-time
+                          type: string
+                        width:
+                          description: width is how many probes the latest round keeps
+                            in flight.
+                          format: int32
+                          type: integer
+                      required:
+                      - phase
+                      - room
+                      - since
+                      - until
+                      - width
+                      type: object
+                    cause:
+                      description: cause is why replicas do not start, in the cluster's
+                        own words.
+                      properties:
+                        message:
+                          description: message is what the scheduler, the kubelet
+                            or the workload reported, cut to 300 characters.
+                          type: string
+                        reason:
+                          description: reason is one word, such as Unschedulable or
+                            ImagePullBackOff.
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    goalReplicas:
+                      description: |-
+                        goalReplicas is how many replicas the policy places here, given which
+                        targets are blocked or missing.
+                      format: int32
+                      type: integer
+                    memory:
+                      description: memory is what the controller keeps about the target
+                        between decisions.
+                      properties:
+                        creditLimit:
+                          description: |-
+                            creditLimit caps the replicas counted as available while the object's
+                            status may still show some that were removed.
+                          properties:
+                            exceeded:
+                              description: exceeded is true once the status has shown
+                                more available.
+                              type: boolean
+                            replicas:
+                              description: replicas is the most that count as available.
+                              format: int32
+                              type: integer
+                            since:
+                              description: since is when the target's own controller
+                                was first seen to have caught up.
+                              format: date-time
+                              type: string
+                          required:
+                          - replicas
+                          type: object
+                        generation:
+                          description: |-
+                            generation is the oldest generation of the object that includes the
+                            controller's last write. An older cached copy is not used.
+                          format: int64
+                          type: integer
+                        outdatedReplicas:
+                          description: outdatedReplicas is how many replicas a rollout
+                            had yet to replace.
+                          format: int32
+                          type: integer
+                        pausedReplicas:
+                          description: pausedReplicas is the target's share while
+                            the Balancer is paused.
+                          format: int32
+                          type: integer
+                        shrinkingFrom:
+                          description: |-
+                            shrinkingFrom is the request before a shrink whose result has not been
+                            read yet. A target that cannot be read is frozen at it.
+                          format: int32
+                          type: integer
+                        specReplicas:
+                          description: specReplicas is the object's replicas field
+                            as the controller left it.
+                          format: int32
+                          type: integer
+                        starting:
+                          description: starting lists the requested replicas that
+                            are not available, oldest first.
+                          items:
+                            description: Batch is replicas that were requested, or
+                              lost, at the same time.
+                            properties:
+                              replicas:
+                                description: replicas is how many.
+                                format: int32
+                                type: integer
+                              since:
+                                description: since is when.
+                                format: date-time
+                                type: string
+                            required:
+                            - replicas
+                            - since
+                            type: object
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        uid:
+                          description: uid identifies the object that the rest describes.
+                          type: string
+                      type: object
+                    message:
+                      description: message explains the state.
+                      type: string
+                    name:
+                      description: name is the target's name in spec.targets.
+                      type: string
+                    occupiedReplicas:
+                      description: occupiedReplicas is how many game servers are Allocated
+                        or Reserved.
+                      format: int32
+                      type: integer
+                    overwrites:
+                      description: overwrites is set once something else has changed
+                        the target's replicas.
+                      properties:
+                        conflictUntil:
+                          description: conflictUntil is when the conflict ends if
+                            it does not happen again.
+                          format: date-time
+                          type: string
+                        count:
+                          description: count is how many times it has, each within
+                            half an hour of the last.
+                          format: int32
+                          type: integer
+                        lastTime:
+                          description: lastTime is when it last did.
+                          format: date-time
+                          type: string
+                        manager:
+                          description: manager is the field manager that did it.
+                          type: string
+                      required:
+                      - count
+                      - lastTime
+                      - manager
+                      type: object
+                    reason:
+                      description: reason is the cause of the state in one word.
+                      type: string
+                    requestedReplicas:
+                      description: |-
+                        requestedReplicas is how many replicas are asked of the target. It is
+                        recorded just before the target is scaled.
+                      format: int32
+                      type: integer
+                    state:
+                      description: state is Steady, Filling, Draining, Blocked, Missing
+                        or Unknown.
+                      type: string
+                    stuckReplicas:
+                      description: |-
+                        stuckReplicas is how many requested replicas of a blocked target are not
+                        available, probes included. It is 0 while replicas are returning.
+                      format: int32
+                      type: integer
+                  required:
+                  - availableReplicas
+                  - goalReplicas
+                  - name
+                  - requestedReplicas
+                  - state
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.scaleReplicas
+      status: {}

@@ -1,0 +1,210 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: replicaclaims.balancer.x-k8s.io
+spec:
+  group: balancer.x-k8s.io
+  names:
+    kind: ReplicaClaim
+    listKind: ReplicaClaimList
+    plural: replicaclaims
+    shortNames:
+    - rclaim
+    singular: replicaclaim
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.balancerName
+      name: Balancer
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.address
+      name: Address
+      type: string
+    - jsonPath: .status.ports[0].port
+      name: Port
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Bound')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.gameServerName
+      name: Server
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          ReplicaClaim asks a Balancer of Agones Fleets for one game server, which is
+          started if none is free and is not replaced when its session ends.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec names the Balancer and the time limits. It cannot be
+              changed.
+            properties:
+              balancerName:
+                description: balancerName is a Balancer in the claim's namespace whose
+                  sizing.demand is Allocations.
+                maxLength: 253
+                minLength: 1
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              timeoutSeconds:
+                default: 300
+                description: timeoutSeconds is how long to wait for a game server
+                  before the claim expires.
+                format: int32
+                maximum: 2147483647
+                minimum: 1
+                type: integer
+              ttlSecondsAfterFinished:
+                default: 300
+                description: ttlSecondsAfterFinished is how long a Finished or Expired
+                  claim is kept.
+                format: int32
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+            required:
+            - balancerName
+            type: object
+            x-kubernetes-validations:
+            - message: 'spec is immutable: create another claim'
+              rule: self == oldSelf
+          status:
+            description: status holds the game server's address once there is one.
+            properties:
+              address:
+                description: address is where players connect.
+                type: string
+              allocationTime:
+                description: |-
+                  allocationTime is set while an allocation for this claim may be in
+                  flight. No second one is tried until that can no longer succeed.
+                format: date-time
+                type: string
+              conditions:
+                description: conditions holds Bound, whose reason says what a Pending
+                  claim waits for.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              finishTime:
+                description: finishTime is when the claim became Finished or Expired.
+                format: date-time
+                type: string
+              gameServerName:
+                description: gameServerName is the allocated GameServer.
+                type: string
+              phase:
+                description: phase is Pending, Bound, Finished or Expired.
+                type: string
+              ports:
+                description: ports are the game server's ports at that address.
+                items:
+                  description: Port is one port of a game server.
+                  properties:
+                    name:
+                      description: name is the port's name in the Fleet's template.
+                      type: string
+                    port:
+                      description: port is the number to connect to.
+                      format: int32
+                      type: integer
+                  required:
+                  - port
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              target:
+                description: target is the Balancer's name for the Fleet that holds
+                  the game server.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

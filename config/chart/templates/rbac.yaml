@@ -1,0 +1,108 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "evenkeel.metadata" (list $ "controller") }}
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "controller" .Values.watchNamespace) }}
+---
+# Collects the grants for custom target kinds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "custom-targets") }}
+aggregationRule:
+  clusterRoleSelectors:
+  - matchLabels:
+      balancer.x-k8s.io/aggregate-to-controller: "true"
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "custom-targets" .Values.watchNamespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "evenkeel.metadata" (list $ "leader-election") }}
+rules:
+# RBAC cannot limit create by name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [evenkeel]
+  verbs: [get, update]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+---
+{{ include "evenkeel.binding" (list $ "Role" "leader-election" .Release.Namespace) }}
+---
+# Checks who scrapes the metrics.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "metrics-auth") }}
+rules:
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "metrics-auth" "") }}
+{{- if .Values.webhook }}
+---
+# The certificate rotator lists without a field selector, so only its writes can be limited by name.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "evenkeel.metadata" (list $ "webhook-certificate") }}
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ .Release.Name }}-webhook]
+  verbs: [get, update]
+---
+{{ include "evenkeel.binding" (list $ "Role" "webhook-certificate" .Release.Namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "webhook-ca") }}
+rules:
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  verbs: [list, watch]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [{{ .Release.Name }}-webhook]
+  verbs: [update]
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "webhook-ca" "") }}
+{{- end }}
+---
+# Bind this to whatever scrapes the metrics.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "metrics-reader") }}
+rules:
+- nonResourceURLs: [/metrics]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "view") }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "edit") }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers, replicaclaims]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers/scale]
+  verbs: [get, update, patch]

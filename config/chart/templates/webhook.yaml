@@ -1,0 +1,52 @@
+{{- if .Values.webhook -}}
+# The controller fills in this Secret and the caBundle below. Naming neither field here keeps both through an upgrade.
+apiVersion: v1
+kind: Secret
+{{ include "evenkeel.metadata" (list $ "webhook") }}
+---
+apiVersion: v1
+kind: Service
+{{ include "evenkeel.metadata" (list $ "webhook") }}
+spec:
+  selector:
+    {{- include "evenkeel.labels" . | nindent 4 }}
+  ports:
+  - name: webhook
+    port: 443
+    targetPort: webhook
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+{{ include "evenkeel.clusterMetadata" (list $ "webhook") }}
+webhooks:
+- name: balancers.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: {{ .Release.Name }}-webhook
+      namespace: {{ .Release.Namespace | quote }}
+      path: /validate-balancer
+  {{- with .Values.watchNamespace }}
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: {{ quote . }}
+  {{- end }}
+  # No subresources: an autoscaler keeps working while the webhook is down.
+  rules:
+  - apiGroups: [balancer.x-k8s.io]
+    apiVersions: [v1alpha1]
+    resources: [balancers]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  # So do pausing, resizing and adoption.
+  matchConditions:
+  - name: targets-policy-or-selector-changed
+    expression: >-
+      request.operation == 'CREATE' ||
+      object.?spec.?targets != oldObject.?spec.?targets ||
+      object.?spec.?policy != oldObject.?spec.?policy ||
+      object.?spec.?selector != oldObject.?spec.?selector
+{{- end }}

@@ -1,0 +1,29 @@
+# The controller's image, with a tag or digest. None is published: `make push` builds and pushes one.
+image: evenkeel:dev
+imagePullSecrets: []
+
+# One replica leads. All of them serve the webhook.
+replicas: 2
+
+# Serve only this namespace, with no access to workloads elsewhere. Empty: every namespace.
+watchNamespace: ""
+
+# Install and upgrade the CRDs. They stay when the release is uninstalled.
+installCRDs: true
+
+# Without the webhook, whoever may create a Balancer may scale any target in its namespace.
+webhook: true
+
+# More flags for the controller, such as --concurrency=8.
+extraArgs: []
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+  limits:
+    memory: 512Mi
+
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []

@@ -1,0 +1,113 @@
+# Generated from config/chart by make generate. Do not edit.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: evenkeel-controller
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  namespace: "evenkeel-system"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/instance: "evenkeel"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: evenkeel-metrics
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  namespace: "evenkeel-system"
+spec:
+  selector:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  ports:
+  - name: metrics
+    port: 8443
+    targetPort: metrics
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: evenkeel-controller
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  namespace: "evenkeel-system"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/instance: "evenkeel"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: evenkeel
+        app.kubernetes.io/instance: "evenkeel"
+    spec:
+      serviceAccountName: evenkeel-controller
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: controller
+        image: "evenkeel:dev"
+        args:
+        - --leader-elect
+        - --leader-election-namespace=evenkeel-system
+        - --health-probe-bind-address=:8081
+        - --metrics-bind-address=:8443
+        - --webhook-bind-address=:9443
+        - --webhook-namespace=evenkeel-system
+        - --webhook-name=evenkeel-webhook
+        ports:
+        - {name: health, containerPort: 8081}
+        - {name: metrics, containerPort: 8443}
+        - {name: webhook, containerPort: 9443}
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          periodSeconds: 20
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 5
+        resources:
+          limits:
+            memory: 512Mi
+          requests:
+            cpu: 50m
+            memory: 64Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+        volumeMounts:
+        - {name: tmp, mountPath: /tmp}
+      volumes:
+      - name: tmp
+        emptyDir: {medium: Memory, sizeLimit: 1Mi}
+      # Losing one node or zone is when the controller is needed most.
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: evenkeel
+            app.kubernetes.io/instance: "evenkeel"
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: evenkeel
+            app.kubernetes.io/instance: "evenkeel"

@@ -1,0 +1,62 @@
+# Generated from config/chart by make generate. Do not edit.
+---
+# The controller fills in this Secret and the caBundle below. Naming neither field here keeps both through an upgrade.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: evenkeel-webhook
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  namespace: "evenkeel-system"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: evenkeel-webhook
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  namespace: "evenkeel-system"
+spec:
+  selector:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  ports:
+  - name: webhook
+    port: 443
+    targetPort: webhook
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: evenkeel-webhook
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+webhooks:
+- name: balancers.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: "evenkeel-system"
+      path: /validate-balancer
+  # No subresources: an autoscaler keeps working while the webhook is down.
+  rules:
+  - apiGroups: [balancer.x-k8s.io]
+    apiVersions: [v1alpha1]
+    resources: [balancers]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  # So do pausing, resizing and adoption.
+  matchConditions:
+  - name: targets-policy-or-selector-changed
+    expression: >-
+      request.operation == 'CREATE' ||
+      object.?spec.?targets != oldObject.?spec.?targets ||
+      object.?spec.?policy != oldObject.?spec.?policy ||
+      object.?spec.?selector != oldObject.?spec.?selector

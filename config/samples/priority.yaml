@@ -1,0 +1,61 @@
+# Prefer spot capacity, and fall back to on-demand while spot cannot start pods.
+# It runs on any cluster as it is. Set each nodeSelector to pin a Deployment to its pool.
+# The Deployments have no replicas field: the Balancer owns it.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web-spot
+spec:
+  selector:
+    matchLabels: {app: web, pool: spot}
+  template:
+    metadata:
+      labels: {app: web, pool: spot}
+    spec:
+      # nodeSelector: {pool: spot}
+      containers:
+      - name: web
+        image: nginx:1.28-alpine
+        resources:
+          requests: {cpu: 10m, memory: 16Mi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web-on-demand
+spec:
+  selector:
+    matchLabels: {app: web, pool: on-demand}
+  template:
+    metadata:
+      labels: {app: web, pool: on-demand}
+    spec:
+      # nodeSelector: {pool: on-demand}
+      containers:
+      - name: web
+        image: nginx:1.28-alpine
+        resources:
+          requests: {cpu: 10m, memory: 16Mi}
+---
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata:
+  name: web
+spec:
+  replicas: 10
+  selector:
+    matchLabels: {app: web}
+  targets:
+  - name: spot
+    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-spot}
+  - name: on-demand
+    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-on-demand}
+  policy:
+    policyName: priority
+    priorities:
+      targetOrder: [spot, on-demand]
+    fallback:
+      startupTimeoutSeconds: 180
+    easing:
+      maxSurge: 25%
+      maxUnavailable: 0

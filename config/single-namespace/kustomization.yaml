@@ -1,0 +1,17 @@
+# The install, limited to one namespace: replace "default" in its three places below.
+# The controller itself stays in evenkeel-system.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- ../install
+patches:
+- target: {kind: Deployment, name: evenkeel-controller}
+  patch: |
+    - {op: add, path: /spec/template/spec/containers/0/args/-, value: --namespace=default}
+- target: {kind: ClusterRoleBinding, name: evenkeel-(controller|custom-targets)}
+  patch: |
+    - {op: replace, path: /kind, value: RoleBinding}
+    - {op: add, path: /metadata/namespace, value: default}
+- target: {kind: ValidatingWebhookConfiguration, name: evenkeel-webhook}
+  patch: |
+    - {op: add, path: /webhooks/0/namespaceSelector, value: {matchLabels: {kubernetes.io/metadata.name: default}}}
