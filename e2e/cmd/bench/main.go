@@ -1,0 +1,145 @@
+// Command bench measures a Balancer controller from outside, on a local cluster
+// of its own, and prints the figures as Markdown. It needs Linux's /proc.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+)
+
+var (
+	binary    = flag.String("controller", "", "The controller to measure. It must accept --kubeconfig. (default .build/bin/balancer-controller)")
+	crd       = flag.String("crd", "", "Another controller's Balancer CRD. That controller runs as the local cluster's administrator.")
+	args      = flag.String("args", "", "Further flags for the controller, separated by spaces.")
+	balancers = flag.Int("balancers", 200, "Balancers, each with two Deployments of one pod.")
+	unrelated = flag.Int("unrelated", 5000, "Pods that belong to no Balancer.")
+	samples   = flag.Int("samples", 100, "Changes to time for each latency.")
+	restTime  = flag.Duration("rest", time.Minute, "How long to count requests at rest.")
+	timeout   = flag.Duration("timeout", 30*time.Minute, "When to give up.")
+)
+
+type measure struct {
+	name string
+	run  func(*bench, context.Context) error
+}
+
+// Each measure leaves the Balancers as it found them.
+var measures = []measure{
+	{"rest", (*bench).rest},
+	{"memory", (*bench).memory},
+	{"latency", (*bench).latency},
+	{"burst", (*bench).burst},
+	{"burst-control", (*bench).burstControl},
+	{"move", (*bench).moves},
+	{"move-control", (*bench).moveControl},
+	{"isolation", (*bench).isolation},
+	{"crowd", (*bench).crowd},
+}
+
+type bench struct {
+	*cluster.Cluster
+	controller *cluster.Controller
+	audit      *audit
+	report
+}
+
+func main() {
+	var all []string
+	for _, m := range measures {
+		all = append(all, m.name)
+	}
+	only := flag.String("measures", strings.Join(all, ","), "What to measure after the first pass.")
+	flag.Parse()
+	chosen := strings.FieldsFunc(*only, func(r rune) bool { return r == ',' })
+	for _, name := range chosen {
+		if !slices.Contains(all, name) {
+			log.Fatalf("-measures: %q is not one of %s", name, strings.Join(all, ", "))
+		}
+	}
+	if err := errors.Join(
+		between("balancers", *balancers, 2, 10_000), between("unrelated", *unrelated, 0, 100_000), between("samples", *samples, 1, 10_000),
+		between("rest", *restTime, time.Second, time.Hour),
+	); err != nil {
+		log.Fatal(err)
+	}
+	if err := run(chosen); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func between[T int | time.Duration](name string, value, least, most T) error {
+	if value < least || value > most {
+		return fmt.Errorf("-%s must be from %v to %v, not %v", name, least, most, value)
+	}
+	return nil
+}
+
+func run(chosen []string) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
+	defer cancel()
+	b := &bench{}
+	if b.Cluster, err = cluster.Start(ctx, cluster.Options{Name: "bench", AuditPolicy: auditPolicy}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.Stop()) }()
+	b.audit = &audit{path: b.AuditLog()}
+	log.Printf("Creating %d Balancers and %d unrelated pods", *balancers, *unrelated)
+	if err := b.setUp(ctx); err != nil {
+		return err
+	}
+	defer b.print(os.Stdout)
+	log.Printf("Starting the controller, with its log in %s", b.Dir)
+	if err := b.firstPass(ctx); err != nil {
+		return fmt.Errorf("first pass: %w", err)
+	}
+	for _, m := range measures {
+		if slices.Contains(chosen, m.name) {
+			log.Print("Measuring ", m.name)
+			if err := m.run(b, ctx); err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) setUp(ctx context.Context) error {
+	if err := b.Install(ctx); err != nil {
+		return err
+	}
+	if *crd != "" {
+		_, replaced := b.Kubectl(ctx, "replace", "-f", *crd)
+		_, bound := b.Kubectl(ctx, "create", "clusterrolebinding", "bench", "--clusterrole=cluster-admin", "--user", cluster.ControllerUser)
+		if err := errors.Join(replaced, bound); err != nil {
+			return err
+		}
+	}
+	if err := (fixture.Pool{Client: b.Client, Name: "bench"}).Add(ctx, fixture.Unlimited); err != nil {
+		return err
+	}
+	if err := errors.Join(b.createBalancers(ctx), b.createUnrelated(ctx, 0, *unrelated)); err != nil {
+		return err
+	}
+	return b.settle(ctx)
+}
+
+// startController ends any controller that runs. With no kubeconfig, the new one talks straight to the API server.
+func (b *bench) startController(ctx context.Context, kubeconfig string) (err error) {
+	if b.controller != nil {
+		if err := b.controller.Kill(); err != nil {
+			return err
+		}
+	}
+	b.controller, err = b.StartController(ctx, cluster.ControllerOptions{Binary: *binary, Kubeconfig: kubeconfig, Args: strings.Fields(*args)})
+	return err
+}

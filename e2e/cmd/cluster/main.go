@@ -1,0 +1,69 @@
+// Command cluster starts a local cluster to play with, and stops it again.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+)
+
+func main() {
+	name := flag.String("name", "play", "name of the cluster")
+	bare := flag.Bool("bare", false, "start only the control plane: no CRDs, nodes or controller")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := errors.New("usage: cluster [-name NAME] [-bare] up|down")
+	switch flag.Arg(0) {
+	case "up":
+		err = up(ctx, *name, *bare)
+	case "down":
+		err = cluster.Delete(*name)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func up(ctx context.Context, name string, bare bool) error {
+	c, err := cluster.Start(ctx, cluster.Options{Name: name, Keep: true, Progress: os.Stderr})
+	if err != nil {
+		return err
+	}
+	if !bare {
+		if err := furnish(ctx, c); err != nil {
+			return errors.Join(err, c.Stop())
+		}
+	}
+	fmt.Printf("\nThe cluster is up. To use it:\n\n  export KUBECONFIG=%q\n  export PATH=%q:%q:\"$PATH\"\n\nTo stop it: make cluster-down\n",
+		c.Kubeconfig, cluster.Path(".build", "bin"), filepath.Dir(c.KubectlPath()))
+	return nil
+}
+
+func furnish(ctx context.Context, c *cluster.Cluster) error {
+	if err := c.Install(ctx); err != nil {
+		return err
+	}
+	for _, name := range []string{"spot", "on-demand"} {
+		pool := fixture.Pool{Client: c.Client, Name: name, Labels: map[string]string{"pool": name}}
+		if err := pool.Add(ctx, fixture.Unlimited); err != nil {
+			return err
+		}
+	}
+	controller, err := c.StartController(ctx, cluster.ControllerOptions{})
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Nodes are labelled pool=spot and pool=on-demand. The controller logs to %s\n", controller.LogFile)
+	return nil
+}

@@ -1,0 +1,152 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+	"github.com/evenkeel/evenkeel/e2e/internal/metricsapi"
+)
+
+// autoscale has the real HPA controller ask for one replica for each 10 of load.
+func (s *scenario) autoscale(load int64) {
+	s.Helper()
+	if externalMetrics == nil {
+		s.Skip("the API server cannot reach the test's metrics API")
+	}
+	externalMetrics.Set(s.ns, load)
+	s.apply(`
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: balancer.x-k8s.io/v1alpha1, kind: Balancer, name: web}
+  maxReplicas: 100
+  metrics:
+  - type: External
+    external:
+      metric: {name: ` + metricsapi.Metric + `}
+      target: {type: AverageValue, averageValue: "10"}
+  behavior:
+    scaleUp: {policies: [{type: Pods, value: 100, periodSeconds: 1}]}
+    scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 100, periodSeconds: 1}]}
+`)
+	s.kubectl("wait", "hpa/web", "--for=condition=ScalingActive", "--timeout=90s")
+}
+
+func TestHPADrivesBalancer(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(4)
+		b.Spec.Targets[0].MaxReplicas = new(int64(15))
+		s.start(b, sizes{"spot": 4})
+
+		s.autoscale(200)
+		s.settle(sizes{"spot": 15, "ondemand": 5})
+		externalMetrics.Set(s.ns, 60)
+		s.settle(sizes{"spot": 6, "ondemand": 0})
+		s.expectBounds(4, 20)
+		s.expectCondition(v1alpha1.ConditionConflict, false)
+	})
+}
+
+// Each of the three extras keeps the pod count within the HPA's tolerance of 10%,
+// where it copies /scale's status into the spec.
+func TestHPADoesNotCreep(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.deployment("spot", 20)
+		s.deployment("ondemand", 0)
+		s.starved("reserve")
+		s.settle(sizes{"spot": 20})
+		b := withFallback(fixture.Priority(s.ns, 20, "spot", "ondemand", "reserve"))
+		b.Spec.Policy.Easing = fixture.Easing("2", "0")
+		s.start(b, sizes{"spot": 20})
+		s.autoscale(200)
+		versions := s.versions()
+		const severalSyncs = 4 * time.Second
+
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Targets[0].MaxReplicas = new(int64(14)) })
+		s.settle(sizes{"spot": 14, "ondemand": 6})
+
+		s.prefer("reserve", "spot", "ondemand")
+		s.awaitCounts(sizes{"reserve": 1}, nil)
+		time.Sleep(severalSyncs)
+
+		s.prefer("spot", "ondemand", "reserve")
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromInt32(2))} })
+		s.settle(sizes{"spot": 14, "ondemand": 8, "reserve": 0})
+		time.Sleep(severalSyncs)
+
+		for _, b := range versions() {
+			if *b.Spec.Replicas != 20 {
+				s.Fatalf("spec.replicas crept from 20 to %d", *b.Spec.Replicas)
+			}
+		}
+		// The HPA was in charge all along.
+		externalMetrics.Set(s.ns, 100)
+		s.settle(sizes{"spot": 12, "ondemand": 0})
+	})
+}
+
+func TestHPAKubectlScaleAutoscaleAndWait(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.start(s.spotFirst(2), sizes{"spot": 2})
+
+		s.kubectl("scale", "balancer", "web", "--current-replicas=2", "--replicas=5")
+		s.kubectl("wait", "balancer/web", "--for=condition=Ready", "--timeout=90s")
+		if record := s.record(); record[len(record)-1].Available() != 5 {
+			s.Fatalf("kubectl wait returned at %s, want 5 available", record[len(record)-1])
+		}
+		scale := s.kubectl("get", "balancer", "web", "--subresource=scale", "-o", "jsonpath={.spec.replicas} {.status.replicas} {.status.selector}")
+		if want := "5 5 app=web"; scale != want {
+			s.Errorf("/scale shows %q, want %q", scale, want)
+		}
+
+		s.kubectl("autoscale", "balancer", "web", "--min=8", "--max=10")
+		s.settle(sizes{"spot": 8})
+	})
+}
+
+func TestHPAKstatusFollowsBalancer(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.deployment("spot", 0)
+		pool := s.starved("ondemand")
+		b := fixture.Priority(s.ns, 2, "spot", "ondemand")
+		versions := s.versions()
+		s.start(b, sizes{"spot": 2})
+
+		s.edit(func(spec *v1alpha1.BalancerSpec) {
+			// In one step, so that no later one can run into the deadline on a busy cluster.
+			spec.Policy.Easing = fixture.Easing("100%", "0")
+			spec.Policy.Easing.ProgressDeadlineSeconds = new(int32(8))
+			slices.Reverse(spec.Policy.Priorities.TargetOrder)
+		})
+		s.awaitCondition(v1alpha1.ConditionStalled, true)
+		s.must(pool.Add(s.ctx, fixture.Unlimited))
+		s.settle(sizes{"spot": 0, "ondemand": 2})
+		s.awaitCondition(v1alpha1.ConditionReady, true)
+
+		var readings []kstatus.Status
+		for _, b := range versions() {
+			// Read each version as it was stored: the Go type would drop an empty status.
+			var stored unstructured.UnstructuredList
+			stored.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("BalancerList"))
+			exact := &metav1.ListOptions{ResourceVersion: b.ResourceVersion, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
+			s.must(s.cluster.Client.List(s.ctx, &stored, &client.ListOptions{Namespace: s.ns, Raw: exact}))
+			result, err := kstatus.Compute(&stored.Items[0])
+			s.must(err)
+			readings = append(readings, result.Status)
+		}
+		if have, want := fmt.Sprint(slices.Compact(readings)), "[InProgress Current InProgress Failed InProgress Current]"; have != want {
+			s.Fatalf("kstatus read %s, want %s", have, want)
+		}
+	})
+}

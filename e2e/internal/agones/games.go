@@ -1,0 +1,144 @@
+package agones
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Games plays the game servers and the matchmaker of one namespace, and records its history.
+type Games struct {
+	t         *testing.T
+	client    client.Client
+	namespace string
+	held      sync.Map // names of the Fleets whose games do not finish loading
+
+	mu      sync.Mutex
+	history History
+}
+
+// Play starts recording. From now on each Scheduled server calls the SDK to become Ready.
+func Play(t *testing.T, cfg *rest.Config, namespace string) *Games {
+	t.Helper()
+	g := &Games{t: t, client: newClient(t, cfg), namespace: namespace}
+	watches, err := cache.New(cfg, cache.Options{Scheme: g.client.Scheme(), DefaultNamespaces: map[string]cache.Config{namespace: {}}})
+	must(t, err)
+	record(t, watches, &GameServer{}, &g.mu, &g.history.servers)
+	record(t, watches, &Fleet{}, &g.mu, &g.history.fleets)
+	run(t, watches.Start)
+	if !watches.WaitForCacheSync(t.Context()) {
+		t.Fatal("cannot watch Fleets and GameServers")
+	}
+	run(t, func(ctx context.Context) error {
+		return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, g.callReady)
+	})
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("Fleets and GameServers:\n%s", g.History())
+		}
+	})
+	return g
+}
+
+func record[T client.Object](t *testing.T, watches cache.Cache, kind T, mu *sync.Mutex, log *[]version[T]) {
+	t.Helper()
+	informer, err := watches.GetInformer(t.Context(), kind)
+	must(t, err)
+	add := func(object any, deleted bool) {
+		typed, ok := object.(T)
+		if !ok {
+			t.Errorf("the watch missed a change: %v", object)
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		*log = append(*log, version[T]{at: time.Now(), object: typed, deleted: deleted})
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { add(object, false) },
+		UpdateFunc: func(_, object any) { add(object, false) },
+		DeleteFunc: func(object any) { add(object, true) },
+	})
+	must(t, err)
+}
+
+func (g *Games) callReady(ctx context.Context) (bool, error) {
+	for _, server := range g.History().Servers(Scheduled) {
+		if _, held := g.held.Load(server.Fleet()); held {
+			continue
+		}
+		err := setState(ctx, g.client, clone(server), RequestReady)
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// Hold makes a Fleet's games slow to load: its new servers stay Scheduled until Release.
+func (g *Games) Hold(fleet string) { g.held.Store(fleet, true) }
+
+// Release lets held games finish loading.
+func (g *Games) Release(fleet string) { g.held.Delete(fleet) }
+
+// History returns all that has been seen so far.
+func (g *Games) History() History {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.history
+}
+
+// NewFleet returns a Fleet of no servers whose pods have one container and one port.
+func NewFleet(name string) *Fleet {
+	fleet := &Fleet{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	fleet.Spec.Template.Spec.Ports = []portSpec{{Name: "default", ContainerPort: 7654}}
+	fleet.Pod().Containers = []corev1.Container{{Name: "game", Image: "game"}}
+	return fleet
+}
+
+// Pod returns the spec of the Fleet's pods, for editing.
+func (f *Fleet) Pod() *corev1.PodSpec { return &f.Spec.Template.Spec.Template.Spec }
+
+// Create stores a Fleet in the namespace.
+func (g *Games) Create(fleet *Fleet) {
+	g.t.Helper()
+	fleet.Namespace = g.namespace
+	must(g.t, g.client.Create(g.t.Context(), fleet))
+}
+
+// Allocate takes a server from the first of the Fleets that has a Ready one, as a matchmaker does
+// without a claim, and returns its name. It asks again until it gets one.
+func (g *Games) Allocate(fleets ...string) string {
+	g.t.Helper()
+	var request *allocation
+	must(g.t, wait.PollUntilContextTimeout(g.t.Context(), 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		request = &allocation{ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace}}
+		for _, fleet := range fleets {
+			request.Spec.Selectors = append(request.Spec.Selectors, metav1.LabelSelector{MatchLabels: map[string]string{FleetLabel: fleet}})
+		}
+		err := g.client.Create(ctx, request)
+		return request.Status.State == Allocated, err
+	}))
+	return request.Status.GameServerName
+}
+
+// Set puts a server in a state, as its game does through the SDK: Shutdown ends a match,
+// RequestReady offers the server again, Reserved sets it aside.
+func (g *Games) Set(name string, state State) {
+	g.t.Helper()
+	server := &GameServer{ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace, Name: name}}
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"state":%q}}`, state))
+	must(g.t, g.client.Patch(g.t.Context(), server, patch))
+}

@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Kubectl runs kubectl and returns what it printed, warnings included.
+func (c *Cluster) Kubectl(ctx context.Context, args ...string) (string, error) {
+	return c.KubectlWithInput(ctx, "", args...)
+}
+
+// KubectlWithInput is Kubectl with text on standard input, for `apply -f -`.
+func (c *Cluster) KubectlWithInput(ctx context.Context, input string, args ...string) (string, error) {
+	cmd := c.KubectlCommand(ctx, args...)
+	cmd.Stdin = strings.NewReader(input)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, out)
+	}
+	return string(out), err
+}
+
+// KubectlCommand prepares kubectl for this cluster. It finds plugins in .build/bin.
+func (c *Cluster) KubectlCommand(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.KubectlPath(), args...)
+	cmd.Env = c.Env()
+	return cmd
+}
+
+// KubectlPath returns conda-forge's kubectl, the one that kwokctl downloaded, or the user's.
+func (c *Cluster) KubectlPath() string {
+	for _, path := range []string{kubernetesProgram("kubectl"), kwokPath(c.Name, "bin", "kubectl")} {
+		if exists(path) {
+			return path
+		}
+	}
+	path, _ := exec.LookPath("kubectl")
+	return cmp.Or(path, "kubectl")
+}
+
+// Env is the environment in which a client program talks to this cluster and
+// leaves the user's own settings alone.
+func (c *Cluster) Env() []string { return environment(c.Name, c.Kubeconfig) }
+
+func environment(name, kubeconfig string) []string {
+	path := []string{Path(".build", "bin"), Path(".build", "k8s", "bin"), os.Getenv("PATH")}
+	return append(os.Environ(),
+		"PATH="+strings.Join(path, string(os.PathListSeparator)),
+		"KUBECONFIG="+kubeconfig,
+		"KUBECACHEDIR="+filepath.Join(dirOf(name), "cache"),
+		"KUBERC=off",
+		"KWOK_WORKDIR="+Path(".build", "kwok"),
+		"KWOK_KUBE_VERSION="+kubernetesVersion,
+	)
+}

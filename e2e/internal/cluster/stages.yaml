@@ -1,0 +1,103 @@
+# How kwok plays the kubelet. A pod is ready 2 s after it reaches a node, unless it
+# has a fault. The fault is the pod's label e2e.evenkeel.test/fault or, failing
+# that, what follows the dot in its node's name. Package fixture sets both.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: node-ready}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+    - jq: {key: '.status.conditions[]? | select(.type == "Ready") | .status', operator: NotIn, values: ["True"]}
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      template: |
+        {{ $room := or .status.capacity (dict "cpu" "1k" "memory" "1Ti" "pods" "100k") }}
+        capacity: {{ toJson $room }}
+        allocatable: {{ toJson $room }}
+        addresses: [{type: InternalIP, address: 127.0.0.1}]
+        conditions:
+        - {type: Ready, status: "True", reason: KubeletReady, lastHeartbeatTime: {{ Now | Quote }}, lastTransitionTime: {{ Now | Quote }}}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-gone}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - jq: {key: .metadata.deletionTimestamp, operator: Exists}
+  steps:
+  - delete: true
+---
+# One stage serves every fault: it plays whenever the status shows another state
+# than the fault calls for.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-status}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - jq: {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - jq:
+        key: >-
+          if (.metadata.labels["e2e.evenkeel.test/fault"] // (.spec.nodeName | split(".")[1]) // "none") ==
+            (.status.containerStatuses[0] |
+              if . == null then "new"
+              elif .ready then "none"
+              elif .state.running then "unready"
+              else {CrashLoopBackOff: "crashloop", ImagePullBackOff: "imagepull", ContainerCreating: "hang"}[.state.waiting.reason]
+              end)
+          then "same" else "differs" end
+        operator: In
+        values: [differs]
+  delay:
+    durationMilliseconds: 2000
+    durationFrom:
+      jq: {expression: 'if .status.containerStatuses[0].ready then "0s" else "2s" end'}
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      type: strategic
+      template: |
+        {{ $now := Now | Quote }}
+        {{ $label := get (or .metadata.labels dict) "e2e.evenkeel.test/fault" }}
+        {{ $fault := or $label (.spec.nodeName | splitList "." | rest | first) "none" }}
+        {{ $ready := eq $fault "none" }}
+        phase: {{ if has $fault (list "imagepull" "hang") }}Pending{{ else }}Running{{ end }}
+        startTime: {{ with .status.startTime }}{{ Quote . }}{{ else }}{{ $now }}{{ end }}
+        conditions:
+        {{ range list "ContainersReady" "Ready" }}
+        - type: {{ . }}
+          lastTransitionTime: {{ $now }}
+          {{ if $ready }}
+          status: "True"
+          reason: null
+          message: null
+          {{ else }}
+          status: "False"
+          reason: ContainersNotReady
+          message: "containers with unready status: [{{ (first $.spec.containers).name }}]"
+          {{ end }}
+        {{ end }}
+        containerStatuses:
+        {{ range .spec.containers }}
+        - name: {{ Quote .name }}
+          image: {{ Quote .image }}
+          ready: {{ $ready }}
+          restartCount: {{ if eq $fault "crashloop" }}3{{ else }}0{{ end }}
+          {{ if eq $fault "crashloop" }}
+          state: {waiting: {reason: CrashLoopBackOff, message: "back-off 40s restarting failed container={{ .name }} pod={{ $.metadata.name }}_{{ $.metadata.namespace }}({{ $.metadata.uid }})"}}
+          lastState: {terminated: {reason: Error, exitCode: 1, startedAt: {{ $now }}, finishedAt: {{ $now }}}}
+          {{ else if eq $fault "imagepull" }}
+          state: {waiting: {reason: ImagePullBackOff, message: 'Back-off pulling image "{{ .image }}"'}}
+          {{ else if eq $fault "hang" }}
+          state: {waiting: {reason: ContainerCreating}}
+          {{ else }}
+          state: {running: {startedAt: {{ $now }}}}
+          {{ end }}
+        {{ end }}

@@ -1,0 +1,151 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/e2e/internal/agones"
+	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+)
+
+func testMetrics(t *testing.T) {
+	s := emptyCluster(t, "metrics")
+	s.standInFor("monitoring.coreos.com/v1", "ServiceMonitor", "PrometheusRule")
+	s.admin("apply", "-k", cluster.Path("config", "install"))
+	s.admin("apply", "-k", cluster.Path("config", "monitoring"))
+	agones.Start(t, s.cluster.Config)
+	r := s.launch(cluster.ControllerNamespace, "evenkeel", 1)
+	r.routeWebhook()
+
+	url := fmt.Sprintf("https://127.0.0.1:%d/metrics", r.ports["metrics"])
+	_, err := s.fetch(url, "", http.StatusUnauthorized)
+	s.must(err)
+	_, err = s.fetch(url, "made-up", http.StatusUnauthorized)
+	s.must(err)
+	_, err = s.fetch(url, strings.TrimSpace(s.kubectl("create", "token", "default")), http.StatusForbidden)
+	s.must(err)
+
+	// Scrape with the token that the ServiceMonitor names.
+	var secret corev1.Secret
+	name := s.admin("-n", r.namespace, "get", "servicemonitor/evenkeel", "-o", "jsonpath={.spec.endpoints[0].authorization.credentials.name}")
+	s.eventually(func() error {
+		s.must(s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: r.namespace, Name: name}, &secret))
+		_, err := s.fetch(url, string(secret.Data["token"]), http.StatusOK)
+		return err
+	})
+	scrape := func() []string {
+		text, err := s.fetch(url, string(secret.Data["token"]), http.StatusOK)
+		s.must(err)
+		return strings.Split(text, "\n")
+	}
+
+	// A move and a claim give the histograms something to count.
+	r.expectToServe()
+	agones.Play(t, s.cluster.Config, s.ns)
+	s.kubectl("create", "-f", samplePath("agones/from-zero.yaml"), "-f", samplePath("agones/claim.yaml"))
+	for series, value := range map[string]int{
+		`demand_replicas{balancer="web",namespace=%q}`:                              10,
+		`total_replicas{balancer="web",namespace=%q}`:                               10,
+		`condition{balancer="web",namespace=%q,type="Ready"}`:                       1,
+		`target_goal_replicas{balancer="web",namespace=%q,target="spot"}`:           0,
+		`target_requested_replicas{balancer="web",namespace=%q,target="on-demand"}`: 10,
+		`target_available_replicas{balancer="web",namespace=%q,target="on-demand"}`: 10,
+		`claim_wait_seconds_count{balancer="duel",namespace=%q}`:                    1,
+	} {
+		want := fmt.Sprintf("evenkeel_"+series+" %d\n", s.ns, value)
+		s.eventually(func() error { return findSeries(scrape(), want) })
+	}
+
+	// A target that cannot be written gives the counter its errors.
+	s.apply(refuseScaling)
+	demand := 10
+	s.eventually(func() error {
+		demand++ // The policy takes a moment to apply.
+		s.demand(demand)
+		return findSeries(scrape(), "evenkeel_scale_writes_total", `result="error"`)
+	})
+	s.admin("delete", "validatingadmissionpolicybinding", "refuse-scaling")
+
+	exported := scrape()
+	for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/monitoring.md"} {
+		text, err := os.ReadFile(cluster.Path(file))
+		s.must(err)
+		if err := checkQueries(strings.ReplaceAll(string(text), `\"`, `"`), exported); err != nil {
+			t.Errorf("%s: %v", file, err)
+		}
+	}
+
+	// Series go with their target, and with their Balancer.
+	expectGone := func(label string) {
+		s.eventually(func() error {
+			if findSeries(scrape(), "evenkeel_", label) == nil {
+				return fmt.Errorf("series with %s remain", label)
+			}
+			return nil
+		})
+	}
+	s.kubectl("patch", "balancer/web", "--type=json", "-p", `[{"op": "remove", "path": "/spec/targets/0"}, {"op": "remove", "path": "/spec/policy"}]`)
+	expectGone(`target="spot"`)
+	s.must(findSeries(scrape(), "evenkeel_", `target="on-demand"`))
+	s.kubectl("delete", "balancers", "--all")
+	expectGone(`balancer="`)
+}
+
+const refuseScaling = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: refuse-scaling}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments/scale], operations: [UPDATE]}]
+  validations: [{expression: "false"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: refuse-scaling}
+spec: {policyName: refuse-scaling, validationActions: [Deny]}`
+
+var (
+	// metricUse matches a metric with its selector, and the labels that it is grouped by.
+	metricUse    = regexp.MustCompile(`(?:by \(([^)]*)\) \((?:rate\(|increase\()?)?((?:evenkeel|leader_election)_\w+)(?:\{([^}]*)\})?`)
+	labelMatcher = regexp.MustCompile(`\w+="(?:[^$"]+")?`) // without the value, if that is a dashboard variable
+)
+
+// checkQueries finds a series for each use of a metric, with the labels that the use names.
+func checkQueries(text string, exported []string) error {
+	uses := metricUse.FindAllStringSubmatch(text, -1)
+	if len(uses) == 0 {
+		return errors.New("it names no metric")
+	}
+	var problems []error
+	for _, use := range uses {
+		grouping, metric, selector := use[1], use[2], use[3]
+		labels := labelMatcher.FindAllString(selector, -1)
+		for label := range strings.FieldsSeq(strings.ReplaceAll(grouping, ",", " ")) {
+			labels = append(labels, label+`="`)
+		}
+		if len(labels) == 0 && findSeries(exported, "# TYPE "+metric+" ") == nil {
+			continue // The manual names a histogram without its suffix.
+		}
+		problems = append(problems, findSeries(exported, metric+"{", labels...))
+	}
+	return errors.Join(problems...)
+}
+
+func findSeries(exported []string, prefix string, labels ...string) error {
+	for _, line := range exported {
+		if strings.HasPrefix(line+"\n", prefix) && !slices.ContainsFunc(labels, func(label string) bool { return !strings.Contains(line, label) }) {
+			return nil
+		}
+	}
+	return fmt.Errorf("no series %s %s", prefix, strings.Join(labels, " "))
+}

@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+)
+
+func targetYAML(name, deployment, more string) string {
+	return fmt.Sprintf("{name: %s, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %s}, %s}", name, deployment, more)
+}
+
+func targetsYAML(n int) string {
+	targets := []string{targetYAML("spot", "spot", ""), targetYAML("ondemand", "ondemand", "")}
+	for i := len(targets); i < n; i++ {
+		targets = append(targets, targetYAML(fmt.Sprint("t", i), fmt.Sprint("t", i), ""))
+	}
+	return "targets: [" + strings.Join(targets, ", ") + "]"
+}
+
+func besideOndemand(target string) string {
+	return "targets: [" + target + ", " + targetYAML("ondemand", "ondemand", "") + "]"
+}
+
+func weightsYAML(weights string) string {
+	return "policy: {policyName: proportional, proportions: {targetProportions: {" + weights + "}}}"
+}
+
+// badSpecs are patches that spoil a valid spec. The schema of kubernetes/autoscaler
+// admits those marked stored.
+var badSpecs = []struct {
+	name, patch, field, cause string
+	stored                    bool
+}{
+	{"duplicate-name", "targets: [" + targetYAML("spot", "spot", "") + ", " + targetYAML("spot", "other", "") + ", " + targetYAML("ondemand", "ondemand", "") + "]", "spec.targets", "duplicate", true},
+	{"object-twice", besideOndemand(targetYAML("spot", "ondemand", "")), "spec.targets", "listed twice", true},
+	{"min-above-max", besideOndemand(targetYAML("spot", "spot", "minReplicas: 5, maxReplicas: 4")), "spec.targets[0].minReplicas", "above maxReplicas", true},
+	{"unknown-in-order", "policy: {priorities: {targetOrder: [spot, typo]}}", "spec.policy.priorities.targetOrder", "unknown target", true},
+	{"unknown-in-weights", weightsYAML("spot: 1, typo: 1"), "spec.policy.proportions.targetProportions", "unknown target", true},
+	{"unknown-policy", "policy: {policyName: random}", "spec.policy.policyName", "Unsupported value", true},
+	{"no-priorities", "policy: {priorities: null}", "spec.policy.priorities", "required", true},
+	{"no-proportions", "policy: {policyName: proportional}", "spec.policy.proportions", "required", true},
+	{"negative-weight", weightsYAML("spot: -1, ondemand: 2"), "spec.policy.proportions.targetProportions", "negative", true},
+	{"zero-weights", weightsYAML("spot: 0, ondemand: 0"), "spec.policy.proportions.targetProportions", "zero", true},
+	{"huge-maximum", besideOndemand(targetYAML("spot", "spot", "maxReplicas: 9999999999")), "spec.targets[0].maxReplicas", "2147483647", true},
+	{"huge-weight", weightsYAML("spot: 9999999999, ondemand: 1"), "spec.policy.proportions.targetProportions", "2147483647", true},
+	{"101-targets", targetsYAML(101), "spec.targets", "at most 100", true},
+	{"no-targets", "targets: []", "spec.targets", "at least 1", false},
+	{"no-policy", "policy: null", "spec.policy", "required", false},
+	{"no-selector", "selector: null", "spec.selector", "required", false},
+	{"negative-replicas", "replicas: -1", "spec.replicas", "greater than or equal to 0", false},
+	{"surge-in-words", "policy: {easing: {maxSurge: lots}}", "spec.policy.easing.maxSurge", "must be a count", false},
+	{"surge-fraction", "policy: {easing: {maxSurge: 2.5%}}", "spec.policy.easing.maxSurge", "whole percent", false},
+	{"negative-surge", "policy: {easing: {maxSurge: -1}}", "spec.policy.easing.maxSurge", "must be a count", false},
+	{"negative-percent", "policy: {easing: {maxUnavailable: -5%}}", "spec.policy.easing.maxUnavailable", "must be a count", false},
+	{"unavailable-above-all", "policy: {easing: {maxUnavailable: 101%}}", "spec.policy.easing.maxUnavailable", "100%", false},
+	{"zero-budgets", "policy: {easing: {maxSurge: 0, maxUnavailable: 0}}", "spec.policy.easing.maxSurge", "both be 0", false},
+	{"zero-percent-budgets", "policy: {easing: {maxSurge: 0%}}", "spec.policy.easing.maxSurge", "both be 0", false},
+	{"no-probe", "policy: {fallback: {startupTimeoutSeconds: 5, probeReplicas: 0}}", "spec.policy.fallback.probeReplicas", "greater than or equal to 1", false},
+	{"all-spare", "sizing: {spare: 100%}", "spec.sizing.spare", "below 100%", false},
+	{"total-min-above-max", "sizing: {minReplicas: 5, maxReplicas: 4}", "spec.sizing.minReplicas", "above maxReplicas", false},
+}
+
+// patchedBalancer merges YAML into a valid spec. It can say what the Go types cannot.
+func (s *scenario) patchedBalancer(name, patch string) *unstructured.Unstructured {
+	s.Helper()
+	b := fixture.Priority(s.ns, 9, "spot", "ondemand")
+	b.Name = name
+	valid, err := json.Marshal(b)
+	s.must(err)
+	change, err := yaml.YAMLToJSON([]byte("spec: {" + patch + "}"))
+	s.must(err)
+	merged, err := jsonpatch.MergePatch(valid, change)
+	s.must(err)
+	var u unstructured.Unstructured
+	s.must(u.UnmarshalJSON(merged))
+	return &u
+}
+
+func TestSchemaRefusesNonsense(t *testing.T) {
+	run(t, func(s *scenario) {
+		for _, bad := range badSpecs {
+			err := s.cluster.Client.Create(s.ctx, s.patchedBalancer(bad.name, bad.patch), client.DryRunAll)
+			if !apierrors.IsInvalid(err) || !mentions(err.Error(), bad.field, bad.cause) {
+				s.Errorf("%s: want a refusal that names %s and says %q, have: %v", bad.name, bad.field, bad.cause, err)
+			}
+		}
+	})
+}
+
+func TestSchemaAcceptsItsLimits(t *testing.T) {
+	run(t, func(s *scenario) {
+		for _, patch := range []string{
+			targetsYAML(100),
+			"replicas: 2147483647",
+			"replicas: null",
+			"policy: null, targets: [" + targetYAML("spot", "spot", "minReplicas: 4, maxReplicas: 4") + "]",
+			weightsYAML("spot: 0, ondemand: 1"),
+			"policy: {easing: {maxSurge: 0, maxUnavailable: 1}}",
+			"policy: {easing: {maxSurge: 100%, maxUnavailable: 100%}}",
+			"sizing: {spare: 99%}",
+		} {
+			if err := s.cluster.Client.Create(s.ctx, s.patchedBalancer("web", patch), client.DryRunAll); err != nil {
+				s.Errorf("%.80s: %v", patch, err)
+			}
+		}
+	})
+}
+
+func TestSchemaBadObjectsAlreadyStored(t *testing.T) {
+	runAlone(t, func(s *scenario) {
+		s.spotFirst(3)
+		s.mark()
+		storeBadSpecs(s)
+
+		for _, bad := range badSpecs {
+			if bad.stored {
+				s.eventually(func() error {
+					return checkCondition(s.balancerNamed(bad.name), v1alpha1.ConditionBalancing, false, bad.field, bad.cause)
+				})
+				s.must(checkCondition(s.balancerNamed(bad.name), v1alpha1.ConditionStalled, true))
+			}
+		}
+		s.expectUntouched("spot", 3)
+		s.expectUntouched("ondemand", 0)
+
+		// The controller is still alive, and takes up an object once it is mended.
+		s.kubectl("delete", "balancers", "--field-selector", "metadata.name!=unknown-in-order")
+		s.kubectl("patch", "balancer", "unknown-in-order", "--type=merge", "-p", `{"spec": {"policy": {"priorities": {"targetOrder": ["spot"]}}}}`)
+		s.settle(sizes{"spot": 9, "ondemand": 0})
+	})
+}
+
+// storeBadSpecs stores them under a schema that checks nothing, while the controller is away.
+func storeBadSpecs(s *scenario) {
+	s.must(controller.Kill())
+	defer func() {
+		s.kubectl("replace", "-k", cluster.Path("config", "crd"))
+		s.eventually(func() error {
+			if s.cluster.Client.Create(s.ctx, s.patchedBalancer("web", "replicas: -1"), client.DryRunAll) == nil {
+				return errors.New("the shipped schema is not back in force")
+			}
+			return nil
+		})
+		s.must(controller.Start())
+	}()
+	s.kubectl("patch", "crd", "balancers.balancer.x-k8s.io", "--type=json", "-p",
+		`[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema", "value": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}]`)
+	for _, bad := range badSpecs {
+		if bad.stored {
+			s.eventually(func() error { return s.cluster.Client.Create(s.ctx, s.patchedBalancer(bad.name, bad.patch)) })
+		}
+	}
+}

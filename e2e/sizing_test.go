@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+)
+
+func TestSizingBoundsOfTheTotal(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(2)
+		b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromInt32(5)), MinReplicas: new(int64(10)), MaxReplicas: new(int64(50))}
+		s.start(b, sizes{"spot": 10})
+		s.expectCondition(v1alpha1.ConditionHeldAtMinimum, true, "10", "7")
+		s.expectCondition(v1alpha1.ConditionScalingLimited, false)
+
+		s.demand(48)
+		s.settle(sizes{"spot": 50})
+		s.awaitCondition(v1alpha1.ConditionScalingLimited, true, "50", "53")
+		s.expectCondition(v1alpha1.ConditionHeldAtMinimum, false)
+
+		s.demand(20)
+		s.settle(sizes{"spot": 25})
+		s.awaitCondition(v1alpha1.ConditionScalingLimited, false)
+		s.expectCondition(v1alpha1.ConditionHeldAtMinimum, false)
+		s.expectBounds(10, 50)
+	})
+}
+
+func TestSizingBoundsOfTheTargets(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(1)
+		for i := range b.Spec.Targets {
+			b.Spec.Targets[i].MinReplicas, b.Spec.Targets[i].MaxReplicas = new(int64(2)), new(int64(6))
+		}
+		s.start(b, sizes{"spot": 2, "ondemand": 2})
+		s.expectCondition(v1alpha1.ConditionHeldAtMinimum, true, "4", "1")
+		s.expectCondition(v1alpha1.ConditionScalingLimited, false)
+
+		s.demand(15)
+		s.settle(sizes{"spot": 6, "ondemand": 6})
+		s.awaitCondition(v1alpha1.ConditionScalingLimited, true, "12", "15")
+		s.expectCondition(v1alpha1.ConditionHeldAtMinimum, false)
+		s.expectBounds(4, 12)
+	})
+}
+
+func TestSizingPercentSpareToZeroAndBack(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(8)
+		b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromString("20%"))}
+		s.start(b, sizes{"spot": 10})
+
+		s.demand(0)
+		s.settle(sizes{"spot": 0, "ondemand": 0})
+		s.awaitCondition(v1alpha1.ConditionReady, true)
+
+		s.demand(9)
+		s.settle(sizes{"spot": 12, "ondemand": 0})
+	})
+}
+
+func TestSizingMinimumOnScaleIn(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(3)
+		b.Spec.Sizing = &v1alpha1.Sizing{MinReplicas: new(int64(8)), MinReplicasMode: v1alpha1.MinReplicasOnScaleIn}
+		s.start(b, sizes{"spot": 3})
+		for _, step := range []struct{ demand, total int }{{5, 5}, {1, 5}, {12, 12}, {1, 8}} {
+			s.demand(step.demand)
+			s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, step.total > step.demand)
+			s.settle(sizes{"spot": step.total})
+		}
+	})
+}
+
+func TestSizingMinimumHoldsAsDemandCollapses(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(40)
+		b.Spec.Sizing = &v1alpha1.Sizing{MinReplicas: new(int64(10))}
+		s.start(b, sizes{"spot": 40})
+
+		// Mid-move, so that most of what the policy prefers is not yet available.
+		s.prefer("ondemand", "spot")
+		for _, ms := range []time.Duration{500, 20, 2100, 50, 1000} {
+			s.demand(40)
+			time.Sleep(ms * time.Millisecond)
+			s.demand(0)
+			time.Sleep(ms * time.Millisecond)
+		}
+		s.settle(sizes{"spot": 0, "ondemand": 10})
+		s.expectBounds(10, 50)
+	})
+}

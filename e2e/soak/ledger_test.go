@@ -1,0 +1,195 @@
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+)
+
+// ledger checks one Balancer's floor and ceiling on every change, given in the
+// order in which the changes were stored. It allows no margin. What it excuses
+// is what no controller can know:
+//
+//   - A spec that is newer than the last write to the status. That write is
+//     conditional and precedes the steps, so its spec is the one they must obey.
+//   - That a fault has deleted or recreated a target, until a status shows it.
+//   - That a pod is ready, until its target's status counts it.
+type ledger struct {
+	generation     int64
+	floor, ceiling int
+	// promised is the floor under which the shrinks so far may not take the available replicas.
+	promised int
+	targets  []*account
+
+	writes     int
+	history    []string
+	violations []string
+}
+
+// account is one target, from its creation until the controller has seen it deleted.
+type account struct {
+	target
+	ready   int  // pods
+	known   bool // the controller has seen it
+	deleted bool
+
+	// A custom kind cannot shed replicas that are not available, so while it
+	// drains they are outside the ceiling.
+	short     int // the most that its status has shown since the Balancer's last status
+	uncounted int // the most that the present steps can rely on
+}
+
+// target is a stored version of a workload.
+type target struct {
+	name      string
+	uid       types.UID
+	pods      string // its pods' label "target", which changes when it is recreated
+	custom    bool
+	requested int
+	reported  int // ready replicas, by its status
+}
+
+func (a *account) available() int { return min(a.ready, a.requested) }
+
+func (l *ledger) sum(of func(*account) int) (n int) {
+	for _, a := range l.targets {
+		n += of(a)
+	}
+	return n
+}
+
+func (l *ledger) account(pods string) *account {
+	if i := slices.IndexFunc(l.targets, func(a *account) bool { return a.pods == pods && !a.deleted }); i >= 0 {
+		return l.targets[i]
+	}
+	return nil
+}
+
+func (l *ledger) balancerStored(b *v1alpha1.Balancer) {
+	floor, ceiling := bounds(b.Spec)
+	if b.Generation != l.generation {
+		l.generation = b.Generation
+		l.note("spec %d: floor %d, ceiling %d", b.Generation, floor, ceiling)
+		return
+	}
+	l.floor, l.ceiling = floor, ceiling
+	var shown []string
+	for _, status := range b.Status.Targets {
+		shown = append(shown, fmt.Sprintf("%s %s %d/%d goal %d", status.Name, status.State, status.AvailableReplicas, status.RequestedReplicas, status.GoalReplicas))
+		l.targets = slices.DeleteFunc(l.targets, func(a *account) bool { return a.name == status.Name && l.acknowledge(a, status) })
+	}
+	l.note("status for spec %d: %s", b.Generation, strings.Join(shown, ", "))
+}
+
+// acknowledge notes what a status shows of a target, and reports whether its account is closed.
+func (l *ledger) acknowledge(a *account, status v1alpha1.TargetStatus) bool {
+	seen := status.Memory.UID == a.uid && status.State != v1alpha1.TargetMissing
+	a.known = a.known || seen
+	a.uncounted = 0
+	if a.custom && a.requested > int(status.GoalReplicas) {
+		a.uncounted = a.short
+	}
+	a.short = max(a.requested-a.reported, 0)
+	if a.deleted && a.known && !seen {
+		l.promised -= a.available()
+		return true
+	}
+	return false
+}
+
+func (l *ledger) targetStored(t target) {
+	a := l.account(t.pods)
+	if a == nil {
+		l.targets = append(l.targets, &account{target: t, short: t.requested})
+		l.note("%s created", t.pods)
+		return
+	}
+	before, held := a.target, min(a.available(), a.reported)
+	a.target, a.short = t, max(a.short, t.requested-t.reported)
+	if t.requested == before.requested {
+		return
+	}
+	l.writes++
+	a.known, a.uncounted = true, 0
+	l.note("%s scaled from %d to %d, reporting %d ready", t.pods, before.requested, t.requested, t.reported)
+	switch {
+	case t.requested > before.requested:
+		l.checkCeiling()
+	case t.requested < held:
+		l.promised = l.floor
+	default:
+		l.promised = min(l.promised, l.floor)
+	}
+	l.checkFloor()
+}
+
+func (l *ledger) targetDeleted(pods string) {
+	if a := l.account(pods); a != nil {
+		a.deleted = true
+		l.note("%s deleted", pods)
+	}
+}
+
+func (l *ledger) readyChanged(pods string, by int) {
+	if a := l.account(pods); a != nil {
+		a.ready += by
+		l.note("%s %+d ready", pods, by)
+		l.checkFloor()
+	}
+}
+
+// credit is a target's share of the floor. A deleted one keeps it only if it can have been relied on.
+func (a *account) credit() int {
+	if a.deleted && !a.known {
+		return 0
+	}
+	return a.available()
+}
+
+func (l *ledger) checkFloor() {
+	if available := l.sum((*account).credit); available < l.promised {
+		l.violate("%d available, under the floor of %d", available, l.promised)
+		l.promised = available
+	}
+}
+
+func (l *ledger) checkCeiling() {
+	requested := l.sum(func(a *account) int {
+		if a.deleted || !a.known {
+			return 0
+		}
+		return a.requested - a.uncounted
+	})
+	if requested > l.ceiling {
+		l.violate("%d requested, over the ceiling of %d", requested, l.ceiling)
+	}
+}
+
+func (l *ledger) note(format string, args ...any) {
+	line := fmt.Sprintf("%-72s |", fmt.Sprintf(format, args...))
+	for _, a := range l.targets {
+		line += fmt.Sprintf(" %s %d/%d", a.pods, a.ready, a.requested)
+	}
+	l.history = append(l.history[max(len(l.history)-39, 0):], line)
+}
+
+func (l *ledger) violate(format string, args ...any) {
+	l.violations = append(l.violations, fmt.Sprintf(format, args...)+", after\n"+strings.Join(l.history, "\n"))
+}
+
+// bounds works out the floor and the ceiling of a spec with no sizing and no bounds on its targets.
+func bounds(spec v1alpha1.BalancerSpec) (floor, ceiling int) {
+	total := int(*spec.Replicas)
+	// The API server has validated both amounts.
+	surge, _ := intstr.GetScaledValueFromIntOrPercent(spec.Policy.Easing.MaxSurge, total, true)
+	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.Policy.Easing.MaxUnavailable, total, false)
+	if surge == 0 && unavailable == 0 {
+		surge = 1
+	}
+	return total - unavailable, total + surge
+}
