@@ -1,0 +1,52 @@
+.DEFAULT_GOAL := help
+.PHONY: help build test test-unit test-race test-e2e simulate lint generate verify clean
+
+include make/*.mk
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build the controller and the kubectl plugin into .build/bin
+	@echo "Building Evenkeel (a few minutes the first time)"
+	@go build -ldflags '-X github.com/evenkeel/evenkeel/internal/version.Version=$(VERSION)' -o .build/bin/ ./cmd/...
+
+test: test-unit test-e2e soak-short ## Run every test
+
+# `make lint` vets everything once; go test would do much of that again.
+go_test := go test -vet=off
+
+# Fewer garbage collections make the compiler, the linters and the local control plane faster.
+test test-unit test-e2e test-race soak soak-short lint verify: export GOGC ?= 300
+
+test-unit: ## Run the tests that need no cluster
+	$(go_test) $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
+
+test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector
+	$(go_test) -race ./controllers/... ./internal/watch
+	$(soak) -race-detector $(ARGS)
+
+test-e2e: cluster-tools build .build/bin/helm ## Run the scenarios on the local control plane
+	$(go_test) ./e2e -count=1 -v -timeout=25m
+
+SEEDS ?= 1000000
+simulate: ## Run the simulation for SEEDS seeds
+	go test ./balancer -run 'TestSimulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
+
+lint: .build/bin/golangci-lint ## Run go vet and golangci-lint
+	go vet ./...
+	.build/bin/golangci-lint run
+
+generate: .build/bin/controller-gen ## Regenerate code, CRDs, RBAC, the installs and the API reference
+	.build/bin/controller-gen object crd rbac:roleName=evenkeel-controller paths=./apis/... paths=./controllers \
+		output:crd:dir=config/crd output:rbac:dir=config/rbac
+	@$(MAKE) --no-print-directory generate-release
+
+verify: ## Fail if go.mod or a generated file is out of date
+	go mod tidy -diff
+	@before=$$($(fingerprint)) && $(MAKE) --no-print-directory generate && test "$$before" = "$$($(fingerprint))" || \
+		{ git status --short; echo "Generated files were out of date. Commit what make generate has written."; exit 1; }
+
+fingerprint = git ls-files --cached --others --exclude-standard apis config docs | git hash-object --stdin-paths
+
+clean: ## Remove what was built and fetched
+	rm -rf .build dist

@@ -1,0 +1,122 @@
+// Apidoc prints the API reference, as Markdown, from the CRD files it is given.
+package main
+
+import (
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+)
+
+type schema = apiextensionsv1.JSONSchemaProps
+
+func main() {
+	fmt.Print("# API reference\n\nGenerated from the CRDs by `make generate`. `kubectl explain` shows the same text.\n")
+	for _, path := range os.Args[1:] {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			log.Fatal(err)
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := yaml.Unmarshal(data, &crd); err != nil {
+			log.Fatalf("%s: %v", path, err)
+		}
+		for _, version := range crd.Spec.Versions {
+			root := version.Schema.OpenAPIV3Schema
+			fmt.Printf("\n## %s\n\n`%s/%s`. %s\n", crd.Spec.Names.Kind, crd.Spec.Group, version.Name, oneLine(root.Description))
+			printObject("spec", root.Properties["spec"])
+			printObject("status", root.Properties["status"])
+		}
+	}
+}
+
+// printObject prints a table of an object's fields and its rules, then each object within it.
+func printObject(path string, object schema) {
+	if object.Items != nil {
+		printObject(path+"[]", *object.Items.Schema)
+		return
+	}
+	// Selectors and conditions are Kubernetes' own types.
+	if len(object.Properties) == 0 || path == "spec.selector" || path == "status.conditions[]" {
+		return
+	}
+	fmt.Printf("\n### `%s`\n\n| Field | Type | Default and limits | Meaning |\n|---|---|---|---|\n", path)
+	names := slices.Sorted(maps.Keys(object.Properties))
+	for _, name := range names {
+		field := object.Properties[name]
+		facts := limits(field)
+		if slices.Contains(object.Required, name) {
+			facts = slices.Insert(facts, 0, "required")
+		}
+		meaning := strings.ReplaceAll(oneLine(field.Description), "|", `\|`)
+		fmt.Printf("| `%s` | %s | %s | %s |\n", name, typeName(field), strings.Join(facts, "; "), meaning)
+	}
+	if len(object.XValidations) > 0 {
+		fmt.Print("\nRefused on apply:\n\n")
+	}
+	for _, rule := range object.XValidations {
+		fmt.Printf("- `%s%s`: %s\n", path, rule.FieldPath, rule.Message)
+	}
+	for _, name := range names {
+		printObject(path+"."+name, object.Properties[name])
+	}
+}
+
+func typeName(field schema) string {
+	switch {
+	case field.XIntOrString:
+		return "integer or string"
+	case field.Items != nil:
+		return "list of " + typeName(*field.Items.Schema)
+	case field.AdditionalProperties != nil:
+		return "map of " + typeName(*field.AdditionalProperties.Schema)
+	case field.Format == "date-time":
+		return "time"
+	}
+	return field.Type
+}
+
+func limits(field schema) []string {
+	var facts, values []string
+	if field.Default != nil {
+		facts = append(facts, fmt.Sprintf("default `%s`", field.Default.Raw))
+	}
+	for _, value := range field.Enum {
+		values = append(values, fmt.Sprintf("`%s`", value.Raw))
+	}
+	if len(values) > 0 {
+		facts = append(facts, strings.Join(values, " or "))
+	}
+	facts = slices.Concat(facts,
+		bounds(field.Minimum, field.Maximum, ""),
+		bounds(field.MinLength, field.MaxLength, " characters"),
+		bounds(field.MinItems, field.MaxItems, " items"),
+		bounds(field.MinProperties, field.MaxProperties, " entries"))
+	if len(field.Properties) == 0 { // An object's rules follow its own table.
+		for _, rule := range field.XValidations {
+			facts = append(facts, rule.Message)
+		}
+	}
+	return facts
+}
+
+func bounds[N int64 | float64](low, high *N, unit string) []string {
+	switch {
+	case low != nil && high != nil:
+		return []string{fmt.Sprintf("%d to %d%s", int64(*low), int64(*high), unit)}
+	case low != nil:
+		return []string{fmt.Sprintf("at least %d%s", int64(*low), unit)}
+	case high != nil:
+		return []string{fmt.Sprintf("at most %d%s", int64(*high), unit)}
+	}
+	return nil
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}
