@@ -40,9 +40,14 @@ func (p *plan) place() {
 	}
 }
 
+// healthyBounds are the least and the most that a target would hold if it existed and worked.
+func (t *target) healthyBounds() (least, most int64) {
+	return max(t.Min, t.Occupied), max(t.Max, t.Occupied)
+}
+
 // bounds are the least and the most that a target can really hold.
 func (t *target) bounds() (least, most int64) {
-	least, most = max(t.Min, t.Occupied), max(t.Max, t.Occupied)
+	least, most = t.healthyBounds()
 	switch {
 	case t.Access == Missing:
 		return 0, 0
@@ -72,7 +77,7 @@ func (p *plan) byPolicy(seats []seat) []seat {
 func (p *plan) placement(cured *target) []seat {
 	seats := p.seats(func(t *target) (int64, int64) {
 		if t == cured {
-			return max(t.Min, t.Occupied), max(t.Max, t.Occupied)
+			return t.healthyBounds()
 		}
 		return t.bounds()
 	})

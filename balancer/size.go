@@ -23,7 +23,7 @@ func (p *plan) size() {
 		// Occupied replicas stay where they are, whatever the policy says.
 		for i, t := range p.targets {
 			t.retired = t.Occupied > 0 && seats[i].count == 0
-			seats[i].count, seats[i].room = max(t.Min, t.Occupied), max(t.Max, t.Occupied)
+			seats[i].count, seats[i].room = t.healthyBounds()
 		}
 		p.Total = apportion(p.in.Policy, p.in.Key, seats, p.Sized)
 	}

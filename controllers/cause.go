@@ -35,8 +35,7 @@ func (p *pass) cause(ctx context.Context, o *observed, s *v1alpha1.TargetStatus)
 		return nil
 	case p.decision.Stalled:
 		fetch = o.previous.Cause == nil || !meta.IsStatusConditionTrue(p.b.Status.Conditions, v1alpha1.ConditionStalled)
-	case p.now.Sub(progress.Advanced) < patience:
-		p.set(progress.Advanced.Add(patience))
+	case !p.due(p.now, progress.Advanced.Add(patience)):
 		return nil
 	default:
 		// Each time the wait has doubled.

@@ -33,16 +33,16 @@ func (p *claimPass) next(claim *v1alpha1.ReplicaClaim) claimAction {
 		}
 	case !pending(claim):
 		ended := ptr.Deref(status.FinishTime, metav1.MicroTime{Time: claim.CreationTimestamp.Time})
-		if p.due(ended.Add(spec.Seconds(ptr.Deref(claim.Spec.TTLSecondsAfterFinished, 0)))) {
+		if p.due(p.now, ended.Add(spec.Seconds(ptr.Deref(claim.Spec.TTLSecondsAfterFinished, 0)))) {
 			return func(ctx context.Context, claim *v1alpha1.ReplicaClaim) error {
 				return p.client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID})
 			}
 		}
 	case status.AllocationTime != nil:
-		if p.inSession[claim.UID] || p.due(status.AllocationTime.Add(allocationLife)) {
+		if p.inSession[claim.UID] || p.due(p.now, status.AllocationTime.Add(allocationLife)) {
 			return p.resume
 		}
-	case p.due(expiry(claim)):
+	case p.due(p.now, expiry(claim)):
 		return p.expire
 	case len(p.ready) > 0:
 		fleet := p.ready[0]
@@ -54,14 +54,6 @@ func (p *claimPass) next(claim *v1alpha1.ReplicaClaim) claimAction {
 		}
 	}
 	return nil
-}
-
-func (p *claimPass) due(at time.Time) bool {
-	if p.now.Before(at) {
-		p.set(at)
-		return false
-	}
-	return true
 }
 
 func (p *claimPass) wait(ctx context.Context, claim *v1alpha1.ReplicaClaim) error {

@@ -91,19 +91,16 @@ func (p *pass) judgeOverwrites(o *observed) {
 	if w == nil || w.ConflictUntil == nil {
 		return
 	}
-	if !p.now.Before(w.ConflictUntil.Time) {
+	if p.due(p.now, w.ConflictUntil.Time) {
 		w.ConflictUntil = nil
 		return
 	}
-	p.set(w.ConflictUntil.Time)
 	o.conflict = fmt.Sprintf("field manager %q keeps rewriting its replicas; take replicas out of what it applies, or have it ignore that field", w.Manager)
 	switch retry := retryTime(w); {
-	case p.now.Before(retry):
+	case !p.due(p.now, retry):
 		o.access = balancer.Frozen
-		p.set(retry)
-	case p.now.Before(retry.Add(trial)):
+	case !p.due(p.now, retry.Add(trial)):
 		o.access = balancer.OnTrial
-		p.set(retry.Add(trial))
 	default:
 		return
 	}

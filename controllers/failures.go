@@ -49,8 +49,7 @@ func (p *pass) judgeUnwritable(o *observed, last failure) {
 		return
 	}
 	o.access, o.trouble = balancer.OnTrial, v1alpha1.Cause{Reason: "Unwritable", Message: "cannot be scaled: " + last.err.Error()}
-	if p.now.Before(last.retryAt) {
+	if !p.due(p.now, last.retryAt) {
 		o.access = balancer.Frozen
-		p.set(last.retryAt)
 	}
 }

@@ -98,7 +98,7 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
-	if p.b.Spec.Replicas == nil && !spec.Allocations(p.b) {
+	if spec.Adopts(p.b) {
 		if adopted, err := p.adopt(ctx); !adopted {
 			return err
 		}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -37,7 +37,7 @@ func (p *pass) baseStatus() v1alpha1.BalancerStatus {
 	status := p.b.Status
 	status.Conditions = slices.Clone(status.Conditions)
 	status.ObservedGeneration = p.b.Generation
-	if p.b.Spec.Replicas != nil || spec.Allocations(p.b) {
+	if !spec.Adopts(p.b) {
 		status.ScaleReplicas = p.b.Spec.Replicas
 	}
 	if selector, err := metav1.LabelSelectorAsSelector(p.b.Spec.Selector); err == nil {
@@ -71,9 +71,7 @@ func (p *pass) await(ctx context.Context, awaited *observed) error {
 	status.DesiredReplicas = spec.Int32(running)
 
 	raised := v1alpha1.ConditionReconciling
-	if deadline := p.b.CreationTimestamp.Add(p.snapshot.Easing.ProgressDeadline); p.now.Before(deadline) {
-		p.set(deadline)
-	} else {
+	if p.due(p.now, p.b.CreationTimestamp.Add(p.snapshot.Easing.ProgressDeadline)) {
 		raised = v1alpha1.ConditionStalled
 	}
 	message := fmt.Sprintf("spec.replicas is absent, and is adopted once every target has been read; waiting for %s: %s", awaited.Name, awaited.trouble.Message)
@@ -160,12 +158,7 @@ func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // clip makes text from elsewhere one printable line of at most limit bytes.
 func clip(text string, limit int) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
+	text = printable.Text(text)
 	if len(text) <= limit {
 		return text
 	}

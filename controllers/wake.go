@@ -82,6 +82,15 @@ func (a *alarm) set(at time.Time) {
 	}
 }
 
+// due reports whether a time has come, and otherwise sets the alarm for it.
+func (a *alarm) due(now, at time.Time) bool {
+	if now.Before(at) {
+		a.set(at)
+		return false
+	}
+	return true
+}
+
 func (a *alarm) result() reconcile.Result {
 	if a.at.IsZero() {
 		return reconcile.Result{}

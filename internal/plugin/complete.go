@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/render"
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // completer is the program that kubectl runs to complete the plugin's arguments. A link to the plugin serves.
@@ -38,7 +38,7 @@ func (a *app) complete(n int) cobra.CompletionFunc {
 			}
 		}
 		return slices.DeleteFunc(names, func(name string) bool {
-			return !strings.HasPrefix(name, typed) || render.Clean(name) != name
+			return !strings.HasPrefix(name, typed) || printable.Text(name) != name
 		}), cobra.ShellCompDirectiveNoFileComp
 	}
 }

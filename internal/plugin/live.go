@@ -23,7 +23,7 @@ import (
 
 // newWorld starts a Balancer with empty targets.
 func newWorld(b *v1alpha1.Balancer) *preview.World {
-	return &preview.World{Snapshot: spec.Snapshot(b), Adopt: b.Spec.Replicas == nil && !spec.Allocations(b)}
+	return &preview.World{Snapshot: spec.Snapshot(b), Adopt: spec.Adopts(b)}
 }
 
 // liveWorld starts a Balancer from a file where the cluster stands now.
@@ -74,7 +74,7 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 // inherit gives a Balancer from a file what applying it would keep of the stored one.
 func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 	b.Status = stored.Status
-	if demand := cmp.Or(stored.Spec.Replicas, stored.Status.ScaleReplicas); demand != nil && b.Spec.Replicas == nil && !spec.Allocations(b.Balancer) {
+	if demand := cmp.Or(stored.Spec.Replicas, stored.Status.ScaleReplicas); demand != nil && spec.Adopts(b.Balancer) {
 		b.Spec.Replicas = demand
 		notes = append(notes, fmt.Sprintf("spec.replicas is absent and stays at %d.", *demand))
 	}

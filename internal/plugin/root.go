@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/render"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/version"
 )
 
@@ -99,13 +99,13 @@ func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 }
 
 func (a *app) say(text string) error {
-	_, err := fmt.Fprintln(a.Out, render.Clean(text))
+	_, err := fmt.Fprintln(a.Out, printable.Text(text))
 	return err
 }
 
 // complain writes one bounded line to standard error. Libraries quote whole documents in their errors.
 func (a *app) complain(label, text string) {
-	fmt.Fprintf(a.ErrOut, "%s: %.1500s\n", label, strings.Join(strings.Fields(render.Clean(text)), " "))
+	fmt.Fprintf(a.ErrOut, "%s: %.1500s\n", label, strings.Join(strings.Fields(printable.Text(text)), " "))
 }
 
 func (a *app) report(err error) {

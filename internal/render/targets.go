@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 const narrowestBar, widestBar = 10, 40
@@ -119,7 +120,7 @@ func (t Terminal) name(name string) string {
 	if t.Width == 0 {
 		return name
 	}
-	return shorten(Clean(name), max(t.Width/3, 12))
+	return shorten(printable.Text(name), max(t.Width/3, 12))
 }
 
 func number(n int64) Span { return Span{Text: fmt.Sprint(n)} }

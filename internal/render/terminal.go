@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // Terminal describes where output goes. The zero value is a pipe: no colour and no limits.
@@ -32,7 +34,7 @@ func (t Terminal) Format(lines []Line) string {
 	for _, line := range lines {
 		var row strings.Builder
 		for _, span := range line {
-			text := Clean(span.Text)
+			text := printable.Text(span.Text)
 			if word := strings.TrimRight(text, " "); t.Color && span.Style != Plain && word != "" {
 				text = "\x1b[" + string(span.Style) + "m" + word + "\x1b[0m" + text[len(word):]
 			}

@@ -1,5 +1,5 @@
-// Package render draws Balancers and plans for a terminal. Everything it
-// writes passes through Clean, so text from elsewhere cannot drive the terminal.
+// Package render draws Balancers and plans for a terminal. Everything it writes
+// passes through printable.Text, so text from elsewhere cannot drive the terminal.
 package render
 
 import (
@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // Style is the parameter of an ANSI graphic rendition.
@@ -32,16 +34,6 @@ type Span struct {
 
 // Line is one row of the screen.
 type Line []Span
-
-// Clean replaces with a space each character that does not print.
-func Clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
-}
 
 func runeCells(r rune) int {
 	switch kind := width.LookupRune(r).Kind(); {
@@ -104,7 +96,7 @@ func (t Terminal) hang(indent int, spans ...Span) []Line {
 	var lines []Line
 	var line Line
 	for _, span := range spans {
-		for word := range strings.SplitAfterSeq(Clean(span.Text), " ") {
+		for word := range strings.SplitAfterSeq(printable.Text(span.Text), " ") {
 			for word != "" {
 				used, need := line.cells(), cells(strings.TrimSuffix(word, " "))
 				if used > indent && need > 0 && used+need > t.Width {
@@ -126,13 +118,13 @@ func table(rows []Line, numbers ...int) []Line {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], cells(Clean(cell.Text)))
+			widths[i] = max(widths[i], cells(printable.Text(cell.Text)))
 		}
 	}
 	lines := make([]Line, len(rows))
 	for r, row := range rows {
 		for i, cell := range row {
-			padding := Span{Text: strings.Repeat(" ", widths[i]-cells(Clean(cell.Text)))}
+			padding := Span{Text: strings.Repeat(" ", widths[i]-cells(printable.Text(cell.Text)))}
 			if slices.Contains(numbers, i) {
 				lines[r] = append(lines[r], padding, cell, Span{Text: "  "})
 			} else {

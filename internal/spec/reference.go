@@ -61,3 +61,6 @@ func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []
 func Allocations(b *v1alpha1.Balancer) bool {
 	return b.Spec.Sizing != nil && b.Spec.Sizing.Demand == v1alpha1.DemandAllocations
 }
+
+// Adopts reports whether the Balancer needs a spec.replicas and has none.
+func Adopts(b *v1alpha1.Balancer) bool { return b.Spec.Replicas == nil && !Allocations(b) }

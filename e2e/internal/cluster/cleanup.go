@@ -30,10 +30,17 @@ func cleanupCommand(name string) *exec.Cmd {
 	return cmd
 }
 
-// Delete ends the local cluster of that name and its controllers, if there is one.
-func Delete(name string) error {
+func checkName(name string) error {
 	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
 		return fmt.Errorf("cluster name %q: %s", name, problems[0])
+	}
+	return nil
+}
+
+// Delete ends the local cluster of that name and its controllers, if there is one.
+func Delete(name string) error {
+	if err := checkName(name); err != nil {
+		return err
 	}
 	if out, err := cleanupCommand(name).CombinedOutput(); err != nil {
 		return fmt.Errorf("delete cluster %s: %w: %s", name, err, out)

@@ -19,7 +19,6 @@ import (
 	"text/template"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -48,8 +47,8 @@ type Options struct {
 // Start brings up a cluster with no nodes. Unless it is kept, the cluster ends
 // with this process, however that ends.
 func Start(ctx context.Context, opts Options) (_ *Cluster, err error) {
-	if problems := validation.IsDNS1123Label(opts.Name); len(problems) > 0 {
-		return nil, fmt.Errorf("cluster name %q: %s", opts.Name, problems[0])
+	if err := checkName(opts.Name); err != nil {
+		return nil, err
 	}
 	if !exists(Path(".build", "bin", "kwokctl")) {
 		return nil, errors.New("the local cluster's programs are missing: run `make cluster-tools`")

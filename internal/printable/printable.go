@@ -1,0 +1,17 @@
+// Package printable keeps text from elsewhere from breaking a line or driving a terminal.
+package printable
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Text replaces with a space each character that does not print.
+func Text(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
