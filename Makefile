@@ -19,10 +19,10 @@ go_test := go test -vet=off
 test test-unit test-e2e test-race soak soak-short lint verify: export GOGC ?= 300
 
 test-unit: ## Run the tests that need no cluster
-	$(go_test) $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
+	$(go_test) -count=1 $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
 
 test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector
-	$(go_test) -race ./controllers/... ./internal/watch
+	$(go_test) -race ./controllers/... ./internal/pass ./internal/targets ./internal/watch
 	$(soak) -race-detector $(ARGS)
 
 test-e2e: cluster-tools build .build/bin/helm ## Run the scenarios on the local control plane
@@ -30,7 +30,7 @@ test-e2e: cluster-tools build .build/bin/helm ## Run the scenarios on the local 
 
 SEEDS ?= 1000000
 simulate: ## Run the simulation for SEEDS seeds
-	go test ./balancer -run 'TestSimulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
+	GOGC=800 go test ./balancer -run 'TestSimulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
 
 lint: .build/bin/golangci-lint ## Run go vet and golangci-lint
 	go vet ./...

@@ -16,8 +16,7 @@ type seat struct {
 }
 
 // apportion adds replicas to the seats until they hold the total or are full.
-// It returns how many they hold.
-func apportion(policy Policy, key string, seats []seat, total int64) int64 {
+func apportion(policy Policy, key string, seats []seat, total int64) []seat {
 	var held, space int64
 	open := make([]*seat, 0, len(seats))
 	for i := range seats {
@@ -31,13 +30,12 @@ func apportion(policy Policy, key string, seats []seat, total int64) int64 {
 	more := min(total-held, space)
 	switch {
 	case more <= 0:
-		return held
 	case policy == Priority:
 		fill(open, more)
 	default:
 		share(policy, key, open, more)
 	}
-	return held + more
+	return seats
 }
 
 func fill(open []*seat, more int64) {

@@ -1,64 +1,43 @@
 package balancer
 
-import "time"
+// Say a target goes from 20 to 12 and back to 20 before its status changes. The
+// status says 20 throughout, whether or not 8 replicas were removed. The step
+// that causes such a doubt leaves a CreditLimit, and only evidence ends it.
 
-const (
-	// creditLimitLife ends a credit limit whose status never falls to it. That
-	// happens when a workload's controller sees a shrink and a raise as one change.
-	// After an outage, that controller's watches can back off for this long.
-	creditLimitLife = time.Minute
-	// settleTime is how long a move waits for a shrink to show before it raises the same target.
-	settleTime = 5 * time.Second
-)
-
-// assessCredit works out how many of a target's replicas can be relied on.
-func (p *plan) assessCredit(t *target) {
-	t.credit = clamp(t.Available-t.Leaving, 0, t.Requested)
-	if t.memory.CreditLimit == nil {
-		return
+// credit is how many of a target's replicas can be relied on, with the limit that still stands, if any.
+func credit(t *Target) (int64, *CreditLimit) {
+	reported, limit := clamp(t.Available-t.Leaving, 0, t.Requested), t.Memory.CreditLimit
+	switch {
+	case limit == nil, t.Look == Confirmed:
+		return reported, nil
+	case t.Look == Overstated:
+		return reported, &CreditLimit{Replicas: reported, Exceeded: true}
 	}
-	limit := *t.memory.CreditLimit
-	limit.Exceeded = limit.Exceeded || t.Available > limit.Replicas
-	fallen := t.Available <= limit.Replicas && (limit.Exceeded || t.Existing <= limit.Replicas)
-	if t.Access != Frozen && !t.Stale {
-		// The limit's life starts once the workload's controller has seen the request that set it.
-		if limit.Since.IsZero() {
-			limit.Since = p.now
-		}
-		if fallen || p.due(limit.Since.Add(creditLimitLife)) {
-			t.memory.CreditLimit = nil
-			return
+	if unread := t.Access == Frozen && t.Existing == 0; t.Look == StatusOnly && !t.Stale && !unread {
+		fallen := t.Available <= limit.Replicas && (limit.Exceeded || t.Existing <= limit.Replicas)
+		if caughtUp := t.Leaving == 0 && t.Existing >= t.Requested; fallen || caughtUp {
+			return reported, nil
 		}
 	}
-	t.memory.CreditLimit = &limit
-	t.credit = min(t.credit, max(limit.Replicas, t.Occupied))
+	return min(reported, max(limit.Replicas, t.Occupied)),
+		&CreditLimit{Replicas: limit.Replicas, Exceeded: limit.Exceeded || t.Available > limit.Replicas}
 }
 
-// shrinking reports whether the status still shows replicas that an earlier
-// shrink removes. Those that are not available yet could be before they go.
-func (t *target) shrinking() bool {
-	return t.Leaving > 0 || t.Existing > t.Requested && t.Outdated == 0
-}
-
-// limitCredit guards the cases in which a target's next request and its
-// present status, taken together, would hide replicas that are being removed.
-func (p *plan) limitCredit(t *target) {
-	raisedOverShrink := t.next > t.Requested && t.shrinking()
-	shrunkOverRaise := t.lost > 0 && (t.Stale || t.Existing < t.Requested || t.memory.CreditLimit != nil)
-	if !raisedOverShrink && !shrunkOverRaise {
-		return
+// limitAfter is the limit that stands once a change has been made.
+func limitAfter(t standing, c change) *CreditLimit {
+	// Replicas above the request may be on their way out, and a raise would hide that.
+	raisedOverShrink := c.next > t.Requested && (t.Leaving > 0 || t.Existing > t.Requested)
+	// A shrink shows as replicas above the request, unless an unseen raise or a rollout hides it.
+	// Even one that takes no available replica may, once those that the status has yet to show are up.
+	hiddenShrink := (c.lost > 0 || c.next < t.Requested && !t.Silent) &&
+		(t.Stale || t.Existing < t.Requested || t.Outdated > 0 || t.limit != nil)
+	if !raisedOverShrink && !hiddenShrink {
+		return t.limit
 	}
-	n := t.credit - t.lost
-	if t.Leaving == 0 && t.lost == 0 && t.memory.CreditLimit == nil {
+	n := t.credit - c.lost
+	if raisedOverShrink && t.Leaving == 0 && t.limit == nil {
+		// No available replica is on its way out, so those that are starting may count up to the old request.
 		n = t.Requested
 	}
-	t.memory.CreditLimit = &CreditLimit{Replicas: n, Exceeded: t.Available > n}
-}
-
-// settling reports whether a recent shrink of the target has yet to show in its status.
-func (p *plan) settling(t *target) bool {
-	if !t.shrinking() || p.in.Memory == nil || p.in.Memory.Progress == nil {
-		return false
-	}
-	return !p.due(p.in.Memory.Progress.Advanced.Add(settleTime))
+	return &CreditLimit{Replicas: n, Exceeded: t.Available > n}
 }

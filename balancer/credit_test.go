@@ -7,60 +7,143 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 )
 
-// a went from 1 to 0 and back, and its ReplicaSet's controller has yet to act on the 0.
-func TestCreditLimitOutlastsAWatchBackOff(t *testing.T) {
-	a, b := place("a", 2, 0, unlimited), place("b", 1, 0, unlimited)
-	a.Reading = balancer.Reading{Requested: 1, Existing: 1, Available: 1}
-	b.Reading = a.Reading
-	a.Memory.CreditLimit = &balancer.CreditLimit{Replicas: 0, Since: epoch, Exceeded: true}
-	s := balancer.Snapshot{
-		Demand: 1, Policy: balancer.Priority, Sizing: balancer.Sizing{Max: unlimited},
-		Easing: balancer.Easing{MaxSurge: percent(25)}, Targets: []balancer.Target{a, b}, Memory: &balancer.Memory{Total: 1},
-	}
-	for waited, want := range map[time.Duration]int64{time.Second: 1, 59 * time.Second: 1, time.Minute: 0} {
-		if got := balancer.Decide(s, epoch.Add(waited)).Targets[1].Requested; got != want {
-			t.Errorf("after %v, b requests %d, want %d", waited, got, want)
-		}
-	}
-}
-
-// a went from 10 to 5 and back, and its controller saw no change. An autoscaler then writes every 15 s.
-func TestLaterRequestsDoNotProlongACreditLimit(t *testing.T) {
-	a, b := pair(deployment, 10)
-	a.memory.CreditLimit = &balancer.CreditLimit{Replicas: 5, Since: epoch, Exceeded: true}
-	s := tell(t, 10, a, b)
-	s.lag = 1
-	for range 3 {
-		s.spec.Demand++
-		s.run(15 * time.Second)
-		if s.last.Available != 5 {
-			t.Fatalf("%d count as available after %v, want 5", s.last.Available, s.now.Sub(epoch))
-		}
-	}
-	s.spec.Demand++
-	s.reach(16*time.Second, 14, 0)
-}
-
-func TestCreditLimitWaitsForTheWorkloadsController(t *testing.T) {
-	a := place("a", 1, 0, unlimited)
-	a.Reading = balancer.Reading{Requested: 10, Existing: 10, Available: 10}
-	a.Memory.CreditLimit = &balancer.CreditLimit{Replicas: 5, Exceeded: true}
-	for _, look := range []struct {
-		after time.Duration
-		stale bool
-		want  int64
+// The target went from 10 to 5 and back to 10.
+func TestOnlyEvidenceEndsADoubt(t *testing.T) {
+	type reading = balancer.Reading
+	for _, test := range []struct {
+		name     string
+		reading  reading
+		want     int64
+		stillSet bool
 	}{
-		{0, true, 5},
-		{time.Hour, true, 5},
-		{2 * time.Hour, false, 5},
-		{2*time.Hour + 59*time.Second, false, 5},
-		{2*time.Hour + time.Minute, false, 10},
+		{"its controller is behind", reading{Existing: 10, Available: 10, Look: balancer.Undecided}, 5, true},
+		{"its status is stale", reading{Existing: 10, Available: 10, Stale: true}, 5, true},
+		{"its pods bear the status out", reading{Existing: 10, Available: 10, Look: balancer.Confirmed}, 10, false},
+		{"its pods are fewer", reading{Existing: 10, Available: 7, Look: balancer.Overstated}, 7, true},
+		{"its status has fallen, and may be older than the dip", reading{Existing: 5, Available: 5, Look: balancer.Undecided}, 5, true},
+		{"it has only a status, which has fallen", reading{Existing: 5, Available: 5}, 5, false},
+		{"it has only a status, which shows another size", reading{Existing: 9, Available: 9}, 5, true},
+		{"it has only a status, which shows the request", reading{Existing: 10, Available: 10}, 10, false},
 	} {
-		a.Stale = look.stale
+		a := place("a", 1, 0, unlimited)
+		a.Reading, a.Memory.CreditLimit = test.reading, &balancer.CreditLimit{Replicas: 5, Since: epoch, Exceeded: true}
+		a.Requested = 10
 		s := balancer.Snapshot{Demand: 10, Sizing: balancer.Sizing{Max: unlimited}, Targets: []balancer.Target{a}}
-		d := balancer.Decide(s, epoch.Add(look.after))
-		if a.Memory = d.Targets[0].Memory; d.Available != look.want {
-			t.Errorf("%d count as available after %v, want %d", d.Available, look.after, look.want)
+		for _, waited := range []time.Duration{0, 24 * time.Hour} {
+			d := balancer.Decide(s, epoch.Add(waited))
+			if set := d.Targets[0].Memory.CreditLimit != nil; d.Available != test.want || set != test.stillSet {
+				t.Errorf("%s, after %v: %d count and in doubt %t, want %d and %t", test.name, waited, d.Available, set, test.want, test.stillSet)
+			}
 		}
+	}
+}
+
+// dip takes the demand down and back while the target's status stands still. Its controller sees the dip, or does not.
+func (s story) dip(m *model, to int64, seen bool) {
+	demand := s.spec.Demand
+	m.mute, m.asleep, s.spec.Demand = true, !seen, to
+	s.step()
+	s.spec.Demand = demand
+	s.step()
+	m.asleep = false
+}
+
+func TestDipThatNobodySawCostsNoTime(t *testing.T) {
+	for _, k := range []kind{deployment, statefulSet, custom, opaque, canary, packed} {
+		a, b := pair(k, 20)
+		s := tell(t, 20, a, b)
+		s.dip(a, 12, false)
+		a.mute = false
+		s.reach(2*time.Second, 20, 0)
+		s.prefer(b, a)
+		s.reach(11*time.Second, 0, 20)
+		s.expectBetween(20, 25)
+	}
+}
+
+func TestDipThatTheStatusHidesEarnsNoCredit(t *testing.T) {
+	for _, k := range []kind{deployment, statefulSet, custom, canary, packed} {
+		a, b := pair(k, 20)
+		a.startTime = time.Hour
+		s := tell(t, 20, a, b)
+		s.dip(a, 12, true)
+		s.run(5 * time.Minute)
+		if counted := s.stored.Status.AvailableReplicas; counted != 12 {
+			t.Errorf("kind %d: %d count, and 12 serve", k, counted)
+		}
+	}
+}
+
+func TestDoubtOutlastsALaggingReplicaSetController(t *testing.T) {
+	a, b := pair(deployment, 20)
+	s := tell(t, 20, a, b)
+	a.asleep, s.spec.Demand = true, 12
+	s.step()
+	a.delegate()
+	s.spec.Demand = 20
+	s.step()
+	a.delegate()
+	s.prefer(b, a)
+	s.run(10 * time.Minute)
+	s.expect(20, 5)
+	a.asleep = false
+	s.reach(15*time.Second, 0, 20)
+}
+
+func TestStatefulSetThatIsSlowToStop(t *testing.T) {
+	a, b := newModel("a", statefulSet, 8), newModel("b", deployment, 0)
+	a.grace = 150 * time.Second
+	s := tell(t, 8, b, a)
+	s.reach(11*time.Second, 8, 0)
+	s.prefer(a, b)
+	s.reach(170*time.Second, 0, 8)
+	s.expectBetween(8, 10)
+}
+
+func TestTerminatingPodsDoNotHoldUpAScaleIn(t *testing.T) {
+	// A custom kind may remove any replica, so there a shrink is at once only when all are available.
+	for k, demands := range map[kind][]int64{statefulSet: {4, 8, 3, 7, 2}, custom: {6, 4, 2}} {
+		a := newModel("a", k, 8)
+		a.grace = 12 * time.Second
+		s := tell(t, 8, a)
+		for _, demand := range demands {
+			s.spec.Demand = demand
+			s.run(time.Second)
+			s.expect(demand)
+		}
+		s.reach(time.Second, 2)
+	}
+}
+
+func TestCanariesAreNoShrink(t *testing.T) {
+	for _, broken := range []bool{false, true} {
+		a, b := newModel("a", canary, 12), newModel("b", deployment, 0)
+		a.broken = broken
+		a.startRollout(0)
+		s := tell(t, 12, a, b)
+		s.run(5 * time.Second)
+		s.reach(tick, 12, 0)
+		s.prefer(b, a)
+		s.reach(time.Minute, 0, 12)
+		s.expectBetween(12, 16)
+	}
+}
+
+// The status stays from before a raise, a shrink and a second raise, and catches up while the shrink is still in flight.
+func TestStatusFromBeforeADipDoesNotEndTheDoubt(t *testing.T) {
+	a, b := newModel("a", deployment, 6), newModel("b", deployment, 2)
+	b.min, a.startTime, a.mute = 2, tick, true
+	s := tell(t, 16, a, b)
+	s.run(2 * time.Second)
+	a.asleep = true
+	for _, demand := range []int64{8, 16} {
+		s.spec.Demand = demand
+		s.step()
+		a.delegate()
+		s.run(time.Second)
+	}
+	a.mute = false
+	if s.run(time.Minute); s.statusOf(a).AvailableReplicas != 6 {
+		t.Errorf("%d count, and only 6 will stay", s.statusOf(a).AvailableReplicas)
 	}
 }

@@ -5,178 +5,239 @@ import (
 	"slices"
 )
 
-// ease takes the largest step toward the aims that the floor and the ceiling
-// allow. Shrinks come before raises, so both hold after every single write.
-func (p *plan) ease() {
-	var over, under []*target
-	for _, t := range p.targets {
-		// A Fleet replaces an ended session before it can be shrunk, and the shrink
-		// might then take the older starting server, which a claim is waiting for.
-		if p.in.Claims > 0 && !t.blocked() && t.up() < t.aim {
-			t.aim = max(t.aim, t.Requested)
-		}
-		if t.writable() && t.Requested > t.aim {
-			over = append(over, t)
-		} else if t.writable() && t.Requested < t.aim {
-			under = append(under, t)
-		}
-	}
-	slices.SortStableFunc(over, func(a, b *target) int {
-		return cmp.Or(cmp.Compare(max(b.Requested-b.Max, 0), max(a.Requested-a.Max, 0)), p.preference(b, a), byDistance(a, b))
-	})
-	slices.SortStableFunc(under, func(a, b *target) int { return cmp.Or(p.preference(a, b), byDistance(a, b)) })
-
-	fall := max(p.previousTotal-p.Total, 0)
-	p.shedFree(over, fall)
-	p.shedAvailable(over, fall)
-	if fall > 0 && p.in.Claims == 0 {
-		p.shedAboveCeiling()
-	}
-	p.raise(under)
-
-	for _, shrinks := range []bool{true, false} {
-		for _, t := range p.targets {
-			if t.next != t.Requested && t.next < t.Requested == shrinks {
-				p.limitCredit(t)
-				p.Steps = append(p.Steps, Step{Target: t.index, From: t.Requested, To: t.next, Reason: p.reason(t)})
-			}
-		}
-	}
+// easing is the largest step toward the aims that the floor and the ceiling allow.
+type easing struct {
+	// steps has the shrinks before the raises, so that both bounds hold after every single write.
+	steps   []Step
+	targets []change
+	// surplus is how far above the total the steps leave the requests.
+	surplus int64
 }
 
-func (p *plan) preference(a, b *target) int {
-	if p.in.Policy != Priority {
-		return 0
-	}
-	return cmp.Compare(b.Weight, a.Weight)
+// change is what the steps do to one target.
+type change struct {
+	next int64
+	// lost is how many available replicas they may remove.
+	lost int64
 }
 
-func byDistance(a, b *target) int {
-	return cmp.Compare(max(b.aim-b.next, b.next-b.aim), max(a.aim-a.next, a.next-a.aim))
+// leg is one target on its way to its aim.
+type leg struct {
+	*Target
+	change
+	index       int
+	credit, aim int64
+	block       *Blocked
+	substitutes bool
+	doubted     bool
+	// reason is given by the last rule that changed next.
+	reason Reason
+}
+
+func (l *leg) add(replicas int64, reason Reason) {
+	if replicas != 0 {
+		l.next, l.reason = l.next+replicas, reason
+	}
 }
 
 // free is how many more replicas can go at no cost in availability.
-func (t *target) free() int64 { return max(t.Free-(t.Requested-t.next), 0) }
+func (l *leg) free() int64 { return max(l.Free-(l.Requested-l.next), 0) }
+
+func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing) easing {
+	legs := make([]leg, len(a.targets))
+	for i, t := range a.targets {
+		legs[i] = leg{
+			Target: t.Target, index: i, change: change{next: t.Requested}, credit: t.credit, doubted: t.limit != nil,
+			aim: probed[i].aim, block: probed[i].block, substitutes: placed.targets[i].substitutes,
+		}
+		// A claim may be waiting for a replica that is starting, and a shrink might take that one.
+		if l := &legs[i]; s.Claims > 0 && l.block == nil && l.up() < l.aim {
+			l.aim = max(l.aim, l.Requested)
+		}
+	}
+	over, under := inOrder(legs, s.Policy)
+	shedFree(over, z, a.available)
+	shedAvailable(over, z, a.available)
+	if z.owed > 0 && s.Claims == 0 {
+		shedAboveCeiling(legs, z)
+	}
+	raise(under, legs, z, s.Fallback)
+
+	e := easing{targets: make([]change, len(legs))}
+	for i := range legs {
+		e.targets[i], e.surplus = legs[i].change, e.surplus+legs[i].next
+	}
+	e.surplus = max(e.surplus-z.total, 0)
+	for _, direction := range []int{-1, 1} {
+		for i := range legs {
+			if l := &legs[i]; cmp.Compare(l.next, l.Requested) == direction {
+				e.steps = append(e.steps, Step{Target: i, From: l.Requested, To: l.next, Reason: l.reason})
+			}
+		}
+	}
+	return e
+}
+
+// inOrder returns the targets that are over their aim and those that are under it, the first to be served first.
+func inOrder(legs []leg, policy Policy) (over, under []*leg) {
+	over, under = make([]*leg, 0, len(legs)), make([]*leg, 0, len(legs))
+	for i := range legs {
+		if l := &legs[i]; l.writable() && l.Requested > l.aim {
+			over = append(over, l)
+		} else if l.writable() && l.Requested < l.aim {
+			under = append(under, l)
+		}
+	}
+	// first puts the heavier first, or with a sign of -1 the lighter, and then the one that is farther from its aim.
+	first := func(a, b *leg, sign int) int {
+		if policy == Priority && a.Weight != b.Weight {
+			return sign * cmp.Compare(b.Weight, a.Weight)
+		}
+		return cmp.Or(cmp.Compare(distance(b.aim, b.next), distance(a.aim, a.next)), a.index-b.index)
+	}
+	slices.SortFunc(over, func(a, b *leg) int {
+		if aboveA, aboveB := max(a.Requested-a.Max, 0), max(b.Requested-b.Max, 0); aboveA != aboveB {
+			return cmp.Compare(aboveB, aboveA)
+		}
+		return first(a, b, -1)
+	})
+	slices.SortFunc(under, func(a, b *leg) int { return first(a, b, 1) })
+	return over, under
+}
+
+// shrinkReason tells a scale-in from the shrink of a move.
+func (z size) shrinkReason() Reason {
+	if z.owed > 0 {
+		return Resize
+	}
+	return Move
+}
 
 // shedFree removes replicas that are not available. Those may be about to start
 // or to recover, so in a move they too wait for their replacements; otherwise a
 // stalled move would lose a replica for good each time one restarts.
-func (p *plan) shedFree(over []*target, fall int64) {
-	hopeful := p.Available
-	for _, t := range over {
-		if !t.blocked() && t.Access == Managed {
-			hopeful += t.Requested - t.credit
+func shedFree(over []*leg, z size, available int64) {
+	hopeful := available
+	for _, l := range over {
+		if l.block == nil && l.Access == Managed {
+			hopeful += l.Requested - l.credit
 		}
 	}
-	budget := max(hopeful-p.Floor, fall)
-	for _, t := range over {
-		n := min(t.next-t.aim, t.free())
-		if !t.blocked() && t.Access == Managed {
+	budget := max(hopeful-z.floor, z.owed)
+	for _, l := range over {
+		switch n := min(l.next-l.aim, l.free()); {
+		case l.block != nil:
+			l.add(-n, Withdraw)
+		case l.Access == OnTrial:
+			l.add(-n, z.shrinkReason())
+		default:
 			n = min(n, budget)
 			budget -= n
+			l.add(-n, z.shrinkReason())
 		}
-		t.next -= n
 	}
 }
 
 // shedAvailable removes available replicas as far as the floor allows.
-func (p *plan) shedAvailable(over []*target, fall int64) {
-	slack := p.Available - p.Floor
-	// Replicas of a contested target can back a fall in demand, or its own shrink, but no other move.
-	contested := p.sum(func(t *target) int64 { return t.credit }) - p.Available
-	for _, t := range over {
-		if t.next == t.aim || t.free() > 0 {
+func shedAvailable(over []*leg, z size, available int64) {
+	slack := available - z.floor
+	for _, l := range over {
+		if l.next == l.aim || l.free() > 0 {
 			continue
 		}
-		budget := max(slack, min(slack+contested, fall))
-		if t.Access == OnTrial {
-			budget = max(budget, slack+t.credit)
+		budget := slack
+		if l.Access == OnTrial {
+			// Its replicas are not in the slack, but they can back its own shrink.
+			budget += l.credit
 		}
-		if t.blocked() {
+		if l.block != nil {
 			// Its stuck replicas cannot be picked out, so it keeps all that it holds of the goal.
-			budget = min(budget, t.credit-min(t.aim, t.memory.Blocked.Room))
+			budget = min(budget, l.credit-min(l.aim, l.block.Room))
 		}
-		n, removable := t.next-t.aim, t.credit-t.Occupied
+		n, removable := l.next-l.aim, l.credit-l.Occupied
 		if budget < removable {
-			n = min(n, budget-t.Overshoot)
+			n = min(n, budget-l.Overshoot)
 		}
 		if n <= 0 {
 			continue
 		}
-		t.next -= n
-		t.lost = min(n+t.Overshoot, removable)
-		slack -= t.lost
-		fall -= t.lost
-	}
-}
-
-// shedAboveCeiling takes back a surge that a fall in demand has left too wide.
-func (p *plan) shedAboveCeiling() {
-	excess := p.sum((*target).counted) - p.Ceiling
-	for _, t := range p.targets {
-		if excess > 0 && t.writable() && !t.blocked() && t.lost == 0 {
-			n := clamp(t.next-max(t.Min, t.Occupied), 0, min(excess, t.free()))
-			t.next -= n
-			excess -= n
+		l.lost = min(n+l.Overshoot, removable)
+		slack -= l.lost
+		if l.block != nil && l.lost == 0 {
+			l.add(-n, Withdraw)
+		} else {
+			l.add(-n, z.shrinkReason())
 		}
 	}
 }
 
-// counted is how much of the target's next request counts toward the ceiling.
-// Probes, stuck replicas and dead replicas that a draining target cannot shed
-// do not, because a move could not get past them.
-func (t *target) counted() int64 {
-	n := t.next
-	if t.blocked() {
-		n = min(n, t.memory.Blocked.Room)
+// shedAboveCeiling takes back a surge that a scale-in has left too wide.
+func shedAboveCeiling(legs []leg, z size) {
+	excess := counted(legs, z) - z.ceiling
+	for i := range legs {
+		if l := &legs[i]; excess > 0 && l.writable() && l.block == nil && l.lost == 0 {
+			n := clamp(l.next-max(l.Min, l.Occupied), 0, min(excess, l.free()))
+			excess -= n
+			l.add(-n, Resize)
+		}
 	}
-	if current := t.lost == 0 && t.Leaving == 0 && !t.Stale && t.credit == t.up(); current && t.writable() && t.next > t.aim {
-		n = clamp(t.credit+t.Warming+t.free()-t.Overshoot, 0, n)
+}
+
+// counted is how much of the next requests counts toward the ceiling. Probes,
+// stuck replicas and dead replicas that a draining target cannot shed do not,
+// because a move could not get past them.
+func counted(legs []leg, z size) (sum int64) {
+	for i := range legs {
+		l := &legs[i]
+		n := l.next
+		if l.block != nil {
+			n = min(n, l.block.Room)
+		}
+		if current := l.lost == 0 && l.Leaving == 0 && !l.Stale && !l.doubted; current && l.writable() && l.next > l.aim {
+			// The smallest shrink may cost 1 + Overshoot. The ceiling gives way only if the budgets cannot cover that.
+			uncovered := clamp(1+l.Overshoot-(z.ceiling-z.floor), 0, l.Overshoot)
+			n = clamp(l.credit+l.Warming+l.free()-uncovered, 0, n)
+		}
+		sum += n
 	}
-	return n
+	return sum
 }
 
 // raise requests replicas as far as the ceiling allows, and minimums whatever it says.
-func (p *plan) raise(under []*target) {
-	under = slices.DeleteFunc(under, func(t *target) bool { return t.next < t.Requested })
-	for _, t := range under {
-		t.next = max(t.next, min(t.Min, t.aim))
+func raise(under []*leg, legs []leg, z size, fallback *Fallback) {
+	under = slices.DeleteFunc(under, func(l *leg) bool { return l.next < l.Requested })
+	for _, l := range under {
+		l.add(max(min(l.Min, l.aim)-l.next, 0), Minimum)
 	}
-	counted := p.sum((*target).counted)
-	for _, t := range under {
-		if t.blocked() {
+	used := counted(legs, z)
+	for _, l := range under {
+		if l.block != nil {
 			continue
 		}
-		limit := p.Ceiling
-		if p.settling(t) {
-			limit = p.Total
+		limit, reason := z.ceiling, Move
+		if l.Silent && l.Leaving > 0 {
+			// Raising it now would cause a doubt that no look can fully settle, so a move waits for its shrink to show.
+			limit = z.total
 		}
-		n := clamp(limit-counted, 0, t.aim-t.next)
-		t.next += n
-		counted += n
-	}
-	for _, t := range under {
-		if t.blocked() {
-			// A return goes no faster than the other targets give way.
-			first := min(t.aim, t.memory.Blocked.Room+p.in.Fallback.Probes)
-			t.next = max(t.next, first, t.aim-max(counted-p.Ceiling, 0))
+		if z.wanting > 0 {
+			reason = Resize
+		} else if l.substitutes {
+			reason = Substitute
 		}
+		n := clamp(limit-used, 0, l.aim-l.next)
+		used += n
+		l.add(n, reason)
 	}
-}
-
-func (p *plan) reason(t *target) Reason {
-	raised := t.next > t.Requested
-	switch {
-	case raised && t.next <= t.Min:
-		return Minimum
-	case t.blocked() && !raised && t.lost == 0:
-		return Withdraw
-	case t.blocked() && raised && p.Total <= p.previousTotal:
-		return Probe
-	case p.Total != p.previousTotal:
-		return Resize
-	case raised && p.Displaced > 0 && t.next > t.healthy:
-		return Substitute
+	for _, l := range under {
+		if l.block == nil {
+			continue
+		}
+		reason := Probe
+		if z.wanting > 0 {
+			reason = Resize
+		}
+		// A return goes no faster than the other targets give way.
+		first := min(l.aim, l.block.Room+fallback.Probes)
+		l.add(max(l.next, first, l.aim-max(used-z.ceiling, 0))-l.next, reason)
 	}
-	return Move
 }

@@ -19,7 +19,7 @@ func (s story) expectNoBlock(d time.Duration, each func()) {
 	s.t.Helper()
 	if s.until(d, func() bool {
 		each()
-		return slices.ContainsFunc(s.targets, func(m *model) bool { return m.memory.Blocked != nil })
+		return slices.ContainsFunc(s.targets, func(m *model) bool { return s.statusOf(m).Blocked != nil })
 	}) {
 		s.t.Fatal("a target was blocked")
 	}
@@ -92,7 +92,7 @@ func TestSmallPoolDoesNotOscillate(t *testing.T) {
 	s := tellWithFallback(t, 40, a, b)
 	s.reach(9*time.Second, 16, 25)
 	s.mark()
-	if s.until(10*time.Minute, func() bool { return b.spec != 25 || !s.last.Settled }) {
+	if s.until(10*time.Minute, func() bool { return b.spec != 25 || !s.is(ready) }) {
 		t.Fatalf("left 15 and 25: %v", s.sizes())
 	}
 	// Pauses grow to ten timeouts, and a round takes two writes.
@@ -241,23 +241,35 @@ func TestDrainIntoABlockedTargetWaits(t *testing.T) {
 	a.max, b.capacity = 0, 0
 	s := tellWithFallback(t, 20, a, b)
 	s.run(70 * time.Second)
-	if !s.last.Stalled || a.spec != 20 {
-		t.Fatalf("stalled %t at %v", s.last.Stalled, s.sizes())
+	if !s.is(stalled) || a.spec != 20 {
+		t.Fatalf("stalled %t at %v", s.is(stalled), s.sizes())
 	}
 	b.heal()
 	s.reach(30*time.Second, 0, 20)
 	s.expectBetween(20, 25)
 }
 
-func TestPauseServesFallbackButNotTheReturn(t *testing.T) {
+func TestPauseServesFallbackAndReturnsToItsSplit(t *testing.T) {
 	a, b := pair(deployment, 20)
 	s := tellWithFallback(t, 20, a, b)
 	s.spec.Paused = true
 	a.losePool()
 	s.reach(10*time.Second, 1, 20)
+	s.mark()
+	a.heal()
+	s.reach(20*time.Second, 20, 0)
+	s.expectBetween(20, 25)
+}
+
+func TestPauseDuringAFallbackHoldsTheReturn(t *testing.T) {
+	a, b := pair(deployment, 20)
+	s := tellWithFallback(t, 20, a, b)
+	a.losePool()
+	s.reach(10*time.Second, 1, 20)
+	s.spec.Paused = true
 	a.heal()
 	s.run(5 * time.Minute)
-	s.expect(1, 20)
+	s.expect(0, 20)
 	s.spec.Paused = false
 	s.reach(20*time.Second, 20, 0)
 }

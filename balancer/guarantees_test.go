@@ -1,121 +1,251 @@
 package balancer_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 )
 
-// check holds one decision to the guarantees. It works out the total and the
-// budgets for itself, and counts the world's pods rather than trust a reading.
-type check struct {
-	w     *world
-	s     balancer.Snapshot
-	d     balancer.Decision
-	views []view
+// The checks work out the total, the budgets and the goals for themselves, and
+// count the world's pods. Of the Balancer's status they take only a target's
+// state, and they check that it is not called blocked without cause.
 
+// limits is what the wishes come to.
+type limits struct {
 	total, surge, floor int64
+	// goals is the placement if every target works.
+	goals []int64
 }
 
-func newCheck(w *world, s balancer.Snapshot, d balancer.Decision, views []view) *check {
-	c := &check{w: w, s: s, d: d, views: views}
-	var occupied int64
-	for _, t := range s.Targets {
-		occupied += t.Occupied
+// limitsFor takes the occupied replicas of each target, and the waiting claims.
+func (w *world) limitsFor(occupied func(i int) int64, claims int64) limits {
+	s, bounds := w.spec, make([]balancer.Target, len(w.targets))
+	var sessions int64
+	for i, m := range w.targets {
+		bounds[i] = place(m.name, m.weight, m.min, m.max)
+		bounds[i].Occupied = occupied(i)
+		sessions += occupied(i)
 	}
-	demand := s.Demand
 	if s.Sizing.Allocations {
-		demand = occupied
+		s.Demand = sessions
 	}
-	_, c.total = oneAtATime(s.Policy, s.Targets, min(max(demand+s.Sizing.Spare.Value+s.Claims, s.Sizing.Min), s.Sizing.Max))
+	var l limits
+	l.goals, l.total = oneAtATime(s.Policy, bounds, max(s.Demand+s.Sizing.Spare.Value+claims, s.Sizing.Min))
 	surge, unavailable := s.Easing.MaxSurge, s.Easing.MaxUnavailable
 	if surge.Percent {
-		surge.Value = (c.total*surge.Value + 99) / 100
+		surge.Value = (l.total*surge.Value + 99) / 100
 	}
 	if unavailable.Percent {
-		unavailable.Value = (c.total - occupied) * unavailable.Value / 100
+		unavailable.Value = (l.total - sessions) * unavailable.Value / 100
 	}
 	if surge.Value == 0 && unavailable.Value == 0 {
 		surge.Value = 1
 	}
-	c.surge, c.floor = surge.Value, c.total-unavailable.Value
-	return c
+	l.surge, l.floor = surge.Value, l.total-unavailable.Value
+	if l.surge > 0 {
+		l.floor = max(l.floor, min(s.Sizing.Min, l.total))
+	}
+	return l
 }
 
-func (c *check) fail(guarantee, problem string) {
-	if c.w.violation == nil {
-		c.w.violation = fmt.Errorf("%s: %s\nsnapshot: %+v\ndecision: %+v", guarantee, problem, c.s, c.d)
+func (w *world) limits() limits {
+	return w.limitsFor(func(i int) int64 { return w.targets[i].count(isOccupied) }, 0)
+}
+
+// limits are those that follow from what the pass could see.
+func (v *visit) limits() limits {
+	claims := v.claims
+	for _, seen := range v.views {
+		claims -= seen.allocations
+	}
+	return v.limitsFor(v.occupied, max(claims, 0))
+}
+
+func (v *visit) occupied(i int) int64 {
+	if v.readings[i] == nil {
+		return int64(v.statusOf(v.targets[i]).OccupiedReplicas)
+	}
+	return (&model{pods: v.views[i].pods}).count(isOccupied)
+}
+
+// sure is how many replicas of a target both are available and have been reported so.
+func (v *visit) sure(i int) int64 {
+	m := v.targets[i]
+	if v.readings[i] == nil {
+		return 0
+	}
+	r := v.readings[i].Reading
+	return min(m.lasting(), m.requested(), r.Available-r.Leaving)
+}
+
+func (w *world) fail(guarantee, problem string) {
+	if w.violation == nil {
+		status, _ := json.Marshal(w.stored.Status.Targets) // plain values
+		w.violation = fmt.Errorf("%s: %s\nwishes: %+v\nstatus: %s", guarantee, problem, w.spec, status)
 	}
 }
 
-// decision checks what must hold once all its steps are taken.
-func (c *check) decision() {
+func (w *world) troubled(m *model) bool {
+	return m.missing || w.statusOf(m).State == v1alpha1.TargetUnknown
+}
+
+// checkStatus checks a status that is about to be stored.
+func (v *visit) checkStatus(b *v1alpha1.Balancer) {
+	for i, t := range b.Status.Targets {
+		if found := v.readings[i]; found != nil && v.shortSince[i].IsZero() &&
+			min(found.Reading.Available, found.Reading.Requested) < max(found.Reading.Requested, int64(t.RequestedReplicas)) {
+			v.shortSince[i] = v.now
+		}
+		if t.Blocked == nil || v.statusOf(v.targets[i]).Blocked != nil {
+			continue
+		}
+		if r := v.readings[i].Reading; r.Available >= r.Requested {
+			v.fail("fallback", t.Name+" is blocked with nothing stuck")
+		} else if since := v.shortSince[i]; v.spec.Fallback.Timeout > 0 && (since.IsZero() || v.now.Sub(since) < v.spec.Fallback.Timeout) {
+			v.fail("fallback", t.Name+" is blocked before the timeout")
+		}
+	}
+}
+
+// checkPass checks what must hold after a pass in which no request failed.
+func (v *visit) checkPass() {
 	var requested int64
-	allManaged := true
-	for i, t := range c.s.Targets {
-		next := c.d.Targets[i].Requested
-		requested += next
-		allManaged = allManaged && t.Access == balancer.Managed
-		switch blocked := c.d.Targets[i].Memory.Blocked; {
-		case t.Access != balancer.Managed:
-			if next != t.Requested {
-				c.fail("bounds", t.Name+" is written, though it is frozen or missing")
-			}
-		case next < max(t.Min, t.Occupied):
-			c.fail("bounds", t.Name+" is left below its minimum")
-		case next > t.Requested && next > t.Max:
-			c.fail("bounds", t.Name+" is raised above its maximum")
-		case blocked != nil && t.Memory.Blocked == nil && t.Available >= t.Requested:
-			c.fail("fallback", t.Name+" is blocked with nothing stuck")
+	for i, m := range v.targets {
+		if v.readings[i] == nil {
+			continue
+		}
+		n := max(m.spec, v.occupied(i))
+		requested += n
+		if r := v.readings[i].Reading; !v.failed && min(r.Available, r.Requested) >= max(r.Requested, int64(v.statusOf(m).RequestedReplicas)) {
+			v.shortSince[i] = time.Time{}
+		}
+	}
+	if v.failed || slices.ContainsFunc(v.targets, func(m *model) bool { return m.manager == "another" && m.cached.object.Spec != m.spec }) {
+		return
+	}
+	for _, m := range v.targets {
+		if !v.troubled(m) && m.spec < m.min {
+			v.fail("bounds", m.name+" is left below its minimum")
+		}
+	}
+	switch l := v.limits(); {
+	case int64(v.stored.Status.DesiredReplicas) != l.total:
+		v.fail("size", fmt.Sprintf("the total is %d, not %d", v.stored.Status.DesiredReplicas, l.total))
+	case requested < l.total && !slices.ContainsFunc(v.targets, v.troubled):
+		v.fail("demand", fmt.Sprintf("%d requested of a total of %d", requested, l.total))
+	case !v.wake.IsZero() && v.wake.Before(v.now):
+		v.fail("rest", "the next look is in the past")
+	}
+}
+
+// checkWrite checks the world just after one write, given the target's request and the lasting replicas before it.
+func (v *visit) checkWrite(target int, from, before int64) {
+	m, l := v.targets[target], v.limits()
+	after := v.sum((*model).lasting)
+	// A reader cannot know of replicas lost, or of replicas come up in the way of a shrink, since the status was written.
+	m.losses += min(m.gains-v.views[target].gains, max(before-after, 0))
+	var unseen int64
+	for i, other := range v.targets {
+		seen := v.views[i]
+		if v.readings[i] != nil {
+			unseen += other.losses - seen.losses
+		}
+		// Nor, with no pods to look at, that a status which shows just the requested size is an old one.
+		if blind := other.kind == opaque || other.kind == custom && other.podless == seen.version; blind && seen.object.Existing == seen.object.Spec {
+			unseen += max(seen.object.Available-other.lasting(), 0)
 		}
 	}
 	switch {
-	case c.d.Total != c.total:
-		c.fail("size", fmt.Sprintf("the total is %d, not %d", c.d.Total, c.total))
-	case allManaged && requested < c.total:
-		c.fail("demand", fmt.Sprintf("%d requested of a total of %d", requested, c.total))
-	case !c.d.Wake.IsZero() && c.d.Wake.Before(c.w.now):
-		c.fail("rest", "the next look is in the past")
+	case m.autoscaled:
+		v.fail("bounds", m.name+" is written, though an autoscaler holds it")
+	case after+unseen < min(l.floor, before):
+		v.fail("floor", fmt.Sprintf("%s to %d takes available from %d to %d, under %d", m.name, m.spec, before, after, l.floor))
+	case m.spec <= max(from, v.occupied(target), m.min):
+	case m.spec > m.max:
+		v.fail("bounds", m.name+" is raised above its maximum")
+	case v.statusOf(m).Blocked != nil:
+		v.checkProbes(target, l)
+	default:
+		v.checkCeiling(m, l)
 	}
 }
 
-// write checks the world just after one write, given how many replicas were going to last before it.
-func (c *check) write(step balancer.Step, before int64) {
-	m := c.w.targets[step.Target]
-	after := c.w.sum((*model).lasting)
-	// A reader cannot know of replicas lost, or of replicas come up in the way of a shrink, since the status was written.
-	m.losses += min(m.gains-c.views[step.Target].gains, max(before-after, 0))
-	var unseen int64
-	for i, other := range c.w.targets {
-		unseen += other.losses - c.views[i].losses
-	}
-	if after+unseen < min(c.floor, before) {
-		c.fail("floor", fmt.Sprintf("%s to %d takes available from %d to %d, under %d", m.name, step.To, before, after, c.floor))
-	}
-	if step.To <= step.From || step.To <= m.min {
-		return
-	}
+func (v *visit) width(l limits) int64 { return max(l.surge, 4, v.spec.Fallback.Probes) }
 
-	if blocked := m.memory.Blocked; blocked != nil {
-		if width := max(c.surge, 4, c.s.Fallback.Probes); step.To > blocked.Room+max(width, c.d.Unplaced) {
-			c.fail("probes", fmt.Sprintf("%s is flooded with %d", m.name, step.To))
+// checkProbes allows a blocked target a round of probes, or whatever the working targets have no room for.
+func (v *visit) checkProbes(target int, l limits) {
+	homeless := l.total - v.sum(func(m *model) int64 {
+		if v.troubled(m) || v.statusOf(m).Blocked != nil || m.weight == 0 {
+			return 0
 		}
-		return
+		return m.max
+	})
+	if m := v.targets[target]; m.spec > v.readings[target].Reading.Available+max(v.width(l), homeless) {
+		v.fail("probes", fmt.Sprintf("%s is flooded with %d", m.name, m.spec))
 	}
+}
+
+func (v *visit) checkCeiling(raised *model, l limits) {
 	var counted int64
-	for i, other := range c.w.targets {
-		t := c.s.Targets[i]
-		requested := max(other.spec, t.Occupied)
-		canShed := other.kind == deployment && t.Outdated == 0
-		if t.Access == balancer.Managed && !canShed && (requested > c.d.Targets[i].Goal || c.s.Paused) {
-			requested = min(requested, t.Available) - t.Overshoot
+	for i, m := range v.targets {
+		if v.readings[i] == nil {
+			counted += m.spec
+			continue
 		}
-		if t.Access == balancer.Managed && other.memory.Blocked != nil {
-			requested = min(requested, other.memory.Blocked.Room)
+		r, status := v.readings[i].Reading, v.statusOf(m)
+		requested := max(m.spec, v.occupied(i))
+		if m.manager == "another" {
+			requested = min(requested, r.Requested)
+		}
+		// Webster's ties may put a goal one below the reference's.
+		mayDrain := r.Requested >= l.goals[i] || v.spec.Paused || slices.ContainsFunc(v.targets, v.troubled)
+		switch canShed := m.kind == deployment && (m.held || r.Outdated == 0); {
+		case status.Blocked != nil && (v.spec.Fallback.ReturnAfter > 0 || status.Memory.CreditLimit != nil):
+			// Any of its replicas may be a probe that has yet to prove itself.
+			requested = 0
+		case status.Blocked != nil:
+			requested = v.sure(i)
+		case !canShed && mayDrain && m != raised:
+			requested = min(requested, r.Available)
+		}
+		if budgets := l.total + l.surge - l.floor; budgets <= r.Overshoot && m != raised {
+			requested -= r.Overshoot
 		}
 		counted += requested
 	}
-	if counted > c.total+c.surge {
-		c.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", m.name, step.To, counted, c.total+c.surge))
+	if counted > l.total+l.surge {
+		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.total+l.surge))
+	}
+}
+
+// checkStandstill checks a world that has stopped changing, whatever faults it still has.
+func (w *world) checkStandstill() {
+	var available, forced int64
+	for _, m := range w.targets {
+		status := w.statusOf(m)
+		if m.unreadable || m.missing {
+			continue
+		}
+		// With no pods to look at, a doubt lasts until the status shows the requested size.
+		unknowable := m.kind == opaque && int64(len(m.pods)) < m.spec
+		if serving := min(m.lasting(), m.requested()); int64(status.AvailableReplicas) != serving && !unknowable {
+			w.fail("count", fmt.Sprintf("%d serve in %s, and %d count", serving, m.name, status.AvailableReplicas))
+		}
+		if available += int64(status.AvailableReplicas); w.troubled(m) {
+			forced += m.requested()
+		} else {
+			forced += max(m.min, m.count(isOccupied))
+		}
+	}
+	// A pause keeps its surge, and probes and rollouts cannot always be shed one by one.
+	excused := w.spec.Paused || slices.ContainsFunc(w.targets, func(m *model) bool {
+		return m.rolling || w.statusOf(m).Memory.CreditLimit != nil || m.unreadable && m.fleet() || w.statusOf(m).Blocked != nil
+	})
+	if total := w.limits().total; !excused && available > max(total, forced) {
+		w.fail("scale-in", fmt.Sprintf("%d stay available for a total of %d", available, total))
 	}
 }

@@ -1,42 +1,34 @@
 package balancer_test
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/controllers/targets"
-	"github.com/evenkeel/evenkeel/internal/workload"
 )
 
-// kind is a way of removing replicas.
+// kind is a way of removing replicas, and of reporting on them.
 type kind int
 
 const (
 	deployment  kind = iota // unready first, and then the oldest, ready or available
-	statefulSet             // the highest ordinal
-	custom                  // the worst case: the oldest
+	statefulSet             // the highest ordinal; terminating pods count as ready
+	custom                  // the worst case: the oldest; terminating pods count as existing
+	opaque                  // like custom, with no selector and no termination
+	canary                  // like custom, and in a rollout a quarter more that stay
 	packed                  // unscheduled first, and then the oldest
 	distributed             // the oldest
 )
 
-var groupKinds = []schema.GroupKind{
-	deployment: {Group: "apps", Kind: "Deployment"}, statefulSet: {Group: "apps", Kind: "StatefulSet"}, custom: {Group: "example.com", Kind: "Pool"},
-	packed: {Group: "agones.dev", Kind: "Fleet"}, distributed: {Group: "agones.dev", Kind: "Fleet"},
-}
-
 type pod struct {
 	ordinal                    int64
-	age                        time.Duration // since it was scheduled
+	age                        time.Duration // since it was scheduled, or since it began to terminate
+	readyAt                    int64         // in Unix seconds
 	scheduled, swallowed       bool
 	ready, available, occupied bool
 	outdated                   bool
+	claim                      int64 // the number of the claim that it serves, from 1
 }
 
 // model is a target with its own controller, its pods and the pool that they run in.
@@ -45,46 +37,48 @@ type model struct {
 	kind             kind
 	min, max, weight int64
 
-	spec, generation int64
-	pods             []pod // oldest first
-	synced           int64 // the spec that its controller last acted on
-	created          int64
-	startTime        time.Duration
-	minReady         time.Duration
+	spec, generation           int64
+	manager                    string
+	pods, terminating          []pod // oldest first
+	synced, observed           int64 // the spec and the generation that its controller last acted on
+	created                    int64
+	startTime, minReady, grace time.Duration
+	// inFlight is a size that a Deployment has passed to its ReplicaSet, whose own controller has yet to act.
+	inFlight int64
 
-	// A Deployment's rollout: the sizes of its two ReplicaSets, and its own maxUnavailable in percent.
+	// A rollout: the sizes of its two ReplicaSets, and its own maxUnavailable in percent.
 	rolling                bool
 	oldSize, newSize, dips int64
+	// held is set for a Deployment that is paused with a new template.
+	held bool
 
 	// Faults.
-	capacity, quota, swallows int64
-	broken, outage            bool
-	missing, unreadable       bool
+	capacity, quota, swallows       int64
+	broken, outage                  bool
+	missing, unreadable, unwritable bool
+	// asleep stops its controller, and mute its status.
+	asleep, mute bool
+	// An autoscaler holds it at pin in plain sight, and a rewriter does so with nothing but its writes to show.
+	autoscaled, rewritten bool
+	pin                   int64
 
 	// What has happened by itself, so that a check can allow for what no reader could have known.
 	losses, gains int64
 	allocations   int64
 
-	status   view // as last published
-	cached   view // as the Balancer's cache has it
-	memory   balancer.TargetMemory
-	marker   int64 // the oldest generation that the Balancer may read
-	lastSeen balancer.Reading
+	status view // as last published
+	cached view // as the Balancer's cache has it
+	// watched is set if the last pass read its members, so that a change in them brings another.
+	watched bool
+	// podless is the version of the status at which a look last found no pod.
+	podless int64
 	// Ticks since its controller, its status and the cache last caught up.
 	lags [3]int
 }
 
-// view is a target as a reader finds it.
-type view struct {
-	object                     workload.Object
-	members                    []workload.Member
-	observed, version          int64
-	losses, gains, allocations int64
-}
-
 func newModel(name string, k kind, running int64) *model {
 	m := &model{
-		name: name, kind: k, max: balancer.Unlimited, spec: running, generation: 1,
+		name: name, kind: k, max: balancer.Unlimited, spec: running, generation: 1, inFlight: unlimited,
 		startTime: 2 * time.Second, capacity: math.MaxInt32, quota: math.MaxInt32,
 	}
 	m.sync()
@@ -118,6 +112,8 @@ func rolloutSize(spec int64) int64 { return spec + (spec+3)/4 }
 
 func (m *model) startRollout(dips int64) {
 	m.rolling, m.oldSize, m.newSize, m.dips = true, m.synced, 0, dips
+	// A new template is a new generation, which no shrink decided before it can be written over.
+	m.generation++
 	for i := range m.pods {
 		m.pods[i].outdated = true
 	}
@@ -126,6 +122,8 @@ func (m *model) startRollout(dips int64) {
 // scaledSets is how the Deployment controller sizes a rollout's ReplicaSets when the spec changes.
 func (m *model) scaledSets() (oldSize, newSize int64) {
 	switch {
+	case m.kind == canary:
+		return m.spec, rolloutSize(m.spec) - m.spec
 	case m.spec == m.synced:
 		return m.oldSize, m.newSize
 	case m.newSize == 0:
@@ -144,7 +142,7 @@ func (m *model) survivors() []pod {
 		oldSize, newSize := m.scaledSets()
 		return m.trim(m.trim(m.pods, true, oldSize), false, newSize)
 	}
-	return m.trim(m.pods, false, m.spec)
+	return m.trim(m.pods, false, min(m.spec, m.inFlight))
 }
 
 func (m *model) trim(pods []pod, outdated bool, size int64) []pod {
@@ -190,41 +188,70 @@ func (m *model) trim(pods []pod, outdated bool, size int64) []pod {
 
 // lasting is how many available pods the spec leaves.
 func (m *model) lasting() int64 {
-	if !m.rolling && m.kind != statefulSet && int64(len(m.pods)) <= m.spec {
+	if !m.rolling && m.kind != statefulSet && int64(len(m.pods)) <= min(m.spec, m.inFlight) {
 		return m.count(isAvailable)
 	}
 	return (&model{pods: m.survivors()}).count(isAvailable)
 }
 
-// sync is one pass of the target's own controller.
+// delegate is a pass of a Deployment's controller that its ReplicaSet's controller does not keep up with.
+func (m *model) delegate() {
+	m.inFlight, m.synced, m.observed = min(m.inFlight, m.spec), m.spec, m.generation
+}
+
+// sync is one pass of the target's own controllers.
 func (m *model) sync() {
-	m.pods = m.survivors()
+	m.keep(m.survivors())
+	size := m.spec
 	if m.rolling {
-		m.oldSize, m.newSize = m.scaledSets()
+		m.roll()
+		size = m.oldSize + m.newSize
+	}
+	for ordinal := int64(0); int64(len(m.pods)) < min(size, m.quota) && (m.kind != statefulSet || ordinal < size); ordinal++ {
+		taken := func(p pod) bool { return p.ordinal == ordinal }
+		if m.kind != statefulSet || !slices.ContainsFunc(m.pods, taken) && !slices.ContainsFunc(m.terminating, taken) {
+			m.pods = append(m.pods, pod{ordinal: m.created})
+			if m.created++; m.kind == statefulSet {
+				m.pods[len(m.pods)-1].ordinal = ordinal
+			}
+		}
+	}
+	m.synced, m.observed, m.inFlight = m.spec, m.generation, unlimited
+}
+
+func (m *model) roll() {
+	if m.oldSize, m.newSize = m.scaledSets(); m.kind != canary {
 		replaced := m.count(func(p pod) bool { return p.available && !p.outdated })
 		m.oldSize = max(0, min(m.oldSize, m.spec-m.spec*m.dips/100-replaced))
 		m.newSize = min(m.spec, rolloutSize(m.spec)-m.oldSize)
-		m.pods = m.trim(m.trim(m.pods, true, m.oldSize), false, m.newSize)
-		for m.count(func(p pod) bool { return p.outdated }) < m.oldSize && int64(len(m.pods)) < m.quota {
-			m.pods = append(m.pods, pod{outdated: true})
+	}
+	m.keep(m.trim(m.trim(m.pods, true, m.oldSize), false, m.newSize))
+	for m.count(func(p pod) bool { return p.outdated }) < m.oldSize && int64(len(m.pods)) < m.quota {
+		m.pods = append(m.pods, pod{ordinal: m.created, outdated: true})
+		m.created++
+	}
+	m.rolling = m.oldSize > 0
+}
+
+// keep has every other pod begin to terminate.
+func (m *model) keep(pods []pod) {
+	if m.grace > 0 && len(pods) < len(m.pods) {
+		for _, p := range m.pods {
+			if p.scheduled && !slices.Contains(pods, p) {
+				p.age = 0
+				m.terminating = append(m.terminating, p)
+			}
 		}
-		m.rolling = m.oldSize > 0
 	}
-	size := m.spec
-	if m.rolling {
-		size = m.oldSize + m.newSize
-	}
-	for ordinal := int64(0); int64(len(m.pods)) < min(size, m.quota); ordinal++ {
-		if m.kind != statefulSet || !slices.ContainsFunc(m.pods, func(p pod) bool { return p.ordinal == ordinal }) {
-			m.pods = append(m.pods, pod{ordinal: ordinal})
-			m.created++
-		}
-	}
-	m.synced, m.status.observed = m.spec, m.generation
+	m.pods = pods
 }
 
 // run is one tick of the scheduler and the kubelets.
-func (m *model) run() {
+func (m *model) run(now time.Time) {
+	for i := range m.terminating {
+		m.terminating[i].age += tick
+	}
+	m.terminating = slices.DeleteFunc(m.terminating, func(p pod) bool { return p.age >= m.grace })
 	swallowed := m.count(func(p pod) bool { return p.swallowed })
 	scheduled := m.count(isScheduled)
 	for i := range m.pods {
@@ -242,43 +269,11 @@ func (m *model) run() {
 		if ready && !p.ready || available && !p.available {
 			m.gains++
 		}
+		if ready && !p.ready {
+			p.readyAt = now.Add(tick + time.Second - 1).Unix()
+		}
 		p.ready, p.available = ready, available
 	}
-}
-
-// publish brings the status up to date with the pods.
-func (m *model) publish() {
-	o := workload.Object{
-		Existing: int64(len(m.pods)), Updated: m.count(func(p pod) bool { return !p.outdated }),
-		Ready: m.count(func(p pod) bool { return p.ready }), Available: m.count(isAvailable),
-		Counted: true, Distributed: m.kind == distributed, Surge: intstr.FromString("25%"),
-	}
-	if m.rolling {
-		o.Planned = m.oldSize + m.newSize
-	}
-	if o != m.status.object {
-		m.status.version++
-	}
-	m.status.object, m.status.members = o, nil
-	m.status.losses, m.status.gains, m.status.allocations = m.losses, m.gains, m.allocations
-	if m.kind == statefulSet || m.fleet() {
-		m.status.members = make([]workload.Member, len(m.pods))
-		for i, p := range m.pods {
-			m.status.members[i] = workload.Member{Name: strconv.FormatInt(p.ordinal, 10), Scheduled: p.scheduled, Ready: p.ready, Occupied: p.occupied}
-		}
-	}
-}
-
-// live is what the API server holds.
-func (m *model) live() view {
-	v := m.status
-	v.object.Spec, v.object.Generation = m.spec, m.generation
-	v.object.Stale = !m.fleet() && m.kind != custom && v.observed < m.generation
-	return v
-}
-
-func (m *model) read(v view) *targets.Target {
-	return &targets.Target{Object: v.object, Reading: targets.Interpret(groupKinds[m.kind], v.object, v.members)}
 }
 
 // byItself makes a change that the Balancer had no part in.
@@ -294,7 +289,29 @@ func (m *model) losePool() {
 
 func (m *model) heal() {
 	m.capacity, m.quota, m.swallows = math.MaxInt32, math.MaxInt32, 0
-	m.broken, m.outage, m.missing, m.unreadable = false, false, false, false
+	m.broken, m.outage, m.missing, m.unreadable, m.unwritable = false, false, false, false, false
+	m.autoscaled, m.rewritten = false, false
+	if m.kind == canary && m.rolling {
+		// The canary is aborted.
+		m.byItself(func() {
+			m.keep(slices.DeleteFunc(slices.Clone(m.pods), func(p pod) bool { return !p.outdated }))
+			m.rolling = false
+			for i := range m.pods {
+				m.pods[i].outdated = false
+			}
+		})
+	}
+}
+
+func (m *model) scale(replicas int64, manager string) {
+	m.spec, m.generation, m.manager = replicas, m.generation+1, manager
+}
+
+// evict has a pod begin to terminate.
+func (m *model) evict(i int) {
+	if i < len(m.pods) && !m.pods[i].occupied {
+		m.byItself(func() { m.keep(slices.Delete(slices.Clone(m.pods), i, i+1)) })
+	}
 }
 
 func (m *model) restartPod(i int) {
@@ -305,11 +322,13 @@ func (m *model) restartPod(i int) {
 	})
 }
 
-// allocate starts a session on a Ready server, if there is one.
-func (m *model) allocate() bool {
+func (m *model) allocate() { m.serve(0) }
+
+// serve starts a session on a Ready server, if there is one.
+func (m *model) serve(claim int64) bool {
 	i := slices.IndexFunc(m.pods, func(p pod) bool { return p.ready && !p.occupied })
 	if i >= 0 {
-		m.byItself(func() { m.pods[i].occupied = true })
+		m.byItself(func() { m.pods[i].occupied, m.pods[i].claim = true, claim })
 		m.allocations++
 	}
 	return i >= 0
@@ -320,28 +339,4 @@ func (m *model) endSession() {
 		m.losses++
 		m.pods = slices.Delete(m.pods, i, i+1)
 	}
-}
-
-// oneAtATime is the reference placement: the rule in its plainest form, with no tie-break for Webster.
-func oneAtATime(policy balancer.Policy, bounds []balancer.Target, total int64) (goals []int64, placed int64) {
-	for _, t := range bounds {
-		goals = append(goals, max(t.Min, t.Occupied))
-		placed += max(t.Min, t.Occupied)
-	}
-	stride := [...]int64{balancer.Priority: 0, balancer.DHondt: 1, balancer.Webster: 2}[policy]
-	divisor := func(i int) int64 { return stride*goals[i] + 1 }
-	for ; placed < total; placed++ {
-		best := -1
-		for i, t := range bounds {
-			if t.Weight > 0 && goals[i] < t.Max && (best < 0 ||
-				cmp.Or(cmp.Compare(t.Weight*divisor(best), bounds[best].Weight*divisor(i)), cmp.Compare(bounds[best].Name, t.Name)) > 0) {
-				best = i
-			}
-		}
-		if best < 0 {
-			break
-		}
-		goals[best]++
-	}
-	return goals, placed
 }

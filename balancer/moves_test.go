@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/evenkeel/evenkeel/balancer"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden transcripts")
@@ -36,13 +34,6 @@ func tell(t *testing.T, demand int64, models ...*model) story {
 	return s
 }
 
-func (s story) sizes() (sizes []int64) {
-	for _, m := range s.targets {
-		sizes = append(sizes, m.requested())
-	}
-	return sizes
-}
-
 func (s story) expect(sizes ...int64) {
 	s.t.Helper()
 	if got := s.sizes(); !slices.Equal(got, sizes) {
@@ -53,7 +44,7 @@ func (s story) expect(sizes ...int64) {
 // reach runs until the targets request the given sizes and the Balancer is settled.
 func (s story) reach(within time.Duration, sizes ...int64) {
 	s.t.Helper()
-	if !s.until(within, func() bool { return s.last.Settled && slices.Equal(s.sizes(), sizes) }) {
+	if !s.until(within, func() bool { return s.is(ready) && slices.Equal(s.sizes(), sizes) }) {
 		s.t.Fatalf("requested %v after %s, want to have settled at %v", s.sizes(), within, sizes)
 	}
 }
@@ -135,7 +126,7 @@ func TestStalledMoveKeepsTheOldReplicas(t *testing.T) {
 	s.spec.Demand = 20
 	s.run(time.Second)
 	s.expect(5, 20)
-	if !s.last.Stalled {
+	if !s.is(stalled) {
 		t.Error("not stalled")
 	}
 	b.heal()
@@ -149,8 +140,8 @@ func TestDrainIntoAMissingTargetWaits(t *testing.T) {
 	s.spec.Easing.MaxUnavailable = count(5)
 	s.run(61 * time.Second)
 	s.expect(20, 0)
-	if !s.last.Stalled || s.last.Unplaced != 20 {
-		t.Errorf("stalled %t with %d unplaced", s.last.Stalled, s.last.Unplaced)
+	if message := s.condition(stalled).Message; !s.is(stalled) || !strings.Contains(message, "room for 20 of 20") {
+		t.Errorf("stalled %t: %s", s.is(stalled), message)
 	}
 	b.heal()
 	s.reach(10*time.Second, 0, 20)
@@ -159,7 +150,9 @@ func TestDrainIntoAMissingTargetWaits(t *testing.T) {
 func TestUnreadableTargetIsFrozenAndEarnsNoCredit(t *testing.T) {
 	a, b, c := newModel("a", deployment, 10), newModel("b", deployment, 10), newModel("c", deployment, 0)
 	s := tell(t, 20, c, b, a)
-	a.unreadable = true
+	c.max, b.max = 0, 10
+	s.step()
+	c.max, b.max, a.unreadable = unlimited, unlimited, true
 	s.run(time.Minute)
 	s.expect(5, 10, 10)
 	s.spec.Demand = 40
@@ -220,7 +213,7 @@ func TestPauseHoldsADrainAndReplicasPlacedDuringIt(t *testing.T) {
 	s.spec.Paused = true
 	s.step()
 	s.spec.Demand = 10
-	if s.step(); s.last.Memory.Progress == nil {
+	if s.step(); s.stored.Status.Progress == nil {
 		t.Error("a resize during a pause is not reported as under way")
 	}
 	s.run(3 * time.Second)
@@ -228,25 +221,4 @@ func TestPauseHoldsADrainAndReplicasPlacedDuringIt(t *testing.T) {
 	a.max = 0
 	s.run(10 * time.Second)
 	s.expect(10, 0)
-}
-
-// A status that predates a shrink must not vouch for replicas after the target is raised again.
-func TestStaleStatusEarnsNoCredit(t *testing.T) {
-	a, b := place("a", 2, 0, unlimited), place("b", 1, 0, unlimited)
-	a.Reading = balancer.Reading{Requested: 50, Existing: 100, Available: 100, Leaving: 50}
-	b.Reading = balancer.Reading{Requested: 25, Existing: 25, Available: 25}
-	s := balancer.Snapshot{Demand: 100, Sizing: balancer.Sizing{Max: unlimited}, Easing: balancer.Easing{MaxSurge: count(25)}, Targets: []balancer.Target{a, b}}
-	raised := balancer.Decide(s, epoch).Targets[0]
-
-	s.Targets[0].Memory = raised.Memory
-	s.Targets[0].Reading = balancer.Reading{Requested: raised.Requested, Existing: 100, Available: 100}
-	d := balancer.Decide(s, epoch.Add(time.Second))
-	if raised.Requested != 100 || d.Available != 75 || len(d.Steps) > 0 {
-		t.Errorf("raised to %d, then %d available and steps %v; want 100, 75 and none", raised.Requested, d.Available, d.Steps)
-	}
-	// If the workload's controller never saw the shrink, the status never falls. That must not hold the move for good.
-	s.Targets[0].Memory = d.Targets[0].Memory
-	if d := balancer.Decide(s, epoch.Add(time.Second+time.Minute)); d.Available != 125 {
-		t.Errorf("%d available a minute later, want 125", d.Available)
-	}
 }

@@ -2,83 +2,69 @@ package balancer
 
 import "slices"
 
-// A paused Balancer places replicas by the shares that its targets held when
-// the pause began. Keeping those shares, rather than reading them off the
-// current requests, stops rounding from advancing the move as demand swings.
-
-// rememberShares takes the shares when a pause begins and drops them when it ends.
-func (p *plan) rememberShares() {
-	taken := false
-	for _, t := range p.targets {
-		if !p.in.Paused {
-			t.memory.PausedShare = nil
-		}
-		taken = taken || t.memory.PausedShare != nil
-	}
-	if !p.in.Paused {
-		return
-	}
-	total := p.previousTotal
-	if taken && p.in.Memory != nil {
-		total = p.in.Memory.PausedTotal
-	}
-	p.takeShares(total, func(t *target) int64 {
-		switch {
-		case t.memory.PausedShare != nil:
-			return *t.memory.PausedShare
-		case t.blocked():
-			return t.memory.Blocked.Room
-		}
-		return t.Requested
-	})
+// split is what each target requested when a pause began, and the total then.
+// It never changes during the pause. So neither rounding, as demand swings, nor
+// a fault that passes can advance the move.
+type split struct {
+	shares []int64
+	total  int64
 }
 
-func (p *plan) takeShares(total int64, share func(*target) int64) {
-	p.Memory.PausedTotal = total
-	for _, t := range p.targets {
-		t.memory.PausedShare = new(share(t))
+// pausedSplit recalls the split, or takes it if the pause has just begun. It is nil if there is no pause.
+func pausedSplit(s *Snapshot, previousTotal int64) *split {
+	if !s.Paused {
+		return nil
 	}
-}
-
-// extendShares takes the shares anew if the policy had to place replicas on a
-// target that has none. Otherwise a change of policy would move those replicas.
-func (p *plan) extendShares() {
-	if !slices.ContainsFunc(p.targets, func(t *target) bool { return *t.memory.PausedShare == 0 && t.aim > max(t.Min, t.Occupied) }) {
-		return
-	}
-	share := func(t *target) int64 {
-		if t.blocked() {
-			return *t.memory.PausedShare
-		}
-		return t.aim
-	}
-	p.takeShares(p.sum(share), share)
-}
-
-// byShares places the total by the shares, with the surge that was in use when they were taken.
-func (p *plan) byShares(seats []seat) {
-	then := p.Memory.PausedTotal
-	surge := clamp(p.sum(func(t *target) int64 { return *t.memory.PausedShare })-then, 0, Unlimited)
-	if p.Total < then {
-		surge = surge * p.Total / then
-	}
-	shares := make([]seat, len(seats))
-	for i, t := range p.targets {
-		shares[i] = seats[i]
-		shares[i].weight = *t.memory.PausedShare
-		switch {
-		case p.Total == 0, t.Access == Missing:
-			surge = 0
-		case t.blocked():
-			surge = 0
-			shares[i].room = max(seats[i].room, min(t.Requested, t.memory.Blocked.Room))
+	sp := &split{shares: make([]int64, len(s.Targets)), total: previousTotal}
+	for i := range s.Targets {
+		switch t := &s.Targets[i]; {
+		case t.Memory.PausedShare != nil:
+			sp.shares[i] = *t.Memory.PausedShare
+			if s.Memory != nil {
+				sp.total = s.Memory.PausedTotal
+			}
+		case t.Memory.Blocked != nil && s.Fallback != nil:
+			sp.shares[i] = min(t.Requested, t.Memory.Blocked.Room)
 		default:
-			// A drain is a move too.
-			shares[i].room = max(seats[i].room, t.Requested)
+			sp.shares[i] = t.Requested
 		}
 	}
-	apportion(DHondt, p.in.Key, shares, p.Total+surge)
-	for i := range seats {
-		seats[i].count = shares[i].count
+	return sp
+}
+
+// apply returns the seats with the total placed by the shares. What those have no
+// room for stays where it already runs, so that only new replicas follow the policy.
+func (sp *split) apply(seats []seat, targets []standing, total int64) []seat {
+	held := slices.Clone(seats)
+	for i, t := range targets {
+		// A drain is a move too, so a target keeps what it runs above its maximum.
+		held[i].weight, held[i].room = sp.shares[i], max(t.span().most, t.running())
 	}
+	// The surge is shared out as if every target worked, so that no substitute is started for it.
+	held = apportion(DHondt, "", held, total+sp.surge(total))
+	for i, t := range targets {
+		held[i].room = max(seats[i].room, t.running())
+		held[i].count = min(held[i].count, held[i].room)
+	}
+	held = apportion(DHondt, "", held, total)
+	for i, t := range targets {
+		held[i].weight, held[i].room = t.running(), t.running()
+	}
+	held = apportion(DHondt, "", held, total)
+	for i, s := range seats {
+		held[i].weight, held[i].room = s.weight, s.room
+	}
+	return held
+}
+
+// surge is what a paused move keeps above the total.
+func (sp *split) surge(total int64) int64 {
+	surge := -sp.total
+	for _, share := range sp.shares {
+		surge += share
+	}
+	if surge = clamp(surge, 0, Unlimited); total < sp.total || total == 0 {
+		return surge * total / max(sp.total, 1)
+	}
+	return surge
 }

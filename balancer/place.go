@@ -2,116 +2,148 @@ package balancer
 
 import "slices"
 
-// place gives each target its goal and its aim.
-func (p *plan) place() {
-	p.rememberShares()
-	if !p.in.Paused && !slices.ContainsFunc(p.targets, func(t *target) bool { return !t.writable() || t.blocked() }) {
-		for _, t := range p.targets {
-			t.goal, t.aim = t.healthy, t.healthy
-		}
-		return
-	}
-	for i, s := range p.placement(nil) {
-		p.targets[i].goal, p.targets[i].aim = s.count, s.count
-	}
-	if p.in.Paused {
-		// The goal stays what the policy wants, so that a pause shows what it holds back.
-		for i, s := range p.byPolicy(p.seats((*target).bounds)) {
-			p.targets[i].goal = s.count
-		}
-	}
-	p.Unplaced = max(p.Total-p.sum(func(t *target) int64 { return t.aim }), 0)
+// placement says where the total should run.
+type placement struct {
+	targets             []position
+	unplaced, displaced int64
+	// pausedTotal is the total at which the paused shares were taken.
+	pausedTotal int64
+}
 
+// position is one target's part of a placement.
+type position struct {
+	// goal is what the policy gives it, with the room that each target really has.
+	goal int64
+	// aim is the request to head for. It is the goal, but for a pause and for replicas with nowhere to go.
+	aim int64
+	// wanted is what it would be given if it alone were neither blocked nor frozen.
+	wanted int64
+	// substitutes is set when part of the aim belongs in a blocked target.
+	substitutes bool
+	retired     bool
+	share       *int64
+}
+
+// placer places one total on one set of targets, under different assumptions.
+type placer struct {
+	policy  Policy
+	key     string
+	total   int64
+	targets []standing
+	// split is nil unless the Balancer is paused.
+	split *split
+}
+
+func place(s *Snapshot, z size, targets []standing) placement {
+	p := placer{policy: s.Policy, key: s.Key, total: z.total, targets: targets, split: pausedSplit(s, z.previous)}
+	healthy := p.byPolicy(p.seats(func(t standing) span { return t.span() }))
+	goals := healthy
+	if slices.ContainsFunc(targets, func(t standing) bool { return !t.writable() || t.block != nil }) {
+		goals = p.byPolicy(p.seats(standing.room))
+	}
+	// In a pause the goals stay what the policy wants, so that the status shows what is held back.
+	shares := goals
+	if p.split != nil {
+		shares = p.supposing(nil)
+	}
+
+	result := placement{targets: make([]position, len(targets)), unplaced: z.total}
 	var blockedShort, elsewhere int64
-	for _, t := range p.targets {
-		elsewhere += max(t.goal-t.healthy, 0)
-		if t.blocked() {
-			blockedShort += max(t.healthy-t.goal, 0)
-			t.cured = p.placement(t)[t.index].count
+	for i, t := range targets {
+		result.unplaced = max(result.unplaced-shares[i].count, 0)
+		elsewhere += max(goals[i].count-healthy[i].count, 0)
+		if t.block != nil {
+			blockedShort += max(healthy[i].count-goals[i].count, 0)
 		}
 	}
-	p.Displaced = min(blockedShort, elsewhere)
+	result.displaced = min(blockedShort, elsewhere)
 
-	if p.Unplaced > 0 {
-		p.placeRemainder()
+	aims, unpinned := p.withRemainder(shares, result.unplaced), p.unpinned(z.sized)
+	for i, t := range targets {
+		at := position{
+			goal: goals[i].count, aim: aims[i], wanted: shares[i].count,
+			substitutes: result.displaced > 0 && aims[i] > healthy[i].count,
+			retired:     t.Occupied > 0 && unpinned[i].count == 0,
+		}
+		if t.block != nil || t.Access == Frozen {
+			at.wanted = p.supposing(t.Target)[i].count
+		}
+		if p.split != nil {
+			at.share, result.pausedTotal = &p.split.shares[i], p.split.total
+		}
+		result.targets[i] = at
 	}
-	if p.in.Paused {
-		p.extendShares()
-	}
+	return result
 }
 
-// healthyBounds are the least and the most that a target would hold if it existed and worked.
-func (t *target) healthyBounds() (least, most int64) {
-	return max(t.Min, t.Occupied), max(t.Max, t.Occupied)
-}
-
-// bounds are the least and the most that a target can really hold.
-func (t *target) bounds() (least, most int64) {
-	least, most = t.healthyBounds()
-	switch {
+// room is the least and the most that a target can really hold.
+func (t standing) room() span {
+	switch s := t.span(); {
 	case t.Access == Missing:
-		return 0, 0
+		return span{}
 	case t.Access == Frozen:
-		return t.Requested, t.Requested
-	case t.blocked():
-		return min(least, t.memory.Blocked.Room), min(most, t.memory.Blocked.Room)
+		return span{t.Requested, t.Requested}
+	case t.block != nil:
+		return span{min(s.least, t.block.Room), min(s.most, t.block.Room)}
+	default:
+		return s
 	}
-	return least, most
 }
 
-func (p *plan) seats(bounds func(*target) (least, most int64)) []seat {
+func (p placer) seats(bounds func(standing) span) []seat {
 	seats := make([]seat, len(p.targets))
 	for i, t := range p.targets {
-		least, most := bounds(t)
-		seats[i] = seat{name: t.Name, weight: t.Weight, count: least, room: most}
+		s := bounds(t)
+		seats[i] = seat{name: t.Name, weight: t.Weight, count: s.least, room: s.most}
 	}
 	return seats
 }
 
-func (p *plan) byPolicy(seats []seat) []seat {
-	apportion(p.in.Policy, p.in.Key, seats, p.Total)
-	return seats
-}
+func (p placer) byPolicy(seats []seat) []seat { return apportion(p.policy, p.key, seats, p.total) }
 
-// placement places the total, as if the cured target, if any, were not blocked.
-func (p *plan) placement(cured *target) []seat {
-	seats := p.seats(func(t *target) (int64, int64) {
-		if t == cured {
-			return t.healthyBounds()
+// supposing places the total as if one target, or none, were in working order.
+func (p placer) supposing(working *Target) []seat {
+	seats := p.seats(func(t standing) span {
+		if t.Target == working {
+			return t.span()
 		}
-		return t.bounds()
+		return t.room()
 	})
-	if p.in.Paused {
-		p.byShares(seats)
+	if p.split != nil {
+		seats = p.split.apply(seats, p.targets, p.total)
 	}
 	return p.byPolicy(seats)
 }
 
-// placeRemainder deals with replicas that no working target has room for. They
+// unpinned is where the policy would put replicas if none were occupied. It is nil if none is.
+func (p placer) unpinned(sized int64) []seat {
+	if !slices.ContainsFunc(p.targets, func(t standing) bool { return t.Occupied > 0 }) {
+		return nil
+	}
+	return apportion(p.policy, p.key, p.seats(func(t standing) span { return span{t.Min, t.Max} }), sized)
+}
+
+// withRemainder adds the replicas that no working target has room for. They
 // stay where they run, even above a maximum, so that a drain waits for its
 // destination. The rest is asked of the blocked targets, where a node
 // autoscaler can see it and the first to deliver wins.
-func (p *plan) placeRemainder() {
-	left := p.Unplaced
-	for _, t := range p.targets {
-		if !t.writable() {
-			continue
+func (p placer) withRemainder(placed []seat, left int64) []int64 {
+	seats := placed
+	if left > 0 {
+		seats = slices.Clone(placed)
+		for i, t := range p.targets {
+			stay := clamp(t.running()-seats[i].count, 0, left)
+			left -= stay
+			seats[i].count += stay
+			if seats[i].room = seats[i].count; t.block != nil {
+				seats[i].room = max(seats[i].count, t.Max)
+			}
 		}
-		running := t.Requested
-		if t.blocked() {
-			running = min(running, t.memory.Blocked.Room)
-		}
-		n := clamp(running-t.aim, 0, left)
-		t.aim += n
-		left -= n
+		seats = p.byPolicy(seats)
 	}
-	seats := p.byPolicy(p.seats(func(t *target) (int64, int64) {
-		if t.blocked() {
-			return t.aim, max(t.aim, t.Max)
-		}
-		return t.aim, t.aim
-	}))
-	for i, t := range p.targets {
-		t.aim = seats[i].count
+	counts := make([]int64, len(seats))
+	for i, s := range seats {
+		counts[i] = s.count
 	}
+	return counts
 }

@@ -3,9 +3,7 @@ package balancer_test
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -16,8 +14,6 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
-
-var placements = flag.String("placements", "../../shared/placements.json", "a file of placements recorded from kubernetes/autoscaler")
 
 const unlimited = balancer.Unlimited
 
@@ -108,18 +104,14 @@ func TestWebsterSpreadsSmallBalancers(t *testing.T) {
 }
 
 // TestPlacementMatchesUpstream replays placements computed by the kubernetes/autoscaler Balancer.
-// They are kept outside the repository.
 func TestPlacementMatchesUpstream(t *testing.T) {
-	data, err := os.ReadFile(*placements)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("there are no recorded placements to compare with; name a file with -placements")
-	}
+	data, err := os.ReadFile("testdata/upstream/placements.json")
 	var cases []struct {
 		v1alpha1.BalancerSpec
 		Want     map[string]int64
 		Unplaced int64
 	}
-	if err := errors.Join(err, json.Unmarshal(data, &cases)); err != nil || len(cases) == 0 {
+	if err := errors.Join(err, json.Unmarshal(data, &cases)); err != nil || len(cases) != 500 {
 		t.Fatalf("%d cases: %v", len(cases), err)
 	}
 	for i, c := range cases {
@@ -132,7 +124,6 @@ func TestPlacementMatchesUpstream(t *testing.T) {
 			t.Errorf("case %d: got %v and %d unplaced, want %v and %d", i, got, unplaced, c.Want, c.Unplaced)
 		}
 	}
-	t.Logf("%d placements compared", len(cases))
 }
 
 // BenchmarkDecide is one decision in the middle of a move over 100 targets.

@@ -1,45 +1,102 @@
 package balancer
 
-// track measures how far the targets are from the goal, and whether they still come closer.
-func (p *plan) track() {
-	var wanting, excess, returning, remaining int64
-	regoaled := false
-	for _, t := range p.targets {
-		regoaled = regoaled || t.goal != t.Memory.Goal
-		wanting += max(t.goal-t.credit, 0)
-		if !t.blocked() {
-			excess += max(t.Requested-t.goal, 0)
+import "time"
+
+// tracking says whether the Balancer is at its goal, and if not whether it still comes closer.
+type tracking struct {
+	settled, stalled bool
+	progress         *Progress
+	// idleSince has, for each target that is waited for, when it last gained a replica.
+	idleSince []time.Time
+	wake      time.Time
+}
+
+// gap is how far the targets are from their goals, in replicas.
+type gap struct {
+	wanting, excess int64
+	// returning is what blocked targets have yet to take back, and withdrawing counts the fallbacks that are finishing.
+	returning, withdrawing int64
+	// held is how far frozen targets are from what they would be given.
+	held int64
+	// contested is set while a target is held or on trial. Its goal then swings between the two, and means no new work.
+	contested bool
+	regoaled  bool
+}
+
+func measure(a assessment, placed placement, probed []probing, eased easing) (g gap) {
+	for i, t := range a.targets {
+		at, b := placed.targets[i], probed[i].block
+		g.regoaled = g.regoaled || at.goal != t.Memory.Goal
+		g.wanting += max(at.goal-t.credit, 0)
+		if t.Access == Frozen {
+			g.held += distance(at.wanted, t.Requested)
+		}
+		g.contested = g.contested || g.held > 0 || t.Access == OnTrial
+		if b == nil {
+			g.excess += max(t.Requested-at.goal, 0)
 			continue
 		}
 		// Probes and stuck replicas may stay, but not available ones beyond the goal.
-		b := t.memory.Blocked
-		excess += max(min(t.credit, b.Room)-t.goal, 0)
+		g.excess += max(min(t.credit, b.Room)-at.goal, 0)
 		switch {
-		case t.probed() && b.Phase == Returning && !p.in.Paused:
-			returning += t.cured - b.Room
-		case t.next < t.Requested && (b.Retries == 0 || !t.probed()):
-			// The withdrawal finishes a fallback. The end of a retry round is no such event.
-			remaining++
+		case probed[i].active && b.Phase == Returning:
+			g.returning += at.wanted - b.Room
+		case eased.targets[i].next < t.Requested && (b.Retries == 0 || !probed[i].active):
+			// The end of a retry round is not the end of a fallback.
+			g.withdrawing++
 		}
 	}
-	remaining += excess + returning + max(wanting, p.Total-p.Available)
-	p.Settled = remaining == 0
-	if p.Settled || p.in.Paused && p.Available >= p.Total {
-		return
+	return g
+}
+
+func track(s *Snapshot, z size, a assessment, placed placement, probed []probing, eased easing, now time.Time) tracking {
+	g := measure(a, placed, probed, eased)
+	remaining := g.excess + g.returning + g.withdrawing + g.held + max(g.wanting, z.total-a.available)
+	result := tracking{settled: remaining == 0, idleSince: make([]time.Time, len(a.targets))}
+	if result.settled || s.Paused && a.available >= z.total && g.returning == 0 {
+		return result
 	}
 
-	progress := Progress{Started: p.now, Advanced: p.now, Remaining: remaining}
-	if p.in.Memory != nil && p.in.Memory.Progress != nil {
-		progress = *p.in.Memory.Progress
+	p := Progress{Started: now, Advanced: now, Remaining: remaining}
+	if s.Memory != nil && s.Memory.Progress != nil {
+		p = *s.Memory.Progress
 	}
+	newWork := g.regoaled && !g.contested && z.total == z.previous
 	switch {
-	case p.Total != p.previousTotal:
-		// An autoscaler's changes are no advance, or they would hide a stalled move.
-		progress.Remaining = remaining
-	case regoaled, remaining < progress.Remaining:
-		progress.Remaining, progress.Advanced = remaining, p.now
+	case z.total != z.previous:
+		p.Remaining = remaining
+	case newWork, remaining < p.Remaining:
+		p.Remaining, p.Advanced = remaining, now
 	}
-	progress.Moving = progress.Moving || returning > 0 || excess > 0 && wanting > 0 && !p.in.Paused
-	p.Memory.Progress = &progress
-	p.Stalled = p.due(progress.Advanced.Add(p.in.Easing.ProgressDeadline))
+	// The work that a changing demand causes elsewhere must not hide a target that gets nowhere.
+	for i, t := range a.targets {
+		if !awaited(t, placed, i, eased.targets[i].next) {
+			continue
+		}
+		if result.idleSince[i] = now; !newWork && t.credit <= t.Memory.Available {
+			result.idleSince[i] = earliest(t.Memory.IdleSince, now)
+		}
+		p.Advanced = earliest(p.Advanced, result.idleSince[i])
+	}
+	p.Moving = !g.contested && (p.Moving || g.returning > 0 || g.excess > 0 && g.wanting > 0 && !s.Paused)
+
+	result.progress = &p
+	if deadline := p.Advanced.Add(s.Easing.ProgressDeadline); now.Before(deadline) {
+		result.wake = deadline
+	} else {
+		result.stalled = true
+	}
+	return result
+}
+
+// awaited reports whether the Balancer cannot settle until the target delivers, or can be written.
+func awaited(t standing, placed placement, i int, next int64) bool {
+	switch at := placed.targets[i]; {
+	case t.Access == Frozen:
+		return at.wanted != t.Requested
+	case t.block != nil:
+		return t.credit < next && placed.unplaced > 0
+	default:
+		return t.credit < min(next, at.goal)
+	}
 }

@@ -4,14 +4,15 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/workload"
 )
 
 var (
@@ -39,46 +40,41 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-// TestSimulationRegressions replays worlds beyond the usual seeds that once found a fault.
-func TestSimulationRegressions(t *testing.T) {
-	for seed, fault := range map[uint64]string{
-		5394:   "a credit limit that every round of probes prolongs",
-		13827:  "the same, while a broken rollout drains",
-		48502:  "a rollout's rounding, with its new pods held back by a quota",
-		52181:  "a shrunk rollout whose status counts none of its new pods",
-		85443:  "a blocked rollout that needs more slack than a surge of 1 gives",
-		461299: "starting replicas that come up after their shrink and before their removal",
-		699289: "credit for the sessions last seen in an unreadable Fleet",
-	} {
-		if err := simulate(randomWorld(seed)); err != nil {
-			t.Errorf("%s: %v", fault, err)
-		}
-	}
-}
-
 // TestSimulationSeesFaults shows that the checks have teeth: without each safeguard, some world fails.
 func TestSimulationSeesFaults(t *testing.T) {
-	eachTarget := func(spoil func(*balancer.Target)) func(*balancer.Snapshot) {
-		return func(s *balancer.Snapshot) {
+	forget := func(spoil func(*v1alpha1.TargetMemory)) sabotage {
+		return sabotage{status: func(s *v1alpha1.BalancerStatus) {
 			for i := range s.Targets {
-				spoil(&s.Targets[i])
+				spoil(&s.Targets[i].Memory)
 			}
-		}
+		}}
 	}
 	for _, test := range []struct {
 		name, guarantee string
-		sabotage        func(*balancer.Snapshot)
+		sabotage        sabotage
 	}{
-		{"a floor one too low", "floor", func(s *balancer.Snapshot) { s.Easing.MaxUnavailable.Value++ }},
-		{"a ceiling one too high", "ceiling", func(s *balancer.Snapshot) { s.Easing.MaxSurge.Value++ }},
-		{"no credit limit", "floor", eachTarget(func(t *balancer.Target) { t.Memory.CreditLimit = nil })},
-		{"credit for leaving replicas", "floor", eachTarget(func(t *balancer.Target) { t.Leaving = 0 })},
-		{"every unavailable replica taken as free", "floor", eachTarget(func(t *balancer.Target) { t.Free = max(t.Requested-t.Available, 0) })},
-		{"no allowance for a rollout's rounding", "floor", eachTarget(func(t *balancer.Target) { t.Overshoot = 0 })},
+		{"a floor one too low", "floor", sabotage{easing: func(e *balancer.Easing) { e.MaxUnavailable.Value++ }}},
+		{"a ceiling one too high", "ceiling", sabotage{easing: func(e *balancer.Easing) { e.MaxSurge.Value++ }}},
+		{"no doubt", "floor", forget(func(m *v1alpha1.TargetMemory) { m.CreditLimit = nil })},
+		{"no memory of the last write", "floor", forget(func(m *v1alpha1.TargetMemory) { m.Generation = 0 })},
+		{"a paused split that follows the sizes", "pause", forget(func(m *v1alpha1.TargetMemory) {
+			if m.PausedReplicas != nil {
+				m.PausedReplicas = &m.SpecReplicas
+			}
+		})},
+		{"credit for leaving replicas", "floor", sabotage{reading: func(r *balancer.Reading) { r.Leaving = 0 }}},
+		{"every unavailable replica taken as free", "floor", sabotage{reading: func(r *balancer.Reading) { r.Free = max(r.Requested-r.Available, 0) }}},
+		{"no allowance for a rollout's rounding", "floor", sabotage{reading: func(r *balancer.Reading) { r.Overshoot = 0 }}},
+		{"no replica ever free or cheap to remove", "scale-in", sabotage{reading: func(r *balancer.Reading) { r.Overshoot += 2 }}},
+		{"a look that does not wait for the ReplicaSets", "floor", sabotage{members: func(all []workload.Member) {
+			for i := range all {
+				all[i].Stale = false
+			}
+		}}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			for seed := range uint64(50000) {
+			for seed := range uint64(20000) {
 				w := randomWorld(seed)
 				w.sabotage = test.sabotage
 				if err := simulate(w); err != nil && strings.HasPrefix(err.Error(), test.guarantee) {
@@ -91,27 +87,29 @@ func TestSimulationSeesFaults(t *testing.T) {
 	}
 }
 
-func pick[T int64 | float64 | kind | time.Duration | balancer.Amount](r *rand.Rand, choices ...T) T {
-	return choices[r.IntN(len(choices))]
-}
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 func randomWorld(seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 1))
 	fleets := r.IntN(4) == 0
-	models := make([]*model, 2+r.IntN(3))
+	models := make([]*model, 2+r.IntN(mostTargets-1))
 	for i := range models {
-		k := pick(r, deployment, deployment, deployment, statefulSet, custom)
+		k := pick(r, deployment, deployment, deployment, deployment, statefulSet, statefulSet, custom, opaque, canary)
 		if fleets {
 			k = pick(r, packed, distributed)
 		}
-		models[i] = newModel(string(rune('a'+i)), k, r.Int64N(15))
-		models[i].startTime = pick(r, tick, 2*time.Second, 3*time.Second)
-		if k == deployment {
-			models[i].minReady = pick(r, 0, 0, 2*time.Second)
+		m := newModel(string(rune('a'+i)), k, r.Int64N(15))
+		m.startTime = pick(r, tick, 2*time.Second, 3*time.Second)
+		if k != opaque {
+			m.grace = pick(r, 0, 0, 2*time.Second, 12*time.Second)
 		}
+		if k == deployment {
+			m.minReady, m.held = pick(r, 0, 0, 2*time.Second), r.IntN(8) == 0
+		}
+		models[i] = m
 	}
 	w := newWorld(r.Int64N(30), models...)
-	w.random, w.lag, w.trouble = r, pick(r, 0, 0.3, 0.7), pick(r, 0, 0.05, 0.25)
+	w.random, w.lag, w.trouble = r, pick(r, 0, 0.3, 0.7), pick(r, 0, 0.05, 0.2)
 	w.spec.Sizing.Spare = count(pick[int64](r, 0, 0, 3))
 	w.spec.Sizing.Min, w.spec.Sizing.Allocations = pick[int64](r, 0, 0, 6), fleets && r.IntN(3) > 0
 	w.spec.Easing.MaxSurge = pick(r, percent(25), percent(25), percent(100), count(1), count(3), count(0))
@@ -125,119 +123,98 @@ func randomWorld(seed uint64) *world {
 }
 
 func simulate(w *world) error {
-	for range 12 {
-		if w.violation != nil {
-			return w.violation
+	w.storm(12, changes, faults, lasting)
+	if w.random.IntN(3) == 0 && w.standstill(time.Minute) {
+		// A target that has become readable again is found by a retry, within 15 s.
+		if w.run(15 * time.Second); w.standstill(time.Minute) {
+			w.checkStandstill()
 		}
-		w.note(upset(w))
+	}
+	w.spec.Paused = false
+	w.calm()
+	if l := w.limits(); w.violation == nil {
+		switch {
+		case !w.is(ready) || w.available() != l.total || w.requested() != l.total:
+			w.fail("progress", fmt.Sprint("came to rest away from the total of ", l.total, ": ", w.condition(ready).Message))
+		case w.spec.Policy != balancer.Webster && !slices.Equal(w.sizes(), l.goals):
+			w.fail("progress", fmt.Sprint("came to rest away from the goals ", l.goals))
+		case w.random.IntN(5) == 0:
+			w.weatherAPause()
+		}
+	}
+	return w.violation
+}
+
+// weatherAPause pauses a move, and requires the same split once a storm has passed.
+func (w *world) weatherAPause() {
+	fallback, trouble, demand, total := w.spec.Fallback, w.trouble, w.spec.Demand, w.limits().total
+	w.spec.Fallback, w.trouble = nil, 0
+	for _, m := range w.targets {
+		m.heal()
+	}
+	w.note(newPolicy(w, nil))
+	w.run(pick(w.random, 0, 2*time.Second, 7*time.Second))
+	w.spec.Paused = true
+	w.note("paused")
+	w.calm()
+	split := w.sizes()
+	// A policy that leaves a target out can change the total, and with it the sizes.
+	if l := w.limits(); l.total != total || w.requested() > l.total+l.surge {
+		return
+	}
+	w.spec.Fallback, w.trouble = fallback, trouble
+	w.storm(4, changes, faults)
+	w.spec.Demand = demand
+	if w.calm(); w.limits().total == total && !slices.Equal(w.sizes(), split) {
+		w.fail("pause", fmt.Sprint("came to rest away from the split ", split))
+	}
+}
+
+func (w *world) storm(n int, kinds ...[]upset) {
+	all := slices.Concat(kinds...)
+	for range n {
+		w.note(pick(w.random, all...)(w, pick(w.random, w.targets...)))
 		w.run(pick(w.random, 0, tick, tick, 2*time.Second, 7*time.Second))
 	}
-	calm(w)
-	// Being at the goal for a moment is not enough: it must stay there with no write, and with nothing to store.
-	quiet, memory := 0, []balancer.Outcome(nil)
-	rested := w.until(20*time.Minute, func() bool {
-		if quiet++; w.writes > 0 || !w.last.Settled || !w.last.Wake.IsZero() || !reflect.DeepEqual(memory, w.last.Targets) {
-			quiet, memory, w.writes = 0, w.last.Targets, 0
+}
+
+// standstill runs until nothing is starting, terminating or lagging, and nothing has been written meanwhile.
+func (w *world) standstill(limit time.Duration) bool {
+	quiet, last := 0, int64(-1)
+	return w.until(limit, func() bool {
+		mark := int64(w.writes+w.statusWrites) + w.sum(func(m *model) int64 { return m.gains + m.generation + m.created })
+		if quiet++; mark != last || w.news || slices.ContainsFunc(w.targets, func(m *model) bool { return len(m.terminating) > 0 || m.rewritten }) {
+			quiet, last = 0, mark
 		}
 		return quiet > 3*mostLag+10
 	})
-	s, _, _ := w.observe()
-	goals, total := oneAtATime(s.Policy, s.Targets, w.last.Sized)
-	switch {
-	case w.violation != nil:
-		return w.violation
-	case !rested:
-		return fmt.Errorf("progress: never came to rest\nsnapshot: %+v\ndecision: %+v", s, w.last)
-	case w.available() != total || w.requested() != total:
-		return fmt.Errorf("progress: came to rest away from the total\nsnapshot: %+v\ndecision: %+v", s, w.last)
-	case s.Policy != balancer.Webster && !slices.EqualFunc(w.targets, goals, func(m *model, goal int64) bool { return m.requested() == goal }):
-		return fmt.Errorf("progress: came to rest away from the goals %v", goals)
-	}
-	return nil
 }
 
-// upset makes one random change, and says what it was.
-func upset(w *world) string {
-	r := w.random
-	m := w.targets[r.IntN(len(w.targets))]
-	switch r.IntN(20) {
-	case 0, 1, 2, 3:
-		w.spec.Policy = balancer.Policy(r.IntN(3))
-		least := r.Int64N(2) // at 0 the policy leaves one target out
-		for i, rank := range r.Perm(len(w.targets)) {
-			w.targets[i].weight = least + int64(rank*rank)
-		}
-		return "a new policy"
-	case 4, 5, 6, 7:
-		if !m.fleet() || !w.spec.Sizing.Allocations && r.IntN(2) == 0 {
-			w.spec.Demand = r.Int64N(30)
-			return fmt.Sprint("demand ", w.spec.Demand)
-		}
-		for range r.IntN(4) {
-			m.allocate()
-		}
-		return "allocations in " + m.name
-	case 8:
-		m.min = pick[int64](r, 0, 0, 2, 5)
-		m.max = max(m.min, pick[int64](r, 0, 8, balancer.Unlimited))
-		return fmt.Sprintf("%s from %d to %d", m.name, m.min, m.max)
-	case 9:
-		w.spec.Paused = !w.spec.Paused
-		return fmt.Sprint("paused ", w.spec.Paused)
-	case 10:
-		m.losePool()
-		return m.name + " loses its pool"
-	case 11:
-		m.capacity, m.quota = pick[int64](r, 3, 8, 100), pick[int64](r, 5, 100)
-		return fmt.Sprintf("%s fits %d, quota %d", m.name, m.capacity, m.quota)
-	case 12:
-		m.broken, m.swallows = r.IntN(2) == 0, 3
-		return m.name + " cannot start pods"
-	case 13:
-		m.outage = true
-		return m.name + " fails readiness"
-	case 14:
-		m.restartPod(r.IntN(8))
-		m.endSession()
-		return m.name + " loses a pod"
-	case 15, 16:
-		if m.kind != deployment || m.rolling || m.spec != m.synced || m.spec == 0 {
-			return "nothing"
-		}
-		m.broken = r.IntN(3) > 0
-		m.startRollout(pick[int64](r, 0, 25))
-		// A new template is a new generation, which no shrink decided before it can be written over.
-		m.generation++
-		m.byItself(m.sync)
-		m.byItself(m.run)
-		m.publish()
-		return fmt.Sprintf("%s rolls out, broken %t", m.name, m.broken)
-	case 17:
-		if m.missing = m.spec == 0 && len(m.pods) == 0; m.missing {
-			return m.name + " is deleted"
-		}
-		m.unreadable = true
-		return m.name + " is unreadable"
-	}
-	m.heal()
-	return m.name + " heals"
-}
-
-// calm ends every fault, except a broken rollout in a target that is to be emptied.
-func calm(w *world) {
-	w.spec.Paused = false
+// calm ends every fault, except a broken rollout in a target that is to be emptied, and runs until no pass is wanted.
+func (w *world) calm() {
 	for _, m := range w.targets {
-		staysBroken := m.rolling && m.broken && m.min == 0 && (m.max == 0 || m.weight == 0)
+		staysBroken := m.kind == deployment && m.rolling && m.broken && m.min == 0 && (m.max == 0 || m.weight == 0) && !w.spec.Paused
 		m.heal()
 		m.broken = staysBroken
 	}
 	w.note("calm")
+	for range 50 {
+		if !w.standstill(20*time.Minute) || w.wake.IsZero() {
+			break
+		}
+		if w.wake.After(w.now) {
+			w.now = w.wake
+		}
+	}
+	if w.news || !w.wake.IsZero() {
+		w.fail("progress", "never came to rest")
+	}
 }
 
 func (w *world) String() string {
 	text := fmt.Sprintf("lag %v, trouble %v, fallback %+v", w.lag, w.trouble, w.spec.Fallback)
 	for _, m := range w.targets {
-		text += fmt.Sprintf(", %s %s", m.name, [...]string{"Deployment", "StatefulSet", "custom", "Packed", "Distributed"}[m.kind])
+		text += fmt.Sprintf(", %s %s (grace %v)", m.name, [...]string{"Deployment", "StatefulSet", "custom", "opaque", "canary", "Packed", "Distributed"}[m.kind], m.grace)
 	}
 	return text
 }

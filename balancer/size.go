@@ -1,43 +1,71 @@
 package balancer
 
-// size derives the total and the budgets from the demand.
-func (p *plan) size() {
-	sizing := p.in.Sizing
-	occupied := p.sum(func(t *target) int64 { return t.Occupied })
-	p.Demand = p.in.Demand
-	if sizing.Allocations {
-		p.Demand = occupied
-	}
-	p.Asked = sizing.withSpare(p.Demand) + p.in.Claims
+// size is the total, and the budgets of a move at that total.
+type size struct {
+	demand, asked, sized, total int64
+	held                        bool
 
-	least := sizing.Min
-	if sizing.MinOnScaleIn {
-		least = min(least, p.previousTotal)
-	}
-	p.Sized = clamp(p.Asked, least, sizing.Max)
+	surge, unavailable int64
+	floor, ceiling     int64
 
-	seats := p.seats(func(t *target) (int64, int64) { return t.Min, t.Max })
-	p.Total = apportion(p.in.Policy, p.in.Key, seats, p.Sized)
-	unpinned := p.Total
-	if occupied > 0 {
-		// Occupied replicas stay where they are, whatever the policy says.
-		for i, t := range p.targets {
-			t.retired = t.Occupied > 0 && seats[i].count == 0
-			seats[i].count, seats[i].room = t.healthyBounds()
-		}
-		p.Total = apportion(p.in.Policy, p.in.Key, seats, p.Sized)
-	}
-	for i, t := range p.targets {
-		t.healthy = seats[i].count
-	}
-	p.Held = min(unpinned, p.Total) > p.Asked
+	// previous is the last decision's total.
+	previous int64
+	// wanting is how much of the total is not requested yet, and owed how
+	// many requested replicas neither the total nor a move accounts for.
+	wanting, owed int64
+}
 
-	p.surge, p.unavailable = p.in.Easing.budgets(p.Total, occupied)
-	p.Floor, p.Ceiling = p.Total-p.unavailable, p.Total+p.surge
-	if p.surge > 0 {
+// sizeUp derives the total and the budgets from the demand.
+func sizeUp(s *Snapshot) size {
+	var requested, occupied int64
+	var bounds, pinned span
+	for i := range s.Targets {
+		t := &s.Targets[i]
+		requested += t.Requested
+		occupied += t.Occupied
+		bounds = bounds.plus(span{t.Min, t.Max}, t.Weight)
+		pinned = pinned.plus(t.span(), t.Weight)
+	}
+	memory := Memory{Total: requested}
+	if s.Memory != nil {
+		memory = *s.Memory
+	}
+
+	z := size{demand: s.Demand, previous: memory.Total}
+	if s.Sizing.Allocations {
+		z.demand = occupied
+	}
+	z.asked = s.Sizing.withSpare(z.demand) + s.Claims
+	least := s.Sizing.Min
+	if s.Sizing.MinOnScaleIn {
+		least = min(least, z.previous)
+	}
+	z.sized = clamp(z.asked, least, s.Sizing.Max)
+	z.total = clamp(z.sized, pinned.least, pinned.most)
+	z.held = min(clamp(z.sized, bounds.least, bounds.most), z.total) > z.asked
+	z.wanting, z.owed = max(z.total-requested, 0), max(requested-z.total-memory.Surplus, 0)
+
+	z.surge, z.unavailable = s.Easing.budgets(z.total, occupied)
+	z.floor, z.ceiling = z.total-z.unavailable, z.total+z.surge
+	if z.surge > 0 {
 		// A move that can surge has no need to go below the total's minimum.
-		p.Floor = max(p.Floor, min(least, p.Total))
+		z.floor = max(z.floor, min(least, z.total))
 	}
+	return z
+}
+
+// span is the least and the most replicas that one target, or several together, can be given.
+type span struct{ least, most int64 }
+
+// span is the target's bounds. Occupied replicas stay where they are, whatever those say.
+func (t *Target) span() span { return span{max(t.Min, t.Occupied), max(t.Max, t.Occupied)} }
+
+// plus adds a target, which gets only its least if it has no weight.
+func (s span) plus(t span, weight int64) span {
+	if weight <= 0 {
+		t.most = t.least
+	}
+	return span{s.least + t.least, s.most + max(t.least, t.most)}
 }
 
 func (s Sizing) withSpare(demand int64) int64 {

@@ -77,9 +77,9 @@ type Access int
 const (
 	// Managed is read and written by this Balancer alone.
 	Managed Access = iota
-	// OnTrial is written again after a conflict or a failure, but does not yet earn credit for a move.
+	// OnTrial is written again after a conflict. Its replicas may be taken back, so no other target shrinks on their account.
 	OnTrial
-	// Frozen is not written and earns no credit for a move.
+	// Frozen is not written. It keeps its request, and the others share the rest.
 	Frozen
 	// Missing does not exist, and has room for nothing.
 	Missing
@@ -117,76 +117,24 @@ type Reading struct {
 	Outdated int64
 	// Stale is set when the status is known to predate the request.
 	Stale bool
+	// Silent is set when the kind never says which request it has acted on.
+	Silent bool
+	// Look is what came of checking the status against the replicas themselves.
+	// That is worth doing only while the target's memory has a CreditLimit.
+	Look Look
 }
 
-// Memory is what one decision leaves for the next. It must be stored before
-// the decision's steps are taken.
-type Memory struct {
-	Total int64
-	// PausedTotal is the total at which the targets' paused shares were taken.
-	PausedTotal int64
-	// Progress is nil while the Balancer is at its goal, or is paused with the total available.
-	Progress *Progress
-}
+// Look says whether a status that was in doubt holds.
+type Look int
 
-// Progress follows a move or a resize.
-type Progress struct {
-	Started, Advanced time.Time
-	// Remaining is the least distance from the goal so far.
-	Remaining int64
-	// Moving is set once replicas have had to leave one target for another.
-	Moving bool
-}
-
-// TargetMemory is what one decision leaves for the next about a target.
-type TargetMemory struct {
-	Goal     int64
-	Outdated int64
-	// PausedShare is the target's weight while the Balancer is paused.
-	PausedShare *int64
-	CreditLimit *CreditLimit
-	// Starting holds the replicas that are requested and not available, oldest first.
-	Starting []Batch
-	Blocked  *Blocked
-}
-
-// CreditLimit caps what counts as available until a stale status has caught up.
-type CreditLimit struct {
-	Replicas int64
-	// Since is when the target's own controller was first seen to have caught up, and zero until then.
-	Since time.Time
-	// Exceeded is set once the status has shown more available, so that it can be seen to fall.
-	Exceeded bool
-}
-
-// Batch is replicas that were requested, or lost, at the same time.
-type Batch struct {
-	Replicas int64
-	Since    time.Time
-}
-
-// Phase says what is being tried in a blocked target.
-type Phase string
-
-// The phases of probing.
+// The results of a look.
 const (
-	Resting   Phase = "Resting"
-	Retrying  Phase = "Retrying"
-	Returning Phase = "Returning"
+	// StatusOnly means that there are no replicas to look at, so the status is all there is.
+	StatusOnly Look = iota
+	// Undecided means that the look failed, or that the target's controllers have yet to catch up.
+	Undecided
+	// Overstated means that fewer replicas serve than the status says. Available is how many do.
+	Overstated
+	// Confirmed means that the status counts no replica that does not serve.
+	Confirmed
 )
-
-// Blocked is the state of a target that could not start its replicas in time.
-type Blocked struct {
-	Since time.Time
-	// Room is how many replicas the target has shown that it can hold.
-	Room  int64
-	Phase Phase
-	// Until is when the phase ends, unless a replica comes up first.
-	Until time.Time
-	// Width is how many probes the latest round keeps in flight.
-	Width int64
-	// Retries counts the rounds since a probe last came up.
-	Retries int64
-	// UpSince is when a probe came up, while Fallback.ReturnAfter runs.
-	UpSince time.Time
-}

@@ -1,6 +1,9 @@
 package balancer
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Stuck replicas are found by counting, not by looking at pods, which may never
 // be created or may be replaced. The replicas that a target is short of form a
@@ -8,82 +11,66 @@ import "slices"
 // takes one off the front. The target is blocked when the front has waited for
 // the timeout. Growing demand keeps the queue long, but its front young.
 
-// maxBatches bounds the queue, which is stored in the status.
+// maxBatches is the most that the status's schema lets a queue hold.
 const maxBatches = 8
 
-// stuck brings the queue up to date and reports whether its front has waited too long.
-func (p *plan) stuck(t *target) bool {
-	queue := slices.Clone(t.memory.Starting)
-	short := t.Requested - t.up()
+// queue is batches, the oldest first. Its methods leave it unchanged.
+type queue []Batch
+
+// waiting is the target's remembered queue, brought up to date with its reading.
+func waiting(t *Target, now time.Time) queue {
+	q, short := queue(t.Memory.Starting), t.Requested-t.up()
 	// Each replica that a rollout has replaced came and went without changing the count.
-	replaced := max(t.memory.Outdated-t.Outdated, 0)
-	queue = dropOldest(queue, max(length(queue)-short, replaced))
-	t.memory.Starting = p.enqueue(queue, short-length(queue))
-	return short > 0 && p.due(t.memory.Starting[0].Since.Add(p.in.Fallback.Timeout))
+	replaced := t.Memory.Outdated - t.Outdated
+	return q.withoutOldest(max(q.length()-short, replaced)).resized(short, now)
 }
 
-// rememberStarting adds the decision's own steps to the queue.
-func (p *plan) rememberStarting(t *target) {
-	if t.Access == Frozen {
-		return
+// deadline is when the front will have waited for the timeout, or zero if nothing waits.
+func (q queue) deadline(timeout time.Duration) time.Time {
+	if len(q) == 0 {
+		return time.Time{}
 	}
-	t.memory.Outdated = t.Outdated
-	if p.in.Fallback == nil || t.blocked() || t.Access == Missing {
-		t.memory.Starting = nil
-		return
-	}
-	queue := t.memory.Starting
-	change := max(t.next-t.up(), 0) - length(queue)
-	queue = p.enqueue(queue, change)
-	for change < 0 {
-		// A shrink removes the newest first.
-		last := &queue[len(queue)-1]
-		n := min(last.Replicas, -change)
-		change += n
-		if last.Replicas -= n; last.Replicas == 0 {
-			queue = queue[:len(queue)-1]
-		}
-	}
-	t.memory.Starting = nil
-	if len(queue) > 0 {
-		t.memory.Starting = queue
-		p.wakeFor(queue[0].Since.Add(p.in.Fallback.Timeout))
-	}
+	return q[0].Since.Add(timeout)
 }
 
-func (p *plan) enqueue(queue []Batch, replicas int64) []Batch {
-	if replicas <= 0 {
-		return queue
-	}
-	queue = append(queue, Batch{Replicas: replicas, Since: p.now})
-	if len(queue) <= maxBatches {
-		return queue
-	}
-	// Merge the closest two into the later, which can only delay a verdict. The front stays exact.
-	closest := 1
-	for i := 2; i < len(queue)-1; i++ {
-		if queue[i+1].Since.Sub(queue[i].Since) < queue[closest+1].Since.Sub(queue[closest].Since) {
-			closest = i
-		}
-	}
-	queue[closest+1].Replicas += queue[closest].Replicas
-	return slices.Delete(queue, closest, closest+1)
-}
-
-func dropOldest(queue []Batch, replicas int64) []Batch {
-	for len(queue) > 0 && replicas >= queue[0].Replicas {
-		replicas -= queue[0].Replicas
-		queue = queue[1:]
-	}
-	if len(queue) > 0 {
-		queue[0].Replicas -= replicas
-	}
-	return queue
-}
-
-func length(queue []Batch) (replicas int64) {
-	for _, b := range queue {
+func (q queue) length() (replicas int64) {
+	for _, b := range q {
 		replicas += b.Replicas
 	}
 	return replicas
+}
+
+func (q queue) withoutOldest(replicas int64) (rest queue) {
+	for _, b := range q {
+		n := clamp(replicas, 0, b.Replicas)
+		replicas -= n
+		if b.Replicas -= n; b.Replicas > 0 {
+			rest = append(rest, b)
+		}
+	}
+	return rest
+}
+
+// resized adds replicas at the back, or takes them from there, as a shrink removes the newest first.
+func (q queue) resized(replicas int64, now time.Time) (kept queue) {
+	for _, b := range q {
+		if b.Replicas = min(b.Replicas, replicas); b.Replicas > 0 {
+			kept, replicas = append(kept, b), replicas-b.Replicas
+		}
+	}
+	if replicas > 0 {
+		kept = append(kept, Batch{Replicas: replicas, Since: now})
+	}
+	if len(kept) <= maxBatches {
+		return kept
+	}
+	// Merge the closest two into the later, which can only delay a verdict. The front stays exact.
+	closest := 1
+	for i := 2; i < len(kept)-1; i++ {
+		if kept[i+1].Since.Sub(kept[i].Since) < kept[closest+1].Since.Sub(kept[closest].Since) {
+			closest = i
+		}
+	}
+	kept[closest+1].Replicas += kept[closest].Replicas
+	return slices.Delete(kept, closest, closest+1)
 }

@@ -1,53 +1,101 @@
 package balancer_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/workload"
 )
 
 const (
 	tick = 500 * time.Millisecond
 	// mostLag is the most ticks by which a target's controller, its status and the cache may each fall behind.
-	mostLag = 4
+	mostLag     = 4
+	mostTargets = 4
+
+	ready, stalled = v1alpha1.ConditionReady, v1alpha1.ConditionStalled
 )
 
-var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+var (
+	epoch  = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	silent = logr.NewContext(context.Background(), logr.Discard())
+)
 
-// world runs the real decision and the real adapters against modelled targets.
+// wishes is what the Balancer's owner asks for, beside each target's bounds and weight.
+type wishes struct {
+	Demand   int64
+	Paused   bool
+	Policy   balancer.Policy
+	Sizing   balancer.Sizing
+	Easing   balancer.Easing
+	Fallback *balancer.Fallback
+}
+
+// inputs is what a watch would tell the controller of, the targets' own objects aside.
+type inputs struct {
+	wishes
+	fallback balancer.Fallback
+	claims   int64
+	targets  [mostTargets]struct {
+		min, max, weight                int64
+		missing, unreadable, autoscaled bool
+	}
+}
+
+// sabotage removes a safeguard, to show that the checks would notice.
+type sabotage struct {
+	easing  func(*balancer.Easing)
+	reading func(*balancer.Reading)
+	members func([]workload.Member)
+	status  func(*v1alpha1.BalancerStatus)
+}
+
+// world runs the controller's own pass, decision and adapters against modelled
+// targets. As in a cluster, a pass runs only after a change, or when the last one asked for it.
 type world struct {
-	spec    balancer.Snapshot // without its targets
+	spec    wishes
 	targets []*model
 	now     time.Time
 	// claims is how many have ever been made, and unserved how many of them have no server yet.
 	claims, unserved int64
 
 	random *rand.Rand
-	// lag is the chance that something does not catch up in a tick, and trouble that a write goes wrong.
+	// lag is the chance that something does not catch up in a tick, and trouble that a request goes wrong.
 	lag, trouble float64
-	// sabotage spoils a snapshot on its way to the decision, to show that the checks would notice.
-	sabotage func(*balancer.Snapshot)
+	// refusals is how many of the next writes to targets are refused.
+	refusals int
+	sabotage sabotage
 
-	last       balancer.Decision
-	writes     int
-	fewest     int64
-	most       int64
-	violation  error
-	transcript *strings.Builder
+	runner pass.Runner
+	notes  pass.Notes
+	stored v1alpha1.Balancer
+	seen   inputs
+	news   bool
+	wake   time.Time
+
+	writes, statusWrites, moves int
+	fewest, most                int64
+	shortSince                  [mostTargets]time.Time
+	violation                   error
+	transcript                  *strings.Builder
 }
 
 // newWorld has default budgets and no lag, and prefers the targets in the order given.
 func newWorld(demand int64, models ...*model) *world {
 	w := &world{
-		targets: models, now: epoch, random: rand.New(rand.NewPCG(0, 0)),
-		spec: balancer.Snapshot{
-			Key: "default/web", Demand: demand, Sizing: balancer.Sizing{Max: balancer.Unlimited},
-			Easing: balancer.Easing{MaxSurge: percent(25), ProgressDeadline: time.Minute},
-		},
+		targets: models, now: epoch, random: rand.New(rand.NewPCG(0, 0)), runner: pass.NewRunner(15 * time.Second),
+		spec: wishes{Demand: demand, Easing: balancer.Easing{MaxSurge: percent(25), ProgressDeadline: time.Minute}},
 	}
 	w.prefer(models...)
 	w.mark()
@@ -73,6 +121,23 @@ func (w *world) sum(of func(*model) int64) (n int64) {
 func (w *world) available() int64 { return w.sum(func(m *model) int64 { return m.count(isAvailable) }) }
 func (w *world) requested() int64 { return w.sum((*model).requested) }
 
+func (w *world) sizes() (sizes []int64) {
+	for _, m := range w.targets {
+		sizes = append(sizes, m.requested())
+	}
+	return sizes
+}
+
+func (w *world) is(condition string) bool {
+	return meta.IsStatusConditionTrue(w.stored.Status.Conditions, condition)
+}
+
+func (w *world) condition(name string) *metav1.Condition {
+	return meta.FindStatusCondition(w.stored.Status.Conditions, name)
+}
+
+func (w *world) statusOf(m *model) v1alpha1.TargetStatus { return spec.Previous(&w.stored, m.name) }
+
 // mark starts the record of the fewest available and the most requested afresh.
 func (w *world) mark() { w.fewest, w.most, w.writes = w.available(), w.requested(), 0 }
 
@@ -90,30 +155,57 @@ func (w *world) until(limit time.Duration, done func() bool) bool {
 }
 
 func (w *world) step() {
-	for _, m := range w.targets {
-		if w.catchesUp(&m.lags[1]) {
-			m.publish()
-		}
-		if w.catchesUp(&m.lags[2]) {
-			m.cached = m.live()
-		}
-	}
-	if w.random.Float64() >= w.trouble {
+	w.hear()
+	if due := w.news || !w.wake.IsZero() && !w.now.Before(w.wake); due && w.random.Float64() >= w.trouble {
 		w.reconcile()
 	}
 	for _, m := range w.targets {
-		m.byItself(func() {
-			if w.catchesUp(&m.lags[0]) {
-				m.sync()
-			}
-			m.run()
-		})
-		for w.unserved > 0 && m.allocate() {
+		m.byItself(func() { w.operate(m) })
+		for w.unserved > 0 && m.serve(w.claims-w.unserved+1) {
 			w.unserved--
 		}
 	}
 	w.now = w.now.Add(tick)
 	w.fewest = min(w.fewest, w.available())
+}
+
+// hear lets statuses and caches catch up, and notes whether that is news to the controller.
+func (w *world) hear() {
+	in := inputs{wishes: w.spec, claims: w.claims}
+	if w.spec.Fallback != nil {
+		in.fallback = *w.spec.Fallback
+	}
+	for i, m := range w.targets {
+		t := &in.targets[i]
+		t.min, t.max, t.weight, t.missing, t.unreadable, t.autoscaled = m.min, m.max, m.weight, m.missing, m.unreadable, m.autoscaled
+		if w.catchesUp(&m.lags[1]) && !m.mute {
+			m.publish()
+		}
+		if w.catchesUp(&m.lags[2]) {
+			was := m.cached
+			m.cached = m.live()
+			w.news = w.news || !m.unreadable && (was.object != m.cached.object || m.watched && was.podsVersion != m.cached.podsVersion)
+		}
+	}
+	if in != w.seen {
+		w.seen, w.news, w.stored.Spec = in, true, w.manifest()
+		w.stored.Generation++
+	}
+}
+
+// operate is one tick of all that acts on a target, but for the Balancer.
+func (w *world) operate(m *model) {
+	if (m.autoscaled || m.rewritten && w.now.Unix()%3 == 0) && m.spec != m.pin && !m.missing {
+		m.scale(m.pin, "another")
+	}
+	switch {
+	case m.asleep:
+	case w.catchesUp(&m.lags[0]):
+		m.sync()
+	case m.kind == deployment && !m.rolling && m.spec != m.synced && w.random.IntN(2) == 0:
+		m.delegate()
+	}
+	m.run(w.now)
 }
 
 func (w *world) catchesUp(behind *int) bool {
@@ -124,71 +216,25 @@ func (w *world) catchesUp(behind *int) bool {
 	return true
 }
 
-// reconcile does what the controller does: it reads, decides, stores the memory, and writes until a write fails.
 func (w *world) reconcile() {
-	s, views, read := w.observe()
-	given := s
-	if w.sabotage != nil {
-		given.Targets = append([]balancer.Target(nil), s.Targets...)
-		w.sabotage(&given)
+	v, b := &visit{world: w}, w.stored
+	if w.sabotage.status != nil {
+		b.Status = *b.Status.DeepCopy()
+		w.sabotage.status(&b.Status)
 	}
-	d := balancer.Decide(given, w.now)
-	w.noteChanges(d)
-	c := newCheck(w, s, d, views)
-	c.decision()
-
-	w.last, w.spec.Memory = d, &d.Memory
-	steps := d.Steps
-	for i, m := range w.targets {
-		m.memory = d.Targets[i].Memory
-		if n := d.Targets[i].Requested; s.Targets[i].Access == balancer.Managed && n == s.Targets[i].Requested && read[i].SpecFor(d.Targets[i], m.min) != read[i].Object.Spec {
-			steps = append(steps, balancer.Step{Target: i, From: n, To: n, Reason: "Hold"})
-		}
+	var err error
+	w.news = false
+	if w.wake, err = w.runner.Run(silent, v, &b, &w.notes); err != nil || v.dead {
+		w.news = true
 	}
-	for _, step := range steps {
-		w.targets[step.Target].marker = views[step.Target].object.Generation + 1
+	if v.dead {
+		w.restart()
 	}
-	for _, step := range steps {
-		m, v := w.targets[step.Target], views[step.Target]
-		// The write is refused, or the controller dies just before it.
-		if v.object.Generation != m.generation || !m.fleet() && v.version != m.status.version || w.random.Float64() < w.trouble {
-			return
-		}
-		before := w.sum((*model).lasting)
-		m.spec, m.generation = read[step.Target].SpecFor(d.Targets[step.Target], m.min), m.generation+1
-		w.writes, w.most = w.writes+1, max(w.most, w.requested())
-		w.noteStep(step)
-		c.write(step, before)
-		// The reply is lost, or the controller dies just after it.
-		if w.random.Float64() < w.trouble {
-			return
-		}
-	}
+	v.checkPass()
 }
 
-func (w *world) observe() (balancer.Snapshot, []view, []*targets.Target) {
-	s := w.spec
-	s.Targets, s.Claims = make([]balancer.Target, len(w.targets)), w.claims
-	views, read := make([]view, len(w.targets)), make([]*targets.Target, len(w.targets))
-	for i, m := range w.targets {
-		t := balancer.Target{Name: m.name, Min: m.min, Max: m.max, Weight: m.weight, Memory: m.memory}
-		if views[i] = m.cached; m.cached.object.Generation < m.marker {
-			views[i] = m.live()
-		}
-		switch {
-		case m.missing:
-			t.Access = balancer.Missing
-		case m.unreadable:
-			t.Access, t.Requested, t.Occupied = balancer.Frozen, max(m.spec, m.lastSeen.Occupied), m.lastSeen.Occupied
-		default:
-			read[i] = m.read(views[i])
-			t.Reading, m.lastSeen, m.marker = read[i].Reading, read[i].Reading, views[i].object.Generation
-		}
-		s.Targets[i] = t
-		s.Claims = max(s.Claims-views[i].allocations, 0)
-	}
-	return s, views, read
-}
+// restart loses all that the process keeps.
+func (w *world) restart() { w.notes, w.news = pass.Notes{}, true }
 
 // note adds a line to the transcript, if one is being kept.
 func (w *world) note(text string) {
@@ -202,28 +248,22 @@ func (w *world) note(text string) {
 	fmt.Fprintf(w.transcript, "%5.1fs  %-32s %s\n", w.now.Sub(epoch).Seconds(), text, strings.Join(state, "  "))
 }
 
-func (w *world) noteStep(step balancer.Step) {
-	if w.transcript != nil {
-		w.note(fmt.Sprintf("  %s %d -> %d (%s)", w.targets[step.Target].name, step.From, step.To, step.Reason))
-	}
-}
-
-func (w *world) noteChanges(d balancer.Decision) {
+func (w *world) noteChanges(b *v1alpha1.Balancer) {
 	if w.transcript == nil {
 		return
 	}
-	for i, m := range w.targets {
-		switch was, is := m.memory.Blocked, d.Targets[i].Memory.Blocked; {
+	for _, m := range w.targets {
+		switch was, is := w.statusOf(m).Blocked, spec.Previous(b, m.name).Blocked; {
 		case was == nil && is != nil:
 			w.note("  " + m.name + " is blocked")
 		case was != nil && is == nil:
 			w.note("  " + m.name + " is unblocked")
 		}
 	}
-	if d.Stalled && !w.last.Stalled {
+	if meta.IsStatusConditionTrue(b.Status.Conditions, stalled) && !w.is(stalled) {
 		w.note("  stalled")
 	}
-	if d.Settled && !w.last.Settled {
+	if meta.IsStatusConditionTrue(b.Status.Conditions, ready) && !w.is(ready) {
 		w.note("  settled")
 	}
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -31,25 +33,25 @@ func (p *claimPass) next(claim *v1alpha1.ReplicaClaim) claimAction {
 		if !p.inSession[claim.UID] {
 			return p.finish
 		}
-	case !pending(claim):
+	case !spec.Pending(claim):
 		ended := ptr.Deref(status.FinishTime, metav1.MicroTime{Time: claim.CreationTimestamp.Time})
-		if p.due(p.now, ended.Add(spec.Seconds(ptr.Deref(claim.Spec.TTLSecondsAfterFinished, 0)))) {
+		if p.Due(p.now, ended.Add(spec.Seconds(ptr.Deref(claim.Spec.TTLSecondsAfterFinished, 0)))) {
 			return func(ctx context.Context, claim *v1alpha1.ReplicaClaim) error {
 				return p.client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID})
 			}
 		}
 	case status.AllocationTime != nil:
-		if p.inSession[claim.UID] || p.due(p.now, status.AllocationTime.Add(allocationLife)) {
+		if p.inSession[claim.UID] || p.Due(p.now, status.AllocationTime.Add(allocationLife)) {
 			return p.resume
 		}
-	case p.due(p.now, expiry(claim)):
+	case p.Due(p.now, spec.Expiry(claim)):
 		return p.expire
 	case len(p.ready) > 0:
 		fleet := p.ready[0]
 		p.ready = p.ready[1:]
 		return func(ctx context.Context, claim *v1alpha1.ReplicaClaim) error { return p.allocate(ctx, claim, fleet) }
 	default:
-		if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionBound); c == nil || c.Message != clip(p.waiting.Message, mostText) {
+		if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionBound); c == nil || c.Message != printable.Clip(p.waiting.Message, pass.MostText) {
 			return p.wait
 		}
 	}
@@ -79,7 +81,7 @@ func (p *claimPass) allocate(ctx context.Context, claim *v1alpha1.ReplicaClaim, 
 	case err == nil:
 		claim.Status.AllocationTime = nil
 		return p.wait(ctx, claim)
-	case refused(err):
+	case pass.Refused(err):
 		claim.Status.AllocationTime = nil
 	}
 	// The cause is left out of the chain, since a missing allocation API is no race to be retried at once.
@@ -116,7 +118,7 @@ func (p *claimPass) withdrawn(ctx context.Context, claim *v1alpha1.ReplicaClaim)
 	if err := p.live.Get(ctx, client.ObjectKeyFromObject(claim), &current); err != nil {
 		return apierrors.IsNotFound(err)
 	}
-	return current.UID != claim.UID || current.DeletionTimestamp != nil && pending(&current)
+	return current.UID != claim.UID || current.DeletionTimestamp != nil && spec.Pending(&current)
 }
 
 func (p *claimPass) bind(ctx context.Context, claim *v1alpha1.ReplicaClaim, server *agones.Server) error {
@@ -150,7 +152,7 @@ func (p *claimPass) expire(ctx context.Context, claim *v1alpha1.ReplicaClaim) er
 }
 
 func (p *claimPass) enter(ctx context.Context, claim *v1alpha1.ReplicaClaim, phase v1alpha1.ClaimPhase, reason, message string) error {
-	bound := condition(v1alpha1.ConditionBound, phase == v1alpha1.ClaimBound, reason, message)
+	bound := pass.Condition(v1alpha1.ConditionBound, phase == v1alpha1.ClaimBound, reason, message)
 	bound.ObservedGeneration = claim.Generation
 	claim.Status.Phase = phase
 	meta.SetStatusCondition(&claim.Status.Conditions, bound)

@@ -9,18 +9,23 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/controllers/targets"
 	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/targets"
 	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
@@ -33,7 +38,7 @@ const mostAllocations = 64
 // claimPass is one reconcile of one Balancer's claims.
 type claimPass struct {
 	*claimReconciler
-	alarm
+	pace.Alarm
 	reader targets.Reader
 	now    time.Time
 
@@ -53,12 +58,12 @@ func (r *claimReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	p.reader.Session = r.watches.Begin("claims/"+request.String(), func(bool) { r.waker.wake(request, true) })
 	err := p.run(ctx, request.NamespacedName)
 	if blind := p.reader.Session.End(); blind {
-		p.set(time.Now().Add(r.PollPeriod))
+		p.Set(time.Now().Add(r.PollPeriod))
 	}
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 		return reconcile.Result{}, err
 	}
-	return p.result(), nil
+	return requeue(p.At), nil
 }
 
 func (p *claimPass) run(ctx context.Context, key client.ObjectKey) error {
@@ -69,7 +74,7 @@ func (p *claimPass) run(ctx context.Context, key client.ObjectKey) error {
 	slices.SortFunc(claims, func(a, b v1alpha1.ReplicaClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
 	})
-	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return pending(&c) }) {
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) }) {
 		if err := p.findServers(ctx, key); err != nil {
 			return err
 		}
@@ -87,7 +92,7 @@ func (p *claimPass) run(ctx context.Context, key client.ObjectKey) error {
 			claim := claims[i].DeepCopy()
 			work.Go(func() error { return act(ctx, claim) })
 			// A claim's own status wakes nobody, and Agones may see a Ready server later than we do.
-			p.set(time.Now().Add(lull))
+			p.Set(time.Now().Add(lull))
 		}
 	}
 	return work.Wait()
@@ -141,7 +146,7 @@ func whyWaiting(b *v1alpha1.Balancer) v1alpha1.Cause {
 // the Balancer, which a claim may outlive. A claim that is not noted is looked up.
 func (p *claimPass) findSessions(ctx context.Context, namespace string) {
 	claims, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[types.UID]{
-		Query: watch.Query{Resource: agones.GameServers, Namespace: namespace, Labels: v1alpha1.ClaimLabel},
+		Query: watch.Query{Purpose: "sessions", Resource: agones.GameServers, Namespace: namespace, Labels: v1alpha1.ClaimLabel},
 		Trim: func(u *unstructured.Unstructured) (types.UID, string) {
 			if !agones.InSession(u) {
 				return "", ""
@@ -155,48 +160,21 @@ func (p *claimPass) findSessions(ctx context.Context, namespace string) {
 	}
 }
 
-// claimsOn returns the claims on a Balancer. They belong to the cache and must not be changed.
+// claimsOn returns the claims on a Balancer that can be served. They belong to the cache and must not be changed.
 func (c *cluster) claimsOn(ctx context.Context, namespace, name string) ([]v1alpha1.ReplicaClaim, error) {
 	var list v1alpha1.ReplicaClaimList
 	err := c.client.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{balancerIndex: name}, client.UnsafeDisableDeepCopy)
-	return slices.DeleteFunc(list.Items, func(claim v1alpha1.ReplicaClaim) bool { return claim.DeletionTimestamp != nil }), err
+	return slices.DeleteFunc(list.Items, func(claim v1alpha1.ReplicaClaim) bool {
+		return claim.DeletionTimestamp != nil || stored.Problem(&claim) != ""
+	}), err
 }
 
-func pending(claim *v1alpha1.ReplicaClaim) bool {
-	return claim.Status.Phase == "" || claim.Status.Phase == v1alpha1.ClaimPending
-}
-
-// expiry allows for the fraction of a second that a creation time drops, so that no claim expires early.
-func expiry(claim *v1alpha1.ReplicaClaim) time.Time {
-	return claim.CreationTimestamp.Add(time.Second + spec.Seconds(ptr.Deref(claim.Spec.TimeoutSeconds, 0)))
-}
-
-// waitingClaims counts the claims that add to the total. Each counts until the
-// same game servers that give the demand show its own as occupied; otherwise
-// the total would dip, and take the next player's starting server with it.
-func waitingClaims(claims []v1alpha1.ReplicaClaim, fleets []*observed, now time.Time) (waiting int64) {
-	if len(claims) == 0 {
-		return 0
+// reportUndecodable tells of a claim that no pass will serve.
+func (r *claimReconciler) reportUndecodable(ctx context.Context, claim client.Object) []reconcile.Request {
+	if problem := stored.Problem(claim); problem != "" {
+		log.FromContext(ctx).Error(nil, "Cannot decode a ReplicaClaim, so it is not served", "namespace", claim.GetNamespace(), "name", claim.GetName(), "cause", problem)
+		r.recorder.Eventf(claim, nil, corev1.EventTypeWarning, pass.ReasonUndecodable, "Serve", "%s",
+			printable.Clip(fmt.Sprintf("ReplicaClaim %s is not served; delete it and create another: %s", claim.GetName(), problem), pass.MostText))
 	}
-	served, free := map[types.UID]bool{}, map[string]types.UID{}
-	for _, o := range fleets {
-		if o.found == nil {
-			continue
-		}
-		for _, server := range o.found.Members {
-			if server.Occupied || server.Gone {
-				served[server.Claim] = true
-			} else {
-				free[server.Name] = server.Claim
-			}
-		}
-	}
-	for i := range claims {
-		claim := &claims[i]
-		stamp, looksFree := free[claim.Status.GameServerName]
-		if pending(claim) && !served[claim.UID] && now.Before(expiry(claim)) || claim.Status.Phase == v1alpha1.ClaimBound && looksFree && stamp != claim.UID {
-			waiting++
-		}
-	}
-	return waiting
+	return nil
 }

@@ -13,12 +13,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/pass"
 )
 
 var (
 	scaleWrites = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_scale_writes_total", Help: "Writes to targets' /scale, by result: success, conflict or error.",
 	}, []string{"namespace", "balancer", "result"})
+	statusFailures = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "evenkeel_status_write_failures_total", Help: "Writes of a Balancer's status that failed, other than for a stale read. No target is scaled until one succeeds.",
+	}, []string{"namespace", "balancer"})
 	moveDuration = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "evenkeel_move_duration_seconds", Help: "Time from the start of a move until every target is at its goal.",
 		Buckets: []float64{5, 15, 30, 60, 120, 300, 600, 1800, 3600},
@@ -47,26 +51,28 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 func registerMetrics(mgr manager.Manager) error {
 	return errors.Join(
 		metrics.Registry.Register(scaleWrites),
+		metrics.Registry.Register(statusFailures),
 		metrics.Registry.Register(moveDuration),
 		metrics.Registry.Register(claimWait),
 		metrics.Registry.Register(statusCollector{mgr.GetCache(), mgr.Elected()}),
 	)
 }
 
-func countWrite(b *v1alpha1.Balancer, err error) {
+func countWrite(key client.ObjectKey, err error) {
 	result := "success"
 	if apierrors.IsConflict(err) {
 		result = "conflict"
 	} else if err != nil {
 		result = "error"
 	}
-	scaleWrites.WithLabelValues(b.Namespace, b.Name, result).Inc()
+	scaleWrites.WithLabelValues(key.Namespace, key.Name, result).Inc()
 }
 
 func forgetMetrics(key client.ObjectKey) {
 	for _, result := range []string{"success", "conflict", "error"} {
 		scaleWrites.DeleteLabelValues(key.Namespace, key.Name, result)
 	}
+	statusFailures.DeleteLabelValues(key.Namespace, key.Name)
 	moveDuration.DeleteLabelValues(key.Namespace, key.Name)
 	claimWait.DeleteLabelValues(key.Namespace, key.Name)
 }
@@ -115,12 +121,18 @@ func collect(b *v1alpha1.Balancer, out chan<- prometheus.Metric) {
 	for _, c := range status.Conditions {
 		flag(conditionGauge, c.Status == metav1.ConditionTrue, c.Type)
 	}
+	// A series given twice would fail the scrape for every Balancer, and a status can be written by hand.
+	seen := map[string]bool{}
 	for _, t := range status.Targets {
+		if seen[t.Name] {
+			continue
+		}
+		seen[t.Name] = true
 		count(goalGauge, t.GoalReplicas, t.Name)
 		count(requestedGauge, t.RequestedReplicas, t.Name)
 		count(availableGauge, t.AvailableReplicas, t.Name)
 		count(stuckGauge, t.StuckReplicas, t.Name)
 		flag(blockedGauge, t.Blocked != nil, t.Name)
-		flag(conflictGauge, t.Reason == reasonConflict || t.Overwrites != nil && t.Overwrites.ConflictUntil != nil, t.Name)
+		flag(conflictGauge, t.Reason == pass.ReasonConflict || t.Overwrites != nil && t.Overwrites.ConflictUntil != nil, t.Name)
 	}
 }

@@ -1,6 +1,5 @@
-// Package controllers runs Balancers and ReplicaClaims. Each pass over a
-// Balancer observes its targets, decides, records the decision in the status,
-// and then scales the targets.
+// Package controllers runs Balancers and ReplicaClaims. It says when each gets
+// a pass, and connects that pass to the API server.
 package controllers
 
 import (
@@ -8,7 +7,7 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,11 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/targets"
 	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
@@ -46,21 +46,23 @@ const (
 
 // Setup adds the Balancer and ReplicaClaim controllers, and their metrics, to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
-	dyn, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	reader, err := targets.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	if err != nil {
+		return err
+	}
+	direct, err := stored.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}
 	shared := cluster{
-		Options: options,
-		client:  client.WithFieldOwner(mgr.GetClient(), targets.FieldManager),
-		live:    mgr.GetAPIReader(),
-		reader:  targets.Reader{Client: dyn, Mapper: mgr.GetRESTMapper()},
-		watches: watch.NewSet(dyn, options.Namespace),
+		Options:  options,
+		client:   client.WithFieldOwner(mgr.GetClient(), targets.FieldManager),
+		live:     mgr.GetAPIReader(),
+		reader:   reader,
+		watches:  watch.NewSet(reader.Client, options.Namespace),
+		recorder: mgr.GetEventRecorder(targets.FieldManager),
 	}
-	balancers := &reconciler{
-		cluster: shared, recorder: mgr.GetEventRecorder(targets.FieldManager),
-		inquiries: newInquiries(), notebook: map[client.ObjectKey]*notes{},
-	}
+	balancers := &reconciler{cluster: shared, direct: direct, runner: pass.NewRunner(options.PollPeriod), notebook: map[client.ObjectKey]*notes{}}
 	claims := &claimReconciler{cluster: shared}
 	balancers.waker, claims.waker = &waker{}, &waker{}
 	byBalancerName := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
@@ -75,11 +77,12 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 			Watches(&v1alpha1.Balancer{}, handler.EnqueueRequestsFromMapFunc(balancers.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 			Watches(&v1alpha1.Balancer{}, handler.Funcs{UpdateFunc: balancers.statusChanged}).
 			Watches(&v1alpha1.ReplicaClaim{}, byBalancerName).
-			Complete(newSlowLane(options.whileLeading(balancers), balancers.waker, options.Concurrency)),
+			Complete(options.whileLeading(balancers)),
 		claims.builder(mgr, "replicaclaim").
 			Watches(&v1alpha1.ReplicaClaim{}, byBalancerName, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, replaced))).
 			Watches(&v1alpha1.Balancer{}, &handler.EnqueueRequestForObject{}).
-			Complete(newSlowLane(options.whileLeading(claims), claims.waker, options.Concurrency)),
+			Watches(&v1alpha1.ReplicaClaim{}, handler.EnqueueRequestsFromMapFunc(claims.reportUndecodable)).
+			Complete(options.whileLeading(claims)),
 		registerMetrics(mgr),
 	)
 }
@@ -90,24 +93,28 @@ var replaced = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { retu
 // cluster is what a controller needs to read and write, and to be woken.
 type cluster struct {
 	Options
-	client  client.Client
-	live    client.Reader
-	reader  targets.Reader
-	watches *watch.Set
-	waker   *waker
+	client   client.Client
+	live     client.Reader
+	reader   targets.Reader
+	watches  *watch.Set
+	waker    *waker
+	recorder events.EventRecorder
 }
 
 func (c *cluster) builder(mgr manager.Manager, name string) *builder.Builder {
-	return builder.ControllerManagedBy(mgr).Named(name).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: c.Concurrency,
-			UsePriorityQueue:        new(true),
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
-		}).
-		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-			c.waker.start(queue.(priorityqueue.PriorityQueue[reconcile.Request]))
-			return nil
-		}))
+	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(c.options())
+}
+
+func (c *cluster) options() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: c.Concurrency * (1 + slowPerPlace),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
+		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			queue := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
+			c.waker.start(queue)
+			return newGatedQueue(queue, c.Concurrency)
+		},
+	}
 }
 
 func listedTargets(o client.Object) (identities []string) {

@@ -57,12 +57,6 @@ func (w *waker) wake(request reconcile.Request, urgent bool) {
 	}
 }
 
-func (w *waker) wakeAfter(request reconcile.Request, delay time.Duration) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(urgentPriority), After: delay}, request)
-}
-
 // begin ends the batch of a pass that is about to read everything anyway.
 func (w *waker) begin(request reconcile.Request) {
 	w.mu.Lock()
@@ -73,27 +67,10 @@ func (w *waker) begin(request reconcile.Request) {
 	}
 }
 
-// alarm collects the earliest time at which a pass wants another.
-type alarm struct{ at time.Time }
-
-func (a *alarm) set(at time.Time) {
-	if !at.IsZero() && (a.at.IsZero() || at.Before(a.at)) {
-		a.at = at
-	}
-}
-
-// due reports whether a time has come, and otherwise sets the alarm for it.
-func (a *alarm) due(now, at time.Time) bool {
-	if now.Before(at) {
-		a.set(at)
-		return false
-	}
-	return true
-}
-
-func (a *alarm) result() reconcile.Result {
-	if a.at.IsZero() {
+// requeue asks for a pass at a time, or for none if that is zero.
+func requeue(at time.Time) reconcile.Result {
+	if at.IsZero() {
 		return reconcile.Result{}
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(a.at), time.Millisecond), Priority: new(urgentPriority)}
+	return reconcile.Result{RequeueAfter: max(time.Until(at), time.Millisecond), Priority: new(urgentPriority)}
 }

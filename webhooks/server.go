@@ -14,7 +14,6 @@ import (
 
 	"github.com/open-policy-agent/cert-controller/pkg/rotator"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -22,7 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/controllers/targets"
+	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/targets"
 )
 
 // Options configure the webhook.
@@ -44,7 +44,11 @@ func Setup(mgr manager.Manager, options Options) error {
 	if err != nil {
 		return fmt.Errorf("address %s: %w", options.Address, err)
 	}
-	dyn, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	reader, err := targets.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	if err != nil {
+		return err
+	}
+	live, err := stored.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}
@@ -55,9 +59,9 @@ func Setup(mgr manager.Manager, options Options) error {
 
 	cert := &certificate{reader: mgr.GetAPIReader(), secret: client.ObjectKey{Namespace: options.Namespace, Name: options.Name}, dir: dir}
 	server := webhook.NewServer(webhook.Options{Host: host, Port: int(port), TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.GetCertificate = cert.get }}})
-	server.Register("/validate-balancer", admission.WithValidator[*v1alpha1.Balancer](mgr.GetScheme(), &validator{
-		client: mgr.GetClient(), live: mgr.GetAPIReader(), reader: targets.Reader{Client: dyn, Mapper: mgr.GetRESTMapper()},
-	}))
+	hook := admission.WithValidator[*v1alpha1.Balancer](mgr.GetScheme(), &validator{client: mgr.GetClient(), live: live, reader: reader})
+	hook.Handler = mendable(hook.Handler)
+	server.Register("/validate-balancer", hook)
 	return errors.Join(
 		rotator.AddRotator(mgr, &rotator.CertRotator{
 			SecretKey: cert.secret, CertDir: dir, IsReady: make(chan struct{}), FieldOwner: targets.FieldManager,

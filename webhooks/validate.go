@@ -4,26 +4,43 @@ package webhooks
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/controllers/targets"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/targets"
 )
 
 type validator struct {
 	client client.Client
 	// live does not lag, so two Balancers applied from one file see each other.
-	live   client.Reader
+	live   stored.Client
 	reader targets.Reader
+}
+
+// mendable lets an update through to the checks although the stored Balancer cannot be decoded.
+func mendable(next admission.Handler) admission.Handler {
+	return admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+		if request.Operation == admissionv1.Update {
+			var err error
+			if request.OldObject.Raw, err = json.Marshal(stored.Balancer(request.OldObject.Raw)); err != nil {
+				return admission.Errored(http.StatusInternalServerError, err)
+			}
+		}
+		return next.Handle(ctx, request)
+	})
 }
 
 func (v *validator) ValidateCreate(ctx context.Context, b *v1alpha1.Balancer) (admission.Warnings, error) {
@@ -41,12 +58,13 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		return nil, invalid(b, errs)
 	}
 	added := func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }
-	var others v1alpha1.BalancerList
+	var others []v1alpha1.Balancer
 	if slices.ContainsFunc(b.Spec.Targets, added) {
-		if err := v.live.List(ctx, &others, client.InNamespace(b.Namespace)); err != nil {
+		all, err := v.live.List(ctx, b.Namespace)
+		if err != nil {
 			return nil, apierrors.NewInternalError(err)
 		}
-		others.Items = slices.DeleteFunc(others.Items, func(o v1alpha1.Balancer) bool { return o.Name == b.Name || o.DeletionTimestamp != nil })
+		others = slices.DeleteFunc(all, func(o v1alpha1.Balancer) bool { return o.Name == b.Name || o.DeletionTimestamp != nil })
 	}
 
 	refusals, warnings := make([]field.ErrorList, len(b.Spec.Targets)), make([][]string, len(b.Spec.Targets))
@@ -56,7 +74,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		checks.Go(func() error {
 			path := field.NewPath("spec", "targets").Index(i)
 			if added(t) {
-				why, err := v.refusal(ctx, b, t.ScaleTargetRef, others.Items)
+				why, err := v.refusal(ctx, b, t.ScaleTargetRef, others)
 				if why != "" {
 					refusals[i] = field.ErrorList{field.Forbidden(path.Child("scaleTargetRef"), why)}
 				}

@@ -60,13 +60,14 @@ type BalancerSpec struct {
 	Replicas *int32 `json:"replicas,omitempty"`
 
 	// paused stops moves. Changes in demand are still served, in proportion to
-	// what each target requested when the pause began, and so is fallback.
+	// what each target requested when the pause began. So is fallback, after
+	// which the replicas return to that split.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
 	// selector matches the pods of all targets, and no others. It is published
-	// on /scale, where an HPA reads it. Required unless sizing.demand is
-	// Allocations.
+	// on /scale, where an HPA reads it, and may be 64 KiB long. Required unless
+	// sizing.demand is Allocations.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
@@ -94,8 +95,8 @@ type BalancerSpec struct {
 }
 
 // Bounds, weights and the timeout are int64 though the schema keeps them within
-// int32. The kubernetes/autoscaler schema does not, and one stored object that
-// could not be decoded would fail the list of them all.
+// int32, because the kubernetes/autoscaler schema does not. Integers also
+// have a rule, because OpenAPI takes 3.0000000000000004 for one and Go does not.
 
 // Target is one object that runs some of the replicas.
 //
@@ -115,6 +116,7 @@ type Target struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	MinReplicas *int64 `json:"minReplicas,omitempty"`
 
 	// maxReplicas is the most that this target is raised to. Lowering it starts
@@ -122,6 +124,7 @@ type Target struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
 }
 
@@ -190,6 +193,7 @@ type Sizing struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	MinReplicas *int64 `json:"minReplicas,omitempty"`
 
 	// minReplicasMode is Always, or OnScaleIn: never shrink below minReplicas,
@@ -203,5 +207,6 @@ type Sizing struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
 }

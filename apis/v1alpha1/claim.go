@@ -57,6 +57,7 @@ type ReplicaClaimSpec struct {
 	// +kubebuilder:default=300
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	TimeoutSeconds *int32 `json:"timeoutSeconds,omitempty"`
 
 	// ttlSecondsAfterFinished is how long a Finished or Expired claim is kept.
@@ -64,6 +65,7 @@ type ReplicaClaimSpec struct {
 	// +kubebuilder:default=300
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
 }
 
@@ -86,23 +88,28 @@ const (
 type ReplicaClaimStatus struct {
 	// phase is Pending, Bound, Finished or Expired.
 	// +optional
+	// +kubebuilder:validation:MaxLength=32
 	Phase ClaimPhase `json:"phase,omitempty"`
 
 	// target is the Balancer's name for the Fleet that holds the game server.
 	// +optional
+	// +kubebuilder:validation:MaxLength=253
 	Target string `json:"target,omitempty"`
 
 	// gameServerName is the allocated GameServer.
 	// +optional
+	// +kubebuilder:validation:MaxLength=253
 	GameServerName string `json:"gameServerName,omitempty"`
 
 	// address is where players connect.
 	// +optional
+	// +kubebuilder:validation:MaxLength=253
 	Address string `json:"address,omitempty"`
 
 	// ports are the game server's ports at that address.
 	// +optional
 	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1024
 	Ports []Port `json:"ports,omitempty"`
 
 	// allocationTime is set while an allocation for this claim may be in
@@ -118,6 +125,7 @@ type ReplicaClaimStatus struct {
 	// +optional
 	// +listType=map
 	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
@@ -125,6 +133,7 @@ type ReplicaClaimStatus struct {
 type Port struct {
 	// name is the port's name in the Fleet's template.
 	// +optional
+	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name,omitempty"`
 
 	// port is the number to connect to.

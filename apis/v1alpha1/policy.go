@@ -89,6 +89,7 @@ type Fallback struct {
 	// substitute is requested elsewhere.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	StartupTimeoutSeconds int64 `json:"startupTimeoutSeconds"`
 
 	// probeReplicas is how many replicas stay requested in a blocked target, to
@@ -97,6 +98,7 @@ type Fallback struct {
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	ProbeReplicas *int32 `json:"probeReplicas,omitempty"`
 
 	// returnAfterSeconds is how long a probe must stay available before
@@ -104,6 +106,7 @@ type Fallback struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	ReturnAfterSeconds int32 `json:"returnAfterSeconds,omitempty"`
 }
 
@@ -136,5 +139,6 @@ type Easing struct {
 	// +kubebuilder:default=600
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`
 }

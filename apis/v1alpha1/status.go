@@ -39,6 +39,7 @@ type BalancerStatus struct {
 
 	// selector is spec.selector as a string, for /scale.
 	// +optional
+	// +kubebuilder:validation:MaxLength=65536
 	Selector string `json:"selector"`
 
 	// scaleReplicas is the spec.replicas last observed. /scale reports it as the
@@ -69,6 +70,11 @@ type BalancerStatus struct {
 	// +optional
 	Progress *Progress `json:"progress,omitempty"`
 
+	// surplusReplicas is how far above the total the requests are meant to be,
+	// for a move's surge, probes and stuck replicas.
+	// +optional
+	SurplusReplicas int32 `json:"surplusReplicas,omitempty"`
+
 	// pausedTotal is the total at which the targets' pausedReplicas were taken.
 	// +optional
 	PausedTotal int32 `json:"pausedTotal,omitempty"`
@@ -78,6 +84,7 @@ type BalancerStatus struct {
 	// +optional
 	// +listType=map
 	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
@@ -120,9 +127,11 @@ const (
 // TargetStatus describes one target.
 type TargetStatus struct {
 	// name is the target's name in spec.targets.
+	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 
 	// state is Steady, Filling, Draining, Blocked, Missing or Unknown.
+	// +kubebuilder:validation:MaxLength=32
 	State TargetState `json:"state"`
 
 	// goalReplicas is how many replicas the policy places here, given which
@@ -147,10 +156,12 @@ type TargetStatus struct {
 
 	// reason is the cause of the state in one word.
 	// +optional
+	// +kubebuilder:validation:MaxLength=64
 	Reason string `json:"reason,omitempty"`
 
 	// message explains the state.
 	// +optional
+	// +kubebuilder:validation:MaxLength=1000
 	Message string `json:"message,omitempty"`
 
 	// cause is why replicas do not start, in the cluster's own words.
@@ -173,9 +184,11 @@ type TargetStatus struct {
 // Cause is why a target's replicas do not start.
 type Cause struct {
 	// reason is one word, such as Unschedulable or ImagePullBackOff.
+	// +kubebuilder:validation:MaxLength=64
 	Reason string `json:"reason"`
 
 	// message is what the scheduler, the kubelet or the workload reported, cut to 300 characters.
+	// +kubebuilder:validation:MaxLength=300
 	Message string `json:"message"`
 }
 
@@ -201,6 +214,7 @@ type Blocked struct {
 	Room int32 `json:"room"`
 
 	// phase is Resting, Retrying or Returning.
+	// +kubebuilder:validation:MaxLength=32
 	Phase ProbePhase `json:"phase"`
 
 	// until is when the next round starts or, during a round, when it is given up.
@@ -221,6 +235,7 @@ type Blocked struct {
 // Overwrites counts how often one field manager has changed a target's replicas.
 type Overwrites struct {
 	// manager is the field manager that did it.
+	// +kubebuilder:validation:MaxLength=128
 	Manager string `json:"manager"`
 
 	// count is how many times it has, each within half an hour of the last.
@@ -238,7 +253,14 @@ type Overwrites struct {
 type TargetMemory struct {
 	// uid identifies the object that the rest describes.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=128
 	UID types.UID `json:"uid,omitempty"`
+
+	// object is the kind, group and name that the target pointed to.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	Object string `json:"object,omitempty"`
 
 	// generation is the oldest generation of the object that includes the
 	// controller's last write. An older cached copy is not used.
@@ -258,6 +280,11 @@ type TargetMemory struct {
 	// +optional
 	OutdatedReplicas int32 `json:"outdatedReplicas,omitempty"`
 
+	// idleSince is when the target last gained a replica, while the Balancer
+	// waits for it. The progress deadline also counts from here.
+	// +optional
+	IdleSince metav1.MicroTime `json:"idleSince,omitzero"`
+
 	// pausedReplicas is the target's share while the Balancer is paused.
 	// +optional
 	PausedReplicas *int32 `json:"pausedReplicas,omitempty"`
@@ -274,13 +301,13 @@ type TargetMemory struct {
 	Starting []Batch `json:"starting,omitempty"`
 }
 
-// CreditLimit stands until the target's status has fallen to it, or for 60 s
-// after the target's own controller has caught up.
+// CreditLimit stands until the target's pods bear its status out. With no pods to look at, it
+// stands until the status has fallen to it, or shows the requested size.
 type CreditLimit struct {
 	// replicas is the most that count as available.
 	Replicas int32 `json:"replicas"`
 
-	// since is when the target's own controller was first seen to have caught up.
+	// since is not used. An earlier release may have set it.
 	// +optional
 	Since metav1.MicroTime `json:"since,omitzero"`
 

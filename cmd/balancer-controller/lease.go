@@ -1,38 +1,54 @@
 package main
 
 import (
-	"net/http"
-	"strings"
+	"context"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// tenure is how long after a renewal the leader may send writes. The rest of
-// the Lease's 15 s is for them to land before a successor starts.
-const tenure = 12 * time.Second
+const (
+	leaseName = "evenkeel"
+	// renewDeadline is controller-runtime's default. One request for the Lease may take half of it.
+	renewDeadline = 10 * time.Second
+	// tenure is how long after a renewal the leader may send writes. The rest of
+	// the Lease's 15 s is for them to land before a successor starts.
+	tenure = 12 * time.Second
+)
 
-// leaseClock learns from the elector's requests how long this process is sure to lead.
+// leaseLock learns from the elector's writes how long this process is sure to lead.
 // The elector itself notices a lost Lease only 10 s after a frozen process thaws.
-type leaseClock struct{ renewed atomic.Pointer[time.Time] }
+type leaseLock struct {
+	resourcelock.Interface
+	renewed atomic.Pointer[time.Time]
+}
 
-func (c *leaseClock) end() time.Time {
-	if renewed := c.renewed.Load(); renewed != nil {
+func (l *leaseLock) end() time.Time {
+	if renewed := l.renewed.Load(); renewed != nil {
 		return renewed.Add(tenure)
 	}
 	return time.Time{}
 }
 
-func (c *leaseClock) observe(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(r *http.Request) (*http.Response, error) {
-		sent := time.Now()
-		response, err := next.RoundTrip(r)
-		if err == nil && response.StatusCode/100 == 2 && r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/apis/coordination.k8s.io/") {
-			c.renewed.Store(&sent)
-		}
-		return response, err
-	})
+func (l *leaseLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.write(ctx, record, l.Interface.Create)
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
+func (l *leaseLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.write(ctx, record, l.Interface.Update)
+}
 
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+func (l *leaseLock) write(ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error) error {
+	if record.HolderIdentity != l.Identity() {
+		// The Lease is being given up.
+		l.renewed.Store(nil)
+		return send(ctx, record)
+	}
+	sent := time.Now()
+	err := send(ctx, record)
+	if err == nil {
+		l.renewed.Store(&sent)
+	}
+	return err
+}

@@ -1,44 +1,57 @@
 package main
 
 import (
-	"net/http"
-	"net/http/httptest"
+	"context"
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
+// slowLock answers after a minute, as if the process had been frozen meanwhile.
+type slowLock struct {
+	resourcelock.Interface
+	err error
+}
+
+func (slowLock) Identity() string { return "me" }
+
+func (l slowLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.Update(ctx, record)
+}
+
+func (l slowLock) Update(context.Context, resourcelock.LeaderElectionRecord) error {
+	time.Sleep(time.Minute)
+	return l.err
+}
+
 func TestOnlyARenewalExtendsTheTenure(t *testing.T) {
-	const leases = "/apis/coordination.k8s.io/v1/namespaces/system/leases"
-	for _, test := range []struct {
-		method, path string
-		status       int
-		renews       bool
-	}{
-		{http.MethodPost, leases, http.StatusCreated, true},
-		{http.MethodPut, leases + "/evenkeel", http.StatusOK, true},
-		{http.MethodPut, leases + "/evenkeel", http.StatusConflict, false},
-		{http.MethodGet, leases + "/evenkeel", http.StatusOK, false},
-		{http.MethodPost, "/api/v1/namespaces/system/events", http.StatusCreated, false},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			var clock leaseClock
-			var want time.Time
-			if test.renews {
+	synctest.Test(t, func(t *testing.T) {
+		var lock leaseLock
+		var want time.Time
+		for _, step := range []struct {
+			name   string
+			write  func(context.Context, resourcelock.LeaderElectionRecord) error
+			holder string
+			err    error
+		}{
+			{"a lost race", lock.Create, "me", errors.New("exists")},
+			{"a new Lease", lock.Create, "me", nil},
+			{"a renewal", lock.Update, "me", nil},
+			{"a failed renewal", lock.Update, "me", errors.New("conflict")},
+			{"a release", lock.Update, "", nil},
+		} {
+			if step.holder == "" {
+				want = time.Time{}
+			} else if step.err == nil {
 				want = time.Now().Add(tenure)
 			}
-			// An answer that is read after a freeze counts from when it was asked for.
-			response, err := clock.observe(roundTripper(func(*http.Request) (*http.Response, error) {
-				time.Sleep(time.Minute)
-				return &http.Response{StatusCode: test.status, Body: http.NoBody}, nil
-			})).RoundTrip(httptest.NewRequestWithContext(t.Context(), test.method, test.path, http.NoBody))
-			if err != nil {
-				t.Fatal(err)
+			lock.Interface = slowLock{err: step.err}
+			if err := step.write(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: step.holder}); !errors.Is(err, step.err) || !lock.end().Equal(want) {
+				t.Errorf("after %s the tenure ends at %v, want %v; error %v", step.name, lock.end(), want, err)
 			}
-			defer response.Body.Close()
-			if !clock.end().Equal(want) {
-				t.Errorf("%+v: the tenure ends at %v, want %v", test, clock.end(), want)
-			}
-		})
-	}
+		}
+	})
 }

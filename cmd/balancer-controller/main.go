@@ -18,6 +18,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
@@ -26,6 +27,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/controllers"
 	"github.com/evenkeel/evenkeel/internal/access"
+	"github.com/evenkeel/evenkeel/internal/stored"
 	"github.com/evenkeel/evenkeel/internal/version"
 	"github.com/evenkeel/evenkeel/webhooks"
 )
@@ -52,7 +54,7 @@ func run(ctx context.Context, args []string) error {
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 
-	var lease leaseClock
+	var lease leaseLock
 	if f.leaderElect {
 		f.controllers.LeadsUntil = lease.end
 	}
@@ -97,27 +99,32 @@ func cacheFilled(mgr manager.Manager) healthz.Checker {
 	}
 }
 
-func newManager(f flags, lease *leaseClock) (manager.Manager, error) {
+func newManager(f flags, lease *leaseLock) (manager.Manager, error) {
 	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	// --concurrency bounds the requests in flight, and the API server's priority and fairness does the rest.
 	config.QPS, config.UserAgent = -1, "evenkeel/"+version.Version
-	electorConfig := rest.CopyConfig(config)
-	electorConfig.Wrap(lease.observe)
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := stored.NewClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
 
 	options := manager.Options{
-		Scheme:                        runtime.NewScheme(),
-		Cache:                         cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
-		LeaderElection:                f.leaderElect,
-		LeaderElectionConfig:          electorConfig,
-		LeaderElectionID:              "evenkeel",
-		LeaderElectionNamespace:       f.leaderNamespace,
-		LeaderElectionReleaseOnCancel: true,
-		HealthProbeBindAddress:        f.health,
-		PprofBindAddress:              f.pprof,
-		Metrics:                       metricsserver.Options{BindAddress: f.metrics, SecureServing: f.secureMetrics},
+		Scheme:                              runtime.NewScheme(),
+		Cache:                               cache.Options{DefaultTransform: cache.TransformStripManagedFields(), NewInformer: objects.Informers(f.controllers.Namespace)},
+		LeaderElection:                      f.leaderElect,
+		LeaderElectionID:                    leaseName,
+		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionReleaseOnCancel:       true,
+		HealthProbeBindAddress:              f.health,
+		PprofBindAddress:                    f.pprof,
+		Metrics:                             metricsserver.Options{BindAddress: f.metrics, SecureServing: f.secureMetrics},
 	}
 	if f.secureMetrics {
 		options.Metrics.FilterProvider = access.MetricsFilter
@@ -128,5 +135,13 @@ func newManager(f flags, lease *leaseClock) (manager.Manager, error) {
 	if err := errors.Join(clientgoscheme.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
 		return nil, err
 	}
-	return manager.New(config, options)
+	mgr, err := manager.New(config, options)
+	if err != nil {
+		return nil, err
+	}
+	// The lock records its events through the manager, so it can be made only now.
+	lease.Interface, err = leaderelection.NewResourceLock(rest.CopyConfig(config), mgr, leaderelection.Options{
+		LeaderElection: f.leaderElect, LeaderElectionID: leaseName, LeaderElectionNamespace: f.leaderNamespace, RenewDeadline: renewDeadline,
+	})
+	return mgr, err
 }

@@ -82,6 +82,9 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: type(self) == int
               ttlSecondsAfterFinished:
                 default: 300
                 description: ttlSecondsAfterFinished is how long a Finished or Expired
@@ -90,6 +93,9 @@ spec:
                 maximum: 2147483647
                 minimum: 0
                 type: integer
+                x-kubernetes-validations:
+                - message: must be a whole number
+                  rule: type(self) == int
             required:
             - balancerName
             type: object
@@ -101,6 +107,7 @@ spec:
             properties:
               address:
                 description: address is where players connect.
+                maxLength: 253
                 type: string
               allocationTime:
                 description: |-
@@ -165,6 +172,7 @@ spec:
                   - status
                   - type
                   type: object
+                maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -175,9 +183,11 @@ spec:
                 type: string
               gameServerName:
                 description: gameServerName is the allocated GameServer.
+                maxLength: 253
                 type: string
               phase:
                 description: phase is Pending, Bound, Finished or Expired.
+                maxLength: 32
                 type: string
               ports:
                 description: ports are the game server's ports at that address.
@@ -186,6 +196,7 @@ spec:
                   properties:
                     name:
                       description: name is the port's name in the Fleet's template.
+                      maxLength: 253
                       type: string
                     port:
                       description: port is the number to connect to.
@@ -194,11 +205,13 @@ spec:
                   required:
                   - port
                   type: object
+                maxItems: 1024
                 type: array
                 x-kubernetes-list-type: atomic
               target:
                 description: target is the Balancer's name for the Fleet that holds
                   the game server.
+                maxLength: 253
                 type: string
             type: object
         required:

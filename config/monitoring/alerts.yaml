@@ -50,6 +50,13 @@ spec:
       annotations:
         summary: Balancer {{ $labels.namespace }}/{{ $labels.balancer }} cannot scale a target.
         description: Its events quote the API server's answer.
+    - alert: BalancerStatusWritesFailing
+      expr: sum by (namespace, balancer) (rate(evenkeel_status_write_failures_total[5m])) > 0
+      for: 10m
+      labels: {severity: critical}
+      annotations:
+        summary: Balancer {{ $labels.namespace }}/{{ $labels.balancer }} scales nothing, because its status cannot be written.
+        description: Its StatusWriteFailed events quote the API server's answer.
     - alert: BalancerTargetBlocked
       expr: max by (namespace, balancer, target) (evenkeel_target_blocked) == 1
       for: 1h

@@ -9,16 +9,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/controllers/targets"
 	"github.com/evenkeel/evenkeel/internal/manifest"
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/targets"
 )
 
 // newWorld starts a Balancer with empty targets.
@@ -59,7 +59,7 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 		case err != nil:
 			return nil, fmt.Errorf("target %s: %w", t.Name, err)
 		default:
-			note = observe(w, t, found, &stored)
+			note = observe(w, t, found, &stored, spec.Remembered(&stored, target))
 			if replicas != nil && *replicas != t.Requested {
 				w.Notes = append(w.Notes, fmt.Sprintf("The file also sets %s to %d replicas, at once and outside this plan. Leave that field out.", found, *replicas))
 			}
@@ -89,9 +89,8 @@ func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 }
 
 // observe fills in a target's reading. Trouble that the controller reports is taken to last, and is described.
-func observe(w *preview.World, t *balancer.Target, found *targets.Target, stored *v1alpha1.Balancer) (note string) {
+func observe(w *preview.World, t *balancer.Target, found *targets.Target, stored *v1alpha1.Balancer, status v1alpha1.TargetStatus) (note string) {
 	t.Reading = found.Reading
-	status := spec.Previous(stored, t.Name)
 	blocked := status.Blocked != nil && status.Blocked.Phase != v1alpha1.ProbeReturning && status.Blocked.ProbeUpSince == nil
 	stalled := meta.IsStatusConditionTrue(stored.Status.Conditions, v1alpha1.ConditionStalled) && t.Available < t.Requested
 	switch {
@@ -112,9 +111,13 @@ func (a *app) targetReader() (reader targets.Reader, err error) {
 	if err != nil {
 		return reader, err
 	}
-	if reader.Mapper, err = a.flags.ToRESTMapper(); err != nil {
+	mapper, err := a.flags.ToRESTMapper()
+	if err != nil {
 		return reader, err
 	}
-	reader.Client, err = dynamic.NewForConfig(config)
-	return reader, err
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return reader, err
+	}
+	return targets.NewReader(config, httpClient, mapper)
 }

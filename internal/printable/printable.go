@@ -15,3 +15,12 @@ func Text(text string) string {
 		return ' '
 	}, text)
 }
+
+// Clip makes text one printable line of at most limit bytes.
+func Clip(text string, limit int) string {
+	text = Text(text)
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
+}

@@ -17,12 +17,26 @@ func Previous(b *v1alpha1.Balancer, target string) v1alpha1.TargetStatus {
 	return v1alpha1.TargetStatus{}
 }
 
+// Remembered is what the status holds about the object that a target points to.
+// So a target keeps its memory when it is renamed, and starts afresh when it is pointed elsewhere.
+func Remembered(b *v1alpha1.Balancer, target v1alpha1.Target) v1alpha1.TargetStatus {
+	identity := Identity(target.ScaleTargetRef)
+	for i := range b.Status.Targets {
+		// Earlier releases did not name the object.
+		if t := &b.Status.Targets[i]; t.Memory.Object == identity || t.Memory.Object == "" && t.Name == target.Name {
+			return *t
+		}
+	}
+	return v1alpha1.TargetStatus{}
+}
+
 // Int32 is a count as the API holds it. Sums over many targets can pass its range.
 func Int32(n int64) int32 { return int32(max(0, min(n, balancer.Unlimited))) }
 
 // Remember stores a decision's memory in a status.
 func Remember(status *v1alpha1.BalancerStatus, m balancer.Memory) {
 	status.DesiredReplicas, status.PausedTotal, status.Progress = Int32(m.Total), Int32(m.PausedTotal), nil
+	status.SurplusReplicas = Int32(m.Surplus)
 	if p := m.Progress; p != nil {
 		status.Progress = &v1alpha1.Progress{
 			StartTime: metav1.NewMicroTime(p.Started), LastAdvanceTime: metav1.NewMicroTime(p.Advanced),
@@ -35,7 +49,7 @@ func recall(status *v1alpha1.BalancerStatus) *balancer.Memory {
 	if len(status.Targets) == 0 {
 		return nil
 	}
-	m := &balancer.Memory{Total: int64(status.DesiredReplicas), PausedTotal: int64(status.PausedTotal)}
+	m := &balancer.Memory{Total: int64(status.DesiredReplicas), Surplus: int64(status.SurplusReplicas), PausedTotal: int64(status.PausedTotal)}
 	if p := status.Progress; p != nil {
 		m.Progress = &balancer.Progress{Started: p.StartTime.Time, Advanced: p.LastAdvanceTime.Time, Remaining: p.Remaining, Moving: p.Moving}
 	}
@@ -44,7 +58,8 @@ func recall(status *v1alpha1.BalancerStatus) *balancer.Memory {
 
 // RememberTarget stores a decision's memory of a target in a new status entry.
 func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
-	status.GoalReplicas, status.Memory.OutdatedReplicas = Int32(m.Goal), Int32(m.Outdated)
+	status.GoalReplicas, status.AvailableReplicas, status.Memory.OutdatedReplicas = Int32(m.Goal), Int32(m.Available), Int32(m.Outdated)
+	status.Memory.IdleSince = metav1.NewMicroTime(m.IdleSince)
 	if m.PausedShare != nil {
 		status.Memory.PausedReplicas = new(Int32(*m.PausedShare))
 	}
@@ -66,7 +81,10 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 }
 
 func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
-	m := balancer.TargetMemory{Goal: int64(status.GoalReplicas), Outdated: int64(status.Memory.OutdatedReplicas)}
+	m := balancer.TargetMemory{
+		Goal: int64(status.GoalReplicas), Available: int64(status.AvailableReplicas),
+		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time,
+	}
 	if n := status.Memory.PausedReplicas; n != nil {
 		m.PausedShare = new(int64(*n))
 	}

@@ -59,3 +59,34 @@ func TestUnstartedCreditLimitSurvivesStorage(t *testing.T) {
 		t.Errorf("stored as %s, and recalled (-want +got):\n%s", data, diff)
 	}
 }
+
+func TestLaterMemorySurvivesStorage(t *testing.T) {
+	b := over("web", "apps/v1", "Deployment", "spot")
+	memory, target := balancer.Memory{Total: 8, Surplus: 2}, balancer.TargetMemory{Available: 3, IdleSince: time.Unix(1e9, 250000)}
+	b.Status.Targets = []v1alpha1.TargetStatus{{Name: "spot"}}
+	Remember(&b.Status, memory)
+	RememberTarget(&b.Status.Targets[0], target)
+	var read v1alpha1.Balancer
+	data, err := json.Marshal(b)
+	if err := errors.Join(err, json.Unmarshal(data, &read)); err != nil {
+		t.Fatal(err)
+	}
+	s := Snapshot(&read)
+	if diff := cmp.Diff(memory, *s.Memory) + cmp.Diff(target, s.Targets[0].Memory); diff != "" {
+		t.Errorf("recalled (-want +got):\n%s", diff)
+	}
+}
+
+func TestMemoryFollowsTheObject(t *testing.T) {
+	b := over("web", "apps/v1", "Deployment", "a", "b", "c")
+	b.Status.Targets = []v1alpha1.TargetStatus{
+		{Name: "a", RequestedReplicas: 1, Memory: v1alpha1.TargetMemory{Object: "deployment.apps/elsewhere"}},
+		{Name: "renamed", RequestedReplicas: 2, Memory: v1alpha1.TargetMemory{Object: "deployment.apps/b"}},
+		{Name: "c", RequestedReplicas: 3},
+	}
+	for i, want := range []int32{0, 2, 3} {
+		if got := Remembered(b, b.Spec.Targets[i]).RequestedReplicas; got != want {
+			t.Errorf("%s is remembered at %d, want %d", b.Spec.Targets[i].Name, got, want)
+		}
+	}
+}

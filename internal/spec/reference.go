@@ -3,6 +3,7 @@ package spec
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,9 +15,14 @@ func Kind(ref v1alpha1.TargetReference) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 }
 
+// Fold is the same for every spelling of a kind. An API client finds a Deployment under the kind "deployment" too.
+func Fold(kind schema.GroupKind) schema.GroupKind {
+	return schema.GroupKind{Group: kind.Group, Kind: strings.ToLower(kind.Kind)}
+}
+
 // Identity is the same for two references in one namespace exactly when they point to the same object.
 func Identity(ref v1alpha1.TargetReference) string {
-	return Kind(ref).String() + "/" + ref.Name
+	return Fold(Kind(ref)).String() + "/" + ref.Name
 }
 
 // Self is a reference to the Balancer.
@@ -27,7 +33,7 @@ func Self(b *v1alpha1.Balancer) v1alpha1.TargetReference {
 // Lists reports whether the referenced object is one of the Balancer's targets.
 func Lists(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
 	return slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool {
-		return t.ScaleTargetRef.Name == ref.Name && Kind(t.ScaleTargetRef) == Kind(ref)
+		return t.ScaleTargetRef.Name == ref.Name && Identity(t.ScaleTargetRef) == Identity(ref)
 	})
 }
 
@@ -39,7 +45,7 @@ func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []
 	follow = func(from *v1alpha1.Balancer) []string {
 		for _, t := range from.Spec.Targets {
 			name := t.ScaleTargetRef.Name
-			if Kind(t.ScaleTargetRef) != Kind(Self(b)) || seen[name] {
+			if Fold(Kind(t.ScaleTargetRef)) != Fold(Kind(Self(b))) || seen[name] {
 				continue
 			}
 			if name == b.Name {

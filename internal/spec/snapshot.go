@@ -50,7 +50,7 @@ func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot {
 	for i, t := range b.Spec.Targets {
 		s.Targets[i] = balancer.Target{
 			Name: t.Name, Min: count(t.MinReplicas, 0), Max: count(t.MaxReplicas, balancer.Unlimited),
-			Weight: Weight(b, t.Name), Memory: recallTarget(Previous(b, t.Name)),
+			Weight: Weight(b, t.Name), Memory: recallTarget(Remembered(b, t)),
 		}
 	}
 	return s

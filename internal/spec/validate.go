@@ -14,19 +14,18 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
 
-const mostTargets = 100
-
 // Validate finds what makes a stored Balancer impossible to act on. It repeats
 // the schema's rules for the fields that kubernetes/autoscaler's schema also
 // had, since objects stored under that never met them, and checks the selector.
 func Validate(b *v1alpha1.Balancer) field.ErrorList {
 	path := field.NewPath("spec")
-	if n := len(b.Spec.Targets); n > mostTargets {
-		return field.ErrorList{field.TooMany(path.Child("targets"), n, mostTargets)}
+	if err := oversized(path, b); err != nil {
+		return field.ErrorList{err}
 	}
 	errs := metav1validation.ValidateLabelSelector(b.Spec.Selector, metav1validation.LabelSelectorValidationOptions{}, path.Child("selector"))
 	// The library reports on matchLabels in map order, which would change the status at every pass.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
+	errs = errs[:min(len(errs), mostTargets)]
 
 	names, objects := map[string]bool{}, map[string]bool{}
 	for i, t := range b.Spec.Targets {

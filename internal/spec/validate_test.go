@@ -39,6 +39,15 @@ func TestValidate(t *testing.T) {
 		{"spec.targets[1].scaleTargetRef", true, func(s *spec) {
 			s.Targets[1].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: "apps/v1beta2", Kind: "Deployment", Name: "a"}
 		}},
+		{"spec.targets[1].scaleTargetRef", true, func(s *spec) {
+			s.Targets[1].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: "apps/v1", Kind: "deployment", Name: "a"}
+		}},
+		{"spec.targets[0].name", false, func(s *spec) { s.Targets[0].Name = strings.Repeat("a", 254) }},
+		{"spec.targets[0].scaleTargetRef.kind", false, func(s *spec) { s.Targets[0].ScaleTargetRef.Kind = strings.Repeat("a", 64) }},
+		{"spec.policy.priorities.targetOrder", false, func(s *spec) { s.Policy.Priorities.TargetOrder = slices.Repeat([]string{"c"}, 100_000) }},
+		{"spec.selector", false, func(s *spec) {
+			s.Selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: "In", Values: slices.Repeat([]string{"web"}, 20_000)}}}
+		}},
 		{"spec.targets[0].minReplicas", true, func(s *spec) { s.Targets[0].MinReplicas, s.Targets[0].MaxReplicas = new(int64(2)), new(int64(1)) }},
 		{"spec.targets[0].maxReplicas", false, func(s *spec) { s.Targets[0].MaxReplicas = new(int64(1 << 31)) }},
 		{"spec.policy.fallback.startupTimeoutSeconds", false, func(s *spec) { s.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 1 << 31} }},
@@ -75,7 +84,8 @@ func TestCycle(t *testing.T) {
 		all[name] = over(name, v1alpha1.GroupVersion.String(), "Balancer", targets...)
 	}
 	all["namesake"] = over("namesake", "apps/v1", "Deployment", "namesake")
-	for name, want := range map[string]string{"self": "self self", "b": "b c a b", "above": "", "namesake": ""} {
+	all["lower"] = over("lower", v1alpha1.GroupVersion.String(), "balancer", "lower")
+	for name, want := range map[string]string{"self": "self self", "lower": "lower lower", "b": "b c a b", "above": "", "namesake": ""} {
 		if got := strings.Join(Cycle(all[name], func(name string) *v1alpha1.Balancer { return all[name] }), " "); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}

@@ -17,6 +17,8 @@ import (
 
 // Query is the set of objects that one watch follows.
 type Query struct {
+	// Purpose keeps apart the watches that trim the same objects in different ways.
+	Purpose  string
 	Resource schema.GroupVersionResource
 	// Namespace is empty for every namespace in scope.
 	Namespace string

@@ -91,3 +91,21 @@ func TestReadAsksTheServerWhileTheWatchFails(t *testing.T) {
 		time.Sleep(time.Minute)
 	})
 }
+
+func TestTwoPurposesDoNotShareAWatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake.NewSimpleDynamicClient(scheme.Scheme, pod("a", "green"))
+		names := Source[string]{Query: colours.Query, Trim: func(u *unstructured.Unstructured) (string, string) { return u.GetName(), "" }}
+		names.Purpose = "names"
+		set := NewSet(client, "")
+		s := set.Begin("a", func(bool) {})
+		colour, _ := Cached(t.Context(), s, colours, "ns", "a")
+		name, _ := Cached(t.Context(), s, names, "ns", "")
+		if got := slices.Concat(colour, name); !slices.Equal(got, []string{"green", "a"}) {
+			t.Errorf("read %v", got)
+		}
+		s.End()
+		set.Begin("a", nil).End()
+		time.Sleep(time.Second)
+	})
+}

@@ -1,4 +1,4 @@
-// Package workload holds the little that is kept of a target's object, and of its pods or game servers.
+// Package workload holds the little that is kept of a target's object, and of its members.
 package workload
 
 import (
@@ -19,36 +19,51 @@ type Object struct {
 
 	// Spec is the object's replicas field.
 	Spec int64
-	// Stale is set when the status describes an earlier generation.
-	Stale                               bool
+	// Stale is set when the status describes an earlier generation, and Silent when it does not say which.
+	Stale, Silent                       bool
 	Existing, Updated, Ready, Available int64
 	// Planned is how many pods a Deployment's ReplicaSets ask for, created or not.
 	Planned int64
 	// Counted is set when a custom kind's status counts its ready or available replicas.
 	Counted bool
+	// Whole is set when the status says that every requested replica is available.
+	Whole bool
 	// Failure is why the object says it cannot create replicas.
 	Failure string
 
-	// Surge is the maxSurge of the object's own rollouts.
-	Surge intstr.IntOrString
+	MinReadySeconds int64
+	// Surge is the maxSurge of the object's own rollouts, and Paused is set while those are held.
+	Surge  intstr.IntOrString
+	Paused bool
+	// Dips is set when a nested Balancer may take its available replicas below its total.
+	Dips bool
 	// FirstOrdinal is where a StatefulSet's pods start.
 	FirstOrdinal int64
 	// Distributed and Overflow are a Fleet's scheduling, and whether it has allocationOverflow.
 	Distributed, Overflow bool
 }
 
-// Member is a trimmed pod or game server.
+// Member is a trimmed pod, game server or ReplicaSet.
 type Member struct {
 	Name string
+	// Owner is the object that controls it.
+	Owner types.UID
 	// Gone is set when it has ended or is being deleted.
 	Gone      bool
 	Scheduled bool
 	// Ready is set for a ready pod, and for a game server that is Ready, Reserved or Allocated.
-	Ready    bool
-	Occupied bool
+	Ready bool
+	// ReadySince is when a pod became ready, in Unix seconds.
+	ReadySince int64
+	Occupied   bool
 	// Set and Created tell a Fleet's old game servers from its new ones.
 	Set     string
 	Created int64
 	// Claim is the UID of the claim for which a game server was last allocated.
 	Claim types.UID
+
+	// The rest is a ReplicaSet's. Stale is set while its controller has yet to act on Size, its replicas field.
+	UID                 types.UID
+	Size, ReadyReplicas int64
+	Stale               bool
 }

@@ -73,7 +73,8 @@ spec:
               paused:
                 description: |-
                   paused stops moves. Changes in demand are still served, in proportion to
-                  what each target requested when the pause began, and so is fallback.
+                  what each target requested when the pause began. So is fallback, after
+                  which the replicas return to that split.
                 type: boolean
               policy:
                 description: policy says how replicas are placed and moved. A single
@@ -123,6 +124,9 @@ spec:
                         maximum: 2147483647
                         minimum: 1
                         type: integer
+                        x-kubernetes-validations:
+                        - message: must be a whole number
+                          rule: type(self) == int
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .maxSurge
@@ -143,6 +147,9 @@ spec:
                         maximum: 2147483647
                         minimum: 1
                         type: integer
+                        x-kubernetes-validations:
+                        - message: must be a whole number
+                          rule: type(self) == int
                       returnAfterSeconds:
                         description: |-
                           returnAfterSeconds is how long a probe must stay available before
@@ -151,6 +158,9 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                        x-kubernetes-validations:
+                        - message: must be a whole number
+                          rule: type(self) == int
                       startupTimeoutSeconds:
                         description: |-
                           startupTimeoutSeconds is how long a replica may be requested and not
@@ -160,6 +170,9 @@ spec:
                         maximum: 2147483647
                         minimum: 0
                         type: integer
+                        x-kubernetes-validations:
+                        - message: must be a whole number
+                          rule: type(self) == int
                     required:
                     - startupTimeoutSeconds
                     type: object
@@ -253,8 +266,8 @@ spec:
               selector:
                 description: |-
                   selector matches the pods of all targets, and no others. It is published
-                  on /scale, where an HPA reads it. Required unless sizing.demand is
-                  Allocations.
+                  on /scale, where an HPA reads it, and may be 64 KiB long. Required unless
+                  sizing.demand is Allocations.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -321,12 +334,18 @@ spec:
                     maximum: 2147483647
                     minimum: 0
                     type: integer
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: type(self) == int
                   minReplicas:
                     description: minReplicas is the least that the total may be.
                     format: int64
                     maximum: 2147483647
                     minimum: 0
                     type: integer
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: type(self) == int
                   minReplicasMode:
                     default: Always
                     description: |-
@@ -372,6 +391,9 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: type(self) == int
                     minReplicas:
                       description: |-
                         minReplicas is always requested of this target, even when the minimums
@@ -380,6 +402,9 @@ spec:
                       maximum: 2147483647
                       minimum: 0
                       type: integer
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: type(self) == int
                     name:
                       description: name identifies the target in the policy, the status
                         and the metrics.
@@ -542,6 +567,7 @@ spec:
                   - status
                   - type
                   type: object
+                maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -606,7 +632,14 @@ spec:
                 type: integer
               selector:
                 description: selector is spec.selector as a string, for /scale.
+                maxLength: 65536
                 type: string
+              surplusReplicas:
+                description: |-
+                  surplusReplicas is how far above the total the requests are meant to be,
+                  for a move's surge, probes and stuck replicas.
+                format: int32
+                type: integer
               targets:
                 description: targets has one entry for each of spec.targets.
                 items:
@@ -622,6 +655,7 @@ spec:
                       properties:
                         phase:
                           description: phase is Resting, Retrying or Returning.
+                          maxLength: 32
                           type: string
                         probeUpSince:
                           description: probeUpSince is when a probe became available,
@@ -666,10 +700,12 @@ spec:
                         message:
                           description: message is what the scheduler, the kubelet
                             or the workload reported, cut to 300 characters.
+                          maxLength: 300
                           type: string
                         reason:
                           description: reason is one word, such as Unschedulable or
                             ImagePullBackOff.
+                          maxLength: 64
                           type: string
                       required:
                       - message
@@ -699,8 +735,8 @@ spec:
                               format: int32
                               type: integer
                             since:
-                              description: since is when the target's own controller
-                                was first seen to have caught up.
+                              description: since is not used. An earlier release may
+                                have set it.
                               format: date-time
                               type: string
                           required:
@@ -712,6 +748,17 @@ spec:
                             controller's last write. An older cached copy is not used.
                           format: int64
                           type: integer
+                        idleSince:
+                          description: |-
+                            idleSince is when the target last gained a replica, while the Balancer
+                            waits for it. The progress deadline also counts from here.
+                          format: date-time
+                          type: string
+                        object:
+                          description: object is the kind, group and name that the
+                            target pointed to.
+                          maxLength: 512
+                          type: string
                         outdatedReplicas:
                           description: outdatedReplicas is how many replicas a rollout
                             had yet to replace.
@@ -757,13 +804,16 @@ spec:
                           x-kubernetes-list-type: atomic
                         uid:
                           description: uid identifies the object that the rest describes.
+                          maxLength: 128
                           type: string
                       type: object
                     message:
                       description: message explains the state.
+                      maxLength: 1000
                       type: string
                     name:
                       description: name is the target's name in spec.targets.
+                      maxLength: 253
                       type: string
                     occupiedReplicas:
                       description: occupiedReplicas is how many game servers are Allocated
@@ -790,6 +840,7 @@ spec:
                           type: string
                         manager:
                           description: manager is the field manager that did it.
+                          maxLength: 128
                           type: string
                       required:
                       - count
@@ -798,6 +849,7 @@ spec:
                       type: object
                     reason:
                       description: reason is the cause of the state in one word.
+                      maxLength: 64
                       type: string
                     requestedReplicas:
                       description: |-
@@ -808,6 +860,7 @@ spec:
                     state:
                       description: state is Steady, Filling, Draining, Blocked, Missing
                         or Unknown.
+                      maxLength: 32
                       type: string
                     stuckReplicas:
                       description: |-

@@ -1,0 +1,213 @@
+package balancer_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/workload"
+)
+
+var (
+	errForbidden = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("not allowed"))
+	errConflict  = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("changed"))
+	errNoAnswer  = errors.New("no answer")
+)
+
+// visit is the world as the API server shows it to one pass.
+type visit struct {
+	*world
+	views    [mostTargets]view
+	readings [mostTargets]*targets.Target
+	// failed is set once a request has, and dead once the controller has been killed.
+	failed, dead bool
+}
+
+func (v *visit) Now() time.Time { return v.now }
+
+func (*visit) Each(n int, read func(int) error) (err error) {
+	for i := range n {
+		err = cmp.Or(err, read(i))
+	}
+	return err
+}
+
+func (*visit) Sibling(context.Context, string) *v1alpha1.Balancer { return nil }
+
+// Claims are Pending until the cache has shown their servers.
+func (v *visit) Claims(context.Context, *v1alpha1.Balancer) (pending []v1alpha1.ReplicaClaim, _ error) {
+	for n := v.sum(func(m *model) int64 { return m.cached.allocations }) + 1; n <= v.claims; n++ {
+		pending = append(pending, v1alpha1.ReplicaClaim{ObjectMeta: metav1.ObjectMeta{UID: types.UID(numbers[n]), CreationTimestamp: metav1.NewTime(v.now)}})
+	}
+	return pending, nil
+}
+
+func (v *visit) index(name string) int {
+	return slices.IndexFunc(v.targets, func(m *model) bool { return m.name == name })
+}
+
+func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation int64) (*targets.Target, error) {
+	i := v.index(ref.Name)
+	m := v.targets[i]
+	switch m.watched = false; {
+	case m.missing:
+		return nil, targets.ErrMissing
+	case m.unreadable:
+		return nil, errForbidden
+	case m.cached.object.Generation < generation:
+		m.cached = m.live()
+	}
+	seen := m.cached
+	t, err := targets.New(spec.Kind(ref), m.name, seen.object, func(of *targets.Members) ([]workload.Member, error) {
+		m.watched = true
+		return m.members(of, seen.pods, seen.terminating), nil
+	})
+	v.views[i], v.readings[i] = seen, t
+	if v.sabotage.reading != nil {
+		v.sabotage.reading(&t.Reading)
+	}
+	return t, err
+}
+
+func (v *visit) Live(_ context.Context, t *targets.Target) targets.Lister {
+	m := v.targets[v.index(string(t.Object.UID))]
+	return func(of *targets.Members) ([]workload.Member, error) {
+		members := m.members(of, m.pods, m.terminating)
+		if of == targets.Pods && len(members) == 0 {
+			m.podless = m.cached.version
+		}
+		if v.sabotage.members != nil {
+			v.sabotage.members(members)
+		}
+		return members, nil
+	}
+}
+
+func (v *visit) Rival(_ context.Context, _ *v1alpha1.Balancer, ref v1alpha1.TargetReference) (string, error) {
+	if v.targets[v.index(ref.Name)].autoscaled {
+		return "an autoscaler also scales it", nil
+	}
+	return "", nil
+}
+
+func (*visit) Explain(context.Context, *targets.Target) v1alpha1.Cause {
+	return v1alpha1.Cause{Reason: "NotReady", Message: "the pool is in trouble"}
+}
+
+func (*visit) SetReplicas(context.Context, *v1alpha1.Balancer, int32) (*v1alpha1.Balancer, error) {
+	return nil, errors.New("every simulated Balancer has a spec.replicas")
+}
+
+// send may lose a request, or its reply, or kill the controller on either side of it.
+func (v *visit) send(write func()) error {
+	var err error
+	if v.dead || v.random.Float64() < v.trouble {
+		err = pick[error](v.random, errNoAnswer, errForbidden)
+	} else if write(); v.random.Float64() < v.trouble {
+		err = errNoAnswer
+	}
+	if err != nil {
+		v.failed, v.dead = true, v.dead || v.random.IntN(3) == 0
+	}
+	return err
+}
+
+func (v *visit) WriteStatus(_ context.Context, b *v1alpha1.Balancer) (*v1alpha1.Balancer, error) {
+	return b, v.send(func() {
+		v.noteChanges(b)
+		v.checkStatus(b)
+		v.stored.Status, v.news = b.Status, true
+		v.statusWrites++
+	})
+}
+
+func (v *visit) Scale(_ context.Context, _ *targets.Target, w pass.Write) error {
+	m, seen := v.targets[w.Target], v.views[w.Target]
+	switch {
+	case m.unwritable, v.refusals > 0:
+		v.failed, v.refusals = true, max(v.refusals-1, 0)
+		return errForbidden
+	case seen.object.Generation != m.generation || !m.fleet() && seen.version != m.status.version:
+		v.failed = true
+		return errConflict
+	case w.DryRun:
+		return nil
+	}
+	return v.send(func() {
+		from, before := m.requested(), v.sum((*model).lasting)
+		m.scale(w.Replicas, targets.FieldManager)
+		v.writes, v.most = v.writes+1, max(v.most, v.requested())
+		if v.transcript != nil {
+			v.note(fmt.Sprintf("  %s %d -> %d (%s)", m.name, w.From, w.To, cmp.Or(w.Reason, "Hold")))
+		}
+		v.checkWrite(w.Target, from, before)
+	})
+}
+
+func (*visit) Event(*v1alpha1.Balancer, *v1alpha1.TargetReference, string, string, string) {}
+
+func (v *visit) MoveFinished(time.Duration) { v.moves++ }
+
+// manifest is the Balancer's spec that the world's wishes come to.
+func (w *world) manifest() v1alpha1.BalancerSpec {
+	amount := func(a balancer.Amount) *intstr.IntOrString {
+		if a.Percent {
+			return new(intstr.FromString(fmt.Sprint(a.Value, "%")))
+		}
+		return new(intstr.FromInt(int(a.Value)))
+	}
+	s, easing := w.spec, w.spec.Easing
+	if w.sabotage.easing != nil {
+		w.sabotage.easing(&easing)
+	}
+	policy := &v1alpha1.Policy{
+		PolicyName: v1alpha1.PolicyProportional, Priorities: &v1alpha1.Priorities{}, Proportions: &v1alpha1.Proportions{TargetProportions: map[string]int64{}},
+		Easing: &v1alpha1.Easing{
+			MaxSurge: amount(easing.MaxSurge), MaxUnavailable: amount(easing.MaxUnavailable), ProgressDeadlineSeconds: new(int32(easing.ProgressDeadline.Seconds())),
+		},
+	}
+	switch s.Policy {
+	case balancer.Priority:
+		policy.PolicyName = v1alpha1.PolicyPriority
+	case balancer.Webster:
+		policy.Proportions.Rounding = v1alpha1.RoundingWebster
+	case balancer.DHondt:
+	}
+	if f := s.Fallback; f != nil {
+		policy.Fallback = &v1alpha1.Fallback{
+			StartupTimeoutSeconds: int64(f.Timeout.Seconds()), ProbeReplicas: new(int32(f.Probes)), ReturnAfterSeconds: int32(f.ReturnAfter.Seconds()),
+		}
+	}
+	manifest := v1alpha1.BalancerSpec{
+		Replicas: new(int32(s.Demand)), Paused: s.Paused, Policy: policy,
+		Sizing: &v1alpha1.Sizing{Spare: amount(s.Sizing.Spare), MinReplicas: new(s.Sizing.Min)},
+	}
+	if s.Sizing.Allocations {
+		manifest.Sizing.Demand = v1alpha1.DemandAllocations
+	}
+	for _, m := range w.targets {
+		ref := references[m.kind]
+		ref.Name, policy.Proportions.TargetProportions[m.name] = m.name, m.weight
+		manifest.Targets = append(manifest.Targets, v1alpha1.Target{Name: m.name, ScaleTargetRef: ref, MinReplicas: new(m.min), MaxReplicas: new(m.max)})
+	}
+	for _, m := range slices.SortedFunc(slices.Values(w.targets), func(a, b *model) int { return cmp.Compare(b.weight, a.weight) }) {
+		if m.weight > 0 {
+			policy.Priorities.TargetOrder = append(policy.Priorities.TargetOrder, m.name)
+		}
+	}
+	return manifest
+}

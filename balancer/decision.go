@@ -1,0 +1,72 @@
+package balancer
+
+import "time"
+
+// Decision is what to do now, why, and when to look again.
+type Decision struct {
+	Demand int64
+	// Asked is the demand plus spare and claims, before any bound.
+	Asked int64
+	// Sized is Asked within the bounds of the total.
+	Sized int64
+	// Total is Sized within the bounds of the targets.
+	Total int64
+	// Held is set when a minimum keeps the total above Asked.
+	Held bool
+
+	Floor, Ceiling int64
+	// Available is how many replicas count toward the floor.
+	Available int64
+	// Unplaced is how much of the total no working target has room for.
+	Unplaced int64
+	// Displaced is how many replicas are placed elsewhere because a target is blocked.
+	Displaced int64
+	// Settled is set when every target is at its goal and the total is available.
+	Settled bool
+	Stalled bool
+
+	// Steps must be taken in order, and none after one that fails.
+	Steps []Step
+	// Targets is in the order of the snapshot's.
+	Targets []Outcome
+	Memory  Memory
+	// Wake is when time alone changes the decision, or zero if it never does.
+	Wake time.Time
+}
+
+// Step changes the request of one target.
+type Step struct {
+	// Target is an index into the snapshot's targets.
+	Target   int
+	From, To int64
+	Reason   Reason
+}
+
+// Reason says why a step is taken.
+type Reason string
+
+// The reasons for a step.
+const (
+	Resize     Reason = "Resize"
+	Move       Reason = "Move"
+	Minimum    Reason = "Minimum"
+	Substitute Reason = "Substitute"
+	Withdraw   Reason = "Withdraw"
+	Probe      Reason = "Probe"
+)
+
+// Outcome is the decision for one target.
+type Outcome struct {
+	Goal int64
+	// Wanted is how many replicas it would be given if it were neither blocked nor frozen.
+	Wanted int64
+	// Requested is the request once the steps are taken.
+	Requested int64
+	// Available is how many replicas can be relied on before the steps are taken.
+	Available int64
+	// Probed is set when the target is blocked and would otherwise get more.
+	Probed bool
+	// Retired is set when the target holds occupied replicas where the policy would place none.
+	Retired bool
+	Memory  TargetMemory
+}

@@ -1,0 +1,83 @@
+package balancer
+
+import "time"
+
+// Memory is what one decision leaves for the next. It must be stored before
+// the decision's steps are taken.
+type Memory struct {
+	Total int64
+	// Surplus is how far above Total the decision meant the requests to be.
+	// Whatever is found beyond that is a scale-in that is still owed.
+	Surplus int64
+	// PausedTotal is the total at which the targets' paused shares were taken.
+	PausedTotal int64
+	// Progress is nil while the Balancer is at its goal, or is paused with the total available.
+	Progress *Progress
+}
+
+// Progress follows a move or a resize.
+type Progress struct {
+	Started, Advanced time.Time
+	// Remaining is the least distance from the goal so far.
+	Remaining int64
+	// Moving is set once replicas have had to leave one target for another.
+	Moving bool
+}
+
+// TargetMemory is what one decision leaves for the next about a target.
+type TargetMemory struct {
+	Goal     int64
+	Outdated int64
+	// Available is how many of the requested replicas counted.
+	Available int64
+	// IdleSince is when the target last gained a replica, while the Balancer waits for it.
+	IdleSince time.Time
+	// PausedShare is the target's weight while the Balancer is paused.
+	PausedShare *int64
+	CreditLimit *CreditLimit
+	// Starting holds the replicas that are requested and not available, oldest first.
+	Starting []Batch
+	Blocked  *Blocked
+}
+
+// CreditLimit marks a status as in doubt. It caps what counts as available until
+// a Look settles the doubt.
+type CreditLimit struct {
+	Replicas int64
+	// Since has no effect: no limit ends by time.
+	Since time.Time
+	// Exceeded is set once the status has shown more available, so that it can be seen to fall.
+	Exceeded bool
+}
+
+// Batch is replicas that were requested, or lost, at the same time.
+type Batch struct {
+	Replicas int64
+	Since    time.Time
+}
+
+// Phase says what is being tried in a blocked target.
+type Phase string
+
+// The phases of probing.
+const (
+	Resting   Phase = "Resting"
+	Retrying  Phase = "Retrying"
+	Returning Phase = "Returning"
+)
+
+// Blocked is the state of a target that could not start its replicas in time.
+type Blocked struct {
+	Since time.Time
+	// Room is how many replicas the target has shown that it can hold.
+	Room  int64
+	Phase Phase
+	// Until is when the phase ends, unless a replica comes up first.
+	Until time.Time
+	// Width is how many probes the latest round keeps in flight.
+	Width int64
+	// Retries counts the rounds since a probe last came up.
+	Retries int64
+	// UpSince is when a probe came up, while Fallback.ReturnAfter runs.
+	UpSince time.Time
+}

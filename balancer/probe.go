@@ -1,0 +1,147 @@
+package balancer
+
+import "time"
+
+const (
+	// shortestRound keeps a timeout near 0 from causing a write at every look: a pod needs about this long to start.
+	shortestRound = 3 * time.Second
+	// longestRest is the most rounds' worth of time between two rounds: half an hour at the usual timeout of 180 s.
+	longestRest = 10
+	// leastWidth lets a round get past a node that accepts three pods and never starts them, however small the surge.
+	leastWidth = 4
+)
+
+// event is what moves a blocked target from one phase to the next.
+type event int
+
+const (
+	nothing event = iota
+	stuck         // a replica has waited for the timeout
+	proved        // probes have come up, and have stayed up long enough
+	lost          // a replica that it was known to have room for is down
+	elapsed       // the phase's time is over
+)
+
+// probing is what is tried next in one target.
+type probing struct {
+	// block is nil if the target is not blocked, or no longer is.
+	block *Blocked
+	// active is set when it would get more if it were healthy, so that probes are worth their cost.
+	active bool
+	// aim is the placement's, with the stuck replicas and probes that should stay.
+	aim  int64
+	wake time.Time
+}
+
+// prober holds what the rounds of all targets have in common.
+type prober struct {
+	*Fallback
+	size size
+	now  time.Time
+	// wanting is how much of the total is not available.
+	wanting int64
+}
+
+// probe moves each blocked target on to its next phase, and unblocks those that need no more proof.
+func probe(fallback *Fallback, z size, a assessment, placed placement, now time.Time) []probing {
+	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0)}
+	all := make([]probing, len(a.targets))
+	for i, t := range a.targets {
+		if all[i].aim = placed.targets[i].aim; t.block != nil {
+			all[i] = p.probe(t, placed.targets[i])
+		}
+	}
+	return all
+}
+
+func (p prober) probe(t standing, at position) probing {
+	b := p.next(*t.block, t.news, t.gained)
+	aim := max(at.aim, t.Min)
+	if p.wanting > 0 {
+		// A stuck replica goes only once its substitute is available.
+		aim = max(aim, min(t.Requested, t.credit+p.wanting))
+	}
+	var proof time.Time
+	if !b.UpSince.IsZero() {
+		proof = b.UpSince.Add(p.ReturnAfter)
+	}
+
+	if at.wanted > b.Room {
+		b.Width = clamp(b.Width, p.Probes, p.widest())
+		if proof.IsZero() && !p.now.Before(b.Until) {
+			b = p.next(b, elapsed, 0)
+		}
+		wake := proof
+		if proof.IsZero() {
+			wake = b.Until
+		}
+		return probing{block: &b, active: true, aim: max(aim, min(b.Room+p.inFlight(b, at.wanted), t.Max)), wake: wake}
+	}
+	if whole := t.up() == t.Requested && t.up() >= t.Min && at.aim <= b.Room; !whole {
+		return probing{block: &b, aim: aim, wake: proof}
+	}
+	if t.gained == 0 && b.Phase == Resting && p.now.Before(b.Until) {
+		// Nothing has shown that it works. The block is kept for one rest, in case demand comes back.
+		return probing{block: &b, aim: aim, wake: earliest(proof, b.Until)}
+	}
+	return probing{aim: at.aim}
+}
+
+// next is the table of transitions. A pair that it does not list changes nothing.
+func (p prober) next(b Blocked, e event, arrived int64) Blocked {
+	type on struct {
+		Phase
+		event
+	}
+	switch (on{b.Phase, e}) {
+	case on{"", stuck}:
+		b.Width = p.Probes
+		return p.rest(b)
+	case on{Resting, elapsed}:
+		b.Width, b.Retries = min(2*b.Width, p.widest()), min(b.Retries+1, longestRest)
+		b.Phase, b.Until = Retrying, p.now.Add(p.round())
+		return b
+	case on{Resting, proved}:
+		b.Width, b.Retries = p.Probes, 0
+		return p.widen(b, arrived)
+	case on{Retrying, proved}, on{Returning, proved}:
+		b.Retries = min(b.Retries, 1)
+		return p.widen(b, arrived)
+	case on{Retrying, elapsed}, on{Returning, elapsed}, on{Returning, lost}:
+		return p.rest(b)
+	}
+	return b
+}
+
+// rest waits twice as long after each round that brought nothing.
+func (p prober) rest(b Blocked) Blocked {
+	b.Phase, b.Until = Resting, p.now
+	// Added one by one, since ten of the longest timeouts overflow a Duration.
+	for range min(1<<clamp(b.Retries, 0, longestRest), longestRest) {
+		b.Until = b.Until.Add(p.round())
+	}
+	return b
+}
+
+// widen keeps one more in flight for each replica that has arrived, which doubles the width with every wave.
+func (p prober) widen(b Blocked, arrived int64) Blocked {
+	b.Width = max(b.Width, min(b.Width+arrived, p.size.surge+p.size.unavailable, p.widest()))
+	b.Phase, b.Until = Returning, p.now.Add(p.round())
+	return b
+}
+
+// inFlight is how many replicas to request beyond the target's room.
+func (p prober) inFlight(b Blocked, wanted int64) int64 {
+	switch {
+	case b.Phase == Resting:
+		return p.Probes
+	case b.Retries == 0:
+		// Nothing suggests a bad node, so do not ask past the goal.
+		return min(b.Width, wanted-b.Room)
+	}
+	return b.Width
+}
+
+func (p prober) round() time.Duration { return max(p.Timeout, shortestRound) }
+
+func (p prober) widest() int64 { return min(max(p.size.surge, leastWidth, p.Probes), Unlimited) }

@@ -1,0 +1,125 @@
+package balancer_test
+
+import (
+	"fmt"
+
+	"github.com/evenkeel/evenkeel/balancer"
+)
+
+// upset changes the world or one of its targets, and says how. One that is listed twice happens twice as often.
+type upset func(*world, *model) string
+
+var (
+	// changes are made by the Balancer's owner or its autoscaler.
+	changes = []upset{newPolicy, newPolicy, newPolicy, newPolicy, newDemand, newDemand, newDemand, swing, swing}
+
+	// faults leave no trace once they are healed.
+	faults = []upset{
+		heal, heal, heal,
+		func(_ *world, m *model) string { m.losePool(); return m.name + " loses its pool" },
+		func(_ *world, m *model) string { m.outage = true; return m.name + " fails readiness" },
+		func(_ *world, m *model) string { m.unwritable = true; return m.name + " refuses writes" },
+		func(w *world, m *model) string {
+			m.capacity, m.quota = pick[int64](w.random, 3, 8, 100), pick[int64](w.random, 5, 100)
+			return fmt.Sprintf("%s fits %d, quota %d", m.name, m.capacity, m.quota)
+		},
+		func(w *world, m *model) string {
+			m.broken, m.swallows = w.random.IntN(2) == 0, 3
+			return m.name + " cannot start pods"
+		},
+		func(w *world, m *model) string {
+			m.restartPod(w.random.IntN(8))
+			m.evict(w.random.IntN(16))
+			return m.name + " loses a pod"
+		},
+		func(w *world, m *model) string {
+			if m.missing = m.spec == 0 && len(m.pods) == 0; m.missing {
+				return m.name + " is deleted"
+			}
+			// One that has never been read has no known size.
+			m.unreadable = w.statusOf(m).Memory.UID != "" && m.manager != "another" && !m.autoscaled && !m.rewritten
+			return fmt.Sprint(m.name, " unreadable ", m.unreadable)
+		},
+		func(w *world, m *model) string {
+			if m.unreadable || m.missing {
+				return "nothing"
+			}
+			m.pin, m.autoscaled = w.random.Int64N(10), w.random.IntN(2) == 0
+			m.rewritten = !m.autoscaled
+			return fmt.Sprintf("%s is held at %d, in plain sight %t", m.name, m.pin, m.autoscaled)
+		},
+	}
+
+	// lasting upsets change where a paused Balancer should end.
+	lasting = []upset{
+		rollOut, rollOut, sessions, sessions,
+		func(w *world, _ *model) string {
+			w.spec.Paused = !w.spec.Paused
+			return fmt.Sprint("paused ", w.spec.Paused)
+		},
+		func(w *world, m *model) string {
+			m.min = pick[int64](w.random, 0, 0, 2, 5)
+			m.max = max(m.min, pick[int64](w.random, 0, 8, balancer.Unlimited))
+			return fmt.Sprintf("%s from %d to %d", m.name, m.min, m.max)
+		},
+	}
+)
+
+func heal(_ *world, m *model) string {
+	m.heal()
+	return m.name + " heals"
+}
+
+func newPolicy(w *world, _ *model) string {
+	w.spec.Policy = balancer.Policy(w.random.IntN(3))
+	least := w.random.Int64N(2) // at 0 the policy leaves one target out
+	for i, rank := range w.random.Perm(len(w.targets)) {
+		w.targets[i].weight = least + int64(rank*rank)
+	}
+	return "a new policy"
+}
+
+func newDemand(w *world, m *model) string {
+	if w.spec.Sizing.Allocations && !w.spec.Paused {
+		return sessions(w, m)
+	}
+	w.spec.Demand = w.random.Int64N(30)
+	return fmt.Sprint("demand ", w.spec.Demand)
+}
+
+// swing takes the demand down and straight back, which a lagging target may see as no change.
+func swing(w *world, _ *model) string {
+	demand := w.spec.Demand
+	w.spec.Demand /= 2
+	w.step()
+	w.spec.Demand = demand
+	return "the demand has dipped"
+}
+
+func sessions(w *world, m *model) string {
+	if !m.fleet() {
+		return "nothing"
+	}
+	if w.random.IntN(3) == 0 {
+		m.endSession()
+		return "a session ends in " + m.name
+	}
+	for range w.random.IntN(4) {
+		m.allocate()
+	}
+	return "allocations in " + m.name
+}
+
+func rollOut(w *world, m *model) string {
+	if m.kind != deployment && m.kind != canary || m.held || m.rolling || m.spec != m.synced || m.inFlight < unlimited || m.spec == 0 {
+		return "nothing"
+	}
+	m.broken = w.random.IntN(3) > 0
+	m.startRollout(pick[int64](w.random, 0, 25))
+	m.byItself(func() {
+		m.sync()
+		m.run(w.now)
+	})
+	m.publish()
+	return fmt.Sprintf("%s rolls out, broken %t", m.name, m.broken)
+}

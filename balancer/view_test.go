@@ -1,0 +1,115 @@
+package balancer_test
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/workload"
+)
+
+var references = []v1alpha1.TargetReference{
+	deployment:  {APIVersion: "apps/v1", Kind: "Deployment"},
+	statefulSet: {APIVersion: "apps/v1", Kind: "StatefulSet"},
+	custom:      {APIVersion: "example.com/v1", Kind: "Pool"},
+	opaque:      {APIVersion: "example.com/v1", Kind: "Box"},
+	canary:      {APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout"},
+	packed:      {APIVersion: "agones.dev/v1", Kind: "Fleet"},
+	distributed: {APIVersion: "agones.dev/v1", Kind: "Fleet"},
+}
+
+// view is a target as a reader finds it.
+type view struct {
+	object                     workload.Object
+	pods, terminating          []pod
+	version, podsVersion       int64
+	losses, gains, allocations int64
+}
+
+// publish brings the status up to date with the pods.
+func (m *model) publish() {
+	o := workload.Object{
+		Existing: int64(len(m.pods)), Updated: m.count(func(p pod) bool { return !p.outdated }),
+		Ready: m.count(func(p pod) bool { return p.ready }), Available: m.count(isAvailable),
+	}
+	for _, p := range m.terminating {
+		if m.kind == statefulSet || m.kind == custom {
+			o.Existing, o.Updated = o.Existing+1, o.Updated+1
+		}
+		if m.kind == statefulSet && p.ready {
+			o.Ready, o.Available = o.Ready+1, o.Available+1
+		}
+	}
+	if m.rolling {
+		o.Planned = m.oldSize + m.newSize
+	}
+	if m.held {
+		o.Updated, o.Paused = 0, true
+	}
+	v := &m.status
+	if o != v.object {
+		v.object, v.version = o, v.version+1
+	}
+	same := func(a, b pod) bool {
+		return a.ordinal == b.ordinal && a.scheduled == b.scheduled && a.ready == b.ready && a.occupied == b.occupied
+	}
+	if !slices.EqualFunc(v.pods, m.pods, same) || !slices.EqualFunc(v.terminating, m.terminating, same) {
+		v.pods, v.terminating, v.podsVersion = slices.Clone(m.pods), slices.Clone(m.terminating), v.podsVersion+1
+	}
+	v.losses, v.gains, v.allocations = m.losses, m.gains, m.allocations
+}
+
+// live is what the API server holds. Its controller stamps observedGeneration on counts that may be old.
+func (m *model) live() view {
+	v := m.status
+	o := &v.object
+	o.UID, o.Spec, o.Generation, o.Manager = types.UID(m.name), m.spec, m.generation, m.manager
+	o.Silent = m.fleet() || m.kind == custom || m.kind == opaque
+	o.Stale = !o.Silent && m.observed < m.generation
+	o.Counted, o.Distributed, o.Surge = true, m.kind == distributed, intstr.FromString("25%")
+	if o.MinReadySeconds = int64(m.minReady.Seconds()); m.kind != opaque {
+		o.Selector = m.name
+	}
+	return v
+}
+
+var numbers = func() (all [256]string) {
+	for i := range all {
+		all[i] = strconv.Itoa(i)
+	}
+	return all
+}()
+
+// members lists ReplicaSets as they are now, or the given pods.
+func (m *model) members(of *targets.Members, pods, terminating []pod) []workload.Member {
+	owner := types.UID("new")
+	if m.kind != deployment && m.kind != canary {
+		if of == targets.ReplicaSets {
+			return nil
+		}
+		owner = types.UID(m.name)
+	}
+	if of == targets.ReplicaSets {
+		old, latest := int64(0), m.synced
+		if m.rolling {
+			old, latest = m.oldSize, m.newSize
+		}
+		owner = types.UID(m.name)
+		return []workload.Member{{UID: "old", Owner: owner, Size: old}, {UID: "new", Owner: owner, Size: latest, Stale: m.inFlight < unlimited}}
+	}
+	members := make([]workload.Member, 0, len(pods)+len(terminating))
+	for i, p := range append(slices.Clip(pods), terminating...) {
+		members = append(members, workload.Member{
+			Name: numbers[p.ordinal%256], Owner: owner, Gone: i >= len(pods), Scheduled: p.scheduled,
+			Ready: p.ready, ReadySince: p.readyAt, Occupied: p.occupied, Claim: types.UID(numbers[p.claim]),
+		})
+		if p.outdated {
+			members[i].Owner = "old"
+		}
+	}
+	return members
+}

@@ -1,0 +1,111 @@
+package controllers
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/targets"
+)
+
+// visit is the real cluster, as one pass over one Balancer sees it.
+type visit struct {
+	*reconciler
+	key    client.ObjectKey
+	notes  *notes
+	reader targets.Reader
+	// reading ends when the pass's time for reads does.
+	reading context.Context
+}
+
+func (*visit) Now() time.Time { return time.Now() }
+
+func (*visit) Each(n int, read func(int) error) error {
+	var reads errgroup.Group
+	reads.SetLimit(16)
+	for i := range n {
+		reads.Go(func() error { return read(i) })
+	}
+	return reads.Wait()
+}
+
+func (v *visit) Sibling(ctx context.Context, name string) *v1alpha1.Balancer {
+	b := &v1alpha1.Balancer{}
+	if v.client.Get(ctx, client.ObjectKey{Namespace: v.key.Namespace, Name: name}, b) != nil {
+		return nil
+	}
+	return b
+}
+
+func (v *visit) Claims(ctx context.Context, b *v1alpha1.Balancer) ([]v1alpha1.ReplicaClaim, error) {
+	return v.claimsOn(ctx, b.Namespace, b.Name)
+}
+
+func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation int64) (*targets.Target, error) {
+	return v.reader.Read(v.reading, v.key.Namespace, ref, generation)
+}
+
+func (v *visit) Live(_ context.Context, t *targets.Target) targets.Lister { return t.Live(v.reading) }
+
+func (v *visit) Explain(_ context.Context, t *targets.Target) v1alpha1.Cause {
+	return t.Explain(v.reading)
+}
+
+func (v *visit) SetReplicas(ctx context.Context, b *v1alpha1.Balancer, replicas int32) (*v1alpha1.Balancer, error) {
+	updated := b.DeepCopy()
+	updated.Spec.Replicas = &replicas
+	if err := v.client.Patch(ctx, updated, client.MergeFromWithOptions(b, client.MergeFromWithOptimisticLock{})); err != nil {
+		return nil, err
+	}
+	v.notes.version = updated.ResourceVersion
+	return updated, nil
+}
+
+func (v *visit) WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1alpha1.Balancer, error) {
+	updated, err := v.direct.UpdateStatus(ctx, b, targets.FieldManager)
+	switch {
+	case err == nil:
+		v.notes.version = updated.ResourceVersion
+	case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+		statusFailures.WithLabelValues(v.key.Namespace, v.key.Name).Inc()
+	}
+	return updated, err
+}
+
+func (v *visit) Scale(ctx context.Context, t *targets.Target, w pass.Write) error {
+	// The context's timer may not have fired yet in a process that has just been thawed.
+	if deadline, _ := ctx.Deadline(); time.Now().After(deadline) {
+		return context.DeadlineExceeded
+	}
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	write := t.Scale
+	if w.DryRun {
+		write = t.Rehearse
+	}
+	err := write(ctx, w.Replicas)
+	if err != nil || !w.DryRun {
+		countWrite(v.key, err)
+	}
+	return err
+}
+
+// Event names the target, which keeps the recorder from folding one pass's events about different targets into one.
+func (v *visit) Event(b *v1alpha1.Balancer, about *v1alpha1.TargetReference, eventType, reason, message string) {
+	var related runtime.Object
+	if about != nil {
+		related = &corev1.ObjectReference{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: b.Namespace, Name: about.Name}
+	}
+	v.recorder.Eventf(b, related, eventType, reason, "Balance", "%s", message)
+}
+
+func (v *visit) MoveFinished(took time.Duration) {
+	moveDuration.WithLabelValues(v.key.Namespace, v.key.Name).Observe(took.Seconds())
+}

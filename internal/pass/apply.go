@@ -1,0 +1,131 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// Write is a step, with the value that takes it in the target's own terms.
+type Write struct {
+	balancer.Step
+	Replicas int64
+	// DryRun only asks whether the write would be taken.
+	DryRun bool
+}
+
+// note leaves what the next pass needs, whether or not the write is then stored.
+func (w Write) note(memory *v1alpha1.TargetMemory) {
+	memory.SpecReplicas = spec.Int32(w.Replicas)
+	memory.Generation++
+	if w.To < w.From {
+		memory.ShrinkingFrom = spec.Int32(w.From)
+	}
+}
+
+// apply records the decision in the status, and only then takes its steps. So
+// whoever decides next, in this process or another, knows which targets may
+// have changed; and a pass that read an old Balancer fails before it scales anything.
+func (p *pass) apply(ctx context.Context) error {
+	writes := p.writes()
+	status := p.status(ctx)
+	for _, w := range writes {
+		w.note(&status.Targets[w.Target].Memory)
+	}
+	if err := p.record(ctx, status, len(writes) > 0); err != nil {
+		return err
+	}
+	for i, w := range writes {
+		o := p.observed[w.Target]
+		if err := p.cluster.Scale(ctx, o.found, w); err != nil {
+			return p.abandon(ctx, writes[i:], err)
+		}
+		log.FromContext(ctx).V(1).Info("Scaled a target", "target", o.Name, "from", w.From, "to", w.To, "reason", w.Reason)
+		delete(p.failures, o.key)
+		p.announceStep(w)
+	}
+	p.retryUnwritable(ctx)
+	return nil
+}
+
+func (p *pass) writes() (writes []Write) {
+	steps := slices.Clone(p.decision.Steps)
+	for i, t := range p.snapshot.Targets {
+		// A target's replicas field may need a write that leaves its request as it is.
+		if n := p.decision.Targets[i].Requested; n == t.Requested && t.Access <= balancer.OnTrial {
+			steps = append(steps, balancer.Step{Target: i, From: n, To: n})
+		}
+	}
+	for _, step := range steps {
+		if w, needed := p.writeFor(step); needed {
+			writes = append(writes, w)
+		}
+	}
+	return writes
+}
+
+func (p *pass) writeFor(step balancer.Step) (w Write, needed bool) {
+	found, outcome := p.observed[step.Target].found, p.decision.Targets[step.Target]
+	outcome.Requested = step.To
+	w = Write{Step: step, Replicas: found.SpecFor(outcome, p.snapshot.Targets[step.Target].Min)}
+	return w, w.Replicas != found.Object.Spec
+}
+
+// abandon gives up the writes that are left, the first of which failed, and corrects the record.
+func (p *pass) abandon(ctx context.Context, left []Write, err error) error {
+	if raced(err) {
+		return err
+	}
+	o := p.observed[left[0].Target]
+	p.failures[o.key] = p.failures[o.key].again(err, false, p.cluster.Now())
+	p.Set(p.cluster.Now().Add(firstRetry))
+	log.FromContext(ctx).Error(err, "Could not scale a target", "target", o.Name)
+	p.announceFailure(left[0], err)
+
+	status := *p.b.Status.DeepCopy()
+	for i, w := range left {
+		// A raise with no answer may have happened, and must stay counted toward the ceiling.
+		if i > 0 || w.To < w.From || Refused(err) {
+			status.Targets[w.Target].RequestedReplicas = spec.Int32(w.From)
+		}
+	}
+	return p.record(ctx, status, false)
+}
+
+// Refused reports whether an error is the API server's word that it did nothing.
+func Refused(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && status.Status().Code/100 == 4 || apierrors.IsServiceUnavailable(err)
+}
+
+// record writes a status that has changed. With fence set it writes an unchanged one too, for the version check.
+func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence bool) error {
+	before := p.b.Status
+	// Most passes change nothing, and the plain comparison sees that sooner.
+	if !fence && (reflect.DeepEqual(&before, &status) || equality.Semantic.DeepEqual(&before, &status)) {
+		return nil
+	}
+	updated, err := p.cluster.WriteStatus(ctx, &v1alpha1.Balancer{ObjectMeta: p.b.ObjectMeta, Spec: p.b.Spec, Status: status})
+	if err == nil {
+		p.b = updated
+		p.announceChanges(&before)
+	} else if !raced(err) {
+		// The stored status is now out of date, so the event has to say what this one would have.
+		ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+		p.event(nil, corev1.EventTypeWarning, "StatusWriteFailed",
+			fmt.Sprintf("No target is scaled while the status cannot be written: %.500s. It would say %s: %s", err, ready.Reason, ready.Message))
+	}
+	return err
+}

@@ -1,0 +1,195 @@
+package pass
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/printable"
+)
+
+// MostText keeps a message within what an event can carry.
+const MostText = 1000
+
+// The reasons that code looks for.
+const (
+	ReasonConflict    = "Conflict"
+	ReasonUndecodable = "Undecodable"
+	reasonUnwritable  = "Unwritable"
+)
+
+// Condition builds a condition, with a message that is safe to show and to store.
+func Condition(conditionType string, holds bool, reason, message string) metav1.Condition {
+	c := metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: printable.Clip(message, MostText)}
+	if holds {
+		c.Status = metav1.ConditionTrue
+	}
+	return c
+}
+
+func (p *pass) setConditions(status *v1alpha1.BalancerStatus, conditions ...metav1.Condition) {
+	for _, c := range conditions {
+		c.ObservedGeneration = p.b.Generation
+		meta.SetStatusCondition(&status.Conditions, c)
+	}
+}
+
+// idle is every condition of a Balancer on which no decision is made. Only one is True.
+func idle(reason, message, raised string) (conditions []metav1.Condition) {
+	for _, conditionType := range []string{
+		v1alpha1.ConditionBalancing, v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled,
+		v1alpha1.ConditionFallbackActive, v1alpha1.ConditionScalingLimited, v1alpha1.ConditionHeldAtMinimum, v1alpha1.ConditionConflict,
+	} {
+		conditions = append(conditions, Condition(conditionType, conditionType == raised, reason, message))
+	}
+	return conditions
+}
+
+func (p *pass) conditions(status *v1alpha1.BalancerStatus) []metav1.Condition {
+	d := &p.decision
+	reason, message := p.waitingFor(status)
+	return []metav1.Condition{
+		p.balancing(status),
+		Condition(v1alpha1.ConditionReady, d.Settled, reason, message),
+		// kstatus takes the first of Reconciling and Stalled that is True, so only one may be.
+		Condition(v1alpha1.ConditionReconciling, d.Memory.Progress != nil && !d.Stalled, reason, message),
+		p.stalled(message),
+		p.fallbackActive(status),
+		p.scalingLimited(),
+		p.heldAtMinimum(),
+		p.conflict(),
+	}
+}
+
+// waitingFor says in one sentence what stands between the Balancer and its goal.
+func (p *pass) waitingFor(status *v1alpha1.BalancerStatus) (reason, message string) {
+	d := &p.decision
+	switch unknown := describe(status, v1alpha1.TargetUnknown); {
+	case d.Settled:
+		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
+		return "AtGoal", join(message, describe(status, v1alpha1.TargetMissing))
+	case d.Memory.Progress == nil:
+		return "Paused", join("Moves are paused", describe(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
+	case unknown != "":
+		return "TargetUnknown", "Waiting for " + unknown
+	case d.Unplaced > 0:
+		message = fmt.Sprintf("No working target has room for %d of %d replicas", d.Unplaced, d.Total)
+		return "NoRoom", join(message, describe(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
+	case d.Memory.Progress.Moving:
+		reason = "Moving"
+	default:
+		reason = "Scaling"
+	}
+	return reason, "Waiting for " + cmp.Or(describe(status, v1alpha1.TargetFilling), describe(status, v1alpha1.TargetDraining, v1alpha1.TargetBlocked))
+}
+
+func (p *pass) balancing(status *v1alpha1.BalancerStatus) metav1.Condition {
+	managed := 0
+	for _, o := range p.observed {
+		if o.access == balancer.Managed {
+			managed++
+		}
+	}
+	message := join(fmt.Sprintf("%d of %d targets can be scaled", managed, len(p.observed)), describe(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
+	if managed == 0 {
+		return Condition(v1alpha1.ConditionBalancing, false, "NoTarget", message)
+	}
+	// The reason is the one that kubernetes/autoscaler's controller gives.
+	return Condition(v1alpha1.ConditionBalancing, true, "Completed", message)
+}
+
+func (p *pass) stalled(waiting string) metav1.Condition {
+	deadline := p.snapshot.Easing.ProgressDeadline
+	if !p.decision.Stalled {
+		return Condition(v1alpha1.ConditionStalled, false, "WithinDeadline", fmt.Sprintf("Nothing has waited for the progress deadline of %s", deadline))
+	}
+	return Condition(v1alpha1.ConditionStalled, true, "ProgressDeadlineExceeded", fmt.Sprintf("Nothing has advanced for %s. %s", deadline, waiting))
+}
+
+func (p *pass) fallbackActive(status *v1alpha1.BalancerStatus) metav1.Condition {
+	switch blocked := describe(status, v1alpha1.TargetBlocked); {
+	case p.decision.Displaced > 0:
+		return Condition(v1alpha1.ConditionFallbackActive, true, "TargetBlocked", join(fmt.Sprintf("%d replicas run elsewhere", p.decision.Displaced), blocked))
+	case blocked != "":
+		return Condition(v1alpha1.ConditionFallbackActive, false, "NothingDisplaced", join("No replica runs elsewhere", blocked))
+	case p.snapshot.Fallback == nil:
+		return Condition(v1alpha1.ConditionFallbackActive, false, "NoFallbackPolicy", "spec.policy.fallback is not set")
+	}
+	return Condition(v1alpha1.ConditionFallbackActive, false, "NoTargetBlocked", "No target is blocked")
+}
+
+func (p *pass) scalingLimited() metav1.Condition {
+	d := &p.decision
+	message := fmt.Sprintf("%d asked, total %d", d.Asked, d.Total)
+	switch {
+	case d.Total >= d.Asked:
+		return Condition(v1alpha1.ConditionScalingLimited, false, "WithinMaximum", message)
+	case d.Total >= d.Sized:
+		return Condition(v1alpha1.ConditionScalingLimited, true, "TotalMaximum", fmt.Sprintf("%s: sizing.maxReplicas is %d", message, p.snapshot.Sizing.Max))
+	}
+	var full []string
+	for _, t := range p.snapshot.Targets {
+		if t.Weight == 0 {
+			full = append(full, fmt.Sprintf("the policy leaves %s out", t.Name))
+		} else {
+			full = append(full, fmt.Sprintf("%s has maxReplicas %d", t.Name, t.Max))
+		}
+	}
+	return Condition(v1alpha1.ConditionScalingLimited, true, "TargetMaximums", message+": "+strings.Join(full, ", "))
+}
+
+func (p *pass) heldAtMinimum() metav1.Condition {
+	d := &p.decision
+	message := fmt.Sprintf("%d asked, total %d", d.Asked, d.Total)
+	switch {
+	case !d.Held:
+		return Condition(v1alpha1.ConditionHeldAtMinimum, false, "AboveMinimum", message)
+	case d.Total <= d.Sized:
+		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "TotalMinimum", fmt.Sprintf("%s: sizing.minReplicas is %d", message, p.snapshot.Sizing.Min))
+	}
+	var held []string
+	for _, t := range p.snapshot.Targets {
+		if t.Min > 0 {
+			held = append(held, fmt.Sprintf("%s has minReplicas %d", t.Name, t.Min))
+		}
+	}
+	return Condition(v1alpha1.ConditionHeldAtMinimum, true, "TargetMinimums", join(message, strings.Join(held, ", ")))
+}
+
+func (p *pass) conflict() metav1.Condition {
+	var conflicts []string
+	for _, o := range p.observed {
+		if o.conflict != "" {
+			conflicts = append(conflicts, fmt.Sprintf("%s (%s): %s", o.Name, o.found, o.conflict))
+		}
+	}
+	if len(conflicts) == 0 {
+		return Condition(v1alpha1.ConditionConflict, false, "NoConflict", "Nothing else scales the targets")
+	}
+	return Condition(v1alpha1.ConditionConflict, true, "ScaledByAnother", strings.Join(conflicts, ". "))
+}
+
+// describe lists the targets in the given states, each with its message.
+func describe(status *v1alpha1.BalancerStatus, states ...v1alpha1.TargetState) string {
+	var parts []string
+	for _, state := range states {
+		for _, t := range status.Targets {
+			if t.State == state {
+				parts = append(parts, fmt.Sprintf("%s (%s)", t.Name, t.Message))
+			}
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func join(message, detail string) string {
+	if detail == "" {
+		return message
+	}
+	return message + ": " + detail
+}

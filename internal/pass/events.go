@@ -1,0 +1,80 @@
+package pass
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// event records an event on the Balancer.
+func (p *pass) event(about *observed, eventType, reason, message string) {
+	var ref *v1alpha1.TargetReference
+	if about != nil {
+		ref = &about.ScaleTargetRef
+	}
+	p.cluster.Event(p.b, ref, eventType, reason, printable.Clip(message, MostText))
+}
+
+func (p *pass) announceStep(w Write) {
+	o, d := p.observed[w.Target], &p.decision
+	if w.From == w.To {
+		p.event(o, corev1.EventTypeNormal, "Held", fmt.Sprintf("Set %s to %d: its %d servers are all occupied, and it should hold no free one", o.Name, w.Replicas, w.To))
+		return
+	}
+	var why string
+	switch w.Reason {
+	case balancer.Resize:
+		why = fmt.Sprintf("the total is now %d", d.Total)
+	case balancer.Minimum:
+		why = fmt.Sprintf("its minimum is %d", p.snapshot.Targets[w.Target].Min)
+	case balancer.Substitute:
+		why = "substitutes for " + describe(&p.b.Status, v1alpha1.TargetBlocked)
+	case balancer.Withdraw:
+		why = "its stuck replicas are no longer needed"
+	case balancer.Probe:
+		why = "probing whether it can start more replicas"
+	case balancer.Move:
+		why = fmt.Sprintf("moving toward its goal of %d, with %d available, floor %d and ceiling %d", d.Targets[w.Target].Goal, d.Available, d.Floor, d.Ceiling)
+	}
+	reason := "ScaledUp"
+	if w.To < w.From {
+		reason = "ScaledDown"
+	}
+	p.event(o, corev1.EventTypeNormal, reason, fmt.Sprintf("Scaled %s from %d to %d: %s", o.Name, w.From, w.To, why))
+}
+
+func (p *pass) announceFailure(w Write, err error) {
+	o := p.observed[w.Target]
+	p.event(o, corev1.EventTypeWarning, "ScaleFailed", fmt.Sprintf("Could not scale %s from %d to %d: %v", o.Name, w.From, w.To, err))
+}
+
+// announceChanges tells of what has begun or ended since an earlier status.
+func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
+	earlier := &v1alpha1.Balancer{Status: *before}
+	for _, o := range p.observed {
+		was, is := spec.Previous(earlier, o.Name), spec.Previous(p.b, o.Name)
+		switch {
+		case was.State != is.State && (is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing || is.State == v1alpha1.TargetUnknown):
+			p.event(o, corev1.EventTypeWarning, "Target"+string(is.State), o.Name+": "+is.Message)
+		case was.Blocked != nil && is.Blocked == nil && is.State != v1alpha1.TargetMissing:
+			p.event(o, corev1.EventTypeNormal, "TargetUnblocked", fmt.Sprintf("%s is no longer blocked, with %d available", o.Name, is.AvailableReplicas))
+		}
+	}
+	for _, conditionType := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionScalingLimited, v1alpha1.ConditionConflict} {
+		if c := meta.FindStatusCondition(p.b.Status.Conditions, conditionType); meta.IsStatusConditionTrue(p.b.Status.Conditions, conditionType) &&
+			!meta.IsStatusConditionTrue(before.Conditions, conditionType) {
+			p.event(nil, corev1.EventTypeWarning, c.Reason, c.Message)
+		}
+	}
+	if move := before.Progress; move != nil && move.Moving && p.decision.Settled {
+		took := p.now.Sub(move.StartTime.Time)
+		p.cluster.MoveFinished(took)
+		p.event(nil, corev1.EventTypeNormal, "AtGoal", fmt.Sprintf("The move took %.1fs, and the total of %d is available", took.Seconds(), p.decision.Total))
+	}
+}

@@ -1,0 +1,157 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/targets"
+)
+
+// kindPoll is how often to ask whether a missing kind's CRD has arrived.
+const kindPoll = 5 * time.Second
+
+// observed is one target as this pass found it.
+type observed struct {
+	v1alpha1.Target
+	// key is the identity of its object, and previous what the status holds about that object.
+	key      string
+	previous v1alpha1.TargetStatus
+	// found is nil if the target is missing or could not be read.
+	found   *targets.Target
+	err     error
+	doubted bool
+
+	access balancer.Access
+	// trouble says why access is less than Managed.
+	trouble v1alpha1.Cause
+	// conflict names what else scales the target, and the remedy.
+	conflict   string
+	overwrites *v1alpha1.Overwrites
+}
+
+// observe reads the claims and the targets into a snapshot.
+func (p *pass) observe(ctx context.Context) error {
+	// Claims come first: one that is Bound must not be newer than the game servers it is compared with.
+	var claims []v1alpha1.ReplicaClaim
+	if spec.Allocations(p.b) {
+		var err error
+		if claims, err = p.cluster.Claims(ctx, p.b); err != nil {
+			return err
+		}
+	}
+
+	for _, t := range p.b.Spec.Targets {
+		p.observed = append(p.observed, &observed{Target: t, key: spec.Identity(t.ScaleTargetRef), previous: spec.Remembered(p.b, t)})
+	}
+	if err := p.cluster.Each(len(p.observed), func(i int) error { return p.read(ctx, p.observed[i]) }); err != nil {
+		return err
+	}
+
+	failures := p.failures
+	p.failures = map[string]failure{}
+	p.snapshot = spec.Snapshot(p.b)
+	for i, o := range p.observed {
+		p.judge(o, failures[o.key])
+		t := &p.snapshot.Targets[i]
+		t.Access = o.access
+		switch {
+		case o.found != nil:
+			t.Reading = o.found.Reading
+			if o.previous.Memory.UID != o.found.Object.UID {
+				// The object is new, but a pause still owes it its share.
+				t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare}
+			} else if o.doubted && t.Memory.CreditLimit == nil {
+				t.Memory.CreditLimit = &balancer.CreditLimit{Replicas: t.Memory.Available}
+			}
+		case o.access == balancer.Frozen:
+			t.Requested, t.Occupied = lastSeenRequest(o.previous), int64(o.previous.OccupiedReplicas)
+		}
+	}
+	p.snapshot.Claims = waitingClaims(claims, p.observed, p.now)
+	return nil
+}
+
+// lastSeenRequest is the most that a target can be requesting, going by the status alone.
+func lastSeenRequest(s v1alpha1.TargetStatus) int64 {
+	return int64(max(s.RequestedReplicas, s.Memory.ShrinkingFrom))
+}
+
+// read fetches one target and looks for others that scale it.
+func (p *pass) read(ctx context.Context, o *observed) (err error) {
+	if f := p.failures[o.key]; f.reading && p.now.Before(f.retryAt) {
+		o.err = f.err
+		return nil
+	}
+	memory := o.previous.Memory
+	o.found, o.err = p.cluster.Read(ctx, o.ScaleTargetRef, memory.Generation)
+	if o.err == nil {
+		// The recorded generation is no guard if the cache holds an object that has been replaced. And a
+		// look must be compared with the latest status, or one that is still on its way could undo it.
+		replaced := o.found.Object.UID != memory.UID && len(p.b.Status.Targets) > 0
+		if replaced || inDoubt(o.found, memory) && !o.found.Reading.Stale {
+			o.found, o.err = p.cluster.Read(ctx, o.ScaleTargetRef, uncached)
+		}
+	}
+	if o.err != nil {
+		o.found = nil
+		return nil
+	}
+	if o.doubted = inDoubt(o.found, memory); o.doubted {
+		if err := o.found.Look(p.cluster.Live(ctx, o.found), p.now); err != nil {
+			log.FromContext(ctx).Error(err, "Could not check a target's status against its replicas", "target", o.Name)
+		}
+	}
+	o.conflict, err = p.cluster.Rival(ctx, p.b, o.ScaleTargetRef)
+	return err
+}
+
+// inDoubt reports whether a status may count replicas that a shrink has removed.
+func inDoubt(t *targets.Target, memory v1alpha1.TargetMemory) bool {
+	// Another's raise can hide a shrink just as one of ours can.
+	left := int64(memory.SpecReplicas)
+	raised := t.Object.Generation >= memory.Generation && t.Object.Spec > left && t.Reading.Existing > left
+	return t.Object.UID == memory.UID && (memory.CreditLimit != nil || raised)
+}
+
+// planLook asks for another pass while a status stays in doubt, since what a look reads is not watched.
+// A status that is known to be stale needs none: its next change brings a pass.
+func (p *pass) planLook() {
+	for i, o := range p.observed {
+		if o.found != nil && !o.found.Reading.Stale && p.decision.Targets[i].Memory.CreditLimit != nil {
+			p.Set(p.now.Add(pace.BackOff(firstRetry, p.looks, 4*time.Second)))
+			p.looks++
+			return
+		}
+	}
+	p.looks = 0
+}
+
+// uncached is a generation that no cached copy has.
+const uncached = math.MaxInt64
+
+// judge settles how far a target can be relied on.
+func (p *pass) judge(o *observed, last failure) {
+	switch {
+	case errors.Is(o.err, targets.ErrMissing):
+		o.access, o.trouble = balancer.Missing, v1alpha1.Cause{Reason: "NotFound", Message: o.err.Error()}
+		if meta.IsNoMatchError(o.err) {
+			p.Set(p.now.Add(min(kindPoll, p.pollPeriod)))
+		}
+	case o.err != nil:
+		p.judgeUnreadable(o, last)
+	case o.conflict != "":
+		o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: ReasonConflict, Message: o.conflict}
+	default:
+		p.judgeOverwrites(o)
+		p.judgeUnwritable(o, last)
+	}
+}

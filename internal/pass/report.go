@@ -1,0 +1,159 @@
+package pass
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/stored"
+)
+
+// status describes the decision, and holds its memory.
+func (p *pass) status(ctx context.Context) v1alpha1.BalancerStatus {
+	status := p.baseStatus()
+	status.Demand = spec.Int32(p.decision.Demand)
+	spec.Remember(&status, p.decision.Memory)
+	status.Targets = make([]v1alpha1.TargetStatus, len(p.observed))
+	var existing, available int64
+	for i := range p.observed {
+		status.Targets[i] = p.targetStatus(ctx, i)
+		existing += p.snapshot.Targets[i].Existing
+		available += int64(status.Targets[i].AvailableReplicas)
+	}
+	status.Replicas, status.AvailableReplicas = spec.Int32(existing), spec.Int32(available)
+	p.setConditions(&status, p.conditions(&status)...)
+	return status
+}
+
+// baseStatus is the stored status, with the fields that come straight from the spec brought up to date.
+func (p *pass) baseStatus() v1alpha1.BalancerStatus {
+	status := p.b.Status
+	status.Conditions = slices.Clone(status.Conditions)
+	status.ObservedGeneration = p.b.Generation
+	if stored.Problem(p.b) != "" {
+		return status
+	}
+	if !spec.Adopts(p.b) {
+		status.ScaleReplicas = p.b.Spec.Replicas
+	}
+	if selector, ok := spec.Selector(p.b); ok {
+		status.Selector = selector
+	} else if len(status.Selector) > spec.LongestSelector {
+		status.Selector = ""
+	}
+	return status
+}
+
+// refuse reports a spec that cannot be acted on. The memory in the status is kept for when it is mended.
+func (p *pass) refuse(ctx context.Context, reason, message string) error {
+	status := p.baseStatus()
+	p.setConditions(&status, idle(reason, message, v1alpha1.ConditionStalled)...)
+	return p.record(ctx, status, false)
+}
+
+// await reports the target without which spec.replicas cannot be adopted.
+func (p *pass) await(ctx context.Context, awaited *observed) error {
+	status := p.baseStatus()
+	status.Targets = nil
+	var running int64
+	for i, o := range p.observed {
+		t := p.snapshot.Targets[i]
+		entry := v1alpha1.TargetStatus{
+			Name: o.Name, State: v1alpha1.TargetSteady, GoalReplicas: spec.Int32(t.Requested),
+			RequestedReplicas: spec.Int32(t.Requested), AvailableReplicas: spec.Int32(min(t.Available, t.Requested)),
+			Memory: v1alpha1.TargetMemory{Object: o.key},
+		}
+		o.describeTrouble(&entry)
+		status.Targets = append(status.Targets, entry)
+		running += t.Requested
+	}
+	status.DesiredReplicas = spec.Int32(running)
+
+	raised := v1alpha1.ConditionReconciling
+	if p.Due(p.now, p.b.CreationTimestamp.Add(p.snapshot.Easing.ProgressDeadline)) {
+		raised = v1alpha1.ConditionStalled
+	}
+	message := fmt.Sprintf("spec.replicas is absent, and is adopted once every target has been read; waiting for %s: %s", awaited.Name, awaited.trouble.Message)
+	p.setConditions(&status, idle("AwaitingTargets", message, raised)...)
+	return p.record(ctx, status, false)
+}
+
+func (p *pass) targetStatus(ctx context.Context, i int) v1alpha1.TargetStatus {
+	o, t, outcome := p.observed[i], p.snapshot.Targets[i], p.decision.Targets[i]
+	s := v1alpha1.TargetStatus{
+		Name: o.Name, RequestedReplicas: spec.Int32(outcome.Requested), OccupiedReplicas: spec.Int32(t.Occupied), Overwrites: o.overwrites,
+	}
+	spec.RememberTarget(&s, outcome.Memory)
+	s.Memory.Object = o.key
+	switch {
+	case o.found != nil:
+		object := o.found.Object
+		s.Memory.UID, s.Memory.Generation, s.Memory.SpecReplicas = object.UID, object.Generation, spec.Int32(object.Spec)
+	case o.access == balancer.Frozen:
+		last := o.previous.Memory
+		s.Memory.UID, s.Memory.Generation, s.Memory.SpecReplicas = last.UID, last.Generation, last.SpecReplicas
+	}
+	if o.describeTrouble(&s) {
+		return s
+	}
+
+	s.Cause = p.cause(ctx, o, &s)
+	switch {
+	case s.Blocked != nil && s.Blocked.Phase == v1alpha1.ProbeReturning && outcome.Probed:
+		s.State, s.Reason = v1alpha1.TargetBlocked, "Returning"
+		s.Message = fmt.Sprintf("replicas are returning: %d of %d requested are available", s.AvailableReplicas, s.RequestedReplicas)
+	case s.Blocked != nil:
+		s.State, s.StuckReplicas = v1alpha1.TargetBlocked, s.RequestedReplicas-s.AvailableReplicas
+		s.Reason, s.Message = "StartupTimeout", p.describeBlock(&s, outcome.Probed)
+	case t.Requested > outcome.Goal || outcome.Requested > outcome.Goal:
+		s.State, s.Reason = v1alpha1.TargetDraining, "AboveGoal"
+		s.Message = fmt.Sprintf("%d requested, goal %d", max(t.Requested, outcome.Requested), s.GoalReplicas)
+	case outcome.Available < outcome.Goal:
+		s.State, s.Reason = v1alpha1.TargetFilling, "BelowGoal"
+		s.Message = fmt.Sprintf("%d of %d requested replicas available, goal %d", s.AvailableReplicas, s.RequestedReplicas, s.GoalReplicas)
+	case outcome.Retired:
+		s.State, s.Reason = v1alpha1.TargetDraining, "SessionsRunning"
+		s.Message = fmt.Sprintf("%d occupied servers stay until their sessions end", s.OccupiedReplicas)
+	default:
+		s.State = v1alpha1.TargetSteady
+	}
+	if s.Cause != nil {
+		s.Reason, s.Message = s.Cause.Reason, s.Message+": "+s.Cause.Message
+	}
+	return s
+}
+
+// describeTrouble fills in the state of a target that is not simply managed, and reports whether it is one.
+func (o *observed) describeTrouble(s *v1alpha1.TargetStatus) bool {
+	if o.access == balancer.Managed {
+		return false
+	}
+	s.State, s.Reason, s.Message = v1alpha1.TargetUnknown, o.trouble.Reason, printable.Clip(o.trouble.Message, 500)
+	if o.access == balancer.Missing {
+		s.State = v1alpha1.TargetMissing
+	}
+	return true
+}
+
+func (p *pass) describeBlock(s *v1alpha1.TargetStatus, probed bool) string {
+	b := s.Blocked
+	var next string
+	switch {
+	case !probed:
+		next = "not probed while it would get no more"
+	case b.ProbeUpSince != nil:
+		next = "a probe is up, and replicas return at " + stamp(b.ProbeUpSince.Add(p.snapshot.Fallback.ReturnAfter))
+	case b.Phase == v1alpha1.ProbeResting:
+		next = "next retry at " + stamp(b.Until.Time)
+	default:
+		next = fmt.Sprintf("retrying with %d probes until %s", b.Width, stamp(b.Until.Time))
+	}
+	return fmt.Sprintf("blocked since %s with %d available and %d stuck; %s", stamp(b.Since.Time), s.AvailableReplicas, s.StuckReplicas, next)
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

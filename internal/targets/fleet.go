@@ -1,0 +1,122 @@
+package targets
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/workload"
+)
+
+// A Fleet is read from its game servers. Its status is rolled up late, has no
+// generation, and cannot say which claim a server went to.
+var fleet = adapter{
+	direct: true,
+	trim: func(u *unstructured.Unstructured, o *workload.Object) {
+		overflow, _, _ := unstructured.NestedMap(u.Object, "spec", "allocationOverflow")
+		o.Counted, o.Overflow, o.Surge = true, len(overflow) > 0, rolloutSurge(u)
+		o.Distributed = text(u, "spec", "scheduling") == "Distributed"
+	},
+	members: func(workload.Object) *Members { return GameServers },
+	read:    readFleet,
+	look: func(o workload.Object, list Lister, _ time.Time) (int64, error) {
+		servers, err := list(GameServers)
+		r := readFleet(o, servers)
+		return max(r.Available-r.Leaving, r.Occupied), err
+	},
+	specFor: FleetSpec,
+	suspect: unreadyServer,
+	autoscalers: []watch.Source[string]{{
+		Query: watch.Query{Purpose: "rivals", Resource: agones.FleetAutoscalers},
+		Trim:  trimFleetAutoscaler,
+	}},
+}
+
+// GameServers are a Fleet's members.
+var GameServers = &Members{
+	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer,
+	urgent: func(old, updated workload.Member) bool {
+		return old.Occupied != updated.Occupied || old.Gone != updated.Gone
+	},
+}
+
+func trimGameServer(u *unstructured.Unstructured) workload.Member {
+	state, labels := agones.State(u), u.GetLabels()
+	occupied := state == agones.Allocated || state == agones.Reserved
+	return workload.Member{
+		Name:      u.GetName(),
+		Gone:      u.GetDeletionTimestamp() != nil || state == agones.Shutdown || state == agones.Unhealthy,
+		Scheduled: text(u, "status", "nodeName") != "",
+		Ready:     occupied || state == agones.Ready,
+		Occupied:  occupied,
+		Set:       labels[agones.SetLabel],
+		Created:   u.GetCreationTimestamp().Unix(),
+		Claim:     types.UID(labels[v1alpha1.ClaimLabel]),
+	}
+}
+
+func readFleet(o workload.Object, servers []workload.Member) (r balancer.Reading) {
+	var newest workload.Member
+	for _, s := range servers {
+		if !s.Gone && (s.Created > newest.Created || s.Created == newest.Created && s.Set > newest.Set) {
+			newest = s
+		}
+	}
+	var scheduled int64
+	for _, s := range servers {
+		switch {
+		case s.Gone:
+			continue
+		case s.Occupied:
+			r.Occupied++
+		case s.Set != newest.Set:
+			r.Outdated++
+		}
+		if s.Scheduled || s.Ready {
+			scheduled++
+		}
+	}
+	r.Existing, r.Available = count(servers)
+	r.Requested = max(o.Spec, r.Occupied)
+	switch {
+	case r.Outdated > 0:
+		r.Leaving = max(r.Existing-max(rolloutSize(o), r.Occupied), 0)
+	case o.Distributed:
+		// The oldest go first, ready or not.
+		r.Leaving = max(r.Existing-r.Requested, 0)
+	default:
+		// Packed removes the unscheduled first. After them the emptiest node goes, ready or not.
+		r.Free, r.Leaving = max(r.Requested-scheduled, 0), max(scheduled-r.Requested, 0)
+	}
+	return r
+}
+
+// FleetSpec writes a Fleet that should hold no free server as its minimum, so that
+// Agones does not replace a session that ends. With allocationOverflow that would
+// tell games to wind down, so there it is done only to a Fleet that is being drained.
+func FleetSpec(t *Target, o balancer.Outcome, minimum int64) int64 {
+	if o.Requested > t.Reading.Occupied || t.Object.Overflow && !o.Retired {
+		return o.Requested
+	}
+	return min(minimum, o.Requested)
+}
+
+func unreadyServer(servers []workload.Member) (kind, name string) {
+	for _, s := range servers {
+		if !s.Ready && !s.Gone && (name == "" || s.Name < name) {
+			name = s.Name
+		}
+	}
+	return "GameServer", name
+}
+
+func trimFleetAutoscaler(u *unstructured.Unstructured) (rival, target string) {
+	return "FleetAutoscaler " + u.GetName() + " also scales it; delete it, and keep the buffer in the Balancer's sizing.spare",
+		spec.Identity(v1alpha1.TargetReference{APIVersion: "agones.dev/v1", Kind: "Fleet", Name: text(u, "spec", "fleetName")})
+}

@@ -1,0 +1,105 @@
+package targets
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/workload"
+)
+
+// Members is one kind of object that a target is made of.
+type Members struct {
+	resource schema.GroupVersionResource
+	trim     func(*unstructured.Unstructured) workload.Member
+	// urgent, if set, picks out the changes that cannot wait to be batched.
+	urgent func(old, updated workload.Member) bool
+	// label, if set, is on every such object and holds its target's name. Otherwise the target's selector finds them.
+	label string
+}
+
+// Lister lists one target's members of one kind.
+type Lister func(*Members) ([]workload.Member, error)
+
+var podResource = corev1.SchemeGroupVersion.WithResource("pods")
+
+// The members that a target's selector finds.
+var (
+	Pods        = &Members{resource: podResource, trim: trimPod}
+	ReplicaSets = &Members{resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), trim: trimReplicaSet}
+)
+
+// cached lists members from a watch where there is one.
+func (t *Target) cached(ctx context.Context) Lister { return t.lister(ctx, t.reader.Session) }
+
+// Live lists members from the API server.
+func (t *Target) Live(ctx context.Context) Lister { return t.lister(ctx, nil) }
+
+func (t *Target) lister(ctx context.Context, session *watch.Session) Lister {
+	return func(m *Members) ([]workload.Member, error) {
+		source, topic := watch.Source[workload.Member]{
+			Query:  watch.Query{Purpose: "members", Resource: m.resource, Namespace: t.namespace, Labels: t.Object.Selector},
+			Trim:   func(u *unstructured.Unstructured) (workload.Member, string) { return m.trim(u), "" },
+			Urgent: func(old, updated workload.Member) bool { return m.urgent != nil && m.urgent(old, updated) },
+		}, ""
+		if m.label != "" {
+			source.Labels, topic = m.label, t.name
+			source.Trim = func(u *unstructured.Unstructured) (workload.Member, string) { return m.trim(u), u.GetLabels()[m.label] }
+		}
+		return watch.Read(ctx, session, t.reader.Client, source, t.namespace, topic)
+	}
+}
+
+func trimPod(u *unstructured.Unstructured) workload.Member {
+	phase, ready := corev1.PodPhase(text(u, "status", "phase")), condition(u, "Ready")
+	since, _ := time.Parse(time.RFC3339, text(ready, "lastTransitionTime")) // long ago if absent
+	return workload.Member{
+		Name: u.GetName(), Owner: controllerOf(u),
+		Gone:  u.GetDeletionTimestamp() != nil || phase == corev1.PodSucceeded || phase == corev1.PodFailed,
+		Ready: text(ready, "status") == "True", ReadySince: since.Unix(),
+	}
+}
+
+func trimReplicaSet(u *unstructured.Unstructured) workload.Member {
+	observed, _ := observedGeneration(u)
+	return workload.Member{
+		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u),
+		Size: number(u, "spec", "replicas"), ReadyReplicas: number(u, "status", "readyReplicas"), Stale: observed < u.GetGeneration(),
+	}
+}
+
+func controllerOf(u *unstructured.Unstructured) types.UID {
+	if owner := metav1.GetControllerOfNoCopy(u); owner != nil {
+		return owner.UID
+	}
+	return ""
+}
+
+// ownedBy drops the members of other workloads, which a selector may also match.
+func ownedBy(owner types.UID, members []workload.Member) (owned []workload.Member) {
+	for _, m := range members {
+		if m.Owner == owner {
+			owned = append(owned, m)
+		}
+	}
+	return owned
+}
+
+func count(members []workload.Member) (existing, ready int64) {
+	for _, m := range members {
+		if !m.Gone {
+			existing++
+			if m.Ready {
+				ready++
+			}
+		}
+	}
+	return existing, ready
+}
