@@ -66,14 +66,15 @@ func testMetrics(t *testing.T) {
 	}
 
 	// A target that cannot be written gives the counter its errors.
-	s.apply(refuseScaling)
-	demand := 10
-	s.eventually(func() error {
-		demand++ // The policy takes a moment to apply.
-		s.demand(demand)
-		return findSeries(scrape(), "evenkeel_scale_writes_total", `result="error"`)
-	})
-	s.admin("delete", "validatingadmissionpolicybinding", "refuse-scaling")
+	allow := s.refuseWrites("apps", "deployments/scale", "web-on-demand")
+	s.demand(11)
+	s.eventually(func() error { return findSeries(scrape(), "evenkeel_scale_writes_total", `result="error"`) })
+	allow()
+
+	allow = s.refuseWrites("balancer.x-k8s.io", "balancers/status", "web")
+	s.demand(3)
+	s.eventually(func() error { return findSeries(scrape(), "evenkeel_status_write_failures_total", `balancer="web"`) })
+	allow()
 
 	exported := scrape()
 	for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/monitoring.md"} {
@@ -99,20 +100,6 @@ func testMetrics(t *testing.T) {
 	s.kubectl("delete", "balancers", "--all")
 	expectGone(`balancer="`)
 }
-
-const refuseScaling = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: refuse-scaling}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments/scale], operations: [UPDATE]}]
-  validations: [{expression: "false"}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: refuse-scaling}
-spec: {policyName: refuse-scaling, validationActions: [Deny]}`
 
 var (
 	// metricUse matches a metric with its selector, and the labels that it is grouped by.

@@ -46,6 +46,7 @@ var badSpecs = []struct {
 }{
 	{"duplicate-name", "targets: [" + targetYAML("spot", "spot", "") + ", " + targetYAML("spot", "other", "") + ", " + targetYAML("ondemand", "ondemand", "") + "]", "spec.targets", "duplicate", true},
 	{"object-twice", besideOndemand(targetYAML("spot", "ondemand", "")), "spec.targets", "listed twice", true},
+	{"huge-name", besideOndemand(targetYAML(strings.Repeat("a", 254), "spot", "")), "spec.targets[0].name", "253", true},
 	{"min-above-max", besideOndemand(targetYAML("spot", "spot", "minReplicas: 5, maxReplicas: 4")), "spec.targets[0].minReplicas", "above maxReplicas", true},
 	{"unknown-in-order", "policy: {priorities: {targetOrder: [spot, typo]}}", "spec.policy.priorities.targetOrder", "unknown target", true},
 	{"unknown-in-weights", weightsYAML("spot: 1, typo: 1"), "spec.policy.proportions.targetProportions", "unknown target", true},
@@ -143,24 +144,34 @@ func TestSchemaBadObjectsAlreadyStored(t *testing.T) {
 	})
 }
 
-// storeBadSpecs stores them under a schema that checks nothing, while the controller is away.
 func storeBadSpecs(s *scenario) {
+	s.withoutSchemas(func() {
+		for _, bad := range badSpecs {
+			if bad.stored {
+				s.eventually(func() error { return s.cluster.Client.Create(s.ctx, s.patchedBalancer(bad.name, bad.patch)) })
+			}
+		}
+	})
+}
+
+// withoutSchemas lets a scenario store objects under schemas that check nothing, while the controller is away.
+func (s *scenario) withoutSchemas(store func()) {
 	s.must(controller.Kill())
 	defer func() {
 		s.kubectl("replace", "-k", cluster.Path("config", "crd"))
 		s.eventually(func() error {
-			if s.cluster.Client.Create(s.ctx, s.patchedBalancer("web", "replicas: -1"), client.DryRunAll) == nil {
-				return errors.New("the shipped schema is not back in force")
+			for _, bad := range []client.Object{s.patchedBalancer("trial", "replicas: -1"), s.claimWith("timeoutSeconds", -1)} {
+				if s.cluster.Client.Create(s.ctx, bad, client.DryRunAll) == nil {
+					return errors.New("the shipped schemas are not back in force")
+				}
 			}
 			return nil
 		})
 		s.must(controller.Start())
 	}()
-	s.kubectl("patch", "crd", "balancers.balancer.x-k8s.io", "--type=json", "-p",
-		`[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema", "value": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}]`)
-	for _, bad := range badSpecs {
-		if bad.stored {
-			s.eventually(func() error { return s.cluster.Client.Create(s.ctx, s.patchedBalancer(bad.name, bad.patch)) })
-		}
+	for _, resource := range []string{"balancers", "replicaclaims"} {
+		s.kubectl("patch", "crd", resource+".balancer.x-k8s.io", "--type=json", "-p",
+			`[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema", "value": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}]`)
 	}
+	store()
 }

@@ -44,17 +44,30 @@ func TestTargetMissingHoldsUpADrain(t *testing.T) {
 	})
 }
 
+// The controller may read HPAs, so it is the kind that stands in the way and no missing permission.
 func TestTargetWithoutScale(t *testing.T) {
 	run(t, func(s *scenario) {
-		s.kubectl("create", "configmap", "spot")
+		hpa := pinSpot("spot")
+		s.create(hpa)
 		s.deployment("ondemand", 0)
 		b := fixture.Priority(s.ns, 4, "spot", "ondemand")
-		b.Spec.Targets[0].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: "v1", Kind: "ConfigMap", Name: "spot"}
+		b.Spec.Targets[0].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Name: hpa.Name}
 		s.create(b)
 		s.settle(sizes{"ondemand": 4})
-		if have := s.targetStatus("spot"); have.State != v1alpha1.TargetUnknown && have.State != v1alpha1.TargetMissing || !mentions(have.Message, "scale") {
-			s.Fatalf("want a state and a message that say it cannot be scaled, have %s: %s", have.State, have.Message)
+		s.awaitTarget("spot", v1alpha1.TargetUnknown, "HorizontalPodAutoscaler spot has no /scale subresource")
+	})
+}
+
+func TestTargetThatIsRepointedStartsAfresh(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.start(s.spotFirst(6), sizes{"spot": 6})
+		s.edit(func(spec *v1alpha1.BalancerSpec) {
+			spec.Targets[0].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: "v1", Kind: "ReplicationController", Name: "other"}
+		})
+		if have := s.awaitTarget("spot", v1alpha1.TargetUnknown, "forbidden"); have.RequestedReplicas != 0 {
+			s.Errorf("an object that was never read is taken to request %d", have.RequestedReplicas)
 		}
+		s.settle(sizes{"ondemand": 6})
 	})
 }
 

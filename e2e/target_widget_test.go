@@ -95,19 +95,23 @@ func (w widgets) operate(ctx context.Context, widget *unstructured.Unstructured)
 	return c.Status().Patch(ctx, widget, client.RawPatch(types.MergePatchType, []byte(`{"status": {`+status+`}}`)))
 }
 
-// grant gives the controller the permissions that a custom kind needs, the documented way.
 func (w widgets) grant() {
 	w.Helper()
-	groups := []string{w.kind().Group}
+	w.grantKind(w.kind().Group, "widgets")
+}
+
+// grantKind gives the controller the permissions that a custom kind needs, the documented way.
+func (s *scenario) grantKind(group, resource string) {
+	s.Helper()
 	role := &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{Name: w.ns, Labels: map[string]string{"balancer.x-k8s.io/aggregate-to-controller": "true"}},
+		ObjectMeta: metav1.ObjectMeta{Name: s.ns, Labels: map[string]string{"balancer.x-k8s.io/aggregate-to-controller": "true"}},
 		Rules: []rbacv1.PolicyRule{
-			{APIGroups: groups, Resources: []string{"widgets"}, Verbs: []string{"get", "list", "watch"}},
-			{APIGroups: groups, Resources: []string{"widgets/scale"}, Verbs: []string{"get", "update"}},
+			{APIGroups: []string{group}, Resources: []string{resource}, Verbs: []string{"get", "list", "watch"}},
+			{APIGroups: []string{group}, Resources: []string{resource + "/scale"}, Verbs: []string{"get", "update"}},
 		},
 	}
-	w.must(w.cluster.Client.Create(w.ctx, role))
-	w.Cleanup(func() { w.must(client.IgnoreNotFound(w.cluster.Client.Delete(w.ctx, role))) })
+	s.must(s.cluster.Client.Create(s.ctx, role))
+	s.Cleanup(func() { s.must(client.IgnoreNotFound(s.cluster.Client.Delete(s.ctx, role))) })
 }
 
 func (w widgets) revoke() {

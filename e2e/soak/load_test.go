@@ -136,8 +136,8 @@ func (s *soak) operateWidgets(ctx context.Context) {
 		}
 		_, reported := w.Object["status"]
 		if !reported || number(&w, "status", "replicas") != int(set.Status.Replicas) || number(&w, "status", "readyReplicas") != int(set.Status.ReadyReplicas) {
-			_ = c.Status().Patch(ctx, &w, merge(`{"metadata": {"resourceVersion": %q}, "status": {"replicas": %d, "readyReplicas": %d}}`,
-				w.GetResourceVersion(), set.Status.Replicas, set.Status.ReadyReplicas))
+			_ = c.Status().Patch(ctx, &w, merge(`{"metadata": {"resourceVersion": %q}, "status": {"selector": %q, "replicas": %d, "readyReplicas": %d}}`,
+				w.GetResourceVersion(), podsLabel+"="+set.Name, set.Status.Replicas, set.Status.ReadyReplicas))
 		}
 	}
 }

@@ -80,10 +80,9 @@ func Start(ctx context.Context, opts Options) (_ *Cluster, err error) {
 // AuditLog is the API server's audit log, in JSON lines. Stop removes it.
 func (c *Cluster) AuditLog() string { return kwokPath(c.Name, "logs", "audit.log") }
 
-// RestartAPIServer kills the API server, leaves it down for a while, and returns
-// once it is ready again.
-func (c *Cluster) RestartAPIServer(ctx context.Context, down time.Duration) error {
-	pidFile := kwokPath(c.Name, "pids", "kube-apiserver.pid")
+// Signal sends a signal to one program of a local cluster's control plane.
+func (c *Cluster) Signal(program string, signal syscall.Signal) error {
+	pidFile := kwokPath(c.Name, "pids", program+".pid")
 	text, err := os.ReadFile(pidFile)
 	if err != nil {
 		return err
@@ -92,7 +91,13 @@ func (c *Cluster) RestartAPIServer(ctx context.Context, down time.Duration) erro
 	if err != nil {
 		return fmt.Errorf("%s: %w", pidFile, err)
 	}
-	if err := errors.Join(syscall.Kill(pid, syscall.SIGKILL), os.Remove(pidFile)); err != nil {
+	return syscall.Kill(pid, signal)
+}
+
+// RestartAPIServer kills the API server, leaves it down for a while, and returns
+// once it is ready again.
+func (c *Cluster) RestartAPIServer(ctx context.Context, down time.Duration) error {
+	if err := errors.Join(c.Signal("kube-apiserver", syscall.SIGKILL), os.Remove(kwokPath(c.Name, "pids", "kube-apiserver.pid"))); err != nil {
 		return err
 	}
 	select {

@@ -29,6 +29,11 @@ spec:
   selector:
     matchExpressions:
     - jq: {key: .metadata.deletionTimestamp, operator: Exists}
+  # A pod that lingers uses all of its grace period, as a program that is slow to stop does.
+  delay:
+    durationMilliseconds: 0
+    durationFrom:
+      jq: {expression: 'if .metadata.labels["e2e.evenkeel.test/lingers"] then .metadata.deletionTimestamp else "0s" end'}
   steps:
   - delete: true
 ---
