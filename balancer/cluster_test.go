@@ -72,6 +72,9 @@ func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation
 		m.cached = m.live()
 	}
 	seen := m.cached
+	if m.kind == opaque && seen.object.Existing == seen.object.Spec {
+		m.believed = seen.version
+	}
 	t, err := targets.New(spec.Kind(ref), m.name, seen.object, func(of *targets.Members) ([]workload.Member, error) {
 		m.watched = true
 		return m.members(of, seen.pods, seen.terminating), nil
@@ -87,8 +90,8 @@ func (v *visit) Live(_ context.Context, t *targets.Target) targets.Lister {
 	m := v.targets[v.index(string(t.Object.UID))]
 	return func(of *targets.Members) ([]workload.Member, error) {
 		members := m.members(of, m.pods, m.terminating)
-		if of == targets.Pods && len(members) == 0 {
-			m.podless = m.cached.version
+		if of == targets.Pods && len(members) == 0 && m.kind == custom && t.Object.Existing == t.Object.Spec {
+			m.believed = m.cached.version
 		}
 		if v.sabotage.members != nil {
 			v.sabotage.members(members)

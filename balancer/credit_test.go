@@ -147,3 +147,20 @@ func TestStatusFromBeforeADipDoesNotEndTheDoubt(t *testing.T) {
 		t.Errorf("%d count, and only 6 will stay", s.statusOf(a).AvailableReplicas)
 	}
 }
+
+func TestDipByAnotherEarnsNoCredit(t *testing.T) {
+	for _, k := range []kind{deployment, statefulSet, custom, packed} {
+		a := newModel("a", k, 10)
+		s := tell(t, 10, a)
+		s.step()
+		a.mute, a.startTime = true, time.Hour
+		a.byItself(func() {
+			a.scale(4, "another")
+			a.sync()
+			a.scale(10, "another")
+		})
+		if s.run(time.Minute); s.statusOf(a).AvailableReplicas != 4 {
+			t.Errorf("kind %d: %d count, and 4 serve", k, s.statusOf(a).AvailableReplicas)
+		}
+	}
+}

@@ -155,7 +155,7 @@ func (v *visit) checkWrite(target int, from, before int64) {
 			unseen += other.losses - seen.losses
 		}
 		// Nor, with no pods to look at, that a status which shows just the requested size is an old one.
-		if blind := other.kind == opaque || other.kind == custom && other.podless == seen.version; blind && seen.object.Existing == seen.object.Spec {
+		if v.readings[i] != nil && other.believed == seen.version {
 			unseen += max(seen.object.Available-other.lasting(), 0)
 		}
 	}
@@ -193,7 +193,10 @@ func (v *visit) checkCeiling(raised *model, l limits) {
 	var counted int64
 	for i, m := range v.targets {
 		if v.readings[i] == nil {
-			counted += m.spec
+			// What another has added to a target that cannot be read is unknown.
+			if counted += m.spec; m.manager == "another" {
+				counted -= max(m.spec-int64(v.statusOf(m).RequestedReplicas), 0)
+			}
 			continue
 		}
 		r, status := v.readings[i].Reading, v.statusOf(m)

@@ -65,13 +65,15 @@ type model struct {
 	// What has happened by itself, so that a check can allow for what no reader could have known.
 	losses, gains int64
 	allocations   int64
+	// meddled is set from another's write until its controller has acted. No status shows that loss yet.
+	meddled bool
 
 	status view // as last published
 	cached view // as the Balancer's cache has it
 	// watched is set if the last pass read its members, so that a change in them brings another.
 	watched bool
-	// podless is the version of the status at which a look last found no pod.
-	podless int64
+	// believed is the last version of its status that showed the requested size, with no pod to check it against.
+	believed int64
 	// Ticks since its controller, its status and the cache last caught up.
 	lags [3]int
 }
@@ -216,7 +218,7 @@ func (m *model) sync() {
 			}
 		}
 	}
-	m.synced, m.observed, m.inFlight = m.spec, m.generation, unlimited
+	m.synced, m.observed, m.inFlight, m.meddled = m.spec, m.generation, unlimited, false
 }
 
 func (m *model) roll() {
@@ -262,7 +264,7 @@ func (m *model) run(now time.Time) {
 			p.scheduled, p.swallowed = true, swallowed < m.swallows
 			scheduled, swallowed, m.gains = scheduled+1, swallowed+1, m.gains+1
 		}
-		if m.outage && !p.occupied || p.swallowed && m.swallows > 0 || m.broken && !p.ready && !p.outdated {
+		if (m.outage || p.swallowed && m.swallows > 0) && !p.occupied || m.broken && !p.ready && !p.outdated {
 			p.age = min(p.age, m.startTime-tick)
 		}
 		ready, available := p.scheduled && p.age >= m.startTime, p.scheduled && p.age >= m.startTime+m.minReady
@@ -305,6 +307,7 @@ func (m *model) heal() {
 
 func (m *model) scale(replicas int64, manager string) {
 	m.spec, m.generation, m.manager = replicas, m.generation+1, manager
+	m.meddled = m.meddled || manager == "another"
 }
 
 // evict has a pod begin to terminate.

@@ -60,7 +60,9 @@ func (m *model) publish() {
 	if !slices.EqualFunc(v.pods, m.pods, same) || !slices.EqualFunc(v.terminating, m.terminating, same) {
 		v.pods, v.terminating, v.podsVersion = slices.Clone(m.pods), slices.Clone(m.terminating), v.podsVersion+1
 	}
-	v.losses, v.gains, v.allocations = m.losses, m.gains, m.allocations
+	if v.gains, v.allocations = m.gains, m.allocations; !m.meddled {
+		v.losses = m.losses
+	}
 }
 
 // live is what the API server holds. Its controller stamps observedGeneration on counts that may be old.

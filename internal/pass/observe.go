@@ -116,10 +116,14 @@ func (p *pass) read(ctx context.Context, o *observed) (err error) {
 
 // inDoubt reports whether a status may count replicas that a shrink has removed.
 func inDoubt(t *targets.Target, memory v1alpha1.TargetMemory) bool {
-	// Another's raise can hide a shrink just as one of ours can.
-	left := int64(memory.SpecReplicas)
-	raised := t.Object.Generation >= memory.Generation && t.Object.Spec > left && t.Reading.Existing > left
-	return t.Object.UID == memory.UID && (memory.CreditLimit != nil || raised)
+	o, left := t.Object, int64(memory.SpecReplicas)
+	// Another's changes can hide a shrink just as ours can.
+	changed := o.Generation > memory.Generation || o.Generation == memory.Generation && o.Spec != left
+	if o.Silent && o.Selector == "" && len(t.Members) == 0 {
+		// Here a doubt may last, so it takes a sign of a shrink.
+		changed = changed && (o.Spec < left || o.Spec > left && t.Reading.Existing > left)
+	}
+	return o.UID == memory.UID && (memory.CreditLimit != nil || changed)
 }
 
 // planLook asks for another pass while a status stays in doubt, since what a look reads is not watched.
