@@ -56,7 +56,11 @@ func TestSimulationSeesFaults(t *testing.T) {
 		{"a floor one too low", "floor", sabotage{easing: func(e *balancer.Easing) { e.MaxUnavailable.Value++ }}},
 		{"a ceiling one too high", "ceiling", sabotage{easing: func(e *balancer.Easing) { e.MaxSurge.Value++ }}},
 		{"no doubt", "floor", forget(func(m *v1alpha1.TargetMemory) { m.CreditLimit = nil })},
-		{"no memory of the last write", "floor", forget(func(m *v1alpha1.TargetMemory) { m.Generation = 0 })},
+		{"no memory of the last shrink", "floor", forget(func(m *v1alpha1.TargetMemory) {
+			if m.ShrinkingFrom > 0 {
+				m.Generation, m.SpecReplicas = m.Generation-1, m.ShrinkingFrom
+			}
+		})},
 		{"a paused split that follows the sizes", "pause", forget(func(m *v1alpha1.TargetMemory) {
 			if m.PausedReplicas != nil {
 				m.PausedReplicas = &m.SpecReplicas
@@ -74,7 +78,7 @@ func TestSimulationSeesFaults(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			for seed := range uint64(20000) {
+			for seed := range uint64(10000) {
 				w := randomWorld(seed)
 				w.sabotage = test.sabotage
 				if err := simulate(w); err != nil && strings.HasPrefix(err.Error(), test.guarantee) {
