@@ -19,7 +19,8 @@ func credit(t *Target) (int64, *CreditLimit) {
 			return reported, nil
 		}
 	}
-	return min(reported, max(limit.Replicas, t.Occupied)),
+	// A replica that has become ready meanwhile may stay in place of an available one.
+	return min(reported, max(limit.Replicas-t.Warming, t.Occupied)),
 		&CreditLimit{Replicas: limit.Replicas, Exceeded: limit.Exceeded || t.Available > limit.Replicas}
 }
 

@@ -17,6 +17,7 @@ func TestOnlyEvidenceEndsADoubt(t *testing.T) {
 		stillSet bool
 	}{
 		{"its controller is behind", reading{Existing: 10, Available: 10, Look: balancer.Undecided}, 5, true},
+		{"it is behind, and may keep a merely ready pod", reading{Existing: 10, Available: 9, Warming: 1, Look: balancer.Undecided}, 4, true},
 		{"its status is stale", reading{Existing: 10, Available: 10, Stale: true}, 5, true},
 		{"its pods bear the status out", reading{Existing: 10, Available: 10, Look: balancer.Confirmed}, 10, false},
 		{"its pods are fewer", reading{Existing: 10, Available: 7, Look: balancer.Overstated}, 7, true},
