@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -60,7 +59,7 @@ func (r *claimReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	if blind := p.reader.Session.End(); blind {
 		p.Set(time.Now().Add(r.PollPeriod))
 	}
-	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+	if err != nil && !pass.Raced(err) {
 		return reconcile.Result{}, err
 	}
 	return requeue(p.At), nil

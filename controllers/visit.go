@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -73,7 +72,7 @@ func (v *visit) WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1alpha
 	switch {
 	case err == nil:
 		v.notes.version = updated.ResourceVersion
-	case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+	case !pass.Raced(err):
 		statusFailures.WithLabelValues(v.key.Namespace, v.key.Name).Inc()
 	}
 	return updated, err

@@ -85,7 +85,7 @@ func (p *pass) writeFor(step balancer.Step) (w Write, needed bool) {
 
 // abandon gives up the writes that are left, the first of which failed, and corrects the record.
 func (p *pass) abandon(ctx context.Context, left []Write, err error) error {
-	if raced(err) {
+	if Raced(err) {
 		return err
 	}
 	o := p.observed[left[0].Target]
@@ -121,7 +121,7 @@ func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence
 	if err == nil {
 		p.b = updated
 		p.announceChanges(&before)
-	} else if !raced(err) {
+	} else if !Raced(err) {
 		// The stored status is now out of date, so the event has to say what this one would have.
 		ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 		p.event(nil, corev1.EventTypeWarning, "StatusWriteFailed",

@@ -78,7 +78,7 @@ func (p *pass) retryUnwritable(ctx context.Context) {
 			}
 			w.DryRun = true
 			if err := p.cluster.Scale(ctx, o.found, w); err != nil {
-				if raced(err) {
+				if Raced(err) {
 					err = f.err
 				}
 				p.failures[o.key] = f.again(err, false, p.cluster.Now())

@@ -85,7 +85,7 @@ func (r Runner) Run(ctx context.Context, c Cluster, b *v1alpha1.Balancer, notes 
 	// The status holds microseconds, and must compare equal when nothing has changed.
 	p := &pass{Runner: r, Notes: notes, cluster: c, b: b, now: c.Now().Truncate(time.Microsecond)}
 	err := p.run(ctx)
-	if raced(err) {
+	if Raced(err) {
 		p.Set(c.Now().Add(pace.BackOff(10*time.Millisecond, p.races, 5*time.Second)))
 		p.races++
 		return p.At, nil
@@ -94,8 +94,8 @@ func (r Runner) Run(ctx context.Context, c Cluster, b *v1alpha1.Balancer, notes 
 	return p.At, err
 }
 
-// raced reports whether something changed under the pass, which is routine.
-func raced(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+// Raced reports whether something changed under the pass, which is routine.
+func Raced(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
 func (p *pass) run(ctx context.Context) error {
 	if problem := stored.Problem(p.b); problem != "" {
