@@ -50,6 +50,10 @@ func (*visit) Each(n int, read func(int) error) (err error) {
 
 func (*visit) Sibling(context.Context, string) *v1alpha1.Balancer { return nil }
 
+func (*visit) Family(context.Context, *v1alpha1.Balancer, *targets.Target) (pass.Family, error) {
+	return pass.Family{}, errors.New("the simulation has no workloadRef")
+}
+
 // Claims are Pending until the cache has shown their servers.
 func (v *visit) Claims(context.Context, *v1alpha1.Balancer) (pending []v1alpha1.ReplicaClaim, _ error) {
 	for n := v.sum(func(m *model) int64 { return m.cached.allocations }) + 1; n <= v.claims; n++ {

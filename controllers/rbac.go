@@ -1,7 +1,7 @@
 package controllers
 
 // The permissions of the controller and its webhook, from which
-// config/rbac/role.yaml is generated. Reading nodes is a grant of its own, in the chart.
+// config/rbac/role.yaml is generated. Reading nodes and writing Deployments are grants of their own, in the chart.
 //
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers/status;replicaclaims/status,verbs=update

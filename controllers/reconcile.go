@@ -32,6 +32,7 @@ type reconciler struct {
 	direct stored.Client
 	runner pass.Runner
 	scout  *nodes.Scout
+	copier *copyReconciler
 
 	mu       sync.Mutex
 	notebook map[client.ObjectKey]*notes

@@ -45,7 +45,7 @@ const (
 	balancerIndex = "balancer"
 )
 
-// Setup adds the Balancer and ReplicaClaim controllers, and their metrics, to a manager.
+// Setup adds the controllers of Balancers, their copies and ReplicaClaims, and their metrics, to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	reader, err := targets.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
@@ -68,7 +68,9 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		scout: nodes.NewScout(shared.watches), notebook: map[client.ObjectKey]*notes{},
 	}
 	claims := &claimReconciler{cluster: shared}
-	balancers.waker, claims.waker = &waker{}, &waker{}
+	copies := &copyReconciler{cluster: shared, direct: direct, attempts: map[client.ObjectKey]map[string]attempt{}}
+	balancers.waker, claims.waker, copies.waker = &waker{}, &waker{}, &waker{}
+	balancers.copier, copies.balancers = copies, balancers.waker
 	byBalancerName := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: claimedBalancer(o)[0]}}}
 	})
@@ -87,6 +89,9 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 			Watches(&v1alpha1.Balancer{}, &handler.EnqueueRequestForObject{}).
 			Watches(&v1alpha1.ReplicaClaim{}, handler.EnqueueRequestsFromMapFunc(claims.reportUndecodable)).
 			Complete(options.whileLeading(claims)),
+		copies.builder(mgr, "copies").
+			For(&v1alpha1.Balancer{}, builder.WithPredicates(predicate.Or[client.Object](predicate.NewPredicateFuncs(hasWorkload), hadWorkload))).
+			Complete(options.whileLeading(copies)),
 		mgr.Add(balancers.scout),
 		registerMetrics(mgr),
 	)
@@ -94,6 +99,16 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 
 // replaced passes the update that a delete and a create become when a watch misses both.
 var replaced = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() }}
+
+func hasWorkload(o client.Object) bool {
+	b, ok := o.(*v1alpha1.Balancer)
+	return ok && b.Spec.WorkloadRef != nil
+}
+
+var hadWorkload = predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	UpdateFunc: func(e event.UpdateEvent) bool { return hasWorkload(e.ObjectOld) },
+}
 
 // cluster is what a controller needs to read and write, and to be woken.
 type cluster struct {
@@ -124,7 +139,7 @@ func (c *cluster) options() controller.Options {
 
 func listedTargets(o client.Object) (identities []string) {
 	if b, ok := o.(*v1alpha1.Balancer); ok {
-		for _, t := range b.Spec.Targets {
+		for _, t := range spec.Targets(b, nil) {
 			identities = append(identities, spec.Identity(t.ScaleTargetRef))
 		}
 	}

@@ -125,13 +125,17 @@ func overdue(ctx context.Context) bool {
 	return time.Now().After(deadline)
 }
 
-// Event names the target, which keeps the recorder from folding one pass's events about different targets into one.
 func (v *visit) Event(b *v1alpha1.Balancer, about *v1alpha1.TargetReference, eventType, reason, message string) {
+	v.event(b, about, eventType, reason, message)
+}
+
+// event names the target, which keeps the recorder from folding one pass's events about different targets into one.
+func (c *cluster) event(b *v1alpha1.Balancer, about *v1alpha1.TargetReference, eventType, reason, message string) {
 	var related runtime.Object
 	if about != nil {
 		related = &corev1.ObjectReference{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: b.Namespace, Name: about.Name}
 	}
-	v.recorder.Eventf(b, related, eventType, reason, "Balance", "%s", message)
+	c.recorder.Eventf(b, related, eventType, reason, "Balance", "%s", message)
 }
 
 func (v *visit) MoveFinished(took time.Duration) {

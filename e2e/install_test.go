@@ -53,6 +53,16 @@ func TestInstallsAgree(t *testing.T) {
 	}
 }
 
+// Only the webhook checks who sets an overlay.
+func TestChartGrantsWritingDeploymentsOnlyWithTheWebhook(t *testing.T) {
+	s := &scenario{T: t, ctx: t.Context(), cluster: shared, ns: "default"}
+	for values, want := range map[string]bool{"webhook=true": true, "webhook=false": false, "writeDeployments=false": false, "webhook=false,writeDeployments=true": true} {
+		if _, have := s.manifests(s.helm("template", "evenkeel", chartPath, "--set", values))["ClusterRoleBinding/evenkeel-copies"]; have != want {
+			t.Errorf("%s: want the grant %t, have %t", values, want, have)
+		}
+	}
+}
+
 func testKustomize(t *testing.T) {
 	s := emptyCluster(t, "kustomize")
 	install := func() { s.admin("apply", "-k", cluster.Path("config", "install")) }
@@ -76,7 +86,8 @@ func testKustomize(t *testing.T) {
 		{"writer", "patch balancers --subresource=scale", "yes"},
 		{"writer", "update balancers --subresource=status", "no"},
 		{cluster.ControllerUser, "update deployments --subresource=scale", "yes"},
-		{cluster.ControllerUser, "update deployments", "no"},
+		{cluster.ControllerUser, "update deployments", "yes"},
+		{cluster.ControllerUser, "update statefulsets", "no"},
 		{cluster.ControllerUser, "delete pods", "no"},
 		{cluster.ControllerUser, "create pods --subresource=eviction", "no"},
 		{cluster.ControllerUser, "watch nodes", "yes"},
@@ -87,7 +98,7 @@ func testKustomize(t *testing.T) {
 		s.expectAccess(c.user, c.request, c.want)
 	}
 
-	// With no replica up, only a change of targets, policy, selector or evacuation is held back.
+	// With no replica up, only a change of targets, workloadRef, policy, selector or evacuation is held back.
 	for _, process := range r.processes {
 		s.must(process.Kill())
 	}
@@ -98,6 +109,7 @@ func testKustomize(t *testing.T) {
 		`{"policy": {"priorities": {"targetOrder": ["on-demand"]}}}`,
 		`{"selector": {"matchLabels": {"app": "other"}}}`,
 		`{"evacuation": null}`,
+		`{"workloadRef": {"name": "web"}}`,
 	} {
 		out, err := s.tryKubectl("", "patch", "balancer/web", "--type=merge", "-p", `{"spec": `+spec+`}`)
 		if err == nil || !strings.Contains(out, "failed calling webhook") {
@@ -127,7 +139,7 @@ func testHelmForOneNamespace(t *testing.T) {
 	if conditions := elsewhere.kubectl("get", "balancer/web", "-o", "jsonpath={.status.conditions}"); conditions != "" {
 		t.Errorf("a Balancer in another namespace was served: %s", conditions)
 	}
-	for _, request := range []string{"list pods", "list balancers", "update deployments --subresource=scale"} {
+	for _, request := range []string{"list pods", "list balancers", "create deployments", "update deployments --subresource=scale"} {
 		elsewhere.expectAccess("system:serviceaccount:team-system:team-controller", request, "no")
 	}
 
@@ -135,10 +147,18 @@ func testHelmForOneNamespace(t *testing.T) {
 	s.awaitCondition(v1alpha1.ConditionEvacuating, false, "NodesForbidden", "readNodes=true")
 	s.awaitEvent("NodesForbidden")
 	s.pluginSays("balancer status web", true, "NodesForbidden")
-	install("image=evenkeel:new,readNodes=true")
+	install("image=evenkeel:new,readNodes=true,writeDeployments=false")
 	s.awaitCondition(v1alpha1.ConditionEvacuating, false, "NoNodeLeaving")
 	s.admin("cordon", "--selector=pool.evenkeel.test/any")
 	s.awaitCondition(v1alpha1.ConditionEvacuating, true, "on-demand has 10 evacuating", "cordoned")
+
+	// With no grant to write Deployments, a workload keeps its replicas. This grant needs no restart either.
+	s.expectAccess("system:serviceaccount:team-system:team-controller", "create deployments", "no")
+	s.kubectl("apply", "-f", samplePath("workload.yaml"))
+	s.pluginSays("balancer status shop --wait --timeout "+patience.String(), false, "shop-spot cannot be written", "writeDeployments=true")
+	s.kubectl("wait", "deployment/shop", "--for=jsonpath={.spec.replicas}=1", "--timeout=0")
+	install("image=evenkeel:new")
+	s.kubectl("wait", "deployment/shop-spot", "--for=create", "--timeout="+patience.String())
 
 	s.helm("uninstall", name, "--namespace", namespace)
 	s.kubectl("get", "balancer/web")

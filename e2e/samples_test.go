@@ -20,6 +20,8 @@ func testSamples(t *testing.T) {
 	s.must(s.cluster.EnsureNamespace(s.ctx, "argocd"))
 	s.must(s.cluster.EnsureNamespace(s.ctx, "flux-system"))
 
+	s.admin("label", "nodes", "--all", "karpenter.sh/capacity-type=spot")
+
 	// A sample that names no namespace goes to the scenario's.
 	s.admin("config", "set-context", "--current", "--namespace", s.ns)
 	files, err := filepath.Glob(samplePath("*.yaml"))
@@ -29,7 +31,7 @@ func testSamples(t *testing.T) {
 	}
 
 	// The HPA has no metrics here, so it takes web from 10 to its minimum.
-	s.settle(sizes{"web-spot": 12, "web-on-demand": 0, "api-a": 6, "api-b": 3, "api-c": 3, "worker": 10})
+	s.settle(sizes{"web-spot": 12, "web-on-demand": 0, "api-a": 6, "api-b": 3, "api-c": 3, "worker": 10, "shop": 0, "shop-spot": 12})
 	s.kubectl("wait", "balancers", "--all", "--for=condition=Ready", "--timeout="+patience.String())
 	s.kubectl("wait", "balancer/worker", "--for=condition=HeldAtMinimum", "--timeout="+patience.String())
 	s.expectAccess(cluster.ControllerUser, "watch rollouts.argoproj.io", "yes")

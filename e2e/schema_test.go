@@ -76,6 +76,15 @@ var badSpecs = []struct {
 	{"17-taints", "evacuation: {taints: [a" + strings.Repeat(", a", 16) + "]}", "spec.evacuation.taints", "at most 16", false},
 	{"replace-anywhere", "evacuation: {replaceIn: Anywhere}", "spec.evacuation.replaceIn", "Unsupported value", false},
 	{"all-spare", "sizing: {spare: 100%}", "spec.sizing.spare", "below 100%", false},
+	{"another-workload-kind", "workloadRef: {kind: StatefulSet, name: web}", "spec.workloadRef.kind", "must be Deployment", false},
+	{"another-workload-group", "workloadRef: {apiVersion: argoproj.io/v1alpha1, name: web}", "spec.workloadRef.apiVersion", "only a Deployment", false},
+	{"overlay-of-nothing", besideOndemand("{name: spot, overlay: {}}"), "spec.workloadRef", "needs a workload", false},
+	{"overlay-and-reference", "workloadRef: {name: web}, " + besideOndemand(targetYAML("spot", "spot", "overlay: {}")), "spec.targets[0].scaleTargetRef", "exactly one", false},
+	{"bare-target", besideOndemand("{name: spot}"), "spec.targets[0].scaleTargetRef", "exactly one", false},
+	{"copy-name-in-capitals", "policy: null, workloadRef: {name: web}, targets: [{name: Spot, overlay: {}}]", "spec.targets[0].name", "lower-case", false},
+	{"long-label", "policy: null, workloadRef: {name: web}, targets: [{overlay: {}, name: " + strings.Repeat("a", 64) + "}]", "spec.targets[0].name", "at most 63", false},
+	{"long-copy-name", "workloadRef: {name: " + strings.Repeat("a", 238) + "}, " + besideOndemand("{name: spot, overlay: {}}"), "spec.workloadRef.name", "at most 242", false},
+	{"patch-as-text", "workloadRef: {name: web}, " + besideOndemand("{name: spot, overlay: {patch: 'spec: {}'}}"), "spec.targets[0].overlay.patch", "must be of type object", false},
 	{"total-min-above-max", "sizing: {minReplicas: 5, maxReplicas: 4}", "spec.sizing.minReplicas", "above maxReplicas", false},
 }
 
@@ -119,6 +128,7 @@ func TestSchemaAcceptsItsLimits(t *testing.T) {
 			"sizing: {spare: 99%}",
 			"policy: {fallback: {startupTimeoutSeconds: 0, unschedulableTimeoutSeconds: 0, probeReplicas: 0, returnAfterSeconds: 9, maxReturnAfterSeconds: 9}}",
 			"evacuation: {}",
+			"selector: null, workloadRef: {name: " + strings.Repeat("a", 237) + "}, " + besideOndemand("{name: spot, overlay: {}}"),
 			"evacuation: {cordon: false, taints: [Maintenance, example.com/a_b.c], replaceIn: OtherTargets}",
 		} {
 			if err := s.cluster.Client.Create(s.ctx, s.patchedBalancer("web", patch), client.DryRunAll); err != nil {

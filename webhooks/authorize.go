@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,13 +15,34 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
+// user is who is asking. With no request it is nobody, who may do nothing.
+func user(ctx context.Context) authenticationv1.UserInfo {
+	request, _ := admission.RequestFromContext(ctx)
+	return request.UserInfo
+}
+
+func (v *validator) may(ctx context.Context, what authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: what.Namespace}, Spec: access.Subject(user(ctx))}
+	review.Spec.ResourceAttributes = &what
+	err := v.client.Create(ctx, review)
+	return review.Status.Allowed, err
+}
+
+// mayNotCopy says why the requesting user could not make a copy of a Deployment themselves, or returns "" if they could.
+func (v *validator) mayNotCopy(ctx context.Context, namespace, workload string) (string, error) {
+	for _, need := range []struct{ verb, name, what string }{{"get", workload, fmt.Sprintf("read Deployment %q", workload)}, {"create", "", "create Deployments"}} {
+		if allowed, err := v.may(ctx, authorizationv1.ResourceAttributes{
+			Namespace: namespace, Verb: need.verb, Group: "apps", Resource: "deployments", Name: need.name,
+		}); !allowed || err != nil {
+			return fmt.Sprintf("user %q may not %s here, which it takes to set or change workloadRef or an overlay", user(ctx).Username, need.what), err
+		}
+	}
+	return "", nil
+}
+
 // unauthorized says why the requesting user could not scale the object
 // themselves, or returns "" if they could: through /scale, or by editing it.
 func (v *validator) unauthorized(ctx context.Context, namespace string, ref v1alpha1.TargetReference) (string, error) {
-	request, err := admission.RequestFromContext(ctx)
-	if err != nil {
-		return "", err
-	}
 	// A kind that is not installed has no resource name yet, and a guess could
 	// be wrong. Only a user who may scale anything in its group may name it.
 	kind, resource := spec.Kind(ref), "*"
@@ -30,18 +52,15 @@ func (v *validator) unauthorized(ctx context.Context, namespace string, ref v1al
 		return "", err
 	}
 
-	user := request.UserInfo
 	for _, way := range []struct{ verb, subresource string }{{"update", "scale"}, {"patch", "scale"}, {"update", ""}, {"patch", ""}} {
-		review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: access.Subject(user)}
-		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+		if allowed, err := v.may(ctx, authorizationv1.ResourceAttributes{
 			Namespace: namespace, Verb: way.verb, Group: kind.Group, Resource: resource, Subresource: way.subresource, Name: ref.Name,
-		}
-		if err := v.client.Create(ctx, review); err != nil || review.Status.Allowed {
+		}); allowed || err != nil {
 			return "", err
 		}
 	}
 	if resource == "*" {
-		return fmt.Sprintf("the kind %q is not installed, so there is no telling whether user %q may scale it; install its CRD first", kind, user.Username), nil
+		return fmt.Sprintf("the kind %q is not installed, so there is no telling whether user %q may scale it; install its CRD first", kind, user(ctx).Username), nil
 	}
-	return fmt.Sprintf("user %q may not scale %s %q; that takes update or patch on %s/scale", user.Username, ref.Kind, ref.Name, resource), nil
+	return fmt.Sprintf("user %q may not scale %s %q; that takes update or patch on %s/scale", user(ctx).Username, ref.Kind, ref.Name, resource), nil
 }

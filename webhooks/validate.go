@@ -51,40 +51,52 @@ func (v *validator) ValidateDelete(context.Context, *v1alpha1.Balancer) (admissi
 	return nil, nil
 }
 
-// ValidateUpdate refuses only for targets that are being added, so that a
+// ValidateUpdate refuses only for targets that are being added and overlays that are being changed, so that a
 // Balancer which is already in trouble can still be paused, drained or mended.
 func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balancer) (admission.Warnings, error) {
 	if errs := spec.Validate(b); len(errs) > 0 {
 		return nil, invalid(b, errs)
 	}
+	all := spec.Targets(b, nil)
 	added := func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }
 	var others []v1alpha1.Balancer
-	if slices.ContainsFunc(b.Spec.Targets, added) {
-		all, err := v.live.List(ctx, b.Namespace)
+	if slices.ContainsFunc(all, added) {
+		listed, err := v.live.List(ctx, b.Namespace)
 		if err != nil {
 			return nil, apierrors.NewInternalError(err)
 		}
-		others = slices.DeleteFunc(all, func(o v1alpha1.Balancer) bool { return o.Name == b.Name || o.DeletionTimestamp != nil })
+		others = slices.DeleteFunc(listed, func(o v1alpha1.Balancer) bool { return o.Name == b.Name || o.DeletionTimestamp != nil })
 	}
 
-	refusals, warnings := make([]field.ErrorList, len(b.Spec.Targets)), make([][]string, len(b.Spec.Targets))
+	workload, err := v.workload(ctx, old, b)
+	if err != nil {
+		return nil, err
+	}
+
+	refusals, warnings := make([]field.ErrorList, len(all)), make([][]string, len(all))
 	atRisk := v.budgetsAtRisk(ctx, b)
 	var checks errgroup.Group
 	checks.SetLimit(16)
-	for i, t := range b.Spec.Targets {
+	for i, t := range all {
 		checks.Go(func() error {
-			path := field.NewPath("spec", "targets").Index(i)
+			path, refPath := paths(b, i)
 			if added(t) {
-				why, err := v.refusal(ctx, b, t.ScaleTargetRef, others)
+				why, err := v.refusal(ctx, b, t, others)
 				if why != "" {
-					refusals[i] = field.ErrorList{field.Forbidden(path.Child("scaleTargetRef"), why)}
+					refusals[i] = field.ErrorList{field.Forbidden(refPath, why)}
 				}
 				if why != "" || err != nil {
 					return err
 				}
 			}
-			for _, warning := range v.warnings(ctx, b, t, atRisk) {
-				warnings[i] = append(warnings[i], fmt.Sprintf("%s (%+q): %s", path, t.Name, warning))
+			notes := v.warnings(ctx, b, t, atRisk)
+			if workload != nil && t.Overlay != nil && changesOverlay(old, b, t) {
+				var note []string
+				note, refusals[i] = v.rehearse(ctx, spec.Recipe(b, i, workload))
+				notes = append(notes, note...)
+			}
+			for _, note := range notes {
+				warnings[i] = append(warnings[i], fmt.Sprintf("%s (%+q): %s", path, t.Name, note))
 			}
 			return nil
 		})
@@ -95,13 +107,28 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if errs := slices.Concat(refusals...); len(errs) > 0 {
 		return nil, invalid(b, errs)
 	}
-	return slices.Concat(warnings...), nil
+	return append(slices.Concat(warnings...), leftBehind(old, b)...), nil
+}
+
+// paths is where the i-th of all targets stands, and where it names its object.
+func paths(b *v1alpha1.Balancer, i int) (target, ref *field.Path) {
+	switch target = field.NewPath("spec", "targets").Index(i); {
+	case i >= len(b.Spec.Targets):
+		return workloadPath, workloadPath
+	case b.Spec.Targets[i].Overlay != nil:
+		return target, target.Child("name")
+	}
+	return target, target.Child("scaleTargetRef")
 }
 
 // refusal says why a target may not be added, or returns "".
-func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, ref v1alpha1.TargetReference, others []v1alpha1.Balancer) (string, error) {
-	if why, err := v.unauthorized(ctx, b.Namespace, ref); why != "" || err != nil {
-		return why, err
+func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, others []v1alpha1.Balancer) (string, error) {
+	ref := t.ScaleTargetRef
+	// Whoever may make a copy may scale it.
+	if t.Overlay == nil {
+		if why, err := v.unauthorized(ctx, b.Namespace, ref); why != "" || err != nil {
+			return why, err
+		}
 	}
 	alone := &v1alpha1.Balancer{ObjectMeta: b.ObjectMeta, Spec: v1alpha1.BalancerSpec{Targets: []v1alpha1.Target{{ScaleTargetRef: ref}}}}
 	if cycle := spec.Cycle(alone, func(name string) *v1alpha1.Balancer {

@@ -12,13 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // warnings lists what is allowed but is probably a mistake. A check that cannot be made says nothing.
 func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, atRisk []policyv1.PodDisruptionBudget) (warnings []string) {
 	ref := t.ScaleTargetRef
-	if leftOut(b, t.Name) {
+	if leftOut(b, t.Name) && !spec.Implied(b, t.Name) {
 		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
 	}
 	if t.StartupTimeoutSeconds != nil && (b.Spec.Policy == nil || b.Spec.Policy.Fallback == nil) {
@@ -36,6 +37,10 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	switch {
 	case meta.IsNoMatchError(err):
 		warnings = append(warnings, fmt.Sprintf("the kind %+q does not exist yet; check apiVersion and kind", spec.Kind(ref)))
+	case t.Overlay != nil:
+		if err == nil && copies.Read(object).Workload != b.Spec.WorkloadRef.Name {
+			warnings = append(warnings, fmt.Sprintf("Deployment %s exists and is not a copy, so it is left alone and the target gets nothing", ref.Name))
+		}
 	case apierrors.IsNotFound(err):
 		warnings = append(warnings, fmt.Sprintf("%s %+q does not exist yet", mapping.GroupVersionKind.Kind, ref.Name))
 	case err == nil:

@@ -45,10 +45,12 @@ type BalancerList struct {
 // BalancerSpec says how many replicas to run, where, and how to move them.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
-// +kubebuilder:validation:XValidation:rule="has(self.selector) || (has(self.sizing) && self.sizing.demand == 'Allocations')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless sizing.demand is Allocations"
-// +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand != 'Allocations' || self.targets.all(t, t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations counts occupied game servers, so every target must be an agones.dev Fleet"
+// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.workloadRef) || (has(self.sizing) && self.sizing.demand == 'Allocations')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless workloadRef is set or sizing.demand is Allocations"
+// +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand != 'Allocations' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations counts occupied game servers, so every target must be an agones.dev Fleet"
 // +kubebuilder:validation:XValidation:rule="!has(self.policy) || self.policy.policyName != 'priority' || !has(self.policy.priorities) || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target: each entry must be the name of one of spec.targets"
 // +kubebuilder:validation:XValidation:rule="!has(self.policy) || self.policy.policyName != 'proportional' || !has(self.policy.proportions) || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target: each key must be the name of one of spec.targets"
+// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || !self.targets.exists(t, has(t.overlay))",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload to copy"
+// +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || self.targets.all(t, !has(t.overlay) || size(self.workloadRef.name) + size(t.name) < 242)",fieldPath=".workloadRef.name",message="too long: the name of each copy, WORKLOAD-TARGET, may have at most 242 characters"
 type BalancerSpec struct {
 	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
 	// out, the controller sets it to the demand it last saw, or for a new
@@ -66,22 +68,29 @@ type BalancerSpec struct {
 	Paused bool `json:"paused,omitempty"`
 
 	// selector matches the pods of all targets, and no others. It is published
-	// on /scale, where an HPA reads it, and may be 64 KiB long. Required unless
+	// on /scale, where an HPA reads it, and may be 64 KiB long. With workloadRef
+	// it defaults to the workload's. Otherwise it is required, unless
 	// sizing.demand is Allocations.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+
+	// workloadRef names a Deployment, of which the controller keeps a copy for
+	// each target with an overlay. The Deployment itself is emptied in an eased
+	// move, unless a target lists it. Only its /scale is ever written.
+	// +optional
+	WorkloadRef *WorkloadReference `json:"workloadRef,omitempty"`
 
 	// The rules on targets compare every pair, so they pass over a list that has
 	// not changed. Otherwise each write of a status would pay for them.
 
 	// targets are the objects that run the replicas, all in the Balancer's
 	// namespace. A target that is removed from the list keeps the size it has;
-	// to empty it, first set its maxReplicas to 0.
+	// to empty it, first set its maxReplicas to 0. A copy is emptied and deleted.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, self.exists_one(b, a.name == b.name))",message="duplicate target name: each name must be unique"
-	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, self.exists_one(b, a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains('/') ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0, a.scaleTargetRef.apiVersion.indexOf('/') + 1)) : !b.scaleTargetRef.apiVersion.contains('/'))))",message="the same object is listed twice: each scaleTargetRef must be unique"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, !has(a.scaleTargetRef) || self.exists_one(b, has(b.scaleTargetRef) && a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains('/') ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0, a.scaleTargetRef.apiVersion.indexOf('/') + 1)) : !b.scaleTargetRef.apiVersion.contains('/'))))",message="the same object is listed twice: each scaleTargetRef must be unique"
 	Targets []Target `json:"targets"`
 
 	// policy says how replicas are placed and moved. A single target needs none.
@@ -106,6 +115,8 @@ type BalancerSpec struct {
 // Target is one object that runs some of the replicas.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+// +kubebuilder:validation:XValidation:rule="has(self.scaleTargetRef) != has(self.overlay)",fieldPath=".scaleTargetRef",message="exactly one of scaleTargetRef and overlay is required"
+// +kubebuilder:validation:XValidation:rule="!has(self.overlay) || self.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".name",message="with an overlay it goes into the copy's name and a label, so it must be at most 63 lower-case letters, digits and inner dashes"
 type Target struct {
 	// name identifies the target in the policy, the status and the metrics.
 	// +kubebuilder:validation:MinLength=1
@@ -114,7 +125,13 @@ type Target struct {
 
 	// scaleTargetRef points to a Deployment, a StatefulSet, an Agones Fleet or
 	// any other object with a /scale subresource.
-	ScaleTargetRef TargetReference `json:"scaleTargetRef"`
+	// +optional
+	ScaleTargetRef TargetReference `json:"scaleTargetRef,omitzero"`
+
+	// overlay, in place of scaleTargetRef, makes the target a copy of
+	// spec.workloadRef, named WORKLOAD-TARGET. {} copies it as it is.
+	// +optional
+	Overlay *Overlay `json:"overlay,omitempty"`
 
 	// minReplicas is always requested of this target, even when the minimums
 	// add up to more than the total or the policy leaves the target out.

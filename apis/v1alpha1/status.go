@@ -9,9 +9,9 @@ import (
 const (
 	// ConditionBalancing is True when the controller can act on the Balancer.
 	ConditionBalancing = "Balancing"
-	// ConditionReady is True when every target is at its goal and the total is available.
+	// ConditionReady is True when every target is at its goal, the total is available, and no release is under way.
 	ConditionReady = "Ready"
-	// ConditionReconciling is True while a move or a resize is under way.
+	// ConditionReconciling is True while a move, a resize or a release is under way.
 	ConditionReconciling = "Reconciling"
 	// ConditionStalled is True when nothing has advanced for the progress
 	// deadline, or the spec cannot be acted on.
@@ -39,7 +39,7 @@ type BalancerStatus struct {
 	// +optional
 	Replicas int32 `json:"replicas"`
 
-	// selector is spec.selector as a string, for /scale.
+	// selector is spec.selector, or the workload's, as a string, for /scale.
 	// +optional
 	// +kubebuilder:validation:MaxLength=65536
 	Selector string `json:"selector"`
@@ -62,11 +62,16 @@ type BalancerStatus struct {
 	// +optional
 	AvailableReplicas int32 `json:"availableReplicas"`
 
-	// targets has one entry for each of spec.targets.
+	// targets has one entry for each of spec.targets. After those, named
+	// deployment/NAME, come a workload that is not listed and its retired copies.
 	// +optional
 	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:MaxItems=201
 	Targets []TargetStatus `json:"targets,omitempty"`
+
+	// workload describes spec.workloadRef and its copies.
+	// +optional
+	Workload *WorkloadStatus `json:"workload,omitempty"`
 
 	// progress follows the move or resize that is under way.
 	// +optional
@@ -168,6 +173,20 @@ type TargetStatus struct {
 	// occupiedReplicas is how many game servers are Allocated or Reserved.
 	// +optional
 	OccupiedReplicas int32 `json:"occupiedReplicas,omitempty"`
+
+	// version is a digest of a Deployment's pod template. A copy has that of the template it was made from.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	Version string `json:"version,omitempty"`
+
+	// image is the image of a Deployment's first container.
+	// +optional
+	// +kubebuilder:validation:MaxLength=300
+	Image string `json:"image,omitempty"`
+
+	// release is set while a Deployment has yet to finish rolling that version out.
+	// +optional
+	Release *Release `json:"release,omitempty"`
 
 	// reason is the cause of the state in one word.
 	// +optional
@@ -299,6 +318,11 @@ type TargetMemory struct {
 	// outdatedReplicas is how many replicas a rollout had yet to replace.
 	// +optional
 	OutdatedReplicas int32 `json:"outdatedReplicas,omitempty"`
+
+	// template is a digest of a copy's own pod template, overlay included.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	Template string `json:"template,omitempty"`
 
 	// servingReplicas is how many of availableReplicas are evacuating.
 	// +optional

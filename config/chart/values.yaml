@@ -11,6 +11,10 @@ watchNamespace: ""
 # Let the controller list and watch nodes, which spec.evacuation needs. Left unset, it may, unless watchNamespace is set.
 readNodes: null
 
+# Let the controller write Deployments, which overlays need. Left unset, it may, unless the webhook is off:
+# only the webhook keeps someone who may not create Deployments from running pods through an overlay.
+writeDeployments: null
+
 # Install and upgrade the CRDs. They stay when the release is uninstalled.
 installCRDs: true
 

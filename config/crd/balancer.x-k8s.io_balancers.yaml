@@ -329,7 +329,8 @@ spec:
               selector:
                 description: |-
                   selector matches the pods of all targets, and no others. It is published
-                  on /scale, where an HPA reads it, and may be 64 KiB long. Required unless
+                  on /scale, where an HPA reads it, and may be 64 KiB long. With workloadRef
+                  it defaults to the workload's. Otherwise it is required, unless
                   sizing.demand is Allocations.
                 properties:
                   matchExpressions:
@@ -442,7 +443,7 @@ spec:
                 description: |-
                   targets are the objects that run the replicas, all in the Balancer's
                   namespace. A target that is removed from the list keeps the size it has;
-                  to empty it, first set its maxReplicas to 0.
+                  to empty it, first set its maxReplicas to 0. A copy is emptied and deleted.
                 items:
                   description: Target is one object that runs some of the replicas.
                   properties:
@@ -474,6 +475,71 @@ spec:
                       maxLength: 253
                       minLength: 1
                       type: string
+                    overlay:
+                      description: |-
+                        overlay, in place of scaleTargetRef, makes the target a copy of
+                        spec.workloadRef, named WORKLOAD-TARGET. {} copies it as it is.
+                      properties:
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: labels are added to the pods.
+                          maxProperties: 64
+                          type: object
+                        nodeSelector:
+                          additionalProperties:
+                            type: string
+                          description: nodeSelector is merged over the workload's,
+                            key by key.
+                          maxProperties: 64
+                          type: object
+                        patch:
+                          description: |-
+                            patch is a strategic merge patch of the pod template, and is applied last.
+                            It must leave the pods within the workload's selector.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          description: tolerations are added to the workload's.
+                          items:
+                            description: Toleration has the fields of a pod's.
+                            properties:
+                              effect:
+                                description: effect is NoSchedule, PreferNoSchedule
+                                  or NoExecute. Left out, it is any of them.
+                                enum:
+                                - ""
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                                type: string
+                              key:
+                                description: key is the taint's key. Left out, any
+                                  key is tolerated.
+                                maxLength: 317
+                                type: string
+                              operator:
+                                description: operator is Equal, the default, or Exists
+                                  for any value.
+                                maxLength: 16
+                                type: string
+                              tolerationSeconds:
+                                description: tolerationSeconds is how long a pod stays
+                                  after a NoExecute taint. Left out, it stays.
+                                format: int64
+                                type: integer
+                                x-kubernetes-validations:
+                                - message: must be a whole number
+                                  rule: type(self) == int
+                              value:
+                                description: value is the taint's value.
+                                maxLength: 63
+                                type: string
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
                     scaleTargetRef:
                       description: |-
                         scaleTargetRef points to a Deployment, a StatefulSet, an Agones Fleet or
@@ -517,13 +583,20 @@ spec:
                         rule: type(self) == int
                   required:
                   - name
-                  - scaleTargetRef
                   type: object
                   x-kubernetes-validations:
                   - fieldPath: .minReplicas
                     message: minReplicas must not be above maxReplicas
                     rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas
                       <= self.maxReplicas'
+                  - fieldPath: .scaleTargetRef
+                    message: exactly one of scaleTargetRef and overlay is required
+                    rule: has(self.scaleTargetRef) != has(self.overlay)
+                  - fieldPath: .name
+                    message: with an overlay it goes into the copy's name and a label,
+                      so it must be at most 63 lower-case letters, digits and inner
+                      dashes
+                    rule: '!has(self.overlay) || self.name.matches(''^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$'')'
                 maxItems: 100
                 minItems: 1
                 type: array
@@ -537,10 +610,42 @@ spec:
                     be unique'
                   optionalOldSelf: true
                   rule: 'oldSelf.hasValue() && self == oldSelf.value() || self.all(a,
-                    self.exists_one(b, a.scaleTargetRef.name == b.scaleTargetRef.name
-                    && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains(''/'')
+                    !has(a.scaleTargetRef) || self.exists_one(b, has(b.scaleTargetRef)
+                    && a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind
+                    == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains(''/'')
                     ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0,
                     a.scaleTargetRef.apiVersion.indexOf(''/'') + 1)) : !b.scaleTargetRef.apiVersion.contains(''/''))))'
+              workloadRef:
+                description: |-
+                  workloadRef names a Deployment, of which the controller keeps a copy for
+                  each target with an overlay. The Deployment itself is emptied in an eased
+                  move, unless a target lists it. Only its /scale is ever written.
+                properties:
+                  apiVersion:
+                    default: apps/v1
+                    description: apiVersion is apps/v1.
+                    maxLength: 128
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be apps/v1: only a Deployment can be copied'
+                      rule: self == 'apps/v1'
+                  kind:
+                    default: Deployment
+                    description: kind is Deployment.
+                    maxLength: 63
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be Deployment: list any other kind under targets,
+                        with a scaleTargetRef'
+                      rule: self == 'Deployment'
+                  name:
+                    description: name is the Deployment's name.
+                    maxLength: 240
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
             required:
             - targets
             type: object
@@ -550,15 +655,17 @@ spec:
               reason: FieldValueRequired
               rule: has(self.policy) || size(self.targets) <= 1
             - fieldPath: .selector
-              message: a selector is required unless sizing.demand is Allocations
+              message: a selector is required unless workloadRef is set or sizing.demand
+                is Allocations
               reason: FieldValueRequired
-              rule: has(self.selector) || (has(self.sizing) && self.sizing.demand
-                == 'Allocations')
+              rule: has(self.selector) || has(self.workloadRef) || (has(self.sizing)
+                && self.sizing.demand == 'Allocations')
             - fieldPath: .sizing.demand
               message: Allocations counts occupied game servers, so every target must
                 be an agones.dev Fleet
               rule: '!has(self.sizing) || self.sizing.demand != ''Allocations'' ||
-                self.targets.all(t, t.scaleTargetRef.kind == ''Fleet'' && has(t.scaleTargetRef.apiVersion)
+                !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef)
+                && t.scaleTargetRef.kind == ''Fleet'' && has(t.scaleTargetRef.apiVersion)
                 && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))'
             - fieldPath: .policy.priorities.targetOrder
               message: 'names an unknown target: each entry must be the name of one
@@ -572,6 +679,15 @@ spec:
               rule: '!has(self.policy) || self.policy.policyName != ''proportional''
                 || !has(self.policy.proportions) || size(self.targets.filter(t, t.name
                 in self.policy.proportions.targetProportions)) >= size(self.policy.proportions.targetProportions)'
+            - fieldPath: .workloadRef
+              message: a target with an overlay needs a workload to copy
+              reason: FieldValueRequired
+              rule: has(self.workloadRef) || !self.targets.exists(t, has(t.overlay))
+            - fieldPath: .workloadRef.name
+              message: 'too long: the name of each copy, WORKLOAD-TARGET, may have
+                at most 242 characters'
+              rule: '!has(self.workloadRef) || self.targets.all(t, !has(t.overlay)
+                || size(self.workloadRef.name) + size(t.name) < 242)'
           status:
             default:
               observedGeneration: 0
@@ -705,7 +821,8 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: selector is spec.selector as a string, for /scale.
+                description: selector is spec.selector, or the workload's, as a string,
+                  for /scale.
                 maxLength: 65536
                 type: string
               surplusReplicas:
@@ -715,7 +832,9 @@ spec:
                 format: int32
                 type: integer
               targets:
-                description: targets has one entry for each of spec.targets.
+                description: |-
+                  targets has one entry for each of spec.targets. After those, named
+                  deployment/NAME, come a workload that is not listed and its retired copies.
                 items:
                   description: TargetStatus describes one target.
                   properties:
@@ -802,6 +921,10 @@ spec:
                         targets are blocked or missing.
                       format: int32
                       type: integer
+                    image:
+                      description: image is the image of a Deployment's first container.
+                      maxLength: 300
+                      type: string
                     leavingNodes:
                       description: leavingNodes are the nodes that those are on, the
                         first 8 by name.
@@ -946,6 +1069,11 @@ spec:
                             up to count, while the target's replicas crash.
                           format: int32
                           type: integer
+                        template:
+                          description: template is a digest of a copy's own pod template,
+                            overlay included.
+                          maxLength: 64
+                          type: string
                         uid:
                           description: uid identifies the object that the rest describes.
                           maxLength: 128
@@ -995,6 +1123,32 @@ spec:
                       description: reason is the cause of the state in one word.
                       maxLength: 64
                       type: string
+                    release:
+                      description: release is set while a Deployment has yet to finish
+                        rolling that version out.
+                      properties:
+                        availableReplicas:
+                          description: availableReplicas is how many new pods are
+                            sure to have been available.
+                          format: int32
+                          type: integer
+                        followsStuck:
+                          description: followsStuck is true if it replaces a rollout
+                            that had left the target blocked.
+                          type: boolean
+                        lastAdvanceTime:
+                          description: |-
+                            lastAdvanceTime is when a new pod last became available. The Deployment's
+                            progressDeadlineSeconds counts from here. It is absent while the rollout is not waited for.
+                          format: date-time
+                          type: string
+                        startTime:
+                          description: startTime is when the rollout was first seen.
+                          format: date-time
+                          type: string
+                      required:
+                      - startTime
+                      type: object
                     requestedReplicas:
                       description: |-
                         requestedReplicas is how many replicas are asked of the target. It is
@@ -1012,6 +1166,11 @@ spec:
                         available, probes included. It is 0 while replicas are returning.
                       format: int32
                       type: integer
+                    version:
+                      description: version is a digest of a Deployment's pod template.
+                        A copy has that of the template it was made from.
+                      maxLength: 64
+                      type: string
                   required:
                   - availableReplicas
                   - goalReplicas
@@ -1019,9 +1178,69 @@ spec:
                   - requestedReplicas
                   - state
                   type: object
-                maxItems: 100
+                maxItems: 201
                 type: array
                 x-kubernetes-list-type: atomic
+              workload:
+                description: workload describes spec.workloadRef and its copies.
+                properties:
+                  copies:
+                    description: copies says what each copy is to be made of. It is
+                      recorded before the copy is written.
+                    items:
+                      description: CopyStatus is what one copy is to be made of.
+                      properties:
+                        overlay:
+                          description: overlay is a digest of the overlay.
+                          maxLength: 64
+                          type: string
+                        target:
+                          description: target is the name of the target with the overlay.
+                          maxLength: 63
+                          type: string
+                        version:
+                          description: version is the version of the workload.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - overlay
+                      - target
+                      - version
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  retired:
+                    description: retired names the copies whose target has been removed.
+                      Each is drained, and then deleted.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  uid:
+                    description: uid identifies the Deployment that the rest describes.
+                    maxLength: 128
+                    type: string
+                  version:
+                    description: version is a digest of its pod template.
+                    maxLength: 64
+                    type: string
+                  withdrawn:
+                    description: |-
+                      withdrawn is true if version was taken back from the pool that it was
+                      stuck in, because no other pool had room for the missing replicas.
+                    type: boolean
+                  workingVersion:
+                    description: workingVersion is the latest that a pool has finished
+                      rolling out. Empty copies have this one.
+                    maxLength: 64
+                    type: string
+                required:
+                - uid
+                - version
+                type: object
             type: object
         required:
         - spec

@@ -35,6 +35,19 @@ rules:
   resources: [nodes]
   verbs: [list, watch]
 ---
+# For spec.workloadRef.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evenkeel-copies
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+rules:
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [create, update, patch, delete]
+---
 # Checks who scrapes the metrics.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -151,6 +164,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: evenkeel-nodes
+subjects:
+- kind: ServiceAccount
+  name: evenkeel-controller
+  namespace: "evenkeel-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: evenkeel-copies
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel-copies
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller

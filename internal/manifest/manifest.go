@@ -92,16 +92,24 @@ func Read(r io.Reader, source, namespace string) (*File, error) {
 	return &file, nil
 }
 
+// Object is the referenced object, or nil if the file does not hold it.
+func (f *File) Object(namespace string, ref v1alpha1.TargetReference) *unstructured.Unstructured {
+	for _, u := range f.others {
+		if u.GetNamespace() == namespace && u.GetName() == ref.Name && u.GroupVersionKind().GroupKind() == spec.Kind(ref) {
+			return u
+		}
+	}
+	return nil
+}
+
 // Replicas reports whether the file holds a target's object, and its spec.replicas if that is set.
 func (f *File) Replicas(namespace string, ref v1alpha1.TargetReference) (replicas *int64, found bool) {
-	for _, u := range f.others {
-		if u.GetNamespace() != namespace || u.GetName() != ref.Name || u.GroupVersionKind().GroupKind() != spec.Kind(ref) {
-			continue
-		}
-		if n, set, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); set {
-			return new(int64(spec.Int32(n))), true
-		}
-		return nil, true
+	u := f.Object(namespace, ref)
+	if u == nil {
+		return nil, false
 	}
-	return nil, false
+	if n, set, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); set {
+		return new(int64(spec.Int32(n))), true
+	}
+	return nil, true
 }

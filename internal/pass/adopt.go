@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -17,7 +18,9 @@ func (p *pass) adopt(ctx context.Context) (adopted bool, err error) {
 	if demand == nil {
 		var running int64
 		for _, o := range p.observed {
-			if o.found == nil {
+			if o.found == nil && p.isCopy(o) && (o.apart || o.access == balancer.Missing) {
+				continue // a copy starts with no replicas
+			} else if o.found == nil {
 				return false, p.await(ctx, o)
 			}
 			running += o.found.Reading.Requested

@@ -24,25 +24,33 @@ func newInquiries() *rate.Limiter { return rate.NewLimiter(2, 20) }
 // moments, and in between the stored one stands.
 func (p *pass) cause(ctx context.Context, o *observed, s *v1alpha1.TargetStatus) *v1alpha1.Cause {
 	short := o.found.Reading.Available < o.found.Reading.Requested
+	// advanced is zero if the target is not waited for.
+	var advanced time.Time
+	if progress := p.decision.Memory.Progress; o.awaited {
+		advanced = o.release.LastAdvanceTime.Time
+	} else if short && progress != nil {
+		advanced = progress.Advanced
+	}
 	var fetch bool
-	switch progress := p.decision.Memory.Progress; {
+	switch {
 	case s.Blocked != nil && s.Blocked.Phase == v1alpha1.ProbeReturning:
 		return nil
 	case s.Blocked != nil:
 		// Once for each round and each pause.
 		before := o.previous.Blocked
 		fetch = short && (before == nil || o.previous.Cause == nil || before.Phase != s.Blocked.Phase)
-	case !short || progress == nil:
+		if short && o.awaited && o.release.FollowsStuck {
+			// The stored cause may be the earlier version's, and a lack of nodes would excuse the target.
+			fetch = p.doubled(advanced) || fetch
+		}
+	case advanced.IsZero():
 		return nil
-	case p.decision.Stalled:
+	case p.decision.Stalled || o.overdue:
 		fetch = o.previous.Cause == nil || !meta.IsStatusConditionTrue(p.b.Status.Conditions, v1alpha1.ConditionStalled)
-	case !p.Due(p.now, progress.Advanced.Add(patience)):
+	case !p.Due(p.now, advanced.Add(patience)):
 		return nil
 	default:
-		// Each time the wait has doubled.
-		next := nextDoubling(progress.Advanced, p.now)
-		fetch = o.previous.Cause == nil || !next.Equal(nextDoubling(progress.Advanced, p.lastPass))
-		p.Set(next)
+		fetch = p.doubled(advanced) || o.previous.Cause == nil
 		if fetch && !p.inquiries.AllowN(p.now, 1) {
 			fetch = false
 			if o.previous.Cause == nil {
@@ -55,6 +63,13 @@ func (p *pass) cause(ctx context.Context, o *observed, s *v1alpha1.TargetStatus)
 	}
 	cause := p.cluster.Explain(ctx, o.found)
 	return &v1alpha1.Cause{Reason: printable.Clip(cause.Reason, 64), Message: printable.Clip(cause.Message, 300)}
+}
+
+// doubled reports whether a wait has doubled since the last pass, and asks for a pass when it next does.
+func (p *pass) doubled(since time.Time) bool {
+	next := nextDoubling(since, p.now)
+	p.Set(next)
+	return !next.Equal(nextDoubling(since, p.lastPass))
 }
 
 // nextDoubling is the first time after now at which a wait has lasted for the patience times a power of two.

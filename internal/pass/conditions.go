@@ -19,10 +19,13 @@ const MostText = 1000
 
 // The reasons that code looks for.
 const (
-	ReasonConflict      = "Conflict"
-	ReasonUndecodable   = "Undecodable"
-	ReasonNoNodeLeaving = "NoNodeLeaving"
-	reasonUnwritable    = "Unwritable"
+	ReasonConflict         = "Conflict"
+	ReasonUndecodable      = "Undecodable"
+	ReasonNoNodeLeaving    = "NoNodeLeaving"
+	ReasonUnreadable       = "Unreadable"
+	ReasonWorkloadNotFound = "WorkloadNotFound"
+	reasonUnwritable       = "Unwritable"
+	reasonDeadline         = "ProgressDeadlineExceeded"
 )
 
 // Condition builds a condition, with a message that is safe to show and to store.
@@ -44,13 +47,13 @@ func (p *pass) setConditions(status *v1alpha1.BalancerStatus, conditions ...meta
 	}
 }
 
-// idle is every condition of a Balancer on which no decision is made. Only one is True.
-func idle(reason, message, raised string) (conditions []metav1.Condition) {
+// idle is every condition of a Balancer on which no decision is made. Only the raised ones are True.
+func idle(reason, message string, raised ...string) (conditions []metav1.Condition) {
 	for _, conditionType := range []string{
 		v1alpha1.ConditionBalancing, v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled,
 		v1alpha1.ConditionFallbackActive, v1alpha1.ConditionScalingLimited, v1alpha1.ConditionHeldAtMinimum, v1alpha1.ConditionConflict,
 	} {
-		conditions = append(conditions, Condition(conditionType, conditionType == raised, reason, message))
+		conditions = append(conditions, Condition(conditionType, slices.Contains(raised, conditionType), reason, message))
 	}
 	return conditions
 }
@@ -58,12 +61,19 @@ func idle(reason, message, raised string) (conditions []metav1.Condition) {
 func (p *pass) conditions(status *v1alpha1.BalancerStatus) []metav1.Condition {
 	d := &p.decision
 	reason, message := p.waitingFor(status)
+	stalled, h := p.stalled(message), p.holdup(status)
+	if h.reason != "" {
+		reason, message = h.reason, h.message
+	}
+	if h.stalled != "" {
+		stalled = Condition(v1alpha1.ConditionStalled, true, h.stalled, h.message)
+	}
 	conditions := []metav1.Condition{
 		p.balancing(status),
-		Condition(v1alpha1.ConditionReady, d.Settled, reason, message),
+		Condition(v1alpha1.ConditionReady, d.Settled && h.reason == "", reason, message),
 		// kstatus takes the first of Reconciling and Stalled that is True, so only one may be.
-		Condition(v1alpha1.ConditionReconciling, d.Memory.Progress != nil && !d.Stalled, reason, message),
-		p.stalled(message),
+		Condition(v1alpha1.ConditionReconciling, (d.Memory.Progress != nil || h.reason != "") && stalled.Status == metav1.ConditionFalse, reason, message),
+		stalled,
 		p.fallbackActive(status),
 		p.scalingLimited(),
 		p.heldAtMinimum(),
@@ -81,7 +91,7 @@ func (p *pass) waitingFor(status *v1alpha1.BalancerStatus) (reason, message stri
 	switch unknown := describe(status, v1alpha1.TargetUnknown); {
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
-		return "AtGoal", join(message, describe(status, v1alpha1.TargetMissing))
+		return "AtGoal", join(message, describe(status, v1alpha1.TargetMissing)) + p.heldRelease()
 	case d.Memory.Progress == nil:
 		return "Paused", join("Moves are paused", describe(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
 	case unknown != "":
@@ -119,7 +129,7 @@ func (p *pass) stalled(waiting string) metav1.Condition {
 	if !p.decision.Stalled {
 		return Condition(v1alpha1.ConditionStalled, false, "WithinDeadline", fmt.Sprintf("Nothing has waited for the progress deadline of %s", deadline))
 	}
-	return Condition(v1alpha1.ConditionStalled, true, "ProgressDeadlineExceeded", fmt.Sprintf("Nothing has advanced for %s. %s", deadline, waiting))
+	return Condition(v1alpha1.ConditionStalled, true, reasonDeadline, fmt.Sprintf("Nothing has advanced for %s. %s", deadline, waiting))
 }
 
 func (p *pass) fallbackActive(status *v1alpha1.BalancerStatus) metav1.Condition {
@@ -144,7 +154,7 @@ func (p *pass) scalingLimited() metav1.Condition {
 		return Condition(v1alpha1.ConditionScalingLimited, true, "TotalMaximum", fmt.Sprintf("%s: sizing.maxReplicas is %d", message, p.snapshot.Sizing.Max))
 	}
 	var full []string
-	for _, t := range p.snapshot.Targets {
+	for _, t := range p.snapshot.Targets[:len(p.b.Spec.Targets)] {
 		if t.Weight == 0 {
 			full = append(full, fmt.Sprintf("the policy leaves %s out", t.Name))
 		} else {
@@ -176,7 +186,7 @@ func (p *pass) conflict() metav1.Condition {
 	var conflicts []string
 	for _, o := range p.observed {
 		if o.conflict != "" {
-			conflicts = append(conflicts, fmt.Sprintf("%s (%s): %s", o.Name, o.found, o.conflict))
+			conflicts = append(conflicts, fmt.Sprintf("%s (%s %s): %s", o.Name, o.ScaleTargetRef.Kind, o.ScaleTargetRef.Name, o.conflict))
 		}
 	}
 	if len(conflicts) == 0 {

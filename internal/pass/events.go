@@ -64,6 +64,7 @@ func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
 	for _, o := range p.observed {
 		was, is := spec.Previous(earlier, o.Name), spec.Previous(p.b, o.Name)
 		p.announceEvacuation(o, &was, &is)
+		p.announceRollout(o, &was, &is)
 		switch {
 		case was.State != is.State && (is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing || is.State == v1alpha1.TargetUnknown):
 			p.event(o, corev1.EventTypeWarning, "Target"+string(is.State), o.Name+": "+is.Message)

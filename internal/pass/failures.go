@@ -39,7 +39,7 @@ func (p *pass) judgeUnreadable(o *observed, last failure) {
 	}
 	p.failures[o.key] = last
 	p.Set(last.retryAt)
-	o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: "Unreadable", Message: "cannot be read: " + o.err.Error()}
+	o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: ReasonUnreadable, Message: "cannot be read: " + o.err.Error()}
 	o.overwrites = o.previous.Overwrites
 }
 

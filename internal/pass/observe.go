@@ -42,6 +42,9 @@ type observed struct {
 	// conflict names what else scales the target, and the remedy.
 	conflict   string
 	overwrites *v1alpha1.Overwrites
+	// apart is set if its replicas are not the Balancer's, and so count for nothing.
+	apart bool
+	rollout
 }
 
 // observe reads the claims and the targets into a snapshot.
@@ -55,10 +58,11 @@ func (p *pass) observe(ctx context.Context) error {
 		}
 	}
 
-	for _, t := range p.b.Spec.Targets {
+	all := spec.Targets(p.b, p.retired)
+	for _, t := range all {
 		p.observed = append(p.observed, &observed{Target: t, key: spec.Identity(t.ScaleTargetRef), previous: spec.Remembered(p.b, t)})
 	}
-	p.snapshot = spec.Snapshot(p.b)
+	p.snapshot = spec.SnapshotOf(p.b, all)
 	if p.b.Spec.Evacuation != nil {
 		p.nodes, p.nodesErr = p.cluster.Nodes(ctx, p.b)
 	}
@@ -73,9 +77,12 @@ func (p *pass) observe(ctx context.Context) error {
 			p.ahead[o.key] = o.ahead
 		}
 		p.judge(o, failures[o.key])
+		p.followRollout(o)
 		t := &p.snapshot.Targets[i]
 		t.Access = o.access
 		switch {
+		case o.apart:
+			t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare}
 		case o.found != nil:
 			t.Reading = o.found.Reading
 			if o.previous.Memory.UID != o.found.Object.UID {
@@ -91,6 +98,7 @@ func (p *pass) observe(ctx context.Context) error {
 			}
 		}
 	}
+	p.restartDeadline()
 	p.snapshot.Claims = waitingClaims(claims, p.observed, p.now)
 	return nil
 }
@@ -110,7 +118,9 @@ func (p *pass) read(ctx context.Context, o *observed) (err error) {
 		o.found, o.survey = nil, nil
 		return nil
 	}
-	o.conflict, err = p.cluster.Rival(ctx, p.b, o.ScaleTargetRef)
+	if !p.disown(o) {
+		o.conflict, err = p.cluster.Rival(ctx, p.b, o.ScaleTargetRef)
+	}
 	return err
 }
 

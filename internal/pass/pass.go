@@ -37,6 +37,8 @@ type Cluster interface {
 	Live(ctx context.Context, t *targets.Target) targets.Lister
 	// Rival names an older Balancer or an autoscaler that holds the referenced object, or returns "".
 	Rival(ctx context.Context, b *v1alpha1.Balancer, ref v1alpha1.TargetReference) (string, error)
+	// Family is asked only for a Balancer with spec.workloadRef.
+	Family(ctx context.Context, b *v1alpha1.Balancer, workload *targets.Target) (Family, error)
 	Explain(ctx context.Context, t *targets.Target) v1alpha1.Cause
 	Words(ctx context.Context, t *targets.Target) ([]targets.Word, error)
 	// Nodes is asked only for a Balancer with spec.evacuation.
@@ -73,6 +75,7 @@ type Notes struct {
 	// ahead holds the version of each target that was last read past the cache, which must not take it back.
 	ahead    map[string]string
 	lastPass time.Time
+	refills  *rate.Limiter
 }
 
 type pass struct {
@@ -89,6 +92,8 @@ type pass struct {
 	// nodes is nil if the Balancer does not ask for evacuation, or if nodesErr says why they cannot be seen.
 	nodes    Nodes
 	nodesErr error
+	// copying is empty if the Balancer has no workloadRef.
+	copying
 }
 
 // Run makes one pass, and returns when the next is due even if nothing changes. That is zero for never.
@@ -109,6 +114,9 @@ func (r Runner) Run(ctx context.Context, c Cluster, b *v1alpha1.Balancer, notes 
 func Raced(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
 func (p *pass) run(ctx context.Context) error {
+	if p.b.Spec.WorkloadRef != nil {
+		p.planned = p.b.Status.Workload
+	}
 	if problem := stored.Problem(p.b); problem != "" {
 		log.FromContext(ctx).Error(nil, "Cannot decode a Balancer, so it scales nothing", "cause", problem)
 		p.event(nil, corev1.EventTypeWarning, ReasonUndecodable, "Balancer "+p.b.Name+" scales nothing: "+problem)
@@ -124,8 +132,19 @@ func (p *pass) run(ctx context.Context) error {
 		p.Set(p.now.Add(p.pollPeriod))
 		return p.refuse(ctx, "Cycle", "spec.targets: Balancers scale each other in a cycle: "+strings.Join(cycle, " -> "))
 	}
+	if p.b.Spec.WorkloadRef != nil {
+		if found, err := p.findWorkload(ctx); !found {
+			return err
+		}
+	}
 	if err := p.observe(ctx); err != nil {
 		return err
+	}
+	if p.workload != nil {
+		p.planRelease()
+	}
+	if unmade := p.unmade(); len(unmade) > 0 {
+		return p.suspend(ctx, "CreatingCopies", "Creating "+strings.Join(unmade, ", "), v1alpha1.ConditionReconciling)
 	}
 	if spec.Adopts(p.b) {
 		if adopted, err := p.adopt(ctx); !adopted {

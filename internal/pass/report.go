@@ -42,18 +42,27 @@ func (p *pass) baseStatus() v1alpha1.BalancerStatus {
 	if !spec.Adopts(p.b) {
 		status.ScaleReplicas = p.b.Spec.Replicas
 	}
-	if selector, ok := spec.Selector(p.b); ok {
+	status.Workload = p.planned
+	if selector, ok := spec.Selector(p.b); ok && (p.b.Spec.Selector != nil || p.b.Spec.WorkloadRef == nil) {
 		status.Selector = selector
-	} else if len(status.Selector) > spec.LongestSelector {
+	} else if p.workload != nil {
+		status.Selector = p.workload.Object.Selector
+	}
+	if len(status.Selector) > spec.LongestSelector {
 		status.Selector = ""
 	}
 	return status
 }
 
-// refuse reports a spec that cannot be acted on. The memory in the status is kept for when it is mended.
+// refuse reports a spec that cannot be acted on.
 func (p *pass) refuse(ctx context.Context, reason, message string) error {
+	return p.suspend(ctx, reason, message, v1alpha1.ConditionStalled)
+}
+
+// suspend reports why no decision is made. The memory in the status is kept for the next.
+func (p *pass) suspend(ctx context.Context, reason, message string, raised ...string) error {
 	status := p.baseStatus()
-	p.setConditions(&status, idle(reason, message, v1alpha1.ConditionStalled)...)
+	p.setConditions(&status, idle(reason, message, raised...)...)
 	return p.record(ctx, status, false)
 }
 
@@ -75,12 +84,8 @@ func (p *pass) await(ctx context.Context, awaited *observed) error {
 	}
 	status.DesiredReplicas = spec.Int32(running)
 
-	raised := v1alpha1.ConditionReconciling
-	if p.Due(p.now, p.b.CreationTimestamp.Add(p.snapshot.Easing.ProgressDeadline)) {
-		raised = v1alpha1.ConditionStalled
-	}
 	message := fmt.Sprintf("spec.replicas is absent, and is adopted once every target has been read; waiting for %s: %s", awaited.Name, awaited.trouble.Message)
-	p.setConditions(&status, idle("AwaitingTargets", message, raised)...)
+	p.setConditions(&status, idle("AwaitingTargets", message, p.waitingSince(p.b.CreationTimestamp.Time))...)
 	return p.record(ctx, status, false)
 }
 
@@ -101,6 +106,7 @@ func (p *pass) targetStatus(ctx context.Context, i int) v1alpha1.TargetStatus {
 		s.Memory.UID, s.Memory.Generation, s.Memory.SpecReplicas = last.UID, last.Generation, last.SpecReplicas
 		s.Memory.HasPods = last.HasPods
 	}
+	o.describeVersion(&s)
 	if p.snapshot.Fallback != nil {
 		o.rememberCrashes(&s.Memory)
 	}
@@ -133,7 +139,7 @@ func (p *pass) targetStatus(ctx context.Context, i int) v1alpha1.TargetStatus {
 	default:
 		s.State = v1alpha1.TargetSteady
 	}
-	if s.Cause != nil {
+	if s.Cause != nil && s.State != v1alpha1.TargetSteady {
 		s.Reason, s.Message = s.Cause.Reason, s.Message+": "+s.Cause.Message
 	}
 	if s.EvacuatingReplicas > 0 && s.State != v1alpha1.TargetEvacuating {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/manifest"
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -22,8 +23,8 @@ import (
 )
 
 // newWorld starts a Balancer with empty targets.
-func newWorld(b *v1alpha1.Balancer) *preview.World {
-	return &preview.World{Snapshot: spec.Snapshot(b), Adopt: spec.Adopts(b), Evacuates: b.Spec.Evacuation != nil}
+func newWorld(b *v1alpha1.Balancer, retired []string) *preview.World {
+	return &preview.World{Snapshot: spec.SnapshotOf(b, spec.Targets(b, retired)), Adopt: spec.Adopts(b), Evacuates: b.Spec.Evacuation != nil}
 }
 
 // liveWorld starts a Balancer from a file where the cluster stands now.
@@ -37,19 +38,35 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 		return nil, err
 	}
 	notes := inherit(b, &stored)
-	w := newWorld(b.Balancer)
-	w.Notes = notes
-
 	reader, err := a.targetReader()
 	if err != nil {
 		return nil, err
 	}
-	for i, target := range b.Spec.Targets {
+	f, err := a.findFamily(ctx, reader, file, b.Balancer)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkCopies(b.Balancer, cmp.Or(f.applied, f.live)); err != nil {
+		return nil, err
+	}
+	w := newWorld(b.Balancer, f.retired)
+	if w.Notes = notes; cmp.Or(f.applied, f.live) == nil && b.Spec.WorkloadRef != nil {
+		w.Obstacle = "spec.workloadRef: Deployment " + b.Spec.WorkloadRef.Name + " does not exist, and nothing is scaled until it does"
+		return w, nil
+	}
+
+	made := map[string]copies.Facts{}
+	for i, target := range spec.Targets(b.Balancer, f.retired) {
 		t := &w.Targets[i]
 		found, err := reader.Read(ctx, b.Namespace, target.ScaleTargetRef, 0)
 		replicas, inFile := file.Replicas(b.Namespace, target.ScaleTargetRef)
 		var note string
 		switch missing := errors.Is(err, targets.ErrMissing); {
+		case missing && target.Overlay != nil:
+			t.Memory, note = balancer.TargetMemory{}, fmt.Sprintf("is created as the copy %s, with no replicas", target.ScaleTargetRef.Name)
+		case err == nil && target.Overlay != nil && !f.owns(found):
+			t.Access, t.Memory = balancer.Frozen, balancer.TargetMemory{}
+			note = fmt.Sprintf("gets nothing: %s exists, and is not a copy", found)
 		case missing && inFile:
 			n := ptr.Deref(replicas, 1)
 			t.Reading, t.Memory = balancer.Reading{Requested: n, Free: n}, balancer.TargetMemory{}
@@ -60,6 +77,9 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 			return nil, fmt.Errorf("target %s: %w", t.Name, err)
 		default:
 			note = observe(w, t, found, &stored, spec.Remembered(&stored, target))
+			if target.Overlay != nil {
+				made[t.Name] = found.Facts
+			}
 			if replicas != nil && *replicas != t.Requested {
 				w.Notes = append(w.Notes, fmt.Sprintf("The file also sets %s to %d replicas, at once and outside this plan. Leave that field out.", found, *replicas))
 			}
@@ -68,6 +88,7 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 			w.Notes = append(w.Notes, t.Name+" "+note+".")
 		}
 	}
+	w.Notes = append(w.Notes, f.notes(w, b.Balancer, made)...)
 	return w, nil
 }
 

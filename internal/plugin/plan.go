@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,11 +18,13 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/manifest"
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 	"github.com/evenkeel/evenkeel/internal/render"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 type planOptions struct {
@@ -90,11 +93,16 @@ func (a *app) worlds(ctx context.Context, o planOptions) (worlds []*preview.Worl
 		if given := *a.flags.Namespace; given != "" && b.Namespace != given {
 			return nil, fmt.Errorf("balancer %q is in namespace %q, but --namespace is %q", b.Name, b.Namespace, given)
 		}
-		world := newWorld(b.Balancer)
-		if !o.offline {
-			if world, err = a.liveWorld(ctx, file, b); err != nil {
-				return nil, fmt.Errorf("read the cluster (--current plans without one): %w", err)
-			}
+		world := newWorld(b.Balancer, nil)
+		if o.offline {
+			err = checkCopies(b.Balancer, fileWorkload(file, b.Balancer))
+		} else {
+			world, err = a.liveWorld(ctx, file, b)
+		}
+		if _, invalid := errors.AsType[*field.Error](err); invalid {
+			return nil, err
+		} else if err != nil {
+			return nil, fmt.Errorf("read the cluster (--current plans without one): %w", err)
 		}
 		worlds = append(worlds, world)
 	}
@@ -175,14 +183,21 @@ func setCurrent(worlds []*preview.World, pairs []string) error {
 // eachTarget visits the target of that name in every Balancer that has one.
 func eachTarget(worlds []*preview.World, name string, visit func(*preview.World, *balancer.Target)) error {
 	var names []string
+	var found bool
 	for _, w := range worlds {
-		for i, t := range w.Targets {
-			if names = append(names, t.Name); t.Name == name {
+		for _, t := range w.Targets {
+			names = append(names, t.Name)
+		}
+		// A workload that is not listed also goes by its own name.
+		for _, spelling := range []string{name, spec.ImpliedPrefix + name} {
+			if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Name == spelling }); i >= 0 {
 				visit(w, &w.Targets[i])
+				found = true
+				break
 			}
 		}
 	}
-	if !slices.Contains(names, name) {
+	if !found {
 		return fmt.Errorf("the file has no target %q; its targets are %s", name, strings.Join(names, ", "))
 	}
 	return nil

@@ -36,8 +36,10 @@ func (a *app) status() *cobra.Command {
 				return err
 			}
 			ctx, key := cmd.Context(), client.ObjectKey{Namespace: namespace, Name: args[0]}
-			if watch || wait {
-				return a.watch(ctx, c, key, wait, timeout)
+			if wait {
+				return a.watch(ctx, c, key, verdict, timeout)
+			} else if watch {
+				return a.watch(ctx, c, key, nil, 0)
 			}
 			var b v1alpha1.Balancer
 			if err := c.Get(ctx, key, &b); err != nil {
@@ -52,7 +54,8 @@ func (a *app) status() *cobra.Command {
 	return cmd
 }
 
-func (a *app) watch(ctx context.Context, c client.WithWatch, key client.ObjectKey, wait bool, timeout time.Duration) error {
+// watch draws a Balancer at each change, until a status that is up to date gets a verdict. With no judge it goes on for good.
+func (a *app) watch(ctx context.Context, c client.WithWatch, key client.ObjectKey, judge func(*v1alpha1.Balancer) (bool, error), timeout time.Duration) error {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("balancer %q was not Ready within %s", key.Name, timeout))
@@ -65,8 +68,14 @@ func (a *app) watch(ctx context.Context, c client.WithWatch, key client.ObjectKe
 		screen = render.Screen{Out: a.Out}
 	}
 	f.visit = func(b *v1alpha1.Balancer) (done bool, err error) {
+		wait := judge != nil
 		if wait {
-			done, err = verdict(b)
+			done, err = judge(b)
+		}
+		if done {
+			if fresh, err := a.fresh(ctx, b); !fresh {
+				return err != nil, err
+			}
 		}
 		drawErr := screen.Draw(func(t render.Terminal) []render.Line {
 			if wait && !done && t.Height == 0 {

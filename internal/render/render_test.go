@@ -52,6 +52,19 @@ func moving() *v1alpha1.Balancer {
 		target("spot", v1alpha1.TargetFilling, 25, 50, 100), target("on-demand", v1alpha1.TargetDraining, 75, 75, 0))
 }
 
+func releasing() *v1alpha1.Balancer {
+	b := waiting("Waiting for b to roll out version 22222222 (web:2)",
+		target("a", v1alpha1.TargetSteady, 8, 8, 8), target("b", v1alpha1.TargetFilling, 3, 4, 4), target("c", v1alpha1.TargetSteady, 0, 0, 0))
+	b.Status.Workload = &v1alpha1.WorkloadStatus{Version: "2222222222222222", WorkingVersion: "1111111111111111"}
+	for i := range b.Status.Targets {
+		b.Status.Targets[i].Version, b.Status.Targets[i].Image = b.Status.Workload.WorkingVersion, "web:1"
+	}
+	trial := &b.Status.Targets[1]
+	trial.Version, trial.Image, trial.Release = b.Status.Workload.Version, "web:2", &v1alpha1.Release{}
+	b.Status.Conditions[0].Reason = "Releasing"
+	return b
+}
+
 func hundred() *v1alpha1.Balancer {
 	var targets []v1alpha1.TargetStatus
 	for i := range 100 {
@@ -84,6 +97,7 @@ func TestStatusGolden(t *testing.T) {
 			v1alpha1.ConditionFallbackActive, "5000 replicas run elsewhere")},
 		{"a return", Terminal{Width: 80}, waiting("Waiting for spot", back, target("on-demand", v1alpha1.TargetSteady, 85, 85, 85))},
 		{"an evacuation", Terminal{Width: 80}, with(waiting("Waiting for spot", leaving), v1alpha1.ConditionEvacuating, "spot has 5 evacuating from node-1 [cordoned]")},
+		{"a release", Terminal{Width: 80}, releasing()},
 		{"a status that is behind", Terminal{Width: 80}, behind},
 		{"an invalid spec", Terminal{Width: 80}, with(invalid, v1alpha1.ConditionStalled, "spec.policy.priorities: Required value")},
 		{"a total made of claims", Terminal{Width: 80}, claimed},

@@ -37,7 +37,7 @@ func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 			"surge %d of %d (ceiling %d), unavailable %d of %d (floor %d)",
 			max(requested-aside-d.Total, 0), d.Ceiling-d.Total, d.Ceiling, max(d.Total-available, 0), d.Total-d.Floor, d.Floor)))
 	}
-	head = append(head, nil)
+	head = slices.Concat(head, t.versions(b), []Line{nil})
 	return slices.Concat(head, t.targets(s.Targets, t.Height-1-len(head)-len(foot)), foot)
 }
 
@@ -106,21 +106,25 @@ func budgets(b *v1alpha1.Balancer) balancer.Decision {
 }
 
 func policy(b *v1alpha1.Balancer) string {
-	const mostListed = 6
 	p := b.Spec.Policy
 	if p == nil {
 		return "one target"
 	}
 	var parts []string
 	if p.PolicyName == v1alpha1.PolicyPriority {
-		parts = slices.Clone(p.Priorities.TargetOrder)
+		parts = p.Priorities.TargetOrder
 	} else {
 		for _, t := range b.Spec.Targets {
 			parts = append(parts, fmt.Sprintf("%s %d", t.Name, spec.Weight(b, t.Name)))
 		}
 	}
+	return string(p.PolicyName) + ": " + strings.Join(abridged(parts), ", ")
+}
+
+func abridged(parts []string) []string {
+	const mostListed = 6
 	if n := len(parts); n > mostListed {
-		parts = append(parts[:mostListed-1], fmt.Sprintf("and %d more", n-mostListed+1))
+		return append(parts[:mostListed-1:mostListed-1], fmt.Sprintf("and %d more", n-mostListed+1))
 	}
-	return string(p.PolicyName) + ": " + strings.Join(parts, ", ")
+	return parts
 }

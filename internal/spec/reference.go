@@ -32,7 +32,7 @@ func Self(b *v1alpha1.Balancer) v1alpha1.TargetReference {
 
 // Lists reports whether the referenced object is one of the Balancer's targets.
 func Lists(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
-	return slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool {
+	return slices.ContainsFunc(Targets(b, nil), func(t v1alpha1.Target) bool {
 		return t.ScaleTargetRef.Name == ref.Name && Identity(t.ScaleTargetRef) == Identity(ref)
 	})
 }

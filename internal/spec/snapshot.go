@@ -13,7 +13,10 @@ import (
 
 // Snapshot turns a valid Balancer into a snapshot, with the memory in its
 // status. The caller adds each target's Reading and Access, and the claims.
-func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot {
+func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot { return SnapshotOf(b, Targets(b, Retired(b))) }
+
+// SnapshotOf is Snapshot for a caller that has looked for retired copies itself.
+func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapshot {
 	policy := ptr.Deref(b.Spec.Policy, v1alpha1.Policy{})
 	easing := ptr.Deref(policy.Easing, v1alpha1.Easing{})
 	sizing := ptr.Deref(b.Spec.Sizing, v1alpha1.Sizing{})
@@ -31,10 +34,10 @@ func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot {
 		Easing: balancer.Easing{
 			MaxSurge:         amount(easing.MaxSurge, balancer.Amount{Value: 25, Percent: true}),
 			MaxUnavailable:   amount(easing.MaxUnavailable, balancer.Amount{}),
-			ProgressDeadline: Seconds(ptr.Deref(easing.ProgressDeadlineSeconds, 600)),
+			ProgressDeadline: ProgressDeadline(b),
 		},
 		Memory:  recall(&b.Status),
-		Targets: make([]balancer.Target, len(b.Spec.Targets)),
+		Targets: make([]balancer.Target, len(targets)),
 
 		ReplaceElsewhere: b.Spec.Evacuation != nil && b.Spec.Evacuation.ReplaceIn == v1alpha1.ReplaceInOtherTargets,
 	}
@@ -50,7 +53,7 @@ func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot {
 			MaxReturnAfter: Seconds(count(f.MaxReturnAfterSeconds, 0)), Unschedulable: optionalSeconds(f.UnschedulableTimeoutSeconds),
 		}
 	}
-	for i, t := range b.Spec.Targets {
+	for i, t := range targets {
 		s.Targets[i] = balancer.Target{
 			Name: t.Name, Min: count(t.MinReplicas, 0), Max: count(t.MaxReplicas, balancer.Unlimited),
 			Weight: Weight(b, t.Name), Timeout: optionalSeconds(t.StartupTimeoutSeconds), Memory: recallTarget(Remembered(b, t)),
@@ -62,7 +65,9 @@ func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot {
 // Weight is a target's standing in a valid Balancer's policy. It is 0 for one that the policy leaves out.
 func Weight(b *v1alpha1.Balancer, target string) int64 {
 	policy := b.Spec.Policy
-	if policy == nil {
+	if policy == nil && Implied(b, target) {
+		return 0
+	} else if policy == nil {
 		return 1
 	}
 	if policy.PolicyName == v1alpha1.PolicyProportional {
@@ -73,6 +78,12 @@ func Weight(b *v1alpha1.Balancer, target string) int64 {
 		return int64(len(order) - rank)
 	}
 	return 0
+}
+
+// ProgressDeadline is how long nothing may advance.
+func ProgressDeadline(b *v1alpha1.Balancer) time.Duration {
+	easing := ptr.Deref(ptr.Deref(b.Spec.Policy, v1alpha1.Policy{}).Easing, v1alpha1.Easing{})
+	return Seconds(ptr.Deref(easing.ProgressDeadlineSeconds, 600))
 }
 
 // Seconds is a field's number of seconds as a duration.

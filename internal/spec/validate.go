@@ -16,7 +16,7 @@ import (
 
 // Validate finds what makes a stored Balancer impossible to act on. It repeats
 // the schema's rules for the fields that kubernetes/autoscaler's schema also
-// had, since objects stored under that never met them, and checks the selector.
+// had, since objects stored under that never met them, and checks the selector and the overlays.
 func Validate(b *v1alpha1.Balancer) field.ErrorList {
 	path := field.NewPath("spec")
 	if err := oversized(path, b); err != nil {
@@ -28,7 +28,7 @@ func Validate(b *v1alpha1.Balancer) field.ErrorList {
 	errs = errs[:min(len(errs), mostTargets)]
 
 	names, objects := map[string]bool{}, map[string]bool{}
-	for i, t := range b.Spec.Targets {
+	for i, t := range Targets(b, nil)[:len(b.Spec.Targets)] {
 		at := path.Child("targets").Index(i)
 		if names[t.Name] {
 			errs = append(errs, field.Invalid(at.Child("name"), t.Name, "duplicate target name: each name must be unique"))
@@ -41,8 +41,11 @@ func Validate(b *v1alpha1.Balancer) field.ErrorList {
 			errs = append(errs, field.Invalid(at.Child("minReplicas"), *t.MinReplicas, "minReplicas must not be above maxReplicas"))
 		}
 		errs = slices.Concat(errs, inRange(at.Child("minReplicas"), t.MinReplicas), inRange(at.Child("maxReplicas"), t.MaxReplicas))
-		errs = append(errs, validateReference(at.Child("scaleTargetRef"), t.ScaleTargetRef)...)
+		if t.Overlay == nil {
+			errs = append(errs, validateReference(at.Child("scaleTargetRef"), t.ScaleTargetRef)...)
+		}
 	}
+	errs = append(errs, validateWorkload(path, b)...)
 	if b.Spec.Policy != nil {
 		errs = append(errs, validatePolicy(path.Child("policy"), b.Spec.Policy, names)...)
 	}

@@ -26,6 +26,11 @@ func TestValidate(t *testing.T) {
 			s.Policy = &v1alpha1.Policy{PolicyName: v1alpha1.PolicyProportional, Proportions: &v1alpha1.Proportions{TargetProportions: w}}
 		}
 	}
+	overlaid := func(workload string, overlay v1alpha1.Overlay) func(*spec) {
+		return func(s *spec) {
+			s.WorkloadRef, s.Targets[0] = &v1alpha1.WorkloadReference{Name: workload}, v1alpha1.Target{Name: "a", Overlay: &overlay}
+		}
+	}
 	schema := strings.Join(strings.Fields(string(crd.Balancer)), " ")
 	for _, test := range []struct {
 		field string
@@ -56,6 +61,19 @@ func TestValidate(t *testing.T) {
 		{"spec.targets[0].scaleTargetRef.apiVersion", false, func(s *spec) { s.Targets[0].ScaleTargetRef.APIVersion = "apps/v1/x" }},
 		{"spec.selector.matchLabels", false, func(s *spec) {
 			s.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web,tier=db"}}
+		}},
+		{"", false, overlaid("web", v1alpha1.Overlay{})},
+		{"spec.workloadRef", true, func(s *spec) { s.Targets[0].Overlay = &v1alpha1.Overlay{} }},
+		{"spec.workloadRef.name", false, overlaid("../web", v1alpha1.Overlay{})},
+		{"spec.targets[0].name", false, overlaid(strings.Repeat("a", 241), v1alpha1.Overlay{})},
+		{"spec.targets[0].overlay", false, overlaid("web", v1alpha1.Overlay{Labels: map[string]string{"a": strings.Repeat("a", 32<<10)}})},
+		{"spec.targets[0].overlay.labels", false, overlaid("web", v1alpha1.Overlay{Labels: map[string]string{"a": "b,c"}})},
+		{"spec.targets[1].scaleTargetRef", true, func(s *spec) {
+			overlaid("web", v1alpha1.Overlay{})(s)
+			s.Targets[1].ScaleTargetRef = Deployment("web-a")
+		}},
+		{"spec.targets[1].name", false, func(s *spec) {
+			s.WorkloadRef, s.Policy, s.Targets[1].Name = &v1alpha1.WorkloadReference{Name: "web"}, nil, "deployment/web"
 		}},
 		{"spec.policy.policyName", false, func(s *spec) { s.Policy.PolicyName = "random" }},
 		{"spec.policy.priorities", true, func(s *spec) { s.Policy.Priorities = nil }},

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/watch"
 	"github.com/evenkeel/evenkeel/internal/workload"
@@ -25,6 +26,8 @@ type adapter struct {
 
 	// trim copies the kind's own fields.
 	trim func(*unstructured.Unstructured, *workload.Object)
+	// facts describes the pod template, for a kind whose releases are followed.
+	facts func(*unstructured.Unstructured) copies.Facts
 	// members says what else to read, or is nil, when the object's status does not say enough.
 	members func(workload.Object) *Members
 	// read says what is available, and what a shrink would cost.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/workload"
 )
 
@@ -25,6 +26,7 @@ var deployment = adapter{
 		}
 		return nil
 	},
+	facts:    copies.Read,
 	read:     readDeployment,
 	look:     lookAtDeployment,
 	replicas: podsOfDeployment,

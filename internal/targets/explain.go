@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/copies"
 )
 
 const (
@@ -28,6 +30,10 @@ func (t *Target) Explain(ctx context.Context) v1alpha1.Cause {
 		return v1alpha1.Cause{Reason: "FailedCreate", Message: t.Object.Failure}
 	}
 	pods, kind, name := metav1.ListOptions{LabelSelector: t.Object.Selector}, t.kind.Kind, t.name
+	if t.Facts.Template != "" && !strings.Contains(pods.LabelSelector, copies.TargetLabel) {
+		// A workload's selector matches the pods of its copies too.
+		pods.LabelSelector += ",!" + copies.TargetLabel
+	}
 	if t.adapter.suspect != nil {
 		if memberKind, member := t.adapter.suspect(t.Members); member != "" {
 			pods.FieldSelector, kind, name = fields.OneTermEqualSelector("metadata.name", member).String(), memberKind, member

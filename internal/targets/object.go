@@ -9,8 +9,34 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/watch"
 	"github.com/evenkeel/evenkeel/internal/workload"
 )
+
+// trimmed is what a watch keeps of a target.
+type trimmed struct {
+	object workload.Object
+	facts  copies.Facts
+}
+
+func (t *Target) source() watch.Source[trimmed] {
+	return watch.Source[trimmed]{Query: watch.Query{Purpose: "targets", Resource: t.resource}, Trim: t.adapter.keep, Also: originTopics, Urgent: urgent}
+}
+
+func (a *adapter) keep(u *unstructured.Unstructured) (kept trimmed, name string) {
+	if kept.object, name = a.object(u); a.facts != nil {
+		kept.facts = a.facts(u)
+	}
+	return kept, name
+}
+
+// urgent picks out the arrival that completes a step, the first loss, which
+// starts the fallback's clock, and a new template. The changes in between can be batched.
+func urgent(old, updated trimmed) bool {
+	size := updated.object.Spec
+	return (old.object.Available >= size) != (updated.object.Available >= size) || old.facts != updated.facts
+}
 
 // object trims an object to the fields that most kinds have, and then to its kind's own.
 func (a *adapter) object(u *unstructured.Unstructured) (workload.Object, string) {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/watch"
 	"github.com/evenkeel/evenkeel/internal/workload"
@@ -60,6 +61,8 @@ type Target struct {
 	Object  workload.Object
 	Members []workload.Member
 	Reading balancer.Reading
+	// Facts is empty for any kind but a Deployment.
+	Facts copies.Facts
 	// HasPods is set once the selector of a kind that need not have pods has found one.
 	HasPods bool
 
@@ -85,11 +88,9 @@ func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetR
 	if err := t.resolve(ctx); err != nil {
 		return nil, err
 	}
-	cached, _ := watch.Cached(ctx, r.Session, watch.Source[workload.Object]{
-		Query: watch.Query{Purpose: "targets", Resource: t.resource}, Trim: t.adapter.object, Urgent: urgent,
-	}, namespace, ref.Name)
-	if t.adapter.direct && len(cached) == 1 && cached[0].Generation >= generation {
-		t.Object = cached[0]
+	cached, _ := watch.Cached(ctx, r.Session, t.source(), namespace, ref.Name)
+	if t.adapter.direct && len(cached) == 1 && cached[0].object.Generation >= generation {
+		t.Object, t.Facts = cached[0].object, cached[0].facts
 	} else if err := t.get(ctx); err != nil {
 		return nil, err
 	}
@@ -119,12 +120,6 @@ func (t *Target) resolve(ctx context.Context) error {
 	return err
 }
 
-// urgent picks out the arrival that completes a step, and the first loss, which
-// starts the fallback's clock. The changes in between can be batched.
-func urgent(old, updated workload.Object) bool {
-	return (old.Available >= updated.Spec) != (updated.Available >= updated.Spec)
-}
-
 func (t *Target) client() dynamic.ResourceInterface {
 	return t.reader.Client.Resource(t.resource).Namespace(t.namespace)
 }
@@ -140,7 +135,8 @@ func (t *Target) get(ctx context.Context) error {
 	case err != nil:
 		return t.failure(err)
 	default:
-		t.Object, _ = t.adapter.object(u)
+		kept, _ := t.adapter.keep(u)
+		t.Object, t.Facts = kept.object, kept.facts
 		if err := t.countOmitted(ctx, u); err != nil || t.adapter.direct {
 			return err
 		}

@@ -28,6 +28,19 @@ rules:
 {{ include "evenkeel.binding" (list $ "ClusterRole" "nodes" "") }}
 {{- end }}
 ---
+# For spec.workloadRef.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "copies") }}
+rules:
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [create, update, patch, delete]
+{{- if ternary .Values.writeDeployments .Values.webhook (kindIs "bool" .Values.writeDeployments) }}
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "copies" .Values.watchNamespace) }}
+{{- end }}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 {{ include "evenkeel.metadata" (list $ "leader-election") }}

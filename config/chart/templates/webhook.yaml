@@ -47,6 +47,7 @@ webhooks:
     expression: >-
       request.operation == 'CREATE' ||
       object.?spec.?targets != oldObject.?spec.?targets ||
+      object.?spec.?workloadRef != oldObject.?spec.?workloadRef ||
       object.?spec.?policy != oldObject.?spec.?policy ||
       object.?spec.?selector != oldObject.?spec.?selector ||
       object.?spec.?evacuation != oldObject.?spec.?evacuation

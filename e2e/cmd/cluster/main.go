@@ -60,7 +60,7 @@ func furnish(ctx context.Context, c *cluster.Cluster) error {
 		return err
 	}
 	for _, name := range []string{"spot", "on-demand"} {
-		pool := fixture.Pool{Client: c.Client, Name: name, Labels: map[string]string{"pool": name}}
+		pool := fixture.Pool{Client: c.Client, Name: name, Labels: map[string]string{"pool": name, "karpenter.sh/capacity-type": name}}
 		if err := pool.Add(ctx, fixture.Unlimited); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func furnish(ctx context.Context, c *cluster.Cluster) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Nodes are labelled pool=spot and pool=on-demand. The controller logs to %s\n", controller.LogFile)
+	fmt.Printf("Nodes are labelled pool=spot and pool=on-demand, and the same by karpenter.sh/capacity-type. The controller logs to %s\n", controller.LogFile)
 	return awaitWebhook(ctx, c)
 }
 

@@ -79,13 +79,15 @@ func Run(w World, now time.Time) Plan {
 		p.Targets = append(p.Targets, Target{Name: t.Name, From: t.Requested})
 	}
 	p.FewestAvailable, p.MostRequested = w.sums()
+	if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Access == balancer.Missing }); i >= 0 && w.Adopt {
+		w.Obstacle = fmt.Sprintf("spec.replicas is absent, and cannot be adopted while %s does not exist", w.Targets[i].Name)
+	}
+	if w.Obstacle != "" {
+		p.Outcome, p.Message = Stalls, "The Balancer would stall: "+w.Obstacle+"."
+		p.finish(&w)
+		return p
+	}
 	if w.Adopt {
-		if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Access == balancer.Missing }); i >= 0 {
-			p.Outcome = Stalls
-			p.Message = fmt.Sprintf("The Balancer would stall: spec.replicas is absent, and cannot be adopted while %s does not exist.", w.Targets[i].Name)
-			p.finish(&w)
-			return p
-		}
 		w.Demand, w.Memory = w.Sizing.Adopt(p.MostRequested), nil
 		p.Notes = append(p.Notes, fmt.Sprintf("spec.replicas is absent and would be set to %d, since the targets run %d.", w.Demand, p.MostRequested))
 	}

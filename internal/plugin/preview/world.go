@@ -17,7 +17,9 @@ type World struct {
 	Evacuates bool
 	// Failing names the targets that start no further replica.
 	Failing []string
-	Notes   []string
+	// Obstacle, if set, is why the controller would make no decision.
+	Obstacle string
+	Notes    []string
 }
 
 // Lose takes away all of a target's replicas, and leaves it with no nodes.

@@ -1,0 +1,152 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// WorkloadReference names a Deployment in the Balancer's namespace.
+type WorkloadReference struct {
+	// apiVersion is apps/v1.
+	// +optional
+	// +kubebuilder:default="apps/v1"
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:XValidation:rule="self == 'apps/v1'",message="must be apps/v1: only a Deployment can be copied"
+	APIVersion string `json:"apiVersion,omitempty"`
+
+	// kind is Deployment.
+	// +optional
+	// +kubebuilder:default=Deployment
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self == 'Deployment'",message="must be Deployment: list any other kind under targets, with a scaleTargetRef"
+	Kind string `json:"kind,omitempty"`
+
+	// name is the Deployment's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=240
+	Name string `json:"name"`
+}
+
+// Overlay is how one copy's pods differ from the workload's. As JSON it may be 32 KiB long.
+type Overlay struct {
+	// nodeSelector is merged over the workload's, key by key.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// tolerations are added to the workload's.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Tolerations []Toleration `json:"tolerations,omitempty"`
+
+	// labels are added to the pods.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// patch is a strategic merge patch of the pod template, and is applied last.
+	// It must leave the pods within the workload's selector.
+	// +optional
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Patch *runtime.RawExtension `json:"patch,omitempty"`
+}
+
+// Toleration has the fields of a pod's.
+type Toleration struct {
+	// key is the taint's key. Left out, any key is tolerated.
+	// +optional
+	// +kubebuilder:validation:MaxLength=317
+	Key string `json:"key,omitempty"`
+
+	// operator is Equal, the default, or Exists for any value.
+	// +optional
+	// +kubebuilder:validation:MaxLength=16
+	Operator string `json:"operator,omitempty"`
+
+	// value is the taint's value.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Value string `json:"value,omitempty"`
+
+	// effect is NoSchedule, PreferNoSchedule or NoExecute. Left out, it is any of them.
+	// +optional
+	// +kubebuilder:validation:Enum="";NoSchedule;PreferNoSchedule;NoExecute
+	Effect string `json:"effect,omitempty"`
+
+	// tolerationSeconds is how long a pod stays after a NoExecute taint. Left out, it stays.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
+	TolerationSeconds *int64 `json:"tolerationSeconds,omitempty"`
+}
+
+// WorkloadStatus says which version of the workload each copy is to run.
+type WorkloadStatus struct {
+	// uid identifies the Deployment that the rest describes.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=128
+	UID types.UID `json:"uid"`
+
+	// version is a digest of its pod template.
+	// +kubebuilder:validation:MaxLength=64
+	Version string `json:"version"`
+
+	// workingVersion is the latest that a pool has finished rolling out. Empty copies have this one.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	WorkingVersion string `json:"workingVersion,omitempty"`
+
+	// withdrawn is true if version was taken back from the pool that it was
+	// stuck in, because no other pool had room for the missing replicas.
+	// +optional
+	Withdrawn bool `json:"withdrawn,omitempty"`
+
+	// copies says what each copy is to be made of. It is recorded before the copy is written.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Copies []CopyStatus `json:"copies,omitempty"`
+
+	// retired names the copies whose target has been removed. Each is drained, and then deleted.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=253
+	Retired []string `json:"retired,omitempty"`
+}
+
+// CopyStatus is what one copy is to be made of.
+type CopyStatus struct {
+	// target is the name of the target with the overlay.
+	// +kubebuilder:validation:MaxLength=63
+	Target string `json:"target"`
+
+	// version is the version of the workload.
+	// +kubebuilder:validation:MaxLength=64
+	Version string `json:"version"`
+
+	// overlay is a digest of the overlay.
+	// +kubebuilder:validation:MaxLength=64
+	Overlay string `json:"overlay"`
+}
+
+// Release follows a Deployment's rollout of a new pod template.
+type Release struct {
+	// startTime is when the rollout was first seen.
+	StartTime metav1.MicroTime `json:"startTime"`
+
+	// lastAdvanceTime is when a new pod last became available. The Deployment's
+	// progressDeadlineSeconds counts from here. It is absent while the rollout is not waited for.
+	// +optional
+	LastAdvanceTime metav1.MicroTime `json:"lastAdvanceTime,omitzero"`
+
+	// availableReplicas is how many new pods are sure to have been available.
+	// +optional
+	AvailableReplicas int32 `json:"availableReplicas,omitempty"`
+
+	// followsStuck is true if it replaces a rollout that had left the target blocked.
+	// +optional
+	FollowsStuck bool `json:"followsStuck,omitempty"`
+}

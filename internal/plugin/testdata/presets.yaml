@@ -1,0 +1,73 @@
+--- # karpenter
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - name: spot
+    overlay:
+      nodeSelector: {karpenter.sh/capacity-type: spot}
+  - name: on-demand
+    overlay:
+      nodeSelector: {karpenter.sh/capacity-type: on-demand}
+  evacuation: {replaceIn: OtherTargets}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [spot, on-demand]}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+--- # eks
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - name: spot
+    overlay:
+      nodeSelector: {eks.amazonaws.com/capacityType: SPOT}
+  - name: on-demand
+    overlay:
+      nodeSelector: {eks.amazonaws.com/capacityType: ON_DEMAND}
+  evacuation: {replaceIn: OtherTargets}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [spot, on-demand]}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+--- # gke
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - name: spot
+    overlay:
+      nodeSelector: {cloud.google.com/gke-spot: "true"}
+      tolerations: [{key: cloud.google.com/gke-spot, value: "true", effect: NoSchedule}]
+  - name: on-demand
+    overlay:
+      nodeSelector: {cloud.google.com/gke-provisioning: standard}
+  evacuation: {replaceIn: OtherTargets}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [spot, on-demand]}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+--- # aks
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - name: spot
+    overlay:
+      nodeSelector: {kubernetes.azure.com/scalesetpriority: spot}
+      tolerations: [{key: kubernetes.azure.com/scalesetpriority, value: spot, effect: NoSchedule}]
+  - name: on-demand
+    overlay: {}  # the spot nodes' taint keeps these pods off them
+  evacuation: {replaceIn: OtherTargets}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [spot, on-demand]}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
