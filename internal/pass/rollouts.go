@@ -65,7 +65,7 @@ func (p *pass) timeRollout(o *observed, r *v1alpha1.Release, awaited bool) {
 		return
 	}
 	object := o.found.Object
-	fresh := spec.Int32(o.found.Reading.Available - (object.Existing - object.Updated))
+	fresh := spec.Int32(object.Available - (object.Existing - object.Updated))
 	if object.Stale {
 		fresh = r.AvailableReplicas
 	}
@@ -76,7 +76,12 @@ func (p *pass) timeRollout(o *observed, r *v1alpha1.Release, awaited bool) {
 	if fresh > r.AvailableReplicas || o.previous.Blocked == nil {
 		r.AvailableReplicas = fresh
 	}
-	o.overdue = p.Due(p.now, r.LastAdvanceTime.Add(spec.Seconds(o.found.Facts.DeadlineSeconds)))
+	deadline := r.LastAdvanceTime.Add(spec.Seconds(o.found.Facts.DeadlineSeconds))
+	if r.AvailableReplicas > 0 && o.survey != nil {
+		// After crashes, a pod counts only once it has stayed up. That wait is the controller's, and not the rollout's.
+		deadline = deadline.Add(o.survey.StayUp)
+	}
+	o.overdue = p.Due(p.now, deadline)
 }
 
 // restartDeadline gives a new template the whole progress deadline. A rollback would otherwise begin as Stalled.
