@@ -36,9 +36,5 @@ func limitAfter(t standing, c change) *CreditLimit {
 		return t.limit
 	}
 	n := t.credit - c.lost
-	if raisedOverShrink && t.Leaving == 0 && t.limit == nil {
-		// No available replica is on its way out, so those that are starting may count up to the old request.
-		n = t.Requested
-	}
 	return &CreditLimit{Replicas: n, Exceeded: t.Available > n}
 }

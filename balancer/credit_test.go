@@ -184,3 +184,28 @@ func TestDipByAnotherEarnsNoCredit(t *testing.T) {
 		}
 	}
 }
+
+// A ReplicaSet picks pods that are not ready. They become ready before they are deleted, and its status counts them.
+func TestPodsThatArePickedForDeletionEarnNoCredit(t *testing.T) {
+	for _, raised := range []bool{false, true} {
+		a, b := newModel("a", deployment, 3), newModel("b", deployment, 7)
+		s := tell(t, 40, a, b)
+		s.run(time.Second)
+		a.asleep, s.spec.Demand = true, 10
+		s.step()
+		s.expect(6, 7)
+		a.delegate()
+		a.doom()
+		for i := 3; i < 6; i++ {
+			a.pods[i].age = -time.Hour
+		}
+		if raised {
+			s.spec.Easing.MaxSurge = count(6)
+			s.step()
+			a.delegate()
+		}
+		if s.run(time.Minute); s.statusOf(a).AvailableReplicas != 3 || b.spec != 7 {
+			t.Errorf("raised %t: %d count and b has %d, but only 3 will stay", raised, s.statusOf(a).AvailableReplicas, b.spec)
+		}
+	}
+}

@@ -28,6 +28,7 @@ type pod struct {
 	scheduled, swallowed       bool
 	ready, available, occupied bool
 	outdated                   bool
+	doomed                     bool  // picked for a deletion that is on its way
 	claim                      int64 // the number of the claim that it serves, from 1
 	node                       int
 	// createdAt is in Unix seconds. backOff is how long a pod that has crashed stays down.
@@ -161,7 +162,11 @@ func (m *model) survivors() []pod {
 		oldSize, newSize := m.scaledSets()
 		return m.trim(m.trim(m.pods, true, oldSize), false, newSize)
 	}
-	return m.trim(m.pods, false, min(m.spec, m.inFlight))
+	pods := m.pods
+	if m.inFlight < unlimited {
+		pods = slices.DeleteFunc(slices.Clone(pods), func(p pod) bool { return p.doomed })
+	}
+	return m.trim(pods, false, min(m.spec, m.inFlight))
 }
 
 func (m *model) trim(pods []pod, outdated bool, size int64) []pod {
@@ -207,7 +212,7 @@ func (m *model) trim(pods []pod, outdated bool, size int64) []pod {
 
 // lasting is how many available pods the spec leaves.
 func (m *model) lasting() int64 {
-	if !m.rolling && m.kind != statefulSet && int64(len(m.pods)) <= min(m.spec, m.inFlight) {
+	if !m.rolling && m.kind != statefulSet && m.inFlight == unlimited && int64(len(m.pods)) <= m.spec {
 		return m.count(isAvailable)
 	}
 	return (&model{pods: m.survivors()}).count(isAvailable)
@@ -216,6 +221,14 @@ func (m *model) lasting() int64 {
 // delegate is a pass of a Deployment's controller that its ReplicaSet's controller does not keep up with.
 func (m *model) delegate() {
 	m.inFlight, m.synced, m.observed = min(m.inFlight, m.spec), m.spec, m.generation
+}
+
+// doom is the first half of a pass of a ReplicaSet's controller: it picks the pods to delete, which run on meanwhile.
+func (m *model) doom() {
+	left := m.survivors()
+	for i, p := range m.pods {
+		m.pods[i].doomed = !slices.Contains(left, p)
+	}
 }
 
 // sync is one pass of the target's own controllers.

@@ -226,7 +226,9 @@ func (w *world) operate(m *model) {
 	case w.catchesUp(&m.lags[0]):
 		m.sync()
 	case m.kind == deployment && !m.rolling && m.spec != m.synced && w.random.IntN(2) == 0:
-		m.delegate()
+		if m.delegate(); w.random.IntN(2) == 0 {
+			m.doom()
+		}
 	}
 	m.run(w.now)
 }

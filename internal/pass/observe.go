@@ -134,7 +134,7 @@ func (p *pass) examine(ctx context.Context, o *observed) (err error) {
 	// look must be compared with the latest status, or one that is still on its way could undo it.
 	replaced := o.found.Object.UID != memory.UID && len(p.b.Status.Targets) > 0
 	order, _ := resourceversion.CompareResourceVersion(o.found.Object.ResourceVersion, p.ahead[o.key]) // 0 if there is none
-	if replaced || order < 0 || inDoubt(o.found, memory) && !o.found.Reading.Stale {
+	if replaced || order < 0 || inDoubt(o.found, &o.previous) && !o.found.Reading.Stale {
 		if err := p.readAhead(ctx, o); err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func (p *pass) examine(ctx context.Context, o *observed) (err error) {
 		}
 	}
 	o.found.HasPods = o.found.HasPods || memory.HasPods && o.found.Object.UID == memory.UID
-	if o.doubted = fewer || inDoubt(o.found, memory); o.doubted {
+	if o.doubted = fewer || inDoubt(o.found, &o.previous); o.doubted {
 		if err := o.found.Look(p.cluster.Live(ctx, o.found), p.now); err != nil {
 			log.FromContext(ctx).Error(err, "Could not check a target's status against its replicas", "target", o.Name)
 		}
@@ -171,15 +171,18 @@ func (p *pass) readAhead(ctx context.Context, o *observed) (err error) {
 }
 
 // inDoubt reports whether a status may count replicas that a shrink has removed.
-func inDoubt(t *targets.Target, memory v1alpha1.TargetMemory) bool {
-	o, left := t.Object, int64(memory.SpecReplicas)
+func inDoubt(t *targets.Target, previous *v1alpha1.TargetStatus) bool {
+	o, r, memory := t.Object, t.Reading, previous.Memory
+	left := int64(memory.SpecReplicas)
 	// Another's changes can hide a shrink just as ours can.
 	changed := o.Generation > memory.Generation || o.Generation == memory.Generation && o.Spec != left
 	if o.Silent && o.Selector == "" && len(t.Members) == 0 {
 		// Here a doubt may last, so it takes a sign of a shrink.
-		changed = changed && (o.Spec < left || o.Spec > left && t.Reading.Existing > left)
+		changed = changed && (o.Spec < left || o.Spec > left && r.Existing > left)
 	}
-	return o.UID == memory.UID && (memory.CreditLimit != nil || changed)
+	// A replica that a shrink picked because it was not ready may become ready before it is deleted.
+	picked := r.Outdated == 0 && r.Existing-r.Leaving > r.Requested && min(r.Available-r.Leaving, r.Requested) > int64(previous.AvailableReplicas)
+	return o.UID == memory.UID && (memory.CreditLimit != nil || changed || picked)
 }
 
 // planLook asks for another pass while a status stays in doubt, since what a look reads is not watched.
