@@ -57,7 +57,9 @@ func (m *model) publish() {
 	if !slices.EqualFunc(v.pods, m.pods, alike) || !slices.EqualFunc(v.terminating, m.terminating, alike) {
 		v.pods, v.terminating, v.podsVersion = slices.Clone(m.pods), slices.Clone(m.terminating), v.podsVersion+1
 	}
-	if v.gains, v.allocations = m.gains, m.allocations; !m.meddled {
+	// While pods are being deleted, no count tells one that is lost from one of those.
+	deleting := slices.ContainsFunc(m.pods, func(p pod) bool { return p.doomed })
+	if v.gains, v.allocations = m.gains, m.allocations; !m.meddled && !deleting {
 		v.losses = m.losses
 	}
 }
