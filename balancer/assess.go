@@ -16,6 +16,8 @@ type standing struct {
 	// Target leaves out the evacuating replicas.
 	*Target
 	aside
+	// undrained is the bounds of a drained target, whose Target has 0 for both.
+	undrained span
 	// closed is set if it gets no new replica while it has evacuating ones, and there is no fallback to block it.
 	closed bool
 	// credit is how many replicas count as available. limit is set while the status is in doubt.
@@ -38,11 +40,16 @@ func (t *Target) writable() bool { return t.Access == Managed || t.Access == OnT
 func (t *Target) up() int64 { return min(t.Available, t.Requested) }
 
 // running is how much of its request the target can be expected to run.
-func (t standing) running() int64 {
+func (t *standing) running() int64 {
 	if t.block != nil {
 		return min(t.Requested, t.block.Room)
 	}
 	return t.Requested
+}
+
+// returning reports whether a blocked target has shown that it starts replicas again.
+func (t *standing) returning() bool {
+	return t.block != nil && (t.news == proved || t.block.Phase == Returning && t.news != lost)
 }
 
 // assess finds what each target has available, which are blocked, and how much room those have.
@@ -50,17 +57,17 @@ func assess(s *Snapshot, total int64, now time.Time) assessment {
 	a := assessment{targets: make([]standing, len(s.Targets))}
 	wanting := total
 	for i := range s.Targets {
-		t := stand(s, &s.Targets[i], total, now)
-		if t.Access != OnTrial {
+		t := &a.targets[i]
+		if *t = stand(s, &s.Targets[i], total, now); t.Access != OnTrial {
 			a.available += t.credit
 		}
 		a.evacuating, a.noticed = a.evacuating || t.Evacuating > 0, a.noticed || t.noticed > 0
-		a.targets[i], wanting = t, wanting-min(t.credit, t.running())
+		wanting -= min(t.credit, t.running())
 	}
-	for i, t := range a.targets {
-		if t.block != nil {
-			a.targets[i] = t.withArrivals(max(wanting, 0), now)
-			wanting -= a.targets[i].gained
+	for i := range a.targets {
+		if t := &a.targets[i]; t.block != nil {
+			*t = t.withArrivals(max(wanting, 0), now)
+			wanting -= t.gained
 		}
 	}
 	return a
@@ -70,6 +77,11 @@ func assess(s *Snapshot, total int64, now time.Time) assessment {
 func stand(s *Snapshot, whole *Target, total int64, now time.Time) (t standing) {
 	if t.Target, t.aside = staying(whole, total); t.Access == Missing {
 		return t
+	}
+	if whole.Drained {
+		t.undrained, whole = t.span(), new(*whole)
+		whole.Min, whole.Max = 0, 0
+		t.Target, t.aside = staying(whole, total)
 	}
 	if t.credit, t.limit = credit(t.Target); t.limit != nil {
 		t.serving = 0
@@ -90,7 +102,7 @@ func stand(s *Snapshot, whole *Target, total int64, now time.Time) (t standing) 
 }
 
 // judge returns the replicas that a target waits for or, if it is blocked, its block and what has happened to that.
-func (t standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
+func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	if was := t.Memory.Blocked; was != nil {
 		b := *was
 		if b.Room = clamp(was.Room, t.Occupied, t.up()); t.up() < was.Room && t.Requested+t.noticed >= was.Room {

@@ -12,10 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/targets"
@@ -52,6 +51,19 @@ func (*visit) Sibling(context.Context, string) *v1alpha1.Balancer { return nil }
 
 func (*visit) Family(context.Context, *v1alpha1.Balancer, *targets.Target) (pass.Family, error) {
 	return pass.Family{}, errors.New("the simulation has no workloadRef")
+}
+
+func (v *visit) Drains(context.Context, *v1alpha1.Balancer) (map[string]drain.Drain, error) {
+	if v.drainsDenied {
+		return nil, errForbidden
+	}
+	drains := map[string]drain.Drain{}
+	for _, m := range v.targets {
+		if m.drained {
+			drains[m.name] = drain.Drain{Name: "outage"}
+		}
+	}
+	return drains, nil
 }
 
 // Claims are Pending until the cache has shown their servers.
@@ -171,67 +183,3 @@ func (v *visit) Scale(_ context.Context, _ *targets.Target, w pass.Write) error 
 func (*visit) Event(*v1alpha1.Balancer, *v1alpha1.TargetReference, string, string, string) {}
 
 func (v *visit) MoveFinished(time.Duration) { v.moves++ }
-
-// manifest is the Balancer's spec that the world's wishes come to.
-func (w *world) manifest() v1alpha1.BalancerSpec {
-	amount := func(a balancer.Amount) *intstr.IntOrString {
-		if a.Percent {
-			return new(intstr.FromString(fmt.Sprint(a.Value, "%")))
-		}
-		return new(intstr.FromInt(int(a.Value)))
-	}
-	seconds := func(d *time.Duration) *int32 {
-		if d == nil {
-			return nil
-		}
-		return new(int32(d.Seconds()))
-	}
-	s, easing := w.spec, w.spec.Easing
-	if w.sabotage.easing != nil {
-		w.sabotage.easing(&easing)
-	}
-	policy := &v1alpha1.Policy{
-		PolicyName: v1alpha1.PolicyProportional, Priorities: &v1alpha1.Priorities{}, Proportions: &v1alpha1.Proportions{TargetProportions: map[string]int64{}},
-		Easing: &v1alpha1.Easing{
-			MaxSurge: amount(easing.MaxSurge), MaxUnavailable: amount(easing.MaxUnavailable), ProgressDeadlineSeconds: new(int32(easing.ProgressDeadline.Seconds())),
-		},
-	}
-	switch s.Policy {
-	case balancer.Priority:
-		policy.PolicyName = v1alpha1.PolicyPriority
-	case balancer.Webster:
-		policy.Proportions.Rounding = v1alpha1.RoundingWebster
-	case balancer.DHondt:
-	}
-	if f := s.Fallback; f != nil {
-		policy.Fallback = &v1alpha1.Fallback{
-			StartupTimeoutSeconds: int64(f.Timeout.Seconds()), ProbeReplicas: new(int32(f.Probes)), ReturnAfterSeconds: int32(f.ReturnAfter.Seconds()),
-			UnschedulableTimeoutSeconds: seconds(f.Unschedulable), MaxReturnAfterSeconds: seconds(&f.MaxReturnAfter),
-		}
-	}
-	manifest := v1alpha1.BalancerSpec{
-		Replicas: new(int32(s.Demand)), Paused: s.Paused, Policy: policy,
-		Sizing: &v1alpha1.Sizing{Spare: amount(s.Sizing.Spare), MinReplicas: new(s.Sizing.Min)},
-	}
-	if s.Sizing.Allocations {
-		manifest.Sizing.Demand = v1alpha1.DemandAllocations
-	}
-	if s.Evacuates {
-		if manifest.Evacuation = (&v1alpha1.Evacuation{}); s.Elsewhere {
-			manifest.Evacuation.ReplaceIn = v1alpha1.ReplaceInOtherTargets
-		}
-	}
-	for _, m := range w.targets {
-		ref := references[m.kind]
-		ref.Name, policy.Proportions.TargetProportions[m.name] = m.name, m.weight
-		manifest.Targets = append(manifest.Targets, v1alpha1.Target{
-			Name: m.name, ScaleTargetRef: ref, MinReplicas: new(m.min), MaxReplicas: new(m.max), StartupTimeoutSeconds: seconds(m.timeout),
-		})
-	}
-	for _, m := range slices.SortedFunc(slices.Values(w.targets), func(a, b *model) int { return cmp.Compare(b.weight, a.weight) }) {
-		if m.weight > 0 {
-			policy.Priorities.TargetOrder = append(policy.Priorities.TargetOrder, m.name)
-		}
-	}
-	return manifest
-}

@@ -31,7 +31,7 @@ func (c comeback) recent(f *Fallback, now time.Time) bool {
 }
 
 // remembered is what the next decision needs of a target's comeback, given the block that now stands.
-func (t standing) remembered(f *Fallback, block *Blocked, now time.Time) (c comeback) {
+func (t *standing) remembered(f *Fallback, block *Blocked, now time.Time) (c comeback) {
 	if f.MaxReturnAfter <= f.ReturnAfter {
 		return comeback{}
 	}

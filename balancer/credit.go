@@ -25,7 +25,7 @@ func credit(t *Target) (int64, *CreditLimit) {
 }
 
 // limitAfter is the limit that stands once a change has been made.
-func limitAfter(t standing, c change) *CreditLimit {
+func limitAfter(t *standing, c change) *CreditLimit {
 	// Replicas above the request may be on their way out, and a raise would hide that.
 	raisedOverShrink := c.next > t.Requested && (t.Leaving > 0 || t.Existing > t.Requested)
 	// A shrink shows as replicas above the request, unless an unseen raise or a rollout hides it.

@@ -9,7 +9,8 @@ import "time"
 
 // Decide returns the next steps for a snapshot, which it does not change.
 func Decide(s Snapshot, now time.Time) Decision {
-	size := sizeUp(&s)
+	size, targets := sizeUp(&s)
+	s.Targets = targets
 	assessed := assess(&s, size.total, now)
 	placed := place(&s, size, assessed.targets)
 	probed := probe(s.Fallback, size, assessed, placed, now)
@@ -19,15 +20,15 @@ func Decide(s Snapshot, now time.Time) Decision {
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held,
 		Floor: size.floor, Ceiling: size.ceiling, Available: assessed.available,
-		Unplaced: placed.unplaced, Displaced: placed.displaced,
+		Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
 		Settled: tracked.settled, Stalled: tracked.stalled, Wake: tracked.wake,
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
 		Memory: Memory{Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress},
 	}
-	for i, t := range assessed.targets {
-		at, probing, change := placed.targets[i], probed[i], eased.targets[i]
+	for i := range assessed.targets {
+		t, at, probing, change := &assessed.targets[i], &placed.targets[i], probed[i], eased.targets[i]
 		memory := TargetMemory{
-			Goal: at.goal, PausedShare: at.share, Outdated: t.Outdated,
+			Goal: at.goal, PausedShare: at.share, Held: at.held, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
 			Blocked: probing.block, Evacuating: t.Evacuating, Serving: min(t.serving, change.kept),
 		}
@@ -50,7 +51,8 @@ func Decide(s Snapshot, now time.Time) Decision {
 		}
 		d.Wake = earliest(d.Wake, wake)
 		d.Targets[i] = Outcome{
-			Goal: at.goal, Wanted: at.wanted, Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,
+			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Wanted: at.wanted,
+			Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,
 			Available: t.credit, Probed: probing.active, Retired: at.retired, Memory: memory,
 		}
 	}

@@ -21,7 +21,9 @@ type Decision struct {
 	Unplaced int64
 	// Displaced is how many replicas are placed elsewhere because a target is blocked.
 	Displaced int64
-	// Settled is set when every target is at its goal and the total is available.
+	// Deferred is how many replicas wait for a window to move.
+	Deferred int64
+	// Settled is set when every target has what it is due, and the total is available.
 	Settled bool
 	Stalled bool
 
@@ -59,7 +61,11 @@ const (
 
 // Outcome is the decision for one target.
 type Outcome struct {
-	Goal int64
+	// Min and Max are its bounds at this total.
+	Min, Max int64
+	Goal     int64
+	// Due is what it is to hold for now: the goal, unless a move waits for a window.
+	Due int64
 	// Wanted is how many replicas it would be given if it were neither blocked nor frozen.
 	Wanted int64
 	// Requested is the request once the steps are taken.

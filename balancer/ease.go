@@ -30,6 +30,8 @@ type leg struct {
 	change
 	index       int
 	credit, aim int64
+	// rank is its place in the priority policies, the most preferred highest.
+	rank        int64
 	block       *Blocked
 	substitutes bool
 	doubted     bool
@@ -48,17 +50,18 @@ func (l *leg) free() int64 { return max(l.Free-(l.Requested-l.next), 0) }
 
 func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing) easing {
 	legs := make([]leg, len(a.targets))
-	for i, t := range a.targets {
+	for i := range a.targets {
+		t := &a.targets[i]
 		legs[i] = leg{
 			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit, doubted: t.limit != nil,
-			aim: probed[i].aim, block: probed[i].block, substitutes: placed.targets[i].substitutes,
+			aim: probed[i].aim, block: probed[i].block, substitutes: placed.targets[i].substitutes, rank: rank(s, t.Target),
 		}
 		// A claim may be waiting for a replica that is starting, and a shrink might take that one.
 		if l := &legs[i]; s.Claims > 0 && l.block == nil && l.up() < l.aim {
 			l.aim = max(l.aim, l.Requested)
 		}
 	}
-	over, under := inOrder(legs, s.Policy)
+	over, under := inOrder(legs)
 	shedFree(over, z, a.available)
 	shedAvailable(over, z, a.available)
 	if z.owed > 0 && s.Claims == 0 {
@@ -85,7 +88,7 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing)
 }
 
 // inOrder returns the targets that are over their aim and those that are under it, the first to be served first.
-func inOrder(legs []leg, policy Policy) (over, under []*leg) {
+func inOrder(legs []leg) (over, under []*leg) {
 	over, under = make([]*leg, 0, len(legs)), make([]*leg, 0, len(legs))
 	for i := range legs {
 		if l := &legs[i]; l.writable() && l.Requested > l.aim {
@@ -94,10 +97,10 @@ func inOrder(legs []leg, policy Policy) (over, under []*leg) {
 			under = append(under, l)
 		}
 	}
-	// first puts the heavier first, or with a sign of -1 the lighter, and then the one that is farther from its aim.
+	// first puts the preferred first, or with a sign of -1 last, and then the one that is farther from its aim.
 	first := func(a, b *leg, sign int) int {
-		if policy == Priority && a.Weight != b.Weight {
-			return sign * cmp.Compare(b.Weight, a.Weight)
+		if a.rank != b.rank {
+			return sign * cmp.Compare(b.rank, a.rank)
 		}
 		return cmp.Or(cmp.Compare(distance(b.aim, b.next), distance(a.aim, a.next)), a.index-b.index)
 	}

@@ -20,6 +20,10 @@ type limits struct {
 	total, surge, floor int64
 	// goals is the placement if every target works.
 	goals []int64
+	// bounds has each target's percents as counts. A drained one has no minimum.
+	bounds []balancer.Target
+	// homeless is how much of the total the drains leave no room for.
+	homeless int64
 }
 
 // limitsFor takes the occupied replicas of each target, and the waiting claims.
@@ -28,14 +32,29 @@ func (w *world) limitsFor(occupied func(i int) int64, claims int64) limits {
 	var sessions int64
 	for i, m := range w.targets {
 		bounds[i] = place(m.name, m.weight, m.min, m.max)
-		bounds[i].Occupied = occupied(i)
+		t := &bounds[i]
+		t.Occupied, t.Group, t.Base, t.MinPercent, t.MaxPercent = occupied(i), m.group, m.base, m.minPercent, m.maxPercent
 		sessions += occupied(i)
 	}
 	if s.Sizing.Allocations {
 		s.Demand = sessions
 	}
-	var l limits
-	l.goals, l.total = oneAtATime(s.Policy, bounds, max(s.Demand+s.Sizing.Spare.Value+claims, s.Sizing.Min))
+	l, sized := limits{bounds: bounds}, max(s.Demand+s.Sizing.Spare.Value+claims, s.Sizing.Min)
+	for i := range bounds {
+		bounds[i] = inCounts(bounds[i], sized)
+	}
+	l.goals, l.total = oneAtATime(s.Policy, s.Groups[:], bounds, sized)
+	if slices.ContainsFunc(w.targets, func(m *model) bool { return m.drained }) {
+		left := slices.Clone(bounds)
+		for i, m := range w.targets {
+			if m.drained {
+				bounds[i].Min, left[i].Min, left[i].Max = 0, 0, 0
+			}
+		}
+		var placed int64
+		l.goals, placed = oneAtATime(s.Policy, s.Groups[:], left, l.total)
+		l.homeless = l.total - placed
+	}
 	surge, unavailable := s.Easing.MaxSurge, s.Easing.MaxUnavailable
 	if surge.Percent {
 		surge.Value = (l.total*surge.Value + 99) / 100
@@ -94,6 +113,11 @@ func (w *world) troubled(m *model) bool {
 	return m.missing || w.statusOf(m).State == v1alpha1.TargetUnknown
 }
 
+// weighted reports whether the policies would give a target any number of replicas.
+func (w *world) weighted(m *model) bool {
+	return m.weight > 0 && (m.group == 0 || w.spec.Groups[m.group-1].Weight > 0)
+}
+
 // checkStatus checks a status that is about to be stored.
 func (v *visit) checkStatus(b *v1alpha1.Balancer) {
 	for i, t := range b.Status.Targets {
@@ -139,12 +163,13 @@ func (v *visit) checkPass() {
 	if v.failed || slices.ContainsFunc(v.targets, func(m *model) bool { return m.manager == "another" && m.cached.object.Spec != m.spec }) {
 		return
 	}
-	for _, m := range v.targets {
-		if !v.troubled(m) && m.spec < m.min {
+	l := v.limits()
+	for i, m := range v.targets {
+		if !v.troubled(m) && m.spec < l.bounds[i].Min {
 			v.fail("bounds", m.name+" is left below its minimum")
 		}
 	}
-	switch l := v.limits(); {
+	switch {
 	case int64(v.stored.Status.DesiredReplicas) != l.total:
 		v.fail("size", fmt.Sprintf("the total is %d, not %d", v.stored.Status.DesiredReplicas, l.total))
 	case requested < l.total && !slices.ContainsFunc(v.targets, v.troubled):
@@ -215,15 +240,17 @@ func (v *visit) outside(i int) int64 {
 func (v *visit) checkWrite(target int, from, before int64) {
 	m, l := v.targets[target], v.limits()
 	v.checkFloor(target, l.floor, before)
-	switch {
+	switch bounds := l.bounds[target]; {
 	case m.autoscaled:
 		v.fail("bounds", m.name+" is written, though an autoscaler holds it")
-	case m.spec <= max(from, v.occupied(target), m.min):
-	case m.spec > m.max:
+	case m.spec <= max(from, v.occupied(target), bounds.Min):
+	case m.spec > bounds.Max:
 		v.fail("bounds", m.name+" is raised above its maximum")
+	case m.drained && l.homeless == 0 && !v.spec.Paused && !slices.ContainsFunc(v.targets, v.hampered):
+		v.fail("drain", m.name+" is raised, though the others have room")
 	case v.outside(target) > 2*l.total && from-v.occupied(target) >= v.outside(target):
 		v.fail("bounds", m.name+" replaces replacements without end")
-	case m.spec-v.outside(target) <= m.min:
+	case m.spec-v.outside(target) <= bounds.Min:
 		// A minimum is outside the ceiling, and so are its replacements.
 	case v.statusOf(m).Blocked != nil:
 		v.checkProbes(target, l)
@@ -232,19 +259,24 @@ func (v *visit) checkWrite(target int, from, before int64) {
 	}
 }
 
+// hampered reports whether a target may have less room than its bounds say.
+func (v *visit) hampered(m *model) bool {
+	return v.troubled(m) || v.statusOf(m).Blocked != nil || v.outside(v.index(m.name)) > 0
+}
+
 func (v *visit) width(l limits) int64 { return max(l.surge, 4, v.spec.Fallback.Probes) }
 
 // checkProbes allows a blocked target a round of probes, or whatever the working targets have no room for.
 func (v *visit) checkProbes(target int, l limits) {
 	homeless := l.total - v.sum(func(m *model) int64 {
-		if v.troubled(m) || v.statusOf(m).Blocked != nil || m.weight == 0 {
+		if v.troubled(m) || v.statusOf(m).Blocked != nil || !v.weighted(m) || m.drained {
 			return 0
 		}
-		outside := v.outside(v.index(m.name))
+		outside, most := v.outside(v.index(m.name)), l.bounds[v.index(m.name)].Max
 		if outside > 2*l.total {
-			return max(min(m.max, m.spec)-outside, 0)
+			return max(min(most, m.spec)-outside, 0)
 		}
-		return max(m.max-outside, 0)
+		return max(most-outside, 0)
 	})
 	if m := v.targets[target]; m.spec-v.outside(target) > v.readings[target].Reading.Available+max(v.width(l), homeless) {
 		v.fail("probes", fmt.Sprintf("%s is flooded with %d", m.name, m.spec))
@@ -267,8 +299,8 @@ func (v *visit) checkCeiling(raised *model, l limits) {
 			requested = min(requested, r.Requested)
 		}
 		requested = max(requested-v.outside(i), 0)
-		// Webster's ties may put a goal one below the reference's.
-		mayDrain := r.Requested >= l.goals[i] || v.spec.Paused || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
+		// Webster's ties may put a goal one below the reference's. A pause or a closed window may aim below it.
+		mayDrain := r.Requested >= l.goals[i] || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
 		switch canShed := m.kind == deployment && (m.held || r.Outdated == 0); {
 		case status.Blocked != nil && (v.spec.Fallback.ReturnAfter > 0 || status.Memory.ReturnAfterSeconds > 0 || status.Memory.CreditLimit != nil):
 			// Any of its replicas may be a probe that has yet to prove itself.
@@ -291,12 +323,12 @@ func (v *visit) checkCeiling(raised *model, l limits) {
 // checkStandstill checks a world that has stopped changing, whatever faults it still has.
 func (w *world) checkStandstill() {
 	var available, forced, requested int64
-	roomy := true
-	for _, m := range w.targets {
+	roomy, l := true, w.limits()
+	for i, m := range w.targets {
 		status := w.statusOf(m)
 		evacuating := w.evacuating(m, m.pods, isScheduled)
 		requested += max(m.requested()-evacuating, 0)
-		roomy = roomy && !w.troubled(m) && m.max == balancer.Unlimited && evacuating <= 2*w.limits().total
+		roomy = roomy && !w.troubled(m) && l.bounds[i].Max == balancer.Unlimited && evacuating <= 2*l.total
 		if m.unreadable || m.missing {
 			continue
 		}
@@ -312,17 +344,17 @@ func (w *world) checkStandstill() {
 		if available += int64(status.AvailableReplicas) - w.evacuating(m, m.pods, isAvailable); w.troubled(m) {
 			forced += m.requested()
 		} else {
-			forced += max(m.min, m.count(isOccupied))
+			forced += max(l.bounds[i].Min, m.count(isOccupied))
 		}
 	}
-	if total := w.limits().total; roomy && requested < total {
+	if total := l.total; roomy && requested < total {
 		w.fail("evacuation", fmt.Sprintf("%d are requested of nodes that stay, for a total of %d", requested, total))
 	}
 	// A pause keeps its surge, and probes and rollouts cannot always be shed one by one.
 	excused := w.spec.Paused || slices.ContainsFunc(w.targets, func(m *model) bool {
 		return m.rolling || w.statusOf(m).Memory.CreditLimit != nil || m.unreadable && m.fleet() || w.statusOf(m).Blocked != nil
 	})
-	if total := w.limits().total; !excused && available > max(total, forced) {
+	if total := l.total; !excused && available > max(total, forced) {
 		w.fail("scale-in", fmt.Sprintf("%d stay available for a total of %d", available, total))
 	}
 }

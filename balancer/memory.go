@@ -39,6 +39,8 @@ type TargetMemory struct {
 	IdleSince time.Time
 	// PausedShare is the target's weight while the Balancer is paused.
 	PausedShare *int64
+	// Held is what the target had when a move came to wait for a window.
+	Held        int64
 	CreditLimit *CreditLimit
 	// Starting holds the replicas that are requested and not available, oldest first.
 	Starting []Batch

@@ -39,13 +39,22 @@ type pod struct {
 // crashAfter is how long a crashing pod runs.
 const crashAfter = 3 * time.Second
 
+// standing is what the Balancer says of a target beside its counts and its weight, and whether a PoolDrain names it.
+type standing struct {
+	group            int
+	base, minPercent int64
+	maxPercent       *int64
+	drained          bool
+}
+
 // model is a target with its own controller, its pods and the pool that they run in.
 type model struct {
 	name             string
 	kind             kind
 	min, max, weight int64
 	timeout          *time.Duration
-	nodeNames        [poolSize]string
+	standing
+	nodeNames [poolSize]string
 
 	spec, generation           int64
 	manager                    string

@@ -37,23 +37,24 @@ func pausedSplit(s *Snapshot, previousTotal int64) *split {
 // room for stays where it already runs, so that only new replicas follow the policy.
 func (sp *split) apply(seats []seat, targets []standing, total int64) []seat {
 	held := slices.Clone(seats)
-	for i, t := range targets {
+	for i := range targets {
 		// A drain is a move too, so a target keeps what it runs above its maximum.
-		held[i].weight, held[i].room = sp.shares[i], max(t.span().most, t.running())
+		held[i].room = max(targets[i].span().most, targets[i].running())
 	}
 	// The surge is shared out as if every target worked, so that no substitute is started for it.
-	held = apportion(DHondt, "", held, total+sp.surge(total))
-	for i, t := range targets {
-		held[i].room = max(seats[i].room, t.running())
+	shares, running := func(i int) int64 { return sp.shares[i] }, func(i int) int64 { return targets[i].running() }
+	byWeights(held, targets, shares, total+sp.surge(total))
+	for i := range held {
+		held[i].room = max(seats[i].room, running(i))
 		held[i].count = min(held[i].count, held[i].room)
 	}
-	held = apportion(DHondt, "", held, total)
-	for i, t := range targets {
-		held[i].weight, held[i].room = t.running(), t.running()
+	byWeights(held, targets, shares, total)
+	for i := range held {
+		held[i].room = running(i)
 	}
-	held = apportion(DHondt, "", held, total)
-	for i, s := range seats {
-		held[i].weight, held[i].room = s.weight, s.room
+	byWeights(held, targets, running, total)
+	for i := range held {
+		held[i].room = seats[i].room
 	}
 	return held
 }

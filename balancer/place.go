@@ -4,17 +4,19 @@ import "slices"
 
 // placement says where the total should run.
 type placement struct {
-	targets             []position
-	unplaced, displaced int64
+	targets                       []position
+	unplaced, displaced, deferred int64
 	// pausedTotal is the total at which the paused shares were taken.
 	pausedTotal int64
+	// holding is set if moves wait for a window.
+	holding bool
 }
 
 // position is one target's part of a placement.
 type position struct {
-	// goal is what the policy gives it, with the room that each target really has.
-	goal int64
-	// aim is the request to head for. It is the goal, but for a pause and for replicas with nowhere to go.
+	// goal is what the policy gives it, with the room that each target really has. due is the same, but for a window.
+	goal, due int64
+	// aim is the request to head for. It is what is due, but for a pause and for replicas with nowhere to go.
 	aim int64
 	// wanted is what it would be given if it alone were neither blocked nor frozen.
 	wanted int64
@@ -22,12 +24,12 @@ type position struct {
 	substitutes bool
 	retired     bool
 	share       *int64
+	held        int64
 }
 
 // placer places one total on one set of targets, under different assumptions.
 type placer struct {
-	policy  Policy
-	key     string
+	*policies
 	total   int64
 	targets []standing
 	// split is nil unless the Balancer is paused.
@@ -35,49 +37,70 @@ type placer struct {
 }
 
 func place(s *Snapshot, z size, targets []standing) placement {
-	p := placer{policy: s.Policy, key: s.Key, total: z.total, targets: targets, split: pausedSplit(s, z.previous)}
-	healthy := p.byPolicy(p.seats(func(t standing) span { return t.span() }))
+	p := placer{policies: newPolicies(s), total: z.total, targets: targets, split: pausedSplit(s, z.previous)}
+	result := placement{targets: make([]position, len(targets)), unplaced: z.total, holding: s.OutsideWindow && !s.Paused}
+	rooms, healthy := p.seats((*standing).room), p.seats(func(t *standing) span { return t.span() })
+	troubled := !slices.Equal(rooms, healthy)
+	p.place(healthy, z.total)
 	goals := healthy
-	if slices.ContainsFunc(targets, func(t standing) bool { return !t.writable() || t.block != nil || t.closed }) {
-		goals = p.byPolicy(p.seats(standing.room))
+	if troubled {
+		goals = p.place(slices.Clone(rooms), z.total)
 	}
-	// In a pause the goals stay what the policy wants, so that the status shows what is held back.
-	shares := goals
-	if p.split != nil {
-		shares = p.supposing(nil)
+	// In a pause and outside a window the goals stay what the policy wants, so that the status shows what is held back.
+	due, shares := goals, goals
+	switch {
+	case p.split != nil:
+		shares = p.free(slices.Clone(rooms))
+	case result.holding:
+		due = p.hold(slices.Clone(rooms))
+		shares = due
 	}
 
-	result := placement{targets: make([]position, len(targets)), unplaced: z.total}
 	var blockedShort, elsewhere int64
-	for i, t := range targets {
+	for i := range targets {
 		result.unplaced = max(result.unplaced-shares[i].count, 0)
+		result.deferred += max(due[i].count-goals[i].count, 0)
 		elsewhere += max(goals[i].count-healthy[i].count, 0)
-		if t.block != nil {
+		if targets[i].block != nil {
 			blockedShort += max(healthy[i].count-goals[i].count, 0)
 		}
 	}
 	result.displaced = min(blockedShort, elsewhere)
 
 	aims, unpinned := p.withRemainder(shares, result.unplaced), p.unpinned(z.sized)
-	for i, t := range targets {
-		at := position{
-			goal: goals[i].count, aim: aims[i], wanted: shares[i].count,
-			substitutes: result.displaced > 0 && aims[i] > healthy[i].count,
+	var supposed []seat
+	for i := range targets {
+		t, at := &targets[i], &result.targets[i]
+		*at = position{
+			goal: goals[i].count, due: due[i].count, aim: aims[i].count, wanted: shares[i].count,
+			substitutes: result.displaced > 0 && aims[i].count > healthy[i].count,
 			retired:     t.Occupied > 0 && unpinned[i].count == 0,
 		}
 		if t.block != nil || t.Access == Frozen {
-			at.wanted = p.supposing(t.Target)[i].count
+			supposed = append(supposed[:0], rooms...)
+			if t.returning() && result.unplaced == 0 {
+				p.withReturns(supposed)
+			}
+			at.wanted = p.supposing(supposed, i, result.holding, at.aim)
+		}
+		if t.Access == Frozen && t.Drained && result.unplaced > 0 {
+			// It would be the last resort.
+			at.wanted = clamp(t.undrained.most, t.Requested, t.Requested+result.unplaced)
 		}
 		if p.split != nil {
 			at.share, result.pausedTotal = &p.split.shares[i], p.split.total
 		}
-		result.targets[i] = at
+	}
+	if result.holding {
+		for i, n := range p.held(due, goals, healthy, z.total != z.previous) {
+			result.targets[i].held = n
+		}
 	}
 	return result
 }
 
 // room is the least and the most that a target can really hold.
-func (t standing) room() span {
+func (t *standing) room() span {
 	switch s := t.span(); {
 	case t.Access == Missing:
 		return span{}
@@ -95,60 +118,89 @@ func (t standing) room() span {
 	}
 }
 
-func (p placer) seats(bounds func(standing) span) []seat {
+func (p placer) seats(bounds func(*standing) span) []seat {
 	seats := make([]seat, len(p.targets))
-	for i, t := range p.targets {
-		s := bounds(t)
-		seats[i] = seat{name: t.Name, weight: t.Weight, count: s.least, room: s.most}
+	for i := range p.targets {
+		s := bounds(&p.targets[i])
+		seats[i] = seat{count: s.least, room: s.most}
 	}
 	return seats
 }
 
-func (p placer) byPolicy(seats []seat) []seat { return apportion(p.policy, p.key, seats, p.total) }
-
-// supposing places the total as if one target, or none, were in working order.
-func (p placer) supposing(working *Target) []seat {
-	seats := p.seats(func(t standing) span {
-		if t.Target == working {
-			return t.span()
-		}
-		return t.room()
-	})
+// free places the total with no regard to windows.
+func (p placer) free(seats []seat) []seat {
 	if p.split != nil {
 		seats = p.split.apply(seats, p.targets, p.total)
 	}
-	return p.byPolicy(seats)
+	return p.place(seats, p.total)
+}
+
+// withReturns gives all the returning targets their whole room, so that each heads for its own goal and not for those of the others too.
+func (p placer) withReturns(seats []seat) {
+	for i := range p.targets {
+		if t := &p.targets[i]; t.returning() {
+			seats[i] = seat{count: t.span().least, room: t.span().most}
+		}
+	}
+}
+
+// supposing is what the i-th target would be given if it were in working order.
+func (p placer) supposing(seats []seat, i int, holding bool, aim int64) int64 {
+	t := &p.targets[i]
+	seats[i] = seat{count: t.span().least, room: t.span().most}
+	switch {
+	case holding && t.block == nil:
+		return p.hold(seats)[i].count
+	case holding && aim < t.block.Room:
+		// Probes go on outside a window, but they would keep it from shrinking.
+		return aim
+	case p.split != nil:
+		return p.free(seats)[i].count
+	}
+	return p.placeOne(seats, p.total, i)
 }
 
 // unpinned is where the policy would put replicas if none were occupied. It is nil if none is.
 func (p placer) unpinned(sized int64) []seat {
-	if !slices.ContainsFunc(p.targets, func(t standing) bool { return t.Occupied > 0 }) {
-		return nil
+	for i := range p.targets {
+		if p.targets[i].Occupied > 0 {
+			return p.place(p.seats(func(t *standing) span { return t.bounds() }), sized)
+		}
 	}
-	return apportion(p.policy, p.key, p.seats(func(t standing) span { return span{t.Min, t.Max} }), sized)
+	return nil
 }
 
 // withRemainder adds the replicas that no working target has room for. They
 // stay where they run, even above a maximum, so that a drain waits for its
-// destination. The rest is asked of the blocked targets, where a node
-// autoscaler can see it and the first to deliver wins.
-func (p placer) withRemainder(placed []seat, left int64) []int64 {
-	seats := placed
-	if left > 0 {
-		seats = slices.Clone(placed)
-		for i, t := range p.targets {
-			stay := clamp(t.running()-seats[i].count, 0, left)
-			left -= stay
-			seats[i].count += stay
-			if seats[i].room = seats[i].count; t.block != nil || t.closed {
-				seats[i].room = max(seats[i].count, t.Max)
+// destination. Next a drained target takes them, since a drain never lowers the
+// total. The rest is asked of the blocked targets, where a node autoscaler can
+// see it and the first to deliver wins.
+func (p placer) withRemainder(placed []seat, left int64) []seat {
+	if left == 0 {
+		return placed
+	}
+	seats := slices.Clone(placed)
+	raiseTo := func(level func(*standing) int64) {
+		for i := range seats {
+			n := clamp(level(&p.targets[i])-seats[i].count, 0, left)
+			seats[i].count, left = seats[i].count+n, left-n
+		}
+	}
+	raiseTo((*standing).running)
+	raiseTo(func(t *standing) int64 {
+		if !t.writable() {
+			return 0
+		}
+		return t.undrained.least
+	})
+	for _, failing := range []bool{false, true} {
+		for i := range seats {
+			t := &p.targets[i]
+			if seats[i].room = seats[i].count; t.writable() && (t.block != nil || t.closed) == failing {
+				seats[i].room = max(seats[i].count, t.Max, t.undrained.most)
 			}
 		}
-		seats = p.byPolicy(seats)
+		p.place(seats, p.total)
 	}
-	counts := make([]int64, len(seats))
-	for i, s := range seats {
-		counts[i] = s.count
-	}
-	return counts
+	return seats
 }

@@ -76,7 +76,7 @@ func TestPlacementProperties(t *testing.T) {
 			targets[i] = place(fmt.Sprint("t", 9-i), weight, least, pick(r, unlimited, least+r.Int64N(100)))
 		}
 		got, next := goals(policy, "", total, targets...), goals(policy, "", total+1, targets...)
-		if want, _ := oneAtATime(policy, targets, total); !slices.Equal(got, want) {
+		if want, _ := oneAtATime(policy, nil, targets, total); !slices.Equal(got, want) {
 			t.Fatalf("policy %d, total %d, %+v: got %v, want %v", policy, total, targets, got, want)
 		}
 		for i := range got {

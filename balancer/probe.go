@@ -42,6 +42,10 @@ type prober struct {
 	// wanting is how much of the total is not available.
 	wanting            int64
 	evacuating, warned bool
+	// deferring is set while a return is not needed, and so waits for a window.
+	deferring bool
+	// returns is how many targets share the budgets to take replicas back.
+	returns int64
 	// round is how long a round lasts with no news.
 	round time.Duration
 }
@@ -49,8 +53,15 @@ type prober struct {
 // probe moves each blocked target on to its next phase, and unblocks those that need no more proof.
 func probe(fallback *Fallback, z size, a assessment, placed placement, now time.Time) []probing {
 	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0), evacuating: a.evacuating, warned: a.noticed}
+	p.deferring = placed.holding && placed.unplaced == 0
+	for i := range a.targets {
+		if a.targets[i].returning() {
+			p.returns++
+		}
+	}
 	all := make([]probing, len(a.targets))
-	for i, t := range a.targets {
+	for i := range a.targets {
+		t := &a.targets[i]
 		if all[i].aim = placed.targets[i].aim; t.block != nil {
 			p.round = max(t.timeout(fallback), shortestRound)
 			all[i] = p.probe(t, placed.targets[i])
@@ -59,7 +70,7 @@ func probe(fallback *Fallback, z size, a assessment, placed placement, now time.
 	return all
 }
 
-func (p prober) probe(t standing, at position) probing {
+func (p prober) probe(t *standing, at position) probing {
 	b := p.next(*t.block, t.news, t.gained)
 	aim := max(at.aim, t.Min)
 	if p.wanting > 0 {
@@ -73,6 +84,10 @@ func (p prober) probe(t standing, at position) probing {
 		b = p.next(b, warned, 0)
 	}
 
+	if at.wanted > b.Room && p.deferring && b.Phase == Returning {
+		// It has shown that it works. The window brings its replicas back, in a move like any other.
+		return probing{aim: aim}
+	}
 	if at.wanted > b.Room {
 		b.Width = clamp(b.Width, p.Probes, p.widest())
 		if proof.IsZero() && !p.now.Before(b.Until) {
@@ -132,7 +147,7 @@ func (p prober) rest(b Blocked) Blocked {
 
 // widen keeps one more in flight for each replica that has arrived, which doubles the width with every wave.
 func (p prober) widen(b Blocked, arrived int64) Blocked {
-	b.Width = max(b.Width, min(b.Width+arrived, p.size.surge+p.size.unavailable, p.widest()))
+	b.Width = max(b.Width, min(b.Width+arrived, (p.size.surge+p.size.unavailable)/max(p.returns, 1), p.widest()))
 	b.Phase, b.Until = Returning, p.now.Add(p.round)
 	return b
 }

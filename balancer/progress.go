@@ -24,20 +24,21 @@ type gap struct {
 }
 
 func measure(a assessment, placed placement, probed []probing, eased easing) (g gap) {
-	for i, t := range a.targets {
-		at, b := placed.targets[i], probed[i].block
-		g.regoaled = g.regoaled || at.goal != t.Memory.Goal
-		g.wanting += max(at.goal-t.credit, 0)
+	for i := range a.targets {
+		t, at, b := &a.targets[i], &placed.targets[i], probed[i].block
+		released := t.Memory.Held > 0 && !placed.holding
+		g.regoaled = g.regoaled || at.goal != t.Memory.Goal || released
+		g.wanting += max(at.due-t.credit, 0)
 		if t.Access == Frozen {
 			g.held += distance(at.wanted, t.Requested)
 		}
 		g.contested = g.contested || g.held > 0 || t.Access == OnTrial
 		if b == nil {
-			g.excess += max(t.Requested-at.goal, 0)
+			g.excess += max(t.Requested-at.due, 0)
 			continue
 		}
 		// Probes and stuck replicas may stay, but not available ones beyond the goal.
-		g.excess += max(min(t.credit, b.Room)-at.goal, 0)
+		g.excess += max(min(t.credit, b.Room)-at.due, 0)
 		switch {
 		case probed[i].active && b.Phase == Returning:
 			g.returning += at.wanted - b.Room
@@ -69,8 +70,9 @@ func track(s *Snapshot, z size, a assessment, placed placement, probed []probing
 		p.Remaining, p.Advanced = remaining, now
 	}
 	// The work that a changing demand causes elsewhere must not hide a target that gets nowhere.
-	for i, t := range a.targets {
-		if !awaited(t, placed, i, eased.targets[i].next) {
+	for i := range a.targets {
+		t := &a.targets[i]
+		if !awaited(t, &placed, i, eased.targets[i].next) {
 			continue
 		}
 		if result.idleSince[i] = now; !newWork && t.credit <= t.Memory.Available {
@@ -90,13 +92,13 @@ func track(s *Snapshot, z size, a assessment, placed placement, probed []probing
 }
 
 // awaited reports whether the Balancer cannot settle until the target delivers, or can be written.
-func awaited(t standing, placed placement, i int, next int64) bool {
-	switch at := placed.targets[i]; {
+func awaited(t *standing, placed *placement, i int, next int64) bool {
+	switch at := &placed.targets[i]; {
 	case t.Access == Frozen:
 		return at.wanted != t.Requested
 	case t.block != nil:
 		return t.credit < next && placed.unplaced > 0
 	default:
-		return t.credit < min(next, at.goal)
+		return t.credit < min(next, at.due)
 	}
 }

@@ -66,6 +66,7 @@ func TestSimulationSeesFaults(t *testing.T) {
 				m.PausedReplicas = &m.SpecReplicas
 			}
 		})},
+		{"no memory of the split outside a window", "window", forget(func(m *v1alpha1.TargetMemory) { m.HeldReplicas = 0 })},
 		{"credit for leaving replicas", "floor", sabotage{reading: func(r *balancer.Reading) { r.Leaving = 0 }}},
 		{"every unavailable replica taken as free", "floor", sabotage{reading: func(r *balancer.Reading) { r.Free = max(r.Requested-r.Available, 0) }}},
 		{"no allowance for a rollout's rounding", "floor", sabotage{reading: func(r *balancer.Reading) { r.Overshoot = 0 }}},
@@ -102,7 +103,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 func randomWorld(seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 1))
 	fleets := r.IntN(4) == 0
-	models := make([]*model, 2+r.IntN(mostTargets-1))
+	models := make([]*model, 2+r.IntN(3))
 	for i := range models {
 		k := pick(r, deployment, deployment, deployment, deployment, statefulSet, statefulSet, custom, opaque, canary)
 		if fleets {
@@ -136,12 +137,16 @@ func randomWorld(seed uint64) *world {
 		}
 	}
 	w.spec.Evacuates, w.spec.Elsewhere, w.nodesDenied = r.IntN(3) > 0, r.IntN(3) == 0, r.IntN(20) == 0
-	w.spec.Elsewhere = w.spec.Elsewhere && w.spec.Evacuates
+	w.spec.Elsewhere, w.elaborate = w.spec.Elsewhere && w.spec.Evacuates, seed%2 == 1
 	return w
 }
 
 func simulate(w *world) error {
-	w.storm(12, changes, faults, lasting)
+	if w.elaborate {
+		w.storm(14, changes, faults, lasting, elaborations, elaborations, elaborations)
+	} else {
+		w.storm(12, changes, faults, lasting)
+	}
 	if w.random.IntN(3) == 0 {
 		// A target that has become readable again is found by a retry, within 15 s.
 		if w.standstill(time.Minute) {
@@ -150,18 +155,85 @@ func simulate(w *world) error {
 		w.endure()
 	}
 	w.spec.Paused = false
+	if w.spec.Window.Start != "" {
+		// A move must end in one of these, with nothing but the controller's own alarm to start it.
+		w.spec.Window = atNoon
+	}
+	if w.limits().homeless > 0 {
+		w.endDrains()
+	}
 	w.calm()
 	if l := w.limits(); w.violation == nil {
 		switch {
 		case !w.is(ready) || w.available() != l.total || w.requested() != l.total:
 			w.fail("progress", fmt.Sprint("came to rest away from the total of ", l.total, ": ", w.condition(ready).Message))
-		case w.spec.Policy != balancer.Webster && !slices.Equal(w.sizes(), l.goals):
+		case !w.drawsLots() && !slices.Equal(w.sizes(), l.goals):
 			w.fail("progress", fmt.Sprint("came to rest away from the goals ", l.goals))
 		case w.random.IntN(5) == 0:
 			w.weatherAPause()
+		case w.elaborate:
+			w.weatherAClosedWindow()
 		}
 	}
 	return w.violation
+}
+
+func (w *world) drawsLots() bool {
+	return w.spec.Policy == balancer.Webster || slices.ContainsFunc(w.spec.Groups[:], func(g balancer.Group) bool { return g.Policy == balancer.Webster })
+}
+
+// endDrains first requires that drains with too little room elsewhere keep the total.
+func (w *world) endDrains() {
+	for _, m := range w.targets {
+		m.heal()
+	}
+	w.note("healed, and still drained")
+	if rests := w.standstill(20 * time.Minute); rests && w.available() < w.limits().total && !slices.ContainsFunc(w.targets, w.hindered) {
+		w.fail("drain", fmt.Sprintf("%d are available of a total of %d", w.available(), w.limits().total))
+	}
+	for _, m := range w.targets {
+		m.drained = false
+	}
+}
+
+// hindered reports whether the Balancer has yet to find out that a target has healed.
+func (w *world) hindered(m *model) bool { return w.troubled(m) || w.statusOf(m).Blocked != nil }
+
+// weatherAClosedWindow closes the window on a move. That must leave no surge, and swings of the demand must not carry the move on.
+func (w *world) weatherAClosedWindow() {
+	w.spec.Fallback, w.spec.Window, w.trouble = nil, v1alpha1.Window{}, 0
+	for _, m := range w.targets {
+		m.heal()
+		m.drained, m.minPercent, m.maxPercent = false, 0, nil
+	}
+	w.calm()
+	w.note(newPolicy(w, nil))
+	w.run(pick(w.random, 0, 2*time.Second, 7*time.Second))
+	w.spec.Window = v1alpha1.Window{Start: "0 0 1 7 *", DurationSeconds: 3600}
+	w.note("the window closes")
+	w.rest()
+	waiting := func() int64 {
+		return w.sum(func(m *model) int64 { return max(m.requested()-int64(w.statusOf(m).GoalReplicas), 0) })
+	}
+	before, demand, total := waiting(), w.spec.Demand, w.limits().total
+	if w.requested() != total || !w.is(ready) {
+		w.fail("window", fmt.Sprintf("%d stay requested for a total of %d", w.requested(), total))
+	}
+	if w.spec.Sizing.Allocations || before == 0 {
+		return
+	}
+	w.storm(6, []upset{newDemand, swing})
+	w.spec.Demand = demand
+	if w.rest(); waiting() < before {
+		w.fail("window", fmt.Sprintf("%d replicas waited to move, and now %d do", before, waiting()))
+	}
+}
+
+// rest runs until the Balancer is Ready and still, without waiting for a window.
+func (w *world) rest() {
+	w.standstill(20 * time.Minute)
+	w.until(time.Minute, func() bool { return w.is(ready) })
+	w.standstill(20 * time.Minute)
 }
 
 // endure requires the writes to end although the faults do not, unless probes or a fault keep changing the world.
@@ -188,6 +260,7 @@ func (w *world) weatherAPause() {
 	w.spec.Fallback, w.trouble = nil, 0
 	for _, m := range w.targets {
 		m.heal()
+		m.drained = false
 	}
 	w.note(newPolicy(w, nil))
 	w.run(pick(w.random, 0, 2*time.Second, 7*time.Second))
@@ -230,7 +303,7 @@ func (w *world) standstill(limit time.Duration) bool {
 // calm ends every fault, except a broken rollout in a target that is to be emptied, and runs until no pass is wanted.
 func (w *world) calm() {
 	for _, m := range w.targets {
-		staysBroken := m.kind == deployment && m.rolling && m.broken && m.min == 0 && (m.max == 0 || m.weight == 0) && !w.spec.Paused
+		staysBroken := m.kind == deployment && m.rolling && m.broken && m.min == 0 && m.minPercent == 0 && m.base == 0 && (m.max == 0 || m.weight == 0) && !w.spec.Paused
 		m.heal()
 		m.broken = staysBroken
 	}

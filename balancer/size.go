@@ -15,17 +15,14 @@ type size struct {
 	wanting, owed int64
 }
 
-// sizeUp derives the total and the budgets from the demand.
-func sizeUp(s *Snapshot) size {
+// sizeUp derives the total and the budgets from the demand. It returns the targets with their bounds as counts.
+func sizeUp(s *Snapshot) (size, []Target) {
 	var requested, evacuating, occupied int64
-	var bounds, pinned span
 	for i := range s.Targets {
 		t := &s.Targets[i]
 		requested += t.Requested
 		evacuating += t.requestedEvacuating()
 		occupied += t.Occupied
-		bounds = bounds.plus(span{t.Min, t.Max}, t.Weight)
-		pinned = pinned.plus(t.span(), t.Weight)
 	}
 	memory := Memory{Total: requested}
 	if s.Memory != nil {
@@ -42,6 +39,8 @@ func sizeUp(s *Snapshot) size {
 		least = min(least, z.previous)
 	}
 	z.sized = clamp(z.asked, least, s.Sizing.Max)
+	targets := bounded(s.Targets, z.sized)
+	bounds, pinned := reach(s.Groups, targets, (*Target).bounds), reach(s.Groups, targets, (*Target).span)
 	z.total = clamp(z.sized, pinned.least, pinned.most)
 	z.held = min(clamp(z.sized, bounds.least, bounds.most), z.total) > z.asked
 	z.wanting, z.owed = max(z.total-requested+evacuating, 0), max(requested-z.total-memory.Surplus, 0)
@@ -52,21 +51,7 @@ func sizeUp(s *Snapshot) size {
 		// A move that can surge has no need to go below the total's minimum.
 		z.floor = max(z.floor, min(least, z.total))
 	}
-	return z
-}
-
-// span is the least and the most replicas that one target, or several together, can be given.
-type span struct{ least, most int64 }
-
-// span is the target's bounds. Occupied replicas stay where they are, whatever those say.
-func (t *Target) span() span { return span{max(t.Min, t.Occupied), max(t.Max, t.Occupied)} }
-
-// plus adds a target, which gets only its least if it has no weight.
-func (s span) plus(t span, weight int64) span {
-	if weight <= 0 {
-		t.most = t.least
-	}
-	return span{s.least + t.least, s.most + max(t.least, t.most)}
+	return z, targets
 }
 
 func (s Sizing) withSpare(demand int64) int64 {

@@ -17,12 +17,15 @@ type Snapshot struct {
 	// Claims is how many claims wait for a replica.
 	Claims int64
 	Paused bool
+	// OutsideWindow holds back every move that only the policy asks for.
+	OutsideWindow bool
 
 	Sizing   Sizing
 	Policy   Policy
 	Easing   Easing
 	Fallback *Fallback // nil: no target is ever blocked
 	Targets  []Target
+	Groups   []Group
 	// ReplaceElsewhere keeps the replacements of evacuating replicas out of their own target.
 	ReplaceElsewhere bool
 
@@ -58,6 +61,14 @@ const (
 	// Webster gives each next replica to the largest weight / (2·count + 1).
 	Webster
 )
+
+// Group is targets that the Balancer's policy treats as one, and that share their replicas by a policy of their own.
+type Group struct {
+	Name string
+	// Weight and Base are its standing in the Balancer's policy, as a target's are.
+	Weight, Base int64
+	Policy       Policy
+}
 
 // Easing holds the budgets of a move.
 type Easing struct {
@@ -95,8 +106,17 @@ const (
 type Target struct {
 	Name     string
 	Min, Max int64
-	// Weight is the target's standing in the policy. At 0 it gets only its minimum.
+	// MinPercent and MaxPercent, if set, tighten those. They are percents of Decision.Sized.
+	MinPercent int64
+	MaxPercent *int64
+	// Group is the place of its group in the snapshot's, from 1. It is 0 for a target in no group.
+	Group int
+	// Weight is the target's standing in the policy, or in its group's. At 0 it gets only its minimum and its base.
 	Weight int64
+	// Base is placed before the weights share the rest.
+	Base int64
+	// Drained leaves it only the replicas that have nowhere else to go. Its bounds still count toward the total.
+	Drained bool
 	// Timeout, if set, replaces the fallback's.
 	Timeout *time.Duration
 	Access  Access

@@ -4,8 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 )
+
+// atNoon is a window that no storm lasts long enough to see.
+var atNoon = v1alpha1.Window{Start: "0 12 * * *", DurationSeconds: 3600}
 
 // upset changes the world or one of its targets, and says how. One that is listed twice happens twice as often.
 type upset func(*world, *model) string
@@ -56,6 +62,22 @@ var (
 		},
 	}
 
+	// elaborations are lasting too.
+	elaborations = []upset{
+		func(_ *world, m *model) string {
+			m.drained = !m.drained
+			return fmt.Sprint(m.name, " drained ", m.drained)
+		},
+		func(w *world, m *model) string {
+			m.minPercent, m.maxPercent = pick[int64](w.random, 0, 0, 10, 30), pick(w.random, nil, new(int64(30)), new(int64(60)))
+			return fmt.Sprintf("%s from %d%% to %d%%", m.name, m.minPercent, ptr.Deref(m.maxPercent, 100))
+		},
+		func(w *world, _ *model) string {
+			w.spec.Window = pick(w.random, v1alpha1.Window{}, atNoon, atNoon, v1alpha1.Window{Start: "* * * * *", DurationSeconds: 10})
+			return fmt.Sprint("the window is ", w.spec.Window)
+		},
+	}
+
 	// lasting upsets change where a paused Balancer should end.
 	lasting = []upset{
 		rollOut, rollOut, sessions, sessions,
@@ -102,7 +124,33 @@ func newPolicy(w *world, _ *model) string {
 	for i, rank := range w.random.Perm(len(w.targets)) {
 		w.targets[i].weight = least + int64(rank*rank)
 	}
+	if w.elaborate {
+		return newGroups(w, least)
+	}
 	return "a new policy"
+}
+
+// newGroups puts some targets into two groups, and gives some of all of them a base.
+func newGroups(w *world, least int64) string {
+	base := func(policy balancer.Policy) int64 {
+		if policy == balancer.Priority {
+			return 0
+		}
+		return pick[int64](w.random, 0, 0, 3, 10)
+	}
+	// The first group has a weight, so that the policy has one. None has that of a target, since a priority has no ties.
+	w.spec.Groups[0] = balancer.Group{Name: "x", Weight: pick[int64](w.random, 3, 7), Base: base(w.spec.Policy), Policy: balancer.Policy(w.random.IntN(3))}
+	w.spec.Groups[1] = balancer.Group{Name: "y", Weight: least * pick[int64](w.random, 6, 8), Base: base(w.spec.Policy), Policy: balancer.Policy(w.random.IntN(3))}
+	policies := []balancer.Policy{w.spec.Policy, w.spec.Groups[0].Policy, w.spec.Groups[1].Policy}
+	text := fmt.Sprintf("policy %d, groups %v", w.spec.Policy, w.spec.Groups[:2])
+	for _, m := range w.targets {
+		if m.group = w.random.IntN(3); m.weight == 0 {
+			m.group = 0
+		}
+		m.base = base(policies[m.group])
+		text += fmt.Sprintf(", %s in %d with weight %d and base %d", m.name, m.group, m.weight, m.base)
+	}
+	return text
 }
 
 func newDemand(w *world, m *model) string {

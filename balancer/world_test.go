@@ -23,7 +23,7 @@ const (
 	tick = 500 * time.Millisecond
 	// mostLag is the most ticks by which a target's controller, its status and the cache may each fall behind.
 	mostLag     = 4
-	mostTargets = 4
+	mostTargets = 6
 
 	ready, stalled = v1alpha1.ConditionReady, v1alpha1.ConditionStalled
 )
@@ -43,6 +43,10 @@ type wishes struct {
 	Fallback *balancer.Fallback
 	// Evacuates asks for evacuation, and Elsewhere for replacements in other targets.
 	Evacuates, Elsewhere bool
+	// Groups are those that the targets may be in.
+	Groups [3]balancer.Group
+	// Window is empty for none.
+	Window v1alpha1.Window
 }
 
 // inputs is what a watch would tell the controller of, the targets' own objects aside.
@@ -54,6 +58,7 @@ type inputs struct {
 		min, max, weight                int64
 		missing, unreadable, autoscaled bool
 		timeout                         *time.Duration
+		standing
 	}
 }
 
@@ -86,9 +91,11 @@ type world struct {
 	// lag is the chance that something does not catch up in a tick, and trouble that a request goes wrong.
 	lag, trouble float64
 	// refusals is how many of the next writes to targets are refused.
-	refusals    int
-	sabotage    sabotage
-	nodesDenied bool
+	refusals                  int
+	sabotage                  sabotage
+	nodesDenied, drainsDenied bool
+	// elaborate lets upsets bring groups, bases, percents, drains and windows.
+	elaborate bool
 
 	runner pass.Runner
 	notes  pass.Notes
@@ -192,7 +199,7 @@ func (w *world) hear() {
 	var around surroundings
 	for i, m := range w.targets {
 		t := &in.targets[i]
-		t.timeout, around[i].autoscaler = m.timeout, m.autoscaler
+		t.timeout, t.standing, around[i].autoscaler = m.timeout, m.standing, m.autoscaler
 		if w.spec.Evacuates {
 			around[i].notices, around[i].threatened = m.notices, slices.ContainsFunc(m.pods, m.leaving)
 		}

@@ -37,7 +37,7 @@ const mostAllocations = 64
 // claimPass is one reconcile of one Balancer's claims.
 type claimPass struct {
 	*claimReconciler
-	pace.Alarm
+	*pace.Alarm
 	reader targets.Reader
 	now    time.Time
 
@@ -51,18 +51,15 @@ type claimPass struct {
 }
 
 func (r *claimReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, passLimit)
-	defer cancel()
-	p := &claimPass{claimReconciler: r, reader: r.reader, now: time.Now()}
-	p.reader.Session = r.watches.Begin("claims/"+request.String(), func(bool) { r.waker.wake(request, true) })
-	err := p.run(ctx, request.NamespacedName)
-	if blind := p.reader.Session.End(); blind {
-		p.Set(time.Now().Add(r.PollPeriod))
-	}
-	if err != nil && !pass.Raced(err) {
-		return reconcile.Result{}, err
-	}
-	return requeue(p.At), nil
+	urgently := func(bool) { r.waker.wake(request, true) }
+	return r.watching(ctx, "claims", request, urgently, func(ctx context.Context, session *watch.Session, next *pace.Alarm) error {
+		p := &claimPass{claimReconciler: r, Alarm: next, reader: r.reader, now: time.Now()}
+		p.reader.Session = session
+		if err := p.run(ctx, request.NamespacedName); !pass.Raced(err) {
+			return err
+		}
+		return nil
+	})
 }
 
 func (p *claimPass) run(ctx context.Context, key client.ObjectKey) error {
@@ -113,10 +110,10 @@ func (p *claimPass) findServers(ctx context.Context, key client.ObjectKey) error
 
 	// A session pins its server, so take one from a Fleet that is being drained last.
 	rank := func(t v1alpha1.Target) int64 {
-		if spec.Previous(b, t.Name).State == v1alpha1.TargetDraining {
+		if s := spec.Previous(b, t.Name); s.State == v1alpha1.TargetDraining || s.DrainedBy != "" {
 			return 1
 		}
-		return -spec.Weight(b, t.Name)
+		return -spec.Preference(b, t.Name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()

@@ -19,6 +19,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pace"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
 // The same write to a copy is repeated ever more slowly, whether it fails or is undone by someone else.
@@ -49,21 +50,12 @@ type attempt struct {
 }
 
 func (r *copyReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, passLimit)
-	defer cancel()
-	r.waker.begin(request)
-	c := copier.Copier{Reader: r.reader, Balancers: r.direct}
-	c.Reader.Session = r.watches.Begin("copies/"+request.String(), func(urgent bool) { r.waker.wake(request, urgent) })
-
-	var next pace.Alarm
-	err := r.serve(ctx, c, request.NamespacedName, &next)
-	if blind := c.Reader.Session.End(); blind {
-		next.Set(time.Now().Add(r.PollPeriod))
-	}
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	return requeue(next.At), nil
+	wake := func(urgent bool) { r.waker.wake(request, urgent) }
+	return r.watching(ctx, "copies", request, wake, func(ctx context.Context, session *watch.Session, next *pace.Alarm) error {
+		c := copier.Copier{Reader: r.reader, Balancers: r.direct}
+		c.Reader.Session = session
+		return r.serve(ctx, c, request.NamespacedName, next)
+	})
 }
 
 func (r *copyReconciler) serve(ctx context.Context, c copier.Copier, key client.ObjectKey, next *pace.Alarm) error {

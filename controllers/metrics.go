@@ -43,6 +43,8 @@ var (
 	stuckGauge       = gauge("target_stuck_replicas", "Requested replicas of a blocked target that are not available.", "target")
 	evacuatingGauge  = gauge("target_evacuating_replicas", "Replicas of the target that are on leaving nodes.", "target")
 	leavingNodeGauge = gauge("target_leaving_node_replicas", "Replicas of the target on one leaving node, for its first 8 such nodes.", "target", "node", "reason")
+	deferredGauge    = gauge("deferred_replicas", "Replicas that wait for a window to move.")
+	drainedGauge     = gauge("target_drained", "1 while a PoolDrain empties the target.", "target")
 	blockedGauge     = gauge("target_blocked", "1 while the target is blocked.", "target")
 	conflictGauge    = gauge("target_conflict", "1 while something else also scales the target.", "target")
 )
@@ -119,6 +121,7 @@ func collect(b *v1alpha1.Balancer, out chan<- prometheus.Metric) {
 	status := &b.Status
 	count(demandGauge, status.Demand)
 	count(totalGauge, status.DesiredReplicas)
+	count(deferredGauge, status.DeferredReplicas)
 	flag(limitedGauge, meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionScalingLimited), "up")
 	flag(limitedGauge, meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionHeldAtMinimum), "down")
 	for _, c := range status.Conditions {
@@ -141,6 +144,7 @@ func collect(b *v1alpha1.Balancer, out chan<- prometheus.Metric) {
 				count(leavingNodeGauge, node.Replicas, t.Name, node.Name, node.Reason)
 			}
 		}
+		flag(drainedGauge, t.DrainedBy != "", t.Name)
 		flag(blockedGauge, t.Blocked != nil, t.Name)
 		flag(conflictGauge, t.Reason == pass.ReasonConflict || t.Overwrites != nil && t.Overwrites.ConflictUntil != nil, t.Name)
 	}

@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -18,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pace"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
 const (
@@ -46,29 +46,24 @@ type notes struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, passLimit)
-	defer cancel()
-	r.waker.begin(request)
 	v := &visit{reconciler: r, key: request.NamespacedName, reader: r.reader, wake: func(urgent bool) { r.waker.wake(request, urgent) }}
-	v.reader.Session = r.watches.Begin("balancer/"+request.String(), v.wake)
+	return r.watching(ctx, "balancer", request, v.wake, v.run)
+}
 
-	var next pace.Alarm
+func (v *visit) run(ctx context.Context, session *watch.Session, next *pace.Alarm) error {
+	v.reader.Session = session
 	b, err := v.load(ctx)
 	if err == nil && (b == nil || b.Spec.Evacuation == nil) {
-		r.scout.Forget(v.key)
+		v.scout.Forget(v.key)
 	}
-	if b != nil {
-		v.reading, cancel = context.WithTimeout(ctx, readLimit)
-		defer cancel()
-		next.At, err = r.runner.Run(ctx, v, b, &v.notes.Notes)
+	if b == nil {
+		return err
 	}
-	if blind := v.reader.Session.End(); blind {
-		next.Set(time.Now().Add(r.PollPeriod))
-	}
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	return requeue(next.At), nil
+	var cancel context.CancelFunc
+	v.reading, cancel = context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	next.At, err = v.runner.Run(ctx, v, b, &v.notes.Notes)
+	return err
 }
 
 // load reads the Balancer, no older than this process's last write. It returns nil if that is gone.
@@ -111,6 +106,6 @@ func (r *reconciler) forget(key client.ObjectKey) {
 }
 
 // statusChanged looks again after any write to a status, in case it was not ours.
-func (r *reconciler) statusChanged(_ context.Context, e event.UpdateEvent, _ workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+func (r *reconciler) statusChanged(_ context.Context, e event.UpdateEvent, _ queue) {
 	r.waker.wake(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.ObjectNew)}, false)
 }

@@ -1,4 +1,4 @@
-// Package controllers runs Balancers and ReplicaClaims. It says when each gets
+// Package controllers runs Balancers, ReplicaClaims and PoolDrains. It says when each gets
 // a pass, and connects that pass to the API server.
 package controllers
 
@@ -30,7 +30,7 @@ import (
 
 // Options configure the controllers.
 type Options struct {
-	// Namespace is the one namespace to serve, or empty for all.
+	// Namespace is the one namespace to serve, or empty for all. PoolDrains apply only if it is empty.
 	Namespace string
 	// Concurrency is how many Balancers are worked on at once.
 	Concurrency int
@@ -45,7 +45,7 @@ const (
 	balancerIndex = "balancer"
 )
 
-// Setup adds the controllers of Balancers, their copies and ReplicaClaims, and their metrics, to a manager.
+// Setup adds the controllers of Balancers, their copies, ReplicaClaims and PoolDrains, and their metrics, to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	reader, err := targets.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
@@ -75,7 +75,16 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: claimedBalancer(o)[0]}}}
 	})
 
+	if options.Namespace == "" {
+		drains := &drainReconciler{cluster: shared}
+		drains.waker = &waker{}
+		err = drains.builder(mgr, "pooldrain").
+			WatchesRawSource(drains.first()).
+			Watches(&v1alpha1.Balancer{}, drains.onBalancers()).
+			Complete(options.whileLeading(drains))
+	}
 	return errors.Join(
+		err,
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ReplicaClaim{}, balancerIndex, claimedBalancer),
 		balancers.builder(mgr, "balancer").

@@ -1,11 +1,15 @@
 package controllers
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
 // Pods that were requested together come up within moments of each other. A
@@ -65,6 +69,27 @@ func (w *waker) begin(request reconcile.Request) {
 		b.timer.Stop()
 		delete(w.batches, request)
 	}
+}
+
+// watching runs one pass of a controller. Until the next, it is woken by changes in what it
+// read through the session. What could not be watched is polled.
+func (c *cluster) watching(
+	ctx context.Context, controller string, request reconcile.Request, wake func(urgent bool),
+	run func(context.Context, *watch.Session, *pace.Alarm) error,
+) (reconcile.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, passLimit)
+	defer cancel()
+	c.waker.begin(request)
+	session := c.watches.Begin(controller+"/"+request.String(), wake)
+	var next pace.Alarm
+	err := run(ctx, session, &next)
+	if blind := session.End(); blind {
+		next.Set(time.Now().Add(c.PollPeriod))
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return requeue(next.At), nil
 }
 
 // requeue asks for a pass at a time, or for none if that is zero.

@@ -38,6 +38,34 @@ func weightsYAML(weights string) string {
 	return "policy: {policyName: proportional, proportions: {targetProportions: {" + weights + "}}}"
 }
 
+// groupsYAML puts the first group before ondemand.
+func groupsYAML(groups ...string) string {
+	return "policy: {priorities: {targetOrder: [zone, ondemand]}, groups: [{name: zone, " + strings.Join(groups, "}, {") + "}]}"
+}
+
+const spotAlone = "policyName: priority, priorities: {targetOrder: [spot]}"
+
+func windowYAML(window string) string { return "policy: {easing: {windows: [{" + window + "}]}}" }
+
+// mostGroupsYAML has every list and name at its limit.
+func mostGroupsYAML(policy string) string {
+	name := func(prefix string, i int) string { return fmt.Sprintf("%s%0252d", prefix, i) }
+	rule := func(members []string) string {
+		if policy == "priority" {
+			return "policyName: priority, priorities: {targetOrder: [" + strings.Join(members, ", ") + "]}"
+		}
+		weights := "{" + strings.Join(members, ": 1, ") + ": 1}"
+		return "policyName: proportional, proportions: {targetProportions: " + weights + ", base: " + weights + "}"
+	}
+	var targets, groups, names []string
+	for i := range 50 {
+		a, b := name("a", i), name("b", i)
+		targets, names = append(targets, targetYAML(a, a, ""), targetYAML(b, b, "")), append(names, name("g", i))
+		groups = append(groups, "{name: "+names[i]+", "+rule([]string{a, b})+"}")
+	}
+	return "targets: [" + strings.Join(targets, ", ") + "], policy: {" + rule(names) + ", groups: [" + strings.Join(groups, ", ") + "]}"
+}
+
 // badSpecs are patches that spoil a valid spec. The schema of kubernetes/autoscaler
 // admits those marked stored.
 var badSpecs = []struct {
@@ -85,6 +113,23 @@ var badSpecs = []struct {
 	{"long-label", "policy: null, workloadRef: {name: web}, targets: [{overlay: {}, name: " + strings.Repeat("a", 64) + "}]", "spec.targets[0].name", "at most 63", false},
 	{"long-copy-name", "workloadRef: {name: " + strings.Repeat("a", 238) + "}, " + besideOndemand("{name: spot, overlay: {}}"), "spec.workloadRef.name", "at most 242", false},
 	{"patch-as-text", "workloadRef: {name: web}, " + besideOndemand("{name: spot, overlay: {patch: 'spec: {}'}}"), "spec.targets[0].overlay.patch", "must be of type object", false},
+	{"unknown-group", "policy: {priorities: {targetOrder: [zone, ondemand]}}", "spec.policy.priorities.targetOrder", "unknown target or group", false},
+	{"unknown-member", groupsYAML("policyName: priority, priorities: {targetOrder: [spot, typo]}"), "spec.policy.groups", "unknown target", false},
+	{"group-in-a-group", groupsYAML("policyName: priority, priorities: {targetOrder: [inner]}", "name: inner, "+spotAlone), "spec.policy.groups", "unknown target", false},
+	{"empty-group", groupsYAML("policyName: priority, priorities: {targetOrder: []}"), "spec.policy.groups[0].priorities.targetOrder", "at least 1", false},
+	{"bare-group", groupsYAML("policyName: proportional"), "spec.policy.groups[0].proportions", "must list its targets", false},
+	{"weightless-group", groupsYAML("policyName: proportional, proportions: {targetProportions: {spot: 0}}"), "spec.policy.groups[0].proportions.targetProportions", "zero", false},
+	{"overlapping-groups", groupsYAML(spotAlone, "name: other, "+spotAlone), "spec.policy.groups", "overlap", false},
+	{"member-in-the-policy", groupsYAML("policyName: priority, priorities: {targetOrder: [spot, ondemand]}"), "spec.policy.groups", "overlap", false},
+	{"group-twice", groupsYAML(spotAlone, "name: zone, "+spotAlone), "spec.policy.groups[1]", "Duplicate", false},
+	{"group-named-like-a-target", "policy: {groups: [{name: spot, " + spotAlone + "}]}", "spec.policy.groups", "has the name of a target", false},
+	{"base-with-no-weight", "policy: {policyName: proportional, proportions: {targetProportions: {spot: 1}, base: {ondemand: 1}}}", "spec.policy.proportions.base", "must also have a weight", false},
+	{"negative-base", "policy: {policyName: proportional, proportions: {targetProportions: {spot: 1}, base: {spot: -1}}}", "spec.policy.proportions.base", "from 0 to", false},
+	{"percents-crossed", besideOndemand(targetYAML("spot", "spot", "minPercent: 61, maxPercent: 60")), "spec.targets[0].minPercent", "above maxPercent", false},
+	{"percent-above-all", besideOndemand(targetYAML("spot", "spot", "maxPercent: 101")), "spec.targets[0].maxPercent", "100", false},
+	{"window-in-words", windowYAML("start: at night, durationSeconds: 60"), "spec.policy.easing.windows[0].start", "cron schedule", false},
+	{"zone-in-the-start", windowYAML("start: 'TZ=UTC 0 22 * * *', durationSeconds: 60"), "spec.policy.easing.windows[0].start", "timeZone", false},
+	{"window-of-no-time", windowYAML("start: '@daily', durationSeconds: 0"), "spec.policy.easing.windows[0].durationSeconds", "greater than or equal to 1", false},
 	{"total-min-above-max", "sizing: {minReplicas: 5, maxReplicas: 4}", "spec.sizing.minReplicas", "above maxReplicas", false},
 }
 
@@ -118,7 +163,8 @@ func TestSchemaRefusesNonsense(t *testing.T) {
 func TestSchemaAcceptsItsLimits(t *testing.T) {
 	run(t, func(s *scenario) {
 		for _, patch := range []string{
-			targetsYAML(100),
+			targetsYAML(100), mostGroupsYAML("priority"), mostGroupsYAML("proportional"),
+			windowYAML("start: '*/15 22-23 1,15 JAN-MAR mon', durationSeconds: 2147483647, timeZone: UTC"),
 			"replicas: 2147483647",
 			"replicas: null",
 			"policy: null, targets: [" + targetYAML("spot", "spot", "minReplicas: 4, maxReplicas: 4") + "]",

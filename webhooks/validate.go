@@ -21,6 +21,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/stored"
 	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/window"
 )
 
 type validator struct {
@@ -51,10 +52,13 @@ func (v *validator) ValidateDelete(context.Context, *v1alpha1.Balancer) (admissi
 	return nil, nil
 }
 
-// ValidateUpdate refuses only for targets that are being added and overlays that are being changed, so that a
+// ValidateUpdate refuses only for targets that are being added, and overlays and windows that are being changed, so that a
 // Balancer which is already in trouble can still be paused, drained or mended.
 func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balancer) (admission.Warnings, error) {
 	if errs := spec.Validate(b); len(errs) > 0 {
+		return nil, invalid(b, errs)
+	}
+	if errs := window.Validate(b); len(errs) > 0 && !slices.Equal(window.Of(old), window.Of(b)) {
 		return nil, invalid(b, errs)
 	}
 	all := spec.Targets(b, nil)
@@ -107,7 +111,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if errs := slices.Concat(refusals...); len(errs) > 0 {
 		return nil, invalid(b, errs)
 	}
-	return append(slices.Concat(warnings...), leftBehind(old, b)...), nil
+	return slices.Concat(append(warnings, leftBehind(old, b), roundedDown(b))...), nil
 }
 
 // paths is where the i-th of all targets stands, and where it names its object.

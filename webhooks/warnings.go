@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -58,11 +59,26 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 
 // leftOut is false for a weight written as 0, which is a choice and not an oversight.
 func leftOut(b *v1alpha1.Balancer, target string) bool {
-	if policy := b.Spec.Policy; policy != nil && policy.PolicyName == v1alpha1.PolicyProportional {
-		_, named := policy.Proportions.TargetProportions[target]
-		return !named
+	rules := spec.Rules(b)
+	return len(rules) > 0 && !rules[0].Names(cmp.Or(spec.GroupOf(b, target), target))
+}
+
+// roundedDown warns of percents that cannot place every total: of 11, 50% and 50% hold 10.
+func roundedDown(b *v1alpha1.Balancer) []string {
+	var percents int32
+	for _, t := range b.Spec.Targets {
+		switch {
+		case b.Spec.Policy != nil && spec.Preference(b, t.Name) == 0:
+		case t.MaxPercent == nil || *t.MaxPercent == 100:
+			return nil
+		default:
+			percents += *t.MaxPercent
+		}
 	}
-	return spec.Weight(b, target) == 0
+	if percents == 0 {
+		return nil
+	}
+	return []string{"spec.targets: every target in the policy has a maxPercent, and each is rounded down, so the total can fall short of the demand; leave it out for one target"}
 }
 
 // podLabels finds the labels in a workload's pod template. A Fleet's template is of game servers, with the pod's inside it.

@@ -47,9 +47,12 @@ type BalancerList struct {
 // +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
 // +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.workloadRef) || (has(self.sizing) && self.sizing.demand == 'Allocations')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless workloadRef is set or sizing.demand is Allocations"
 // +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand != 'Allocations' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations counts occupied game servers, so every target must be an agones.dev Fleet"
-// +kubebuilder:validation:XValidation:rule="!has(self.policy) || self.policy.policyName != 'priority' || !has(self.policy.priorities) || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target: each entry must be the name of one of spec.targets"
-// +kubebuilder:validation:XValidation:rule="!has(self.policy) || self.policy.policyName != 'proportional' || !has(self.policy.proportions) || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target: each key must be the name of one of spec.targets"
-// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || !self.targets.exists(t, has(t.overlay))",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload to copy"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.priorities) || self.policy.policyName != 'priority' || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g, g.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.proportions) || self.policy.policyName != 'proportional' || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, !self.targets.exists(t, t.name == g.name)) : true",fieldPath=".policy.groups",message="a group has the name of a target: a policy could not tell them apart"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, has(g.priorities) ? size(self.targets.filter(t, t.name in g.priorities.targetOrder)) >= size(g.priorities.targetOrder) : !has(g.proportions) || size(self.targets.filter(t, t.name in g.proportions.targetProportions)) >= size(g.proportions.targetProportions)) : true",fieldPath=".policy.groups",message="a group names an unknown target, or one twice: each member must be the name of one of spec.targets"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.targets.all(t, size(self.policy.groups.filter(g, has(g.priorities) ? t.name in g.priorities.targetOrder : has(g.proportions) && t.name in g.proportions.targetProportions)) <= ((self.policy.policyName == 'priority' ? has(self.policy.priorities) && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions) && t.name in self.policy.proportions.targetProportions) ? 0 : 1)) : true",fieldPath=".policy.groups",message="groups overlap: a target may be in one group, and the policy then names only that group"
+// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay))) == 0",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload to copy"
 // +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || self.targets.all(t, !has(t.overlay) || size(self.workloadRef.name) + size(t.name) < 242)",fieldPath=".workloadRef.name",message="too long: the name of each copy, WORKLOAD-TARGET, may have at most 242 characters"
 type BalancerSpec struct {
 	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
@@ -89,8 +92,8 @@ type BalancerSpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
-	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, self.exists_one(b, a.name == b.name))",message="duplicate target name: each name must be unique"
-	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="oldSelf.hasValue() && self == oldSelf.value() || self.all(a, !has(a.scaleTargetRef) || self.exists_one(b, has(b.scaleTargetRef) && a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains('/') ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0, a.scaleTargetRef.apiVersion.indexOf('/') + 1)) : !b.scaleTargetRef.apiVersion.contains('/'))))",message="the same object is listed twice: each scaleTargetRef must be unique"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="self == oldSelf.orValue([]) || self.all(a, self.exists_one(b, a.name == b.name))",message="duplicate target name: each name must be unique"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="self == oldSelf.orValue([]) || self.all(a, !has(a.scaleTargetRef) || self.exists_one(b, has(b.scaleTargetRef) && a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion == b.scaleTargetRef.apiVersion || (a.scaleTargetRef.apiVersion.contains('/') ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0, a.scaleTargetRef.apiVersion.indexOf('/') + 1)) : !b.scaleTargetRef.apiVersion.contains('/')))))",message="the same object is listed twice: each scaleTargetRef must be unique"
 	Targets []Target `json:"targets"`
 
 	// policy says how replicas are placed and moved. A single target needs none.
@@ -114,7 +117,8 @@ type BalancerSpec struct {
 
 // Target is one object that runs some of the replicas.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+// +kubebuilder:validation:XValidation:rule="has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas <= self.maxReplicas : true",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+// +kubebuilder:validation:XValidation:rule="has(self.minPercent) && has(self.maxPercent) ? self.minPercent <= self.maxPercent : true",fieldPath=".minPercent",message="minPercent must not be above maxPercent"
 // +kubebuilder:validation:XValidation:rule="has(self.scaleTargetRef) != has(self.overlay)",fieldPath=".scaleTargetRef",message="exactly one of scaleTargetRef and overlay is required"
 // +kubebuilder:validation:XValidation:rule="!has(self.overlay) || self.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".name",message="with an overlay it goes into the copy's name and a label, so it must be at most 63 lower-case letters, digits and inner dashes"
 type Target struct {
@@ -148,6 +152,22 @@ type Target struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
+
+	// minPercent is a minimum in percent of the total, rounded up. The higher
+	// of it and minReplicas applies, but it never passes maxReplicas.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
+	MinPercent *int32 `json:"minPercent,omitempty"`
+
+	// maxPercent is a maximum in percent of the total, rounded down. The lower
+	// of it and maxReplicas applies, but it never goes below a minimum.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
+	MaxPercent *int32 `json:"maxPercent,omitempty"`
 
 	// startupTimeoutSeconds replaces policy.fallback.startupTimeoutSeconds for
 	// this target. It has no effect without policy.fallback.
@@ -203,7 +223,7 @@ const (
 // Sizing turns the demand into the total: demand plus spare plus waiting
 // claims, held between minReplicas and maxReplicas.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+// +kubebuilder:validation:XValidation:rule="has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas <= self.maxReplicas : true",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
 type Sizing struct {
 	// demand is Replicas, for spec.replicas, or Allocations, for the Allocated
 	// and Reserved game servers of all targets, which must then be Fleets.

@@ -13,12 +13,14 @@ const (
 	PolicyProportional PolicyName = "proportional"
 )
 
+// The lists of groups and of windows are held by pointer, so that Go programs can compare a Policy or an Easing with ==.
+
 // Policy says how replicas are placed and moved.
 //
-// +kubebuilder:validation:XValidation:rule="self.policyName != 'priority' || has(self.priorities)",fieldPath=".priorities",reason=FieldValueRequired,message="priorities is required when policyName is priority"
-// +kubebuilder:validation:XValidation:rule="self.policyName != 'proportional' || has(self.proportions)",fieldPath=".proportions",reason=FieldValueRequired,message="proportions is required when policyName is proportional"
-// +kubebuilder:validation:XValidation:rule="self.policyName != 'proportional' || !has(self.proportions) || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n] >= 0)",fieldPath=".proportions.targetProportions",message="a weight must not be negative"
-// +kubebuilder:validation:XValidation:rule="self.policyName != 'proportional' || !has(self.proportions) || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n] != 0)",fieldPath=".proportions.targetProportions",message="all weights are zero: at least one must be above 0"
+// +kubebuilder:validation:XValidation:rule="has(self.priorities) || self.policyName != 'priority'",fieldPath=".priorities",reason=FieldValueRequired,message="priorities is required when policyName is priority"
+// +kubebuilder:validation:XValidation:rule="has(self.proportions) || self.policyName != 'proportional'",fieldPath=".proportions",reason=FieldValueRequired,message="proportions is required when policyName is proportional"
+// +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.policyName != 'proportional' || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n] >= 0)",fieldPath=".proportions.targetProportions",message="a weight must not be negative"
+// +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.policyName != 'proportional' || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n] != 0)",fieldPath=".proportions.targetProportions",message="all weights are zero: at least one must be above 0"
 type Policy struct {
 	// policyName is priority, which needs priorities, or proportional, which
 	// needs proportions.
@@ -32,6 +34,15 @@ type Policy struct {
 	// +optional
 	Proportions *Proportions `json:"proportions,omitempty"`
 
+	// groups are sets of targets, such as the pools of one zone. The policy names
+	// a group as it would a target, and the group's own policy places its share.
+	// A blocked target's replicas stay in its group while that has room.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=50
+	Groups *[]Group `json:"groups,omitempty"`
+
 	// fallback runs replicas elsewhere while a target cannot start them. Left
 	// out, the Balancer waits for the target and reports Stalled.
 	// +optional
@@ -42,9 +53,34 @@ type Policy struct {
 	Easing *Easing `json:"easing,omitempty"`
 }
 
+// Group is the targets that its own policy names. Each target is in at most one group.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.priorities) == (self.policyName == 'priority')",fieldPath=".priorities",message="a group must list its targets in priorities when policyName is priority, and only then"
+// +kubebuilder:validation:XValidation:rule="has(self.proportions) == (self.policyName == 'proportional')",fieldPath=".proportions",message="a group must list its targets in proportions when policyName is proportional, and only then"
+// +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n] >= 0)",fieldPath=".proportions.targetProportions",message="a weight must not be negative"
+// +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n] != 0)",fieldPath=".proportions.targetProportions",message="all weights are zero: at least one must be above 0"
+type Group struct {
+	// name identifies the group in the policy and in a PoolDrain. No target may have the same.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// policyName is priority, which needs priorities, or proportional, which
+	// needs proportions. Those name targets, and no other group.
+	PolicyName PolicyName `json:"policyName"`
+
+	// priorities fills one of the group's targets after another.
+	// +optional
+	Priorities *Priorities `json:"priorities,omitempty"`
+
+	// proportions shares the group's replicas by weight.
+	// +optional
+	Proportions *Proportions `json:"proportions,omitempty"`
+}
+
 // Priorities are the settings of the priority policy.
 type Priorities struct {
-	// targetOrder lists target names, the most preferred first. Each is filled
+	// targetOrder lists names of targets or groups, the most preferred first. Each is filled
 	// to its maxReplicas before the next. A target that is not listed gets only
 	// its minReplicas.
 	// +listType=atomic
@@ -66,13 +102,22 @@ const (
 )
 
 // Proportions are the settings of the proportional policy.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.base) ? self.base.all(n, n in self.targetProportions) : true",fieldPath=".base",message="each key must also have a weight in targetProportions, which may be 0"
 type Proportions struct {
-	// targetProportions maps target names to weights. A target with no weight,
-	// or weight 0, gets only its minReplicas.
+	// targetProportions maps names of targets or groups to weights. One with no
+	// weight, or weight 0, gets only its minimum and its base.
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=100
 	// +kubebuilder:validation:XValidation:rule="self.all(n, self[n] <= 2147483647)",message="a weight must not be above 2147483647"
 	TargetProportions map[string]int64 `json:"targetProportions"`
+
+	// base maps some of those names to replicas that are placed first. The weights share the
+	// rest. Unlike a minimum, a base never raises the total.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=100
+	// +kubebuilder:validation:XValidation:rule="self.all(n, self[n] >= 0 && self[n] <= 2147483647)",message="a base must be a whole number from 0 to 2147483647"
+	Base map[string]int64 `json:"base,omitempty"`
 
 	// rounding is DHondt, which leans toward the heavier targets and breaks
 	// ties by name, or Webster, which rounds to the nearest and breaks ties
@@ -162,4 +207,31 @@ type Easing struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`
+
+	// windows are the times at which replicas may return to a target, or move
+	// after a change of policy. Demand, fallback, evacuation, drains and bounds
+	// never wait. Left out, moves may start at any time.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Windows *[]Window `json:"windows,omitempty"`
+}
+
+// Window is a time for moves that comes round again and again.
+type Window struct {
+	// start is when it opens, as a cron schedule such as "0 22 * * 1-5".
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.matches('^ *(@(hourly|daily|midnight|weekly|monthly|yearly|annually)|[-0-9A-Za-z*?,/]+( +[-0-9A-Za-z*?,/]+){4}) *$')",message="must be a cron schedule of five fields, such as 0 22 * * 1-5, or a word such as @daily; a zone goes in timeZone"
+	Start string `json:"start"`
+
+	// durationSeconds is how long it stays open, in time that really passes.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
+	DurationSeconds int32 `json:"durationSeconds"`
+
+	// timeZone is the IANA name of the zone that start is in, such as Europe/Berlin. Left out, it is UTC.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	TimeZone string `json:"timeZone,omitempty"`
 }

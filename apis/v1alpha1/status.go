@@ -9,7 +9,7 @@ import (
 const (
 	// ConditionBalancing is True when the controller can act on the Balancer.
 	ConditionBalancing = "Balancing"
-	// ConditionReady is True when every target is at its goal, the total is available, and no release is under way.
+	// ConditionReady is True when every target is at its goal or waits for a window, the total is available, and no release is under way.
 	ConditionReady = "Ready"
 	// ConditionReconciling is True while a move, a resize or a release is under way.
 	ConditionReconciling = "Reconciling"
@@ -82,6 +82,14 @@ type BalancerStatus struct {
 	// +optional
 	SurplusReplicas int32 `json:"surplusReplicas,omitempty"`
 
+	// deferredReplicas is how many replicas wait for a window to move.
+	// +optional
+	DeferredReplicas int32 `json:"deferredReplicas,omitempty"`
+
+	// nextWindowTime is when the next window opens. It is set while replicas wait for it.
+	// +optional
+	NextWindowTime *metav1.Time `json:"nextWindowTime,omitempty"`
+
 	// pausedTotal is the total at which the targets' pausedReplicas were taken.
 	// +optional
 	PausedTotal int32 `json:"pausedTotal,omitempty"`
@@ -123,6 +131,8 @@ const (
 	TargetFilling TargetState = "Filling"
 	// TargetDraining has replicas that belong elsewhere.
 	TargetDraining TargetState = "Draining"
+	// TargetWaiting stays away from its goal until a window opens.
+	TargetWaiting TargetState = "Waiting"
 	// TargetEvacuating is at its goal, and also has replicas on leaving nodes.
 	TargetEvacuating TargetState = "Evacuating"
 	// TargetBlocked could not start its replicas in time.
@@ -139,7 +149,17 @@ type TargetStatus struct {
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
 
-	// state is Steady, Filling, Draining, Evacuating, Blocked, Missing or Unknown.
+	// group is the group that the target is in.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Group string `json:"group,omitempty"`
+
+	// drainedBy is the PoolDrain that names the target or its group, or the first by name if several do.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	DrainedBy string `json:"drainedBy,omitempty"`
+
+	// state is Steady, Filling, Draining, Waiting, Evacuating, Blocked, Missing or Unknown.
 	// +kubebuilder:validation:MaxLength=32
 	State TargetState `json:"state"`
 
@@ -358,6 +378,10 @@ type TargetMemory struct {
 	// pausedReplicas is the target's share while the Balancer is paused.
 	// +optional
 	PausedReplicas *int32 `json:"pausedReplicas,omitempty"`
+
+	// heldReplicas is what the target had when a move came to wait for a window.
+	// +optional
+	HeldReplicas int32 `json:"heldReplicas,omitempty"`
 
 	// creditLimit caps the replicas counted as available while the object's
 	// status may still show some that were removed.

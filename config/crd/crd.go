@@ -1,5 +1,5 @@
-// Package crd embeds the Balancer's CustomResourceDefinition, so that a
-// manifest can be checked against the real schema with no cluster.
+// Package crd embeds CustomResourceDefinitions, so that a manifest
+// can be checked against the real schema with no cluster.
 package crd
 
 import _ "embed" // for go:embed
@@ -8,3 +8,8 @@ import _ "embed" // for go:embed
 //
 //go:embed balancer.x-k8s.io_balancers.yaml
 var Balancer []byte
+
+// PoolDrain is the PoolDrain's.
+//
+//go:embed balancer.x-k8s.io_pooldrains.yaml
+var PoolDrain []byte

@@ -102,7 +102,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [balancer.x-k8s.io]
-  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status]
+  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -120,6 +120,22 @@ rules:
 - apiGroups: [balancer.x-k8s.io]
   resources: [balancers/scale]
   verbs: [get, update, patch]
+---
+# Bind this, for the whole cluster, to those who may drain a pool. No built-in role but cluster-admin includes it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evenkeel-pool-drainer
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+rules:
+- apiGroups: [balancer.x-k8s.io]
+  resources: [pooldrains]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers]
+  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

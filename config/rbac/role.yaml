@@ -8,6 +8,7 @@ rules:
   - ""
   resources:
   - events
+  - namespaces
   - pods
   verbs:
   - list
@@ -100,9 +101,18 @@ rules:
   - balancer.x-k8s.io
   resources:
   - balancers/status
+  - pooldrains/status
   - replicaclaims/status
   verbs:
   - update
+- apiGroups:
+  - balancer.x-k8s.io
+  resources:
+  - pooldrains
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - balancer.x-k8s.io
   resources:

@@ -1,4 +1,4 @@
-// Package manifest reads Balancers from a file as kubectl would, and checks
+// Package manifest reads Balancers and PoolDrains from a file as kubectl would, and checks
 // them as the API server would, with no cluster.
 package manifest
 
@@ -11,24 +11,30 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/window"
 )
 
 const (
 	mostMiB       = 4
 	mostBalancers = 100
+	mostDrains    = 100
 )
 
-var kind = v1alpha1.GroupVersion.WithKind("Balancer")
+var kind, drainKind = v1alpha1.GroupVersion.WithKind("Balancer"), v1alpha1.GroupVersion.WithKind("PoolDrain")
 
 // File is what a manifest holds.
 type File struct {
 	// Balancers are valid, and have their defaults.
 	Balancers []Balancer
-	others    []*unstructured.Unstructured
+	// Drains are valid.
+	Drains []*v1alpha1.PoolDrain
+	others []*unstructured.Unstructured
 }
 
 // Balancer is a Balancer from a file.
@@ -54,7 +60,7 @@ func Read(r io.Reader, source, namespace string) (*File, error) {
 	}
 
 	var file File
-	var balancers []*unstructured.Unstructured
+	var balancers, drains []*unstructured.Unstructured
 	for _, info := range infos {
 		u, ok := info.Object.(*unstructured.Unstructured)
 		if !ok {
@@ -63,9 +69,13 @@ func Read(r io.Reader, source, namespace string) (*File, error) {
 		if u.GetNamespace() == "" {
 			u.SetNamespace(namespace)
 		}
-		if u.GroupVersionKind().GroupKind() == kind.GroupKind() {
+		switch u.GroupVersionKind().GroupKind() {
+		case kind.GroupKind():
 			balancers = append(balancers, u)
-		} else {
+		case drainKind.GroupKind():
+			u.SetNamespace("")
+			drains = append(drains, u)
+		default:
 			file.others = append(file.others, u)
 		}
 	}
@@ -74,15 +84,24 @@ func Read(r io.Reader, source, namespace string) (*File, error) {
 		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s", source, kind.GroupVersion(), kind.Kind)
 	case n > mostBalancers:
 		return nil, fmt.Errorf("%s holds %d Balancers, and the limit is %d", source, n, mostBalancers)
+	case len(drains) > mostDrains:
+		return nil, fmt.Errorf("%s holds %d PoolDrains, and the limit is %d", source, len(drains), mostDrains)
 	}
 
 	var problems []error
-	for _, u := range balancers {
-		name := u.GetName()
-		b, errs := admit(u)
+	note := func(u *unstructured.Unstructured, errs []error) {
 		for _, err := range errs {
-			problems = append(problems, fmt.Errorf("%s: Balancer %q: %w", source, name, err))
+			problems = append(problems, fmt.Errorf("%s: %s %q: %w", source, u.GetKind(), u.GetName(), err))
 		}
+	}
+	for _, u := range drains {
+		d, errs := admit(u, drainSchema(), drain.Validate)
+		note(u, errs)
+		file.Drains = append(file.Drains, d)
+	}
+	for _, u := range balancers {
+		b, errs := admit(u, balancerSchema(), validate)
+		note(u, errs)
 		_, setsPaused, _ := unstructured.NestedBool(u.Object, "spec", "paused")
 		file.Balancers = append(file.Balancers, Balancer{Balancer: b, SetsPaused: setsPaused})
 	}
@@ -90,6 +109,20 @@ func Read(r io.Reader, source, namespace string) (*File, error) {
 		return nil, errors.Join(problems...)
 	}
 	return &file, nil
+}
+
+func validate(b *v1alpha1.Balancer) field.ErrorList {
+	return append(spec.Validate(b), window.Validate(b)...)
+}
+
+// NamespaceLabels is empty unless the file holds that namespace.
+func (f *File) NamespaceLabels(name string) map[string]string {
+	for _, u := range f.others {
+		if u.GetAPIVersion() == "v1" && u.GetKind() == "Namespace" && u.GetName() == name {
+			return u.GetLabels()
+		}
+	}
+	return nil
 }
 
 // Object is the referenced object, or nil if the file does not hold it.

@@ -24,13 +24,22 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/config/crd"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// compile turns the embedded CRD into what the API server makes of it.
-var compile = sync.OnceValues(func() (*structural.Structural, rest.RESTCreateStrategy) {
+// compiled is what the API server makes of a CRD.
+type compiled struct {
+	schema   *structural.Structural
+	strategy rest.RESTCreateStrategy
+}
+
+var (
+	balancerSchema = sync.OnceValue(func() compiled { return compile(crd.Balancer) })
+	drainSchema    = sync.OnceValue(func() compiled { return compile(crd.PoolDrain) })
+)
+
+func compile(text []byte) compiled {
 	var definition apiextensionsv1.CustomResourceDefinition
-	utilruntime.Must(yaml.Unmarshal(crd.Balancer, &definition))
+	utilruntime.Must(yaml.Unmarshal(text, &definition))
 	version := definition.Spec.Versions[0]
 	var sub apiextensions.CustomResourceSubresources
 	utilruntime.Must(apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources(version.Subresources, &sub, nil))
@@ -40,12 +49,13 @@ var compile = sync.OnceValues(func() (*structural.Structural, rest.RESTCreateStr
 	utilruntime.Must(err)
 	validator, _, err := validation.NewSchemaValidator(&props)
 	utilruntime.Must(err)
-	return schema, customresource.NewStrategy(nil, true, kind, validator, nil, schema, sub.Status, sub.Scale, nil)
-})
+	kind, namespaced := v1alpha1.GroupVersion.WithKind(definition.Spec.Names.Kind), definition.Spec.Scope == apiextensionsv1.NamespaceScoped
+	return compiled{schema, customresource.NewStrategy(nil, namespaced, kind, validator, nil, schema, sub.Status, sub.Scale, nil)}
+}
 
 // admit takes an object through the API server's steps for a strict create, then through the controller's checks.
-func admit(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
-	schema, strategy := compile()
+func admit[T v1alpha1.Balancer | v1alpha1.PoolDrain](u *unstructured.Unstructured, c compiled, check func(*T) field.ErrorList) (*T, []error) {
+	schema, strategy := c.schema, c.strategy
 	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(u.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, []error{fmt.Errorf("metadata: %w", err)}
@@ -64,11 +74,11 @@ func admit(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
 	if invalid := strategy.Validate(context.Background(), u); len(invalid) > 0 {
 		return nil, sorted(invalid)
 	}
-	var b v1alpha1.Balancer
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &b); err != nil {
+	var object T
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &object); err != nil {
 		return nil, []error{err}
 	}
-	return &b, sorted(spec.Validate(&b))
+	return &object, sorted(check(&object))
 }
 
 // sorted orders errors by field, and drops the server's remark that they kept its other rules from running.

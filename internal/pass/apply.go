@@ -83,7 +83,7 @@ func (p *pass) writes() (writes []Write) {
 func (p *pass) writeFor(step balancer.Step) (w Write, needed bool) {
 	found, outcome := p.observed[step.Target].found, p.decision.Targets[step.Target]
 	outcome.Requested = step.To
-	w = Write{Step: step, Replicas: found.SpecFor(outcome, p.snapshot.Targets[step.Target].Min)}
+	w = Write{Step: step, Replicas: found.SpecFor(outcome, outcome.Min)}
 	return w, w.Replicas != found.Object.Spec
 }
 

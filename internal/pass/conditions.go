@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // MostText keeps a message within what an event can carry.
@@ -24,6 +25,7 @@ const (
 	ReasonNoNodeLeaving    = "NoNodeLeaving"
 	ReasonUnreadable       = "Unreadable"
 	ReasonWorkloadNotFound = "WorkloadNotFound"
+	reasonWaitingForWindow = "WaitingForWindow"
 	reasonUnwritable       = "Unwritable"
 	reasonDeadline         = "ProgressDeadlineExceeded"
 )
@@ -61,6 +63,7 @@ func idle(reason, message string, raised ...string) (conditions []metav1.Conditi
 func (p *pass) conditions(status *v1alpha1.BalancerStatus) []metav1.Condition {
 	d := &p.decision
 	reason, message := p.waitingFor(status)
+	message += p.draining()
 	stalled, h := p.stalled(message), p.holdup(status)
 	if h.reason != "" {
 		reason, message = h.reason, h.message
@@ -89,16 +92,18 @@ func (p *pass) conditions(status *v1alpha1.BalancerStatus) []metav1.Condition {
 func (p *pass) waitingFor(status *v1alpha1.BalancerStatus) (reason, message string) {
 	d := &p.decision
 	switch unknown := describe(status, v1alpha1.TargetUnknown); {
+	case d.Settled && d.Deferred > 0:
+		return reasonWaitingForWindow, fmt.Sprintf("The total of %d is available, and %s", d.Total, p.deferred()) + p.heldRelease()
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
 		return "AtGoal", join(message, describe(status, v1alpha1.TargetMissing)) + p.heldRelease()
 	case d.Memory.Progress == nil:
 		return "Paused", join("Moves are paused", describe(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
 	case unknown != "":
-		return "TargetUnknown", "Waiting for " + unknown
+		return spec.ReasonTargetUnknown, "Waiting for " + unknown
 	case d.Unplaced > 0:
 		message = fmt.Sprintf("No working target has room for %d of %d replicas", d.Unplaced, d.Total)
-		return "NoRoom", join(message, describe(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
+		return spec.ReasonNoRoom, join(message, describe(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 }):
 		reason = "Evacuating"
 	case d.Memory.Progress.Moving:
@@ -154,12 +159,8 @@ func (p *pass) scalingLimited() metav1.Condition {
 		return Condition(v1alpha1.ConditionScalingLimited, true, "TotalMaximum", fmt.Sprintf("%s: sizing.maxReplicas is %d", message, p.snapshot.Sizing.Max))
 	}
 	var full []string
-	for _, t := range p.snapshot.Targets[:len(p.b.Spec.Targets)] {
-		if t.Weight == 0 {
-			full = append(full, fmt.Sprintf("the policy leaves %s out", t.Name))
-		} else {
-			full = append(full, fmt.Sprintf("%s has maxReplicas %d", t.Name, t.Max))
-		}
+	for i := range p.b.Spec.Targets {
+		full = append(full, p.most(i))
 	}
 	return Condition(v1alpha1.ConditionScalingLimited, true, "TargetMaximums", message+": "+strings.Join(full, ", "))
 }
@@ -174,9 +175,9 @@ func (p *pass) heldAtMinimum() metav1.Condition {
 		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "TotalMinimum", fmt.Sprintf("%s: sizing.minReplicas is %d", message, p.snapshot.Sizing.Min))
 	}
 	var held []string
-	for _, t := range p.snapshot.Targets {
-		if t.Min > 0 {
-			held = append(held, fmt.Sprintf("%s has minReplicas %d", t.Name, t.Min))
+	for i, t := range p.snapshot.Targets {
+		if t.Min > 0 || t.MinPercent > 0 {
+			held = append(held, p.least(i))
 		}
 	}
 	return Condition(v1alpha1.ConditionHeldAtMinimum, true, "TargetMinimums", join(message, strings.Join(held, ", ")))

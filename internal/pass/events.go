@@ -32,7 +32,7 @@ func (p *pass) announceStep(w Write) {
 	case balancer.Resize:
 		why = fmt.Sprintf("the total is now %d", d.Total)
 	case balancer.Minimum:
-		why = fmt.Sprintf("its minimum is %d", p.snapshot.Targets[w.Target].Min)
+		why = fmt.Sprintf("its minimum is %d", d.Targets[w.Target].Min)
 	case balancer.Substitute:
 		why = "substitutes for " + describe(&p.b.Status, v1alpha1.TargetBlocked)
 	case balancer.Withdraw:
@@ -44,7 +44,7 @@ func (p *pass) announceStep(w Write) {
 	case balancer.Vacate:
 		why = "its replicas on leaving nodes have been replaced"
 	case balancer.Move:
-		why = fmt.Sprintf("moving toward its goal of %d, with %d available, floor %d and ceiling %d", d.Targets[w.Target].Goal, d.Available, d.Floor, d.Ceiling)
+		why = fmt.Sprintf("moving toward its goal of %d, with %d available, floor %d and ceiling %d", d.Targets[w.Target].Due, d.Available, d.Floor, d.Ceiling)
 	}
 	reason := "ScaledUp"
 	if w.To < w.From {
@@ -65,6 +65,7 @@ func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
 		was, is := spec.Previous(earlier, o.Name), spec.Previous(p.b, o.Name)
 		p.announceEvacuation(o, &was, &is)
 		p.announceRollout(o, &was, &is)
+		p.announceDrain(o, &was, &is)
 		switch {
 		case was.State != is.State && (is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing || is.State == v1alpha1.TargetUnknown):
 			p.event(o, corev1.EventTypeWarning, "Target"+string(is.State), o.Name+": "+is.Message)
@@ -79,7 +80,10 @@ func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
 		}
 	}
 	p.announceDeniedNodes(before)
-	if move := before.Progress; move != nil && move.Moving && p.decision.Settled {
+	if before.DeferredReplicas == 0 && p.b.Status.DeferredReplicas > 0 {
+		p.event(nil, corev1.EventTypeNormal, reasonWaitingForWindow, p.deferred())
+	}
+	if move := before.Progress; move != nil && move.Moving && p.decision.Settled && p.decision.Deferred == 0 {
 		took := p.now.Sub(move.StartTime.Time)
 		p.cluster.MoveFinished(took)
 		p.event(nil, corev1.EventTypeNormal, "AtGoal", fmt.Sprintf("The move took %.1fs, and the total of %d is available", took.Seconds(), p.decision.Total))

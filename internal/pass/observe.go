@@ -44,6 +44,8 @@ type observed struct {
 	overwrites *v1alpha1.Overwrites
 	// apart is set if its replicas are not the Balancer's, and so count for nothing.
 	apart bool
+	// drainedBy names the PoolDrain that empties it.
+	drainedBy string
 	rollout
 }
 
@@ -63,6 +65,8 @@ func (p *pass) observe(ctx context.Context) error {
 		p.observed = append(p.observed, &observed{Target: t, key: spec.Identity(t.ScaleTargetRef), previous: spec.Remembered(p.b, t)})
 	}
 	p.snapshot = spec.SnapshotOf(p.b, all)
+	p.findDrains(ctx)
+	p.findWindow()
 	if p.b.Spec.Evacuation != nil {
 		p.nodes, p.nodesErr = p.cluster.Nodes(ctx, p.b)
 	}
@@ -82,17 +86,17 @@ func (p *pass) observe(ctx context.Context) error {
 		t.Access = o.access
 		switch {
 		case o.apart:
-			t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare}
+			t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare, Held: t.Memory.Held}
 		case o.found != nil:
 			t.Reading = o.found.Reading
 			if o.previous.Memory.UID != o.found.Object.UID {
-				// The object is new, but a pause still owes it its share.
-				t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare}
+				// The object is new, but a pause or a closed window still owes it its share.
+				t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare, Held: t.Memory.Held}
 			} else if o.doubted && t.Memory.CreditLimit == nil {
 				t.Memory.CreditLimit = &balancer.CreditLimit{Replicas: t.Memory.Available}
 			}
 		case o.access == balancer.Frozen:
-			t.Requested, t.Occupied = lastSeenRequest(o.previous), int64(o.previous.OccupiedReplicas)
+			t.Requested, t.Occupied = spec.LastSeenRequest(o.previous), int64(o.previous.OccupiedReplicas)
 			if p.b.Spec.Evacuation != nil {
 				t.Evacuating = t.Memory.Evacuating
 			}
@@ -101,11 +105,6 @@ func (p *pass) observe(ctx context.Context) error {
 	p.restartDeadline()
 	p.snapshot.Claims = waitingClaims(claims, p.observed, p.now)
 	return nil
-}
-
-// lastSeenRequest is the most that a target can be requesting, going by the status alone.
-func lastSeenRequest(s v1alpha1.TargetStatus) int64 {
-	return int64(max(s.RequestedReplicas, s.Memory.ShrinkingFrom))
 }
 
 // read fetches one target and looks for others that scale it.

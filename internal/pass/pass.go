@@ -15,6 +15,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/pace"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/stored"
@@ -41,6 +42,8 @@ type Cluster interface {
 	Family(ctx context.Context, b *v1alpha1.Balancer, workload *targets.Target) (Family, error)
 	Explain(ctx context.Context, t *targets.Target) v1alpha1.Cause
 	Words(ctx context.Context, t *targets.Target) ([]targets.Word, error)
+	// Drains has the drain in force on each target that has one. With an error, there may be more.
+	Drains(ctx context.Context, b *v1alpha1.Balancer) (map[string]drain.Drain, error)
 	// Nodes is asked only for a Balancer with spec.evacuation.
 	Nodes(ctx context.Context, b *v1alpha1.Balancer) (Nodes, error)
 
@@ -94,6 +97,7 @@ type pass struct {
 	nodesErr error
 	// copying is empty if the Balancer has no workloadRef.
 	copying
+	timing
 }
 
 // Run makes one pass, and returns when the next is due even if nothing changes. That is zero for never.
@@ -154,5 +158,6 @@ func (p *pass) run(ctx context.Context) error {
 	p.decision = balancer.Decide(p.snapshot, p.now)
 	p.Set(p.decision.Wake)
 	p.planLook()
+	p.planWindow()
 	return p.apply(ctx)
 }

@@ -25,6 +25,9 @@ func (p *pass) holdup(status *v1alpha1.BalancerStatus) holdup {
 	if len(p.Troubles) > 0 {
 		return p.copyFailed()
 	}
+	if len(p.windowErrs) > 0 {
+		return holdup{"InvalidWindow", "A window never opens: " + p.windowErrs.ToAggregate().Error(), "InvalidWindow"}
+	}
 	if w := p.planned; w != nil && w.Withdrawn {
 		return holdup{reasonReleasing, fmt.Sprintf(
 			"Version %.8s did not start, and no other pool had room, so the copies are back on version %.8s. Roll %s back, or change its template to try again",

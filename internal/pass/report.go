@@ -19,6 +19,7 @@ func (p *pass) status(ctx context.Context) v1alpha1.BalancerStatus {
 	status := p.baseStatus()
 	status.Demand = spec.Int32(p.decision.Demand)
 	spec.Remember(&status, p.decision.Memory)
+	p.describeWindow(&status)
 	status.Targets = make([]v1alpha1.TargetStatus, len(p.observed))
 	var existing, available int64
 	for i := range p.observed {
@@ -92,7 +93,8 @@ func (p *pass) await(ctx context.Context, awaited *observed) error {
 func (p *pass) targetStatus(ctx context.Context, i int) v1alpha1.TargetStatus {
 	o, t, outcome := p.observed[i], p.snapshot.Targets[i], p.decision.Targets[i]
 	s := v1alpha1.TargetStatus{
-		Name: o.Name, RequestedReplicas: spec.Int32(outcome.Requested), OccupiedReplicas: spec.Int32(t.Occupied), Overwrites: o.overwrites,
+		Name: o.Name, Group: spec.GroupOf(p.b, o.Name), DrainedBy: o.drainedBy,
+		RequestedReplicas: spec.Int32(outcome.Requested), OccupiedReplicas: spec.Int32(t.Occupied), Overwrites: o.overwrites,
 	}
 	spec.RememberTarget(&s, outcome.Memory)
 	s.Memory.Object = o.key
@@ -125,17 +127,20 @@ func (p *pass) targetStatus(ctx context.Context, i int) v1alpha1.TargetStatus {
 	case s.Blocked != nil:
 		s.State, s.StuckReplicas = v1alpha1.TargetBlocked, spec.Int32(outcome.Requested-outcome.Evacuating-outcome.Memory.Available)
 		s.Reason, s.Message = cmp.Or(s.Blocked.Reason, string(balancer.StartupTimeout)), p.describeBlock(&s, outcome.Probed)
-	case max(t.Requested-t.Evacuating, outcome.Requested-outcome.Evacuating) > outcome.Goal:
+	case max(t.Requested-t.Evacuating, outcome.Requested-outcome.Evacuating) > outcome.Due:
 		s.State, s.Reason = v1alpha1.TargetDraining, "AboveGoal"
-		s.Message = fmt.Sprintf("%d requested, goal %d", max(t.Requested, outcome.Requested), s.GoalReplicas)
-	case outcome.Available < outcome.Goal:
+		s.Message = fmt.Sprintf("%d requested, goal %d", max(t.Requested, outcome.Requested), outcome.Due)
+	case outcome.Available < outcome.Due:
 		s.State, s.Reason = v1alpha1.TargetFilling, "BelowGoal"
-		s.Message = fmt.Sprintf("%d of %d requested replicas available, goal %d", s.AvailableReplicas, s.RequestedReplicas, s.GoalReplicas)
+		s.Message = fmt.Sprintf("%d of %d requested replicas available, goal %d", s.AvailableReplicas, s.RequestedReplicas, outcome.Due)
 	case outcome.Retired:
 		s.State, s.Reason = v1alpha1.TargetDraining, "SessionsRunning"
 		s.Message = fmt.Sprintf("%d occupied servers stay until their sessions end", s.OccupiedReplicas)
 	case s.EvacuatingReplicas > 0:
 		s.State, s.Reason, s.Message = v1alpha1.TargetEvacuating, "NodesLeaving", describeEvacuation(&s)
+	case outcome.Due != outcome.Goal:
+		s.State, s.Reason = v1alpha1.TargetWaiting, "OutsideWindow"
+		s.Message = fmt.Sprintf("stays at %d until a window opens, goal %d", outcome.Due, outcome.Goal)
 	default:
 		s.State = v1alpha1.TargetSteady
 	}

@@ -161,7 +161,7 @@ func (p *pass) planRelease() {
 }
 
 func (p *pass) pool(o *observed, given []v1alpha1.CopyStatus) release.Pool {
-	pool := release.Pool{Weight: spec.Weight(p.b, o.Name), Blocked: o.found != nil && o.previous.Blocked != nil, Rolling: o.awaited}
+	pool := release.Pool{Weight: spec.Preference(p.b, o.Name), Blocked: o.found != nil && o.previous.Blocked != nil, Rolling: o.awaited}
 	if o.found != nil && !o.apart {
 		if pool.Requested = o.found.Object.Spec; o.release == nil {
 			pool.Available = min(o.found.Reading.Available, pool.Requested)

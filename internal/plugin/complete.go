@@ -11,12 +11,13 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // completer is the program that kubectl runs to complete the plugin's arguments. A link to the plugin serves.
 const completer = "kubectl_complete-balancer"
 
-// complete offers Balancers for the first of n arguments, and that Balancer's targets for the second.
+// complete offers Balancers for the first of n arguments, and that Balancer's targets and groups for the second.
 func (a *app) complete(n int) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) >= n {
@@ -35,6 +36,11 @@ func (a *app) complete(n int) cobra.CompletionFunc {
 				names = append(names, b.Name)
 			} else if b.Name == args[0] {
 				names = targetNames(&b)
+				for _, r := range spec.Rules(&b) {
+					if r.Name != "" {
+						names = append(names, r.Name)
+					}
+				}
 			}
 		}
 		return slices.DeleteFunc(names, func(name string) bool {

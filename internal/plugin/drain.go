@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,17 +27,35 @@ type bounds struct {
 
 func (a *app) drain() *cobra.Command {
 	var force bool
-	cmd := a.editor("drain NAME TARGET", "Move every replica off a target, and remember its bounds",
-		func(b *v1alpha1.Balancer, target string) (string, error) { return drain(b, target, force) })
+	cmd := a.editor("drain NAME TARGET", "Move every replica off a target or a group, and remember its bounds",
+		eachMember(func(b *v1alpha1.Balancer, target string) (string, error) { return drainTarget(b, target, force) }))
 	cmd.Flags().BoolVar(&force, "force", false, "Drain even if the other targets lack room, which lowers the total")
 	return cmd
 }
 
 func (a *app) undrain() *cobra.Command {
-	return a.editor("undrain NAME TARGET", "Give a drained target its earlier bounds back", undrain)
+	return a.editor("undrain NAME TARGET", "Give a drained target or group its earlier bounds back", eachMember(undrain))
 }
 
-func drain(b *v1alpha1.Balancer, name string, force bool) (string, error) {
+// eachMember lets a change to a target take the name of a group too.
+func eachMember(apply change) change {
+	return func(b *v1alpha1.Balancer, name string) (string, error) {
+		members := slices.DeleteFunc(targetNames(b), func(target string) bool { return name == "" || spec.GroupOf(b, target) != name })
+		if len(members) == 0 {
+			return apply(b, name)
+		}
+		said := make([]string, len(members))
+		for i, member := range members {
+			var err error
+			if said[i], err = apply(b, member); err != nil {
+				return "", err
+			}
+		}
+		return strings.Join(said, "; "), nil
+	}
+}
+
+func drainTarget(b *v1alpha1.Balancer, name string, force bool) (string, error) {
 	target, saved, err := recall(b, name)
 	if err != nil {
 		return "", err

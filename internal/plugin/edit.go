@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/window"
 )
 
 // A change edits a Balancer and says what it did. target is empty for a command that takes none.
@@ -78,26 +80,37 @@ func setPaused(paused bool, changed, unchanged string) change {
 }
 
 func (a *app) prefer() *cobra.Command {
-	return a.editor("prefer NAME TARGET", "Put a target first in a priority policy, which moves replicas to it", prefer)
+	return a.editor("prefer NAME TARGET", "Put a target or a group first in its priority policy, which moves replicas to it", prefer)
 }
 
 func prefer(b *v1alpha1.Balancer, name string) (string, error) {
+	rules := spec.Rules(b)
 	target, err := findTarget(b, name)
-	if err != nil {
+	if err != nil && !slices.ContainsFunc(rules, func(r spec.Rule) bool { return r.Name != "" && r.Name == name }) {
 		return "", err
 	}
-	policy := b.Spec.Policy
-	switch {
-	case policy != nil && policy.PolicyName == v1alpha1.PolicyProportional:
-		return "", fmt.Errorf("balancer %q has a proportional policy, which has no order: change spec.policy.proportions.targetProportions, or drain a target", b.Name)
-	case policy == nil || policy.Priorities == nil:
-		return "", fmt.Errorf("balancer %q has no priority policy, so there is no order to change", b.Name)
+	var rule spec.Rule
+	owner, path, order := fmt.Sprintf("balancer %q", b.Name), "spec.policy", "the order"
+	if i := slices.IndexFunc(rules, func(r spec.Rule) bool { return r.Name == spec.GroupOf(b, name) }); i > 0 {
+		rule = rules[i]
+		owner, path, order = fmt.Sprintf("group %q", rule.Name), fmt.Sprintf("spec.policy.groups[%d]", i-1), "the order in "+rule.Name
+	} else if i == 0 {
+		rule = rules[0]
 	}
-	others := slices.DeleteFunc(policy.Priorities.TargetOrder, func(other string) bool { return other == name })
-	policy.Priorities.TargetOrder = append([]string{name}, others...)
-	did := "the order is " + strings.Join(policy.Priorities.TargetOrder, ", ")
-	if drained(target) {
+	switch {
+	case rule.PolicyName == v1alpha1.PolicyProportional:
+		return "", fmt.Errorf("%s has a proportional policy, which has no order: change %s.proportions.targetProportions, or drain a target", owner, path)
+	case rule.Priorities == nil:
+		return "", fmt.Errorf("%s has no priority policy, so there is no order to change", owner)
+	}
+	others := slices.DeleteFunc(rule.Priorities.TargetOrder, func(other string) bool { return other == name })
+	rule.Priorities.TargetOrder = append([]string{name}, others...)
+	did := order + " is " + strings.Join(rule.Priorities.TargetOrder, ", ")
+	if target != nil && drained(target) || spec.Previous(b, name).DrainedBy != "" {
 		did += fmt.Sprintf("; %s gets nothing while it is drained", name)
+	}
+	if state, _ := window.At(b, time.Now()); !state.Open {
+		did += "; the move waits for a window"
 	}
 	return did, nil
 }

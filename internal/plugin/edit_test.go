@@ -13,6 +13,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/manifest"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 func parse(t *testing.T, text string) *v1alpha1.Balancer {
@@ -32,15 +33,20 @@ func TestChanges(t *testing.T) {
 	proportional := webWith("priority", "proportional", "priorities: {targetOrder: [b, a]}", "proportions: {targetProportions: {a: 1, b: 1}}")
 	small := webWith("name: a,", "name: a, maxReplicas: 30,")
 	changes := map[string]change{
-		"prefer": prefer, "undrain": undrain,
-		"drain": func(b *v1alpha1.Balancer, target string) (string, error) { return drain(b, target, false) },
-		"force": func(b *v1alpha1.Balancer, target string) (string, error) { return drain(b, target, true) },
+		"prefer": prefer, "undrain": eachMember(undrain),
+		"drain": eachMember(func(b *v1alpha1.Balancer, target string) (string, error) { return drainTarget(b, target, false) }),
+		"force": func(b *v1alpha1.Balancer, target string) (string, error) { return drainTarget(b, target, true) },
 	}
 	for _, c := range []struct{ before, commands, after, says string }{
 		{web, "prefer a, prefer a", webWith("[b, a]", "[a, b]"), "the order is a, b"},
 		{webWith("[b, a]", "[b]"), "prefer a", webWith("[b, a]", "[a, b]"), "the order is a, b"},
 		{bounded("maxReplicas: 0"), "prefer b", bounded("maxReplicas: 0"), "b gets nothing while it is drained"},
 		{web, "prefer c", "", `has no target "c"; its targets are a, b`},
+		{zones, "prefer b", strings.Replace(zones, "[a, b]", "[b, a]", 1), "the order is b, a"},
+		{zones, "prefer a-od", strings.Replace(zones, "[a-spot, a-od]", "[a-od, a-spot]", 1), "the order in a is a-od, a-spot"},
+		{zones, "prefer b-od", "", "change spec.policy.groups[1].proportions"},
+		{zones, "drain a, undrain a", zones, "a-spot has no maximum again; a-od has no maximum again"},
+		{zones, "drain a, drain b", "", "would cut the total"},
 		{proportional, "prefer a", "", "has a proportional policy"},
 		{proportional, "drain a, undrain a", proportional, "a has no maximum again"},
 		{bounded("minReplicas: 5, maxReplicas: 80"), "drain b, drain b", annotated(bounded("minReplicas: 0, maxReplicas: 0"), `{"b":{"minReplicas":5,"maxReplicas":80}}`), "already"},
@@ -73,6 +79,13 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestReleaseLeavesNoGroupBehind(t *testing.T) {
+	b := parse(t, zones)
+	if _, err := giveBack(b); err != nil || b.Spec.Policy.Groups != nil || len(spec.Validate(b)) > 0 {
+		t.Errorf("%v: %+v", err, b.Spec.Policy)
+	}
+}
+
 func TestEditKeepsAConcurrentChange(t *testing.T) {
 	b := parse(t, web)
 	scheme := runtime.NewScheme()
@@ -88,7 +101,7 @@ func TestEditKeepsAConcurrentChange(t *testing.T) {
 				return "", err
 			}
 		}
-		return drain(read, target, false)
+		return drainTarget(read, target, false)
 	})
 	if err != nil || c.Get(t.Context(), key, b) != nil {
 		t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,11 +21,14 @@ import (
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/window"
 )
 
 // newWorld starts a Balancer with empty targets.
 func newWorld(b *v1alpha1.Balancer, retired []string) *preview.World {
-	return &preview.World{Snapshot: spec.SnapshotOf(b, spec.Targets(b, retired)), Adopt: spec.Adopts(b), Evacuates: b.Spec.Evacuation != nil}
+	w := &preview.World{Snapshot: spec.SnapshotOf(b, spec.Targets(b, retired)), Adopt: spec.Adopts(b), Evacuates: b.Spec.Evacuation != nil}
+	w.Window, _ = window.At(b, time.Now()) // a file with a bad window has been refused
+	return w
 }
 
 // liveWorld starts a Balancer from a file where the cluster stands now.

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -20,11 +18,9 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/manifest"
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 	"github.com/evenkeel/evenkeel/internal/render"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 type planOptions struct {
@@ -68,8 +64,8 @@ func (a *app) plan() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&o.file, "filename", "f", "", "The manifest, as YAML or JSON; - is standard input")
 	flags.StringSliceVar(&o.current, "current", nil, "Use no cluster, and start from these replicas, such as a=100,b=0; targets left out have none")
-	flags.StringSliceVar(&o.blocked, "blocked", nil, "Suppose that these targets lose their replicas and can start no more")
-	flags.StringSliceVar(&o.evacuate, "evacuate", nil, "Suppose that every node of these targets gets a notice; with --blocked, that no other node can be had")
+	flags.StringSliceVar(&o.blocked, "blocked", nil, "Suppose that these targets or groups lose their replicas and can start no more")
+	flags.StringSliceVar(&o.evacuate, "evacuate", nil, "Suppose that every node of these targets or groups gets a notice; with --blocked, that no other node can be had")
 	flags.StringVarP(&o.output, "output", "o", "", "Print json in place of tables")
 	utilruntime.Must(cmd.MarkFlagRequired("filename"))
 	utilruntime.Must(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
@@ -99,6 +95,9 @@ func (a *app) worlds(ctx context.Context, o planOptions) (worlds []*preview.Worl
 		} else {
 			world, err = a.liveWorld(ctx, file, b)
 		}
+		if err == nil {
+			err = a.addDrains(ctx, world, b.Balancer, file, o.offline)
+		}
 		if _, invalid := errors.AsType[*field.Error](err); invalid {
 			return nil, err
 		} else if err != nil {
@@ -112,39 +111,6 @@ func (a *app) worlds(ctx context.Context, o planOptions) (worlds []*preview.Worl
 	return worlds, suppose(worlds, o)
 }
 
-// suppose brings about the trouble that the flags name.
-func suppose(worlds []*preview.World, o planOptions) error {
-	for _, name := range o.evacuate {
-		err := eachTarget(worlds, name, func(w *preview.World, t *balancer.Target) {
-			if w.Evacuates {
-				preview.Warn(t, balancer.Unlimited)
-				w.Notes = append(w.Notes, "The nodes of "+name+" get a notice, and go once the replicas on them are replaced.")
-				return
-			}
-			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Free: t.Requested}
-			w.Notes = append(w.Notes, "spec.evacuation is not set, so "+name+" loses its replicas when its nodes go.")
-		})
-		if err != nil {
-			return fmt.Errorf("--evacuate: %w", err)
-		}
-	}
-	for _, name := range o.blocked {
-		err := eachTarget(worlds, name, func(w *preview.World, t *balancer.Target) {
-			if slices.Contains(o.evacuate, name) {
-				w.Starve(t)
-				w.Notes = append(w.Notes, name+" can start no more replicas.")
-				return
-			}
-			w.Lose(t)
-			w.Notes = append(w.Notes, name+" loses its replicas and can start no more.")
-		})
-		if err != nil {
-			return fmt.Errorf("--blocked: %w", err)
-		}
-	}
-	return nil
-}
-
 func (a *app) readManifest(path, namespace string) (*manifest.File, error) {
 	if path == "-" {
 		return manifest.Read(a.In, "standard input", namespace)
@@ -155,52 +121,6 @@ func (a *app) readManifest(path, namespace string) (*manifest.File, error) {
 	}
 	defer file.Close()
 	return manifest.Read(file, path, namespace)
-}
-
-func setCurrent(worlds []*preview.World, pairs []string) error {
-	var seen []string
-	for _, pair := range pairs {
-		name, count, _ := strings.Cut(pair, "=")
-		name = strings.TrimSpace(name)
-		n, err := strconv.ParseInt(strings.TrimSpace(count), 10, 32)
-		if err != nil || n < 0 {
-			return fmt.Errorf("--current %q: want TARGET=REPLICAS, with a whole number from 0 to %d", pair, balancer.Unlimited)
-		}
-		if slices.Contains(seen, name) {
-			return fmt.Errorf("--current names %q twice", name)
-		}
-		seen = append(seen, name)
-		err = eachTarget(worlds, name, func(_ *preview.World, t *balancer.Target) {
-			t.Reading = balancer.Reading{Requested: n, Existing: n, Available: n}
-		})
-		if err != nil {
-			return fmt.Errorf("--current: %w", err)
-		}
-	}
-	return nil
-}
-
-// eachTarget visits the target of that name in every Balancer that has one.
-func eachTarget(worlds []*preview.World, name string, visit func(*preview.World, *balancer.Target)) error {
-	var names []string
-	var found bool
-	for _, w := range worlds {
-		for _, t := range w.Targets {
-			names = append(names, t.Name)
-		}
-		// A workload that is not listed also goes by its own name.
-		for _, spelling := range []string{name, spec.ImpliedPrefix + name} {
-			if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Name == spelling }); i >= 0 {
-				visit(w, &w.Targets[i])
-				found = true
-				break
-			}
-		}
-	}
-	if !found {
-		return fmt.Errorf("the file has no target %q; its targets are %s", name, strings.Join(names, ", "))
-	}
-	return nil
 }
 
 func (a *app) show(plan preview.Plan, format string, follows bool) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 
 	"github.com/google/go-cmp/cmp"
@@ -36,6 +37,26 @@ const (
 	fallback = "    fallback: {startupTimeoutSeconds: 900}\n"
 	onSpot   = "    fallback: {startupTimeoutSeconds: 900, unschedulableTimeoutSeconds: 30}\n"
 )
+
+// zones is two groups of two.
+const zones = `apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web}
+spec:
+  replicas: 8
+  workloadRef: {name: web}
+  targets: [{name: a-spot, overlay: {}}, {name: a-od, overlay: {}}, {name: b-spot, overlay: {}}, {name: b-od, overlay: {}}]
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [a, b]}
+    groups:
+    - {name: a, policyName: priority, priorities: {targetOrder: [a-spot, a-od]}}
+    - {name: b, policyName: proportional, proportions: {targetProportions: {b-spot: 1, b-od: 1}, base: {b-od: 2}}}
+`
+
+func drainOf(spec string) string {
+	return "---\napiVersion: balancer.x-k8s.io/v1alpha1\nkind: PoolDrain\nmetadata: {name: outage}\nspec: {" + spec + "}\n"
+}
 
 func webWith(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(web) }
 
@@ -72,6 +93,10 @@ func TestPlanGolden(t *testing.T) {
 		{"a reclaim, with no evacuation", web + onSpot, "--current b=100 --evacuate b --blocked b"},
 		{"the most replicas, one at a time", webWith("100", "2147483647") + "    easing: {maxSurge: 1}\n", "--current a=2147483647"},
 		{"two Balancers", webWith("100", "1") + "---\n" + webWith("{name: web}", "{name: api}", "100", "0"), "--current b=1 -n shop"},
+		{"a lost group", zones + onSpot, "--current a-spot=8 --blocked a"},
+		{"a drained group", zones + drainOf("names: [a], durationSeconds: 60"), "--current a-spot=8"},
+		{"a drain of other namespaces", zones + drainOf("names: [a], namespaceSelector: {matchLabels: {env: prod}}"), "--current a-spot=8"},
+		{"a drain with no room", webWith("name: a,", "name: a, maxPercent: 60,", "100", "11") + drainOf("names: [b]"), "--current b=11"},
 		{"JSON", webWith("100", "1"), "--current a=1 -o json"},
 	} {
 		out, code := offline(t, c.file, "plan -f - "+c.flags)
@@ -105,10 +130,40 @@ func TestBadCommandLines(t *testing.T) {
 		"plan -f - --current a=1 -o yaml":           "the only format is json",
 		"plan -f - --current a=1 --namespace other": `is in namespace "shop", but --namespace is "other"`,
 		"status web --timeout 1m":                   "--timeout needs --wait",
+		"drain-pool a --for 0s":                     "--for must be from 1s",
+		"drain-pool a -l a=b=c":                     "--selector: ",
+		"drain-pool a -l a>1":                       "cannot compare numbers",
+		"undrain-pool a -n shop":                    "--namespace: ",
 		"drain web":                                 "usage: kubectl balancer drain NAME TARGET",
 	} {
 		if out, code := offline(t, webWith("{name: web}", "{name: web, namespace: shop}"), line); code == 0 || !strings.Contains(out, want) {
 			t.Errorf("%s: want a failure with %q, have %d: %s", line, want, code, out)
+		}
+	}
+}
+
+func TestPlanOfTheSampleWaitsForItsWindow(t *testing.T) {
+	sample, err := os.ReadFile("../../config/samples/placement/zones.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	opens := time.Now().UTC().Add(3 * time.Hour).Truncate(time.Minute)
+	file := strings.NewReplacer("0 22 * * *", opens.Format("4 15 * * *"), "Europe/Berlin", "UTC").Replace(string(sample))
+	out, _ := offline(t, file, "plan -f - --current a-on-demand=4,b-spot=4,c-spot=2 -o json")
+	var plan preview.Plan
+	if err := json.Unmarshal([]byte(out), &plan); err != nil {
+		t.Fatal(out)
+	}
+	growth, move := plan.Writes[0], plan.Writes[1]
+	if growth.WaitSeconds != 0 || move.WaitSeconds < 2*3600 || plan.Outcome != preview.Settles || !strings.Contains(out, opens.Format(time.RFC3339)) {
+		t.Errorf("want the growth at once and the move at %s, have %s", opens, out)
+	}
+	for text, want := range map[string]string{
+		strings.Replace(file, "UTC", "Mars", 1): `Balancer "shop": spec.policy.easing.windows[0].timeZone`,
+		file + drainOf("names: []"):             `PoolDrain "outage": spec.names`,
+	} {
+		if out, code := offline(t, text, "plan -f - --current a-spot=1"); code == 0 || !strings.Contains(out, want) {
+			t.Errorf("want a failure with %q, have %s", want, out)
 		}
 	}
 }

@@ -81,7 +81,7 @@ func giveBack(b *v1alpha1.Balancer) (string, error) {
 		case spec.Identity(t.ScaleTargetRef) == spec.Identity(home.ScaleTargetRef):
 			home.Name = t.Name
 		default:
-			t.MinReplicas, t.MaxReplicas = nil, new(int64(0))
+			t.MinReplicas, t.MaxReplicas, t.MinPercent, t.MaxPercent = nil, new(int64(0)), nil, nil
 			others = append(others, t)
 		}
 	}
@@ -94,6 +94,7 @@ func giveBack(b *v1alpha1.Balancer) (string, error) {
 	}
 	policy := b.Spec.Policy
 	policy.PolicyName, policy.Priorities, policy.Proportions = v1alpha1.PolicyPriority, &v1alpha1.Priorities{TargetOrder: []string{home.Name}}, nil
+	policy.Groups = nil
 	return "moving every replica back into Deployment " + b.Spec.WorkloadRef.Name, nil
 }
 

@@ -3,11 +3,13 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/stored"
 	"github.com/evenkeel/evenkeel/internal/version"
 )
 
@@ -62,7 +65,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.ErrOut)
 	root.SetVersionTemplate(program + " {{.Version}}\n")
 	a.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.initialize(), a.release(), a.status(), a.plan(), a.pause(), a.resume(), a.prefer(), a.drain(), a.undrain(), &cobra.Command{
+	root.AddCommand(a.initialize(), a.release(), a.status(), a.plan(), a.pause(), a.resume(), a.prefer(), a.drain(), a.undrain(), a.drainPool(), a.undrainPool(), &cobra.Command{
 		Use: "version", Short: "Print the plugin's version", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error { return a.say(program + " " + version.Version) },
 	})
@@ -79,7 +82,7 @@ func operands(n int) cobra.PositionalArgs {
 	}
 }
 
-// connect returns a client for Balancers, and the namespace to use.
+// connect returns a client for Balancers, PoolDrains and namespaces, and the namespace to use.
 func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 	if namespace, _, err = a.flags.ToRawKubeConfigLoader().Namespace(); err != nil {
 		return nil, "", err
@@ -89,13 +92,32 @@ func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 		return nil, "", err
 	}
 	scheme, mapper := runtime.NewScheme(), meta.NewDefaultRESTMapper(nil)
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
+	if err := errors.Join(v1alpha1.AddToScheme(scheme), corev1.AddToScheme(scheme)); err != nil {
 		return nil, "", err
 	}
-	// One known kind needs no discovery.
+	// Known kinds need no discovery.
 	mapper.Add(v1alpha1.GroupVersion.WithKind("Balancer"), meta.RESTScopeNamespace)
+	mapper.Add(v1alpha1.GroupVersion.WithKind("PoolDrain"), meta.RESTScopeRoot)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
 	c, err = client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	return c, namespace, err
+}
+
+// balancers lists those of a namespace, or of all. One that cannot be decoded does not hide the others.
+func (a *app) balancers(ctx context.Context, namespace string) ([]v1alpha1.Balancer, error) {
+	config, err := a.flags.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	c, err := stored.NewClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	return c.List(ctx, namespace)
 }
 
 func (a *app) say(text string) error {

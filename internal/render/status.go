@@ -33,7 +33,7 @@ func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 	head = append(head, t.field("Replicas", fmt.Sprintf("demand %d, total %d, %d available, %d requested", s.Demand, s.DesiredReplicas, available, requested))...)
 	if len(spec.Validate(b)) == 0 {
 		d := budgets(b)
-		head = slices.Concat(head, t.field("Policy", policy(b)), t.field("Budgets", fmt.Sprintf(
+		head = slices.Concat(head, t.policies(b), t.field("Budgets", fmt.Sprintf(
 			"surge %d of %d (ceiling %d), unavailable %d of %d (floor %d)",
 			max(requested-aside-d.Total, 0), d.Ceiling-d.Total, d.Ceiling, max(d.Total-available, 0), d.Total-d.Floor, d.Floor)))
 	}
@@ -59,10 +59,14 @@ func summary(b *v1alpha1.Balancer) (state Span, sentence string) {
 		return Span{ready.Reason, Yellow}, ready.Message
 	case b.Spec.Paused:
 		return Span{"Ready, paused", Yellow}, ready.Message
+	case slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.DrainedBy != "" }):
+		return Span{"Ready, drained", Yellow}, ready.Message
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionEvacuating):
 		return Span{"Ready, evacuating", Yellow}, ready.Message
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionFallbackActive):
 		return Span{"Ready, on fallback", Yellow}, ready.Message
+	case b.Status.DeferredReplicas > 0:
+		return Span{"Ready, waiting for a window", Yellow}, ready.Message
 	}
 	return Span{"Ready", Green}, ready.Message
 }
@@ -89,13 +93,7 @@ func (t Terminal) field(label, value string) []Line {
 
 // budgets has the decision work out the floor and the ceiling of the total in the status.
 func budgets(b *v1alpha1.Balancer) balancer.Decision {
-	s := spec.Snapshot(b)
-	s.Demand = int64(b.Status.Demand)
-	for i := range s.Targets {
-		t := &s.Targets[i]
-		status := spec.Previous(b, t.Name)
-		t.Reading = balancer.Reading{Requested: int64(status.RequestedReplicas), Available: int64(status.AvailableReplicas), Occupied: int64(status.OccupiedReplicas)}
-	}
+	s := spec.Reported(b)
 	d := balancer.Decide(s, b.CreationTimestamp.Time)
 	if total := int64(b.Status.DesiredReplicas); s.Sizing.Allocations && total > d.Total {
 		// The status does not count the waiting claims, but they are what raised the total.
@@ -105,20 +103,34 @@ func budgets(b *v1alpha1.Balancer) balancer.Decision {
 	return d
 }
 
-func policy(b *v1alpha1.Balancer) string {
-	p := b.Spec.Policy
-	if p == nil {
-		return "one target"
+// policies has a line for the Balancer's policy, and for those of its first few groups.
+func (t Terminal) policies(b *v1alpha1.Balancer) []Line {
+	rules := spec.Rules(b)
+	if len(rules) == 0 {
+		return t.field("Policy", "one target")
 	}
-	var parts []string
-	if p.PolicyName == v1alpha1.PolicyPriority {
-		parts = p.Priorities.TargetOrder
-	} else {
-		for _, t := range b.Spec.Targets {
-			parts = append(parts, fmt.Sprintf("%s %d", t.Name, spec.Weight(b, t.Name)))
+	var groups []string
+	for _, r := range rules[1:] {
+		groups = append(groups, r.Name+" is "+policy(r))
+	}
+	lines := t.field("Policy", policy(rules[0]))
+	for _, group := range abridged(groups) {
+		lines = append(lines, t.field("Group", group)...)
+	}
+	return lines
+}
+
+func policy(r spec.Rule) string {
+	parts := r.Members()
+	for i, name := range parts {
+		if r.PolicyName == v1alpha1.PolicyProportional {
+			parts[i] += fmt.Sprint(" ", r.Weight(name))
+		}
+		if base := r.Base(name); base > 0 {
+			parts[i] += fmt.Sprintf(" (base %d)", base)
 		}
 	}
-	return string(p.PolicyName) + ": " + strings.Join(abridged(parts), ", ")
+	return string(r.PolicyName) + ": " + strings.Join(abridged(parts), ", ")
 }
 
 func abridged(parts []string) []string {

@@ -17,8 +17,8 @@ const returning v1alpha1.TargetState = "Returning"
 
 var stateStyles = map[v1alpha1.TargetState]Style{
 	v1alpha1.TargetSteady: Green, v1alpha1.TargetFilling: Yellow, v1alpha1.TargetDraining: Cyan, returning: Yellow,
-	v1alpha1.TargetEvacuating: Yellow,
-	v1alpha1.TargetBlocked:    Red, v1alpha1.TargetMissing: Red, v1alpha1.TargetUnknown: Red,
+	v1alpha1.TargetEvacuating: Yellow, v1alpha1.TargetWaiting: Cyan,
+	v1alpha1.TargetBlocked: Red, v1alpha1.TargetMissing: Red, v1alpha1.TargetUnknown: Red,
 }
 
 // The parts of a bar differ in shape too, so that it reads without colour.

@@ -30,6 +30,17 @@ func Remembered(b *v1alpha1.Balancer, target v1alpha1.Target) v1alpha1.TargetSta
 	return v1alpha1.TargetStatus{}
 }
 
+// LastSeenRequest is the most that a target can be requesting, going by the status alone.
+func LastSeenRequest(s v1alpha1.TargetStatus) int64 {
+	return int64(max(s.RequestedReplicas, s.Memory.ShrinkingFrom))
+}
+
+// The reasons of Ready that say that a move cannot end as things stand.
+const (
+	ReasonNoRoom        = "NoRoom"
+	ReasonTargetUnknown = "TargetUnknown"
+)
+
 // Int32 is a count as the API holds it. Sums over many targets can pass its range.
 func Int32(n int64) int32 { return int32(max(0, min(n, balancer.Unlimited))) }
 
@@ -61,7 +72,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.GoalReplicas, status.AvailableReplicas, status.Memory.OutdatedReplicas = Int32(m.Goal), Int32(m.Available+m.Serving), Int32(m.Outdated)
 	status.EvacuatingReplicas, status.Memory.ServingReplicas = Int32(m.Evacuating), Int32(m.Serving)
 	status.Memory.ReturnAfterSeconds, status.Memory.ReturnTime = Int32(int64(m.ReturnAfter.Seconds())), metav1.NewMicroTime(m.Returned)
-	status.Memory.IdleSince = metav1.NewMicroTime(m.IdleSince)
+	status.Memory.IdleSince, status.Memory.HeldReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held)
 	if m.PausedShare != nil {
 		status.Memory.PausedReplicas = new(Int32(*m.PausedShare))
 	}
@@ -87,7 +98,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 		Goal: int64(status.GoalReplicas), Available: max(int64(status.AvailableReplicas)-int64(status.Memory.ServingReplicas), 0),
 		Evacuating: int64(status.EvacuatingReplicas), Serving: int64(status.Memory.ServingReplicas),
 		ReturnAfter: Seconds(status.Memory.ReturnAfterSeconds), Returned: status.Memory.ReturnTime.Time,
-		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time,
+		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time, Held: int64(status.Memory.HeldReplicas),
 	}
 	if n := status.Memory.PausedReplicas; n != nil {
 		m.PausedShare = new(int64(*n))

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -12,7 +11,7 @@ import (
 )
 
 // Snapshot turns a valid Balancer into a snapshot, with the memory in its
-// status. The caller adds each target's Reading and Access, and the claims.
+// status. The caller adds each target's Reading and Access, the claims, the drains and whether a window is open.
 func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot { return SnapshotOf(b, Targets(b, Retired(b))) }
 
 // SnapshotOf is Snapshot for a caller that has looked for retired copies itself.
@@ -41,10 +40,12 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 
 		ReplaceElsewhere: b.Spec.Evacuation != nil && b.Spec.Evacuation.ReplaceIn == v1alpha1.ReplaceInOtherTargets,
 	}
-	if policy.PolicyName == v1alpha1.PolicyProportional {
-		s.Policy = balancer.DHondt
-		if policy.Proportions.Rounding == v1alpha1.RoundingWebster {
-			s.Policy = balancer.Webster
+	rules := Rules(b)
+	for i, r := range rules {
+		if i == 0 {
+			s.Policy = r.policy()
+		} else {
+			s.Groups = append(s.Groups, balancer.Group{Name: r.Name, Weight: rules[0].Weight(r.Name), Base: rules[0].Base(r.Name), Policy: r.policy()})
 		}
 	}
 	if f := policy.Fallback; f != nil {
@@ -54,30 +55,40 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 		}
 	}
 	for i, t := range targets {
-		s.Targets[i] = balancer.Target{
-			Name: t.Name, Min: count(t.MinReplicas, 0), Max: count(t.MaxReplicas, balancer.Unlimited),
-			Weight: Weight(b, t.Name), Timeout: optionalSeconds(t.StartupTimeoutSeconds), Memory: recallTarget(Remembered(b, t)),
+		to := &s.Targets[i]
+		*to = balancer.Target{
+			Name: t.Name, Min: count(t.MinReplicas, 0), Max: count(t.MaxReplicas, balancer.Unlimited), MinPercent: count(t.MinPercent, 0),
+			Group: level(b, t.Name), Timeout: optionalSeconds(t.StartupTimeoutSeconds), Memory: recallTarget(Remembered(b, t)),
+		}
+		if t.MaxPercent != nil {
+			to.MaxPercent = new(int64(*t.MaxPercent))
+		}
+		if len(rules) > 0 {
+			to.Weight, to.Base = rules[to.Group].Weight(t.Name), rules[to.Group].Base(t.Name)
+		} else if !Implied(b, t.Name) {
+			to.Weight = 1
 		}
 	}
 	return s
 }
 
-// Weight is a target's standing in a valid Balancer's policy. It is 0 for one that the policy leaves out.
-func Weight(b *v1alpha1.Balancer, target string) int64 {
-	policy := b.Spec.Policy
-	if policy == nil && Implied(b, target) {
-		return 0
-	} else if policy == nil {
-		return 1
+// Reported is the snapshot that a valid Balancer's status describes, for those who cannot read the targets.
+func Reported(b *v1alpha1.Balancer) balancer.Snapshot {
+	s := Snapshot(b)
+	s.Demand = int64(b.Status.Demand)
+	for i := range s.Targets {
+		t := &s.Targets[i]
+		status := Previous(b, t.Name)
+		t.Reading = balancer.Reading{Requested: int64(status.RequestedReplicas), Available: int64(status.AvailableReplicas), Occupied: int64(status.OccupiedReplicas)}
+		t.Drained = status.DrainedBy != ""
+		if status.State == v1alpha1.TargetMissing {
+			t.Access = balancer.Missing
+		}
+		if status.State == v1alpha1.TargetUnknown {
+			t.Access = balancer.Frozen
+		}
 	}
-	if policy.PolicyName == v1alpha1.PolicyProportional {
-		return policy.Proportions.TargetProportions[target]
-	}
-	order := policy.Priorities.TargetOrder
-	if rank := slices.Index(order, target); rank >= 0 {
-		return int64(len(order) - rank)
-	}
-	return 0
+	return s
 }
 
 // ProgressDeadline is how long nothing may advance.

@@ -47,6 +47,9 @@ func Validate(b *v1alpha1.Balancer) field.ErrorList {
 	}
 	errs = append(errs, validateWorkload(path, b)...)
 	if b.Spec.Policy != nil {
+		for _, g := range groups(b) {
+			names[g.Name] = true
+		}
 		errs = append(errs, validatePolicy(path.Child("policy"), b.Spec.Policy, names)...)
 	}
 	return errs
@@ -69,7 +72,7 @@ func validateReference(path *field.Path, ref v1alpha1.TargetReference) (errs fie
 	return errs
 }
 
-func validatePolicy(path *field.Path, policy *v1alpha1.Policy, targets map[string]bool) (errs field.ErrorList) {
+func validatePolicy(path *field.Path, policy *v1alpha1.Policy, known map[string]bool) (errs field.ErrorList) {
 	if policy.Fallback != nil {
 		errs = inRange(path.Child("fallback", "startupTimeoutSeconds"), &policy.Fallback.StartupTimeoutSeconds)
 	}
@@ -79,8 +82,8 @@ func validatePolicy(path *field.Path, policy *v1alpha1.Policy, targets map[strin
 			return field.ErrorList{field.Required(path.Child("priorities"), "priorities is required when policyName is priority")}
 		}
 		for _, name := range policy.Priorities.TargetOrder {
-			if !targets[name] {
-				errs = append(errs, field.Invalid(path.Child("priorities", "targetOrder"), name, "names an unknown target: each entry must be the name of one of spec.targets"))
+			if !known[name] {
+				errs = append(errs, field.Invalid(path.Child("priorities", "targetOrder"), name, "names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"))
 			}
 		}
 	case v1alpha1.PolicyProportional:
@@ -89,8 +92,8 @@ func validatePolicy(path *field.Path, policy *v1alpha1.Policy, targets map[strin
 		}
 		path, weights, anyWeight := path.Child("proportions", "targetProportions"), policy.Proportions.TargetProportions, false
 		for _, name := range slices.Sorted(maps.Keys(weights)) {
-			if !targets[name] {
-				errs = append(errs, field.Invalid(path, name, "names an unknown target: each key must be the name of one of spec.targets"))
+			if !known[name] {
+				errs = append(errs, field.Invalid(path, name, "names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"))
 			}
 			if weights[name] < 0 {
 				errs = append(errs, field.Invalid(path.Key(name), weights[name], "a weight must not be negative"))

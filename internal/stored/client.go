@@ -47,10 +47,10 @@ func (c Client) Get(ctx context.Context, namespace, name string) (*v1alpha1.Bala
 	return b, c.rest.Get().Namespace(namespace).Resource("balancers").Name(name).Do(ctx).Into(b)
 }
 
-// List reads a namespace's Balancers.
+// List reads a namespace's Balancers, or all if it is empty.
 func (c Client) List(ctx context.Context, namespace string) ([]v1alpha1.Balancer, error) {
 	var list v1alpha1.BalancerList
-	err := c.rest.Get().Namespace(namespace).Resource("balancers").Do(ctx).Into(&list)
+	err := c.rest.Get().NamespaceIfScoped(namespace, namespace != "").Resource("balancers").Do(ctx).Into(&list)
 	return list.Items, err
 }
 

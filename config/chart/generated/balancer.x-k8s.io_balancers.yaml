@@ -160,6 +160,49 @@ spec:
                         x-kubernetes-validations:
                         - message: must be a whole number
                           rule: type(self) == int
+                      windows:
+                        description: |-
+                          windows are the times at which replicas may return to a target, or move
+                          after a change of policy. Demand, fallback, evacuation, drains and bounds
+                          never wait. Left out, moves may start at any time.
+                        items:
+                          description: Window is a time for moves that comes round
+                            again and again.
+                          properties:
+                            durationSeconds:
+                              description: durationSeconds is how long it stays open,
+                                in time that really passes.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                              x-kubernetes-validations:
+                              - message: must be a whole number
+                                rule: type(self) == int
+                            start:
+                              description: start is when it opens, as a cron schedule
+                                such as "0 22 * * 1-5".
+                              maxLength: 256
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a cron schedule of five fields, such
+                                  as 0 22 * * 1-5, or a word such as @daily; a zone
+                                  goes in timeZone
+                                rule: self.matches('^ *(@(hourly|daily|midnight|weekly|monthly|yearly|annually)|[-0-9A-Za-z*?,/]+(
+                                  +[-0-9A-Za-z*?,/]+){4}) *$')
+                            timeZone:
+                              description: timeZone is the IANA name of the zone that
+                                start is in, such as Europe/Berlin. Left out, it is
+                                UTC.
+                              maxLength: 64
+                              type: string
+                          required:
+                          - durationSeconds
+                          - start
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .maxSurge
@@ -239,6 +282,123 @@ spec:
                       message: maxReturnAfterSeconds must not be below returnAfterSeconds
                       rule: '!has(self.maxReturnAfterSeconds) || !has(self.returnAfterSeconds)
                         || self.returnAfterSeconds <= self.maxReturnAfterSeconds'
+                  groups:
+                    description: |-
+                      groups are sets of targets, such as the pools of one zone. The policy names
+                      a group as it would a target, and the group's own policy places its share.
+                      A blocked target's replicas stay in its group while that has room.
+                    items:
+                      description: Group is the targets that its own policy names.
+                        Each target is in at most one group.
+                      properties:
+                        name:
+                          description: name identifies the group in the policy and
+                            in a PoolDrain. No target may have the same.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        policyName:
+                          description: |-
+                            policyName is priority, which needs priorities, or proportional, which
+                            needs proportions. Those name targets, and no other group.
+                          enum:
+                          - priority
+                          - proportional
+                          type: string
+                        priorities:
+                          description: priorities fills one of the group's targets
+                            after another.
+                          properties:
+                            targetOrder:
+                              description: |-
+                                targetOrder lists names of targets or groups, the most preferred first. Each is filled
+                                to its maxReplicas before the next. A target that is not listed gets only
+                                its minReplicas.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 100
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - targetOrder
+                          type: object
+                        proportions:
+                          description: proportions shares the group's replicas by
+                            weight.
+                          properties:
+                            base:
+                              additionalProperties:
+                                format: int64
+                                type: integer
+                              description: |-
+                                base maps some of those names to replicas that are placed first. The weights share the
+                                rest. Unlike a minimum, a base never raises the total.
+                              maxProperties: 100
+                              type: object
+                              x-kubernetes-validations:
+                              - message: a base must be a whole number from 0 to 2147483647
+                                rule: self.all(n, self[n] >= 0 && self[n] <= 2147483647)
+                            rounding:
+                              default: DHondt
+                              description: |-
+                                rounding is DHondt, which leans toward the heavier targets and breaks
+                                ties by name, or Webster, which rounds to the nearest and breaks ties
+                                differently for each Balancer, so that small ones do not share a favourite.
+                              enum:
+                              - DHondt
+                              - Webster
+                              type: string
+                            targetProportions:
+                              additionalProperties:
+                                format: int64
+                                type: integer
+                              description: |-
+                                targetProportions maps names of targets or groups to weights. One with no
+                                weight, or weight 0, gets only its minimum and its base.
+                              maxProperties: 100
+                              minProperties: 1
+                              type: object
+                              x-kubernetes-validations:
+                              - message: a weight must not be above 2147483647
+                                rule: self.all(n, self[n] <= 2147483647)
+                          required:
+                          - targetProportions
+                          type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .base
+                            message: each key must also have a weight in targetProportions,
+                              which may be 0
+                            rule: 'has(self.base) ? self.base.all(n, n in self.targetProportions)
+                              : true'
+                      required:
+                      - name
+                      - policyName
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .priorities
+                        message: a group must list its targets in priorities when
+                          policyName is priority, and only then
+                        rule: has(self.priorities) == (self.policyName == 'priority')
+                      - fieldPath: .proportions
+                        message: a group must list its targets in proportions when
+                          policyName is proportional, and only then
+                        rule: has(self.proportions) == (self.policyName == 'proportional')
+                      - fieldPath: .proportions.targetProportions
+                        message: a weight must not be negative
+                        rule: '!has(self.proportions) || self.proportions.targetProportions.all(n,
+                          self.proportions.targetProportions[n] >= 0)'
+                      - fieldPath: .proportions.targetProportions
+                        message: 'all weights are zero: at least one must be above
+                          0'
+                        rule: '!has(self.proportions) || self.proportions.targetProportions.exists(n,
+                          self.proportions.targetProportions[n] != 0)'
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   policyName:
                     description: |-
                       policyName is priority, which needs priorities, or proportional, which
@@ -252,7 +412,7 @@ spec:
                     properties:
                       targetOrder:
                         description: |-
-                          targetOrder lists target names, the most preferred first. Each is filled
+                          targetOrder lists names of targets or groups, the most preferred first. Each is filled
                           to its maxReplicas before the next. A target that is not listed gets only
                           its minReplicas.
                         items:
@@ -268,6 +428,18 @@ spec:
                   proportions:
                     description: proportions shares the replicas by weight.
                     properties:
+                      base:
+                        additionalProperties:
+                          format: int64
+                          type: integer
+                        description: |-
+                          base maps some of those names to replicas that are placed first. The weights share the
+                          rest. Unlike a minimum, a base never raises the total.
+                        maxProperties: 100
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a base must be a whole number from 0 to 2147483647
+                          rule: self.all(n, self[n] >= 0 && self[n] <= 2147483647)
                       rounding:
                         default: DHondt
                         description: |-
@@ -283,8 +455,8 @@ spec:
                           format: int64
                           type: integer
                         description: |-
-                          targetProportions maps target names to weights. A target with no weight,
-                          or weight 0, gets only its minReplicas.
+                          targetProportions maps names of targets or groups to weights. One with no
+                          weight, or weight 0, gets only its minimum and its base.
                         maxProperties: 100
                         minProperties: 1
                         type: object
@@ -294,6 +466,12 @@ spec:
                     required:
                     - targetProportions
                     type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .base
+                      message: each key must also have a weight in targetProportions,
+                        which may be 0
+                      rule: 'has(self.base) ? self.base.all(n, n in self.targetProportions)
+                        : true'
                 required:
                 - policyName
                 type: object
@@ -301,21 +479,21 @@ spec:
                 - fieldPath: .priorities
                   message: priorities is required when policyName is priority
                   reason: FieldValueRequired
-                  rule: self.policyName != 'priority' || has(self.priorities)
+                  rule: has(self.priorities) || self.policyName != 'priority'
                 - fieldPath: .proportions
                   message: proportions is required when policyName is proportional
                   reason: FieldValueRequired
-                  rule: self.policyName != 'proportional' || has(self.proportions)
+                  rule: has(self.proportions) || self.policyName != 'proportional'
                 - fieldPath: .proportions.targetProportions
                   message: a weight must not be negative
-                  rule: self.policyName != 'proportional' || !has(self.proportions)
+                  rule: '!has(self.proportions) || self.policyName != ''proportional''
                     || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n]
-                    >= 0)
+                    >= 0)'
                 - fieldPath: .proportions.targetProportions
                   message: 'all weights are zero: at least one must be above 0'
-                  rule: self.policyName != 'proportional' || !has(self.proportions)
+                  rule: '!has(self.proportions) || self.policyName != ''proportional''
                     || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n]
-                    != 0)
+                    != 0)'
               replicas:
                 description: |-
                   replicas is the demand. An HPA, KEDA or a person owns it. When it is left
@@ -437,8 +615,8 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .minReplicas
                   message: minReplicas must not be above maxReplicas
-                  rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas
-                    <= self.maxReplicas'
+                  rule: 'has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas
+                    <= self.maxReplicas : true'
               targets:
                 description: |-
                   targets are the objects that run the replicas, all in the Balancer's
@@ -447,12 +625,34 @@ spec:
                 items:
                   description: Target is one object that runs some of the replicas.
                   properties:
+                    maxPercent:
+                      description: |-
+                        maxPercent is a maximum in percent of the total, rounded down. The lower
+                        of it and maxReplicas applies, but it never goes below a minimum.
+                      format: int32
+                      maximum: 100
+                      minimum: 0
+                      type: integer
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: type(self) == int
                     maxReplicas:
                       description: |-
                         maxReplicas is the most that this target is raised to. Lowering it starts
                         an eased move, so 0 drains the target. Left out, there is no limit.
                       format: int64
                       maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                      x-kubernetes-validations:
+                      - message: must be a whole number
+                        rule: type(self) == int
+                    minPercent:
+                      description: |-
+                        minPercent is a minimum in percent of the total, rounded up. The higher
+                        of it and minReplicas applies, but it never passes maxReplicas.
+                      format: int32
+                      maximum: 100
                       minimum: 0
                       type: integer
                       x-kubernetes-validations:
@@ -587,8 +787,12 @@ spec:
                   x-kubernetes-validations:
                   - fieldPath: .minReplicas
                     message: minReplicas must not be above maxReplicas
-                    rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas
-                      <= self.maxReplicas'
+                    rule: 'has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas
+                      <= self.maxReplicas : true'
+                  - fieldPath: .minPercent
+                    message: minPercent must not be above maxPercent
+                    rule: 'has(self.minPercent) && has(self.maxPercent) ? self.minPercent
+                      <= self.maxPercent : true'
                   - fieldPath: .scaleTargetRef
                     message: exactly one of scaleTargetRef and overlay is required
                     rule: has(self.scaleTargetRef) != has(self.overlay)
@@ -604,17 +808,17 @@ spec:
                 x-kubernetes-validations:
                 - message: 'duplicate target name: each name must be unique'
                   optionalOldSelf: true
-                  rule: oldSelf.hasValue() && self == oldSelf.value() || self.all(a,
-                    self.exists_one(b, a.name == b.name))
+                  rule: self == oldSelf.orValue([]) || self.all(a, self.exists_one(b,
+                    a.name == b.name))
                 - message: 'the same object is listed twice: each scaleTargetRef must
                     be unique'
                   optionalOldSelf: true
-                  rule: 'oldSelf.hasValue() && self == oldSelf.value() || self.all(a,
-                    !has(a.scaleTargetRef) || self.exists_one(b, has(b.scaleTargetRef)
-                    && a.scaleTargetRef.name == b.scaleTargetRef.name && a.scaleTargetRef.kind
-                    == b.scaleTargetRef.kind && (a.scaleTargetRef.apiVersion.contains(''/'')
-                    ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0,
-                    a.scaleTargetRef.apiVersion.indexOf(''/'') + 1)) : !b.scaleTargetRef.apiVersion.contains(''/''))))'
+                  rule: 'self == oldSelf.orValue([]) || self.all(a, !has(a.scaleTargetRef)
+                    || self.exists_one(b, has(b.scaleTargetRef) && a.scaleTargetRef.name
+                    == b.scaleTargetRef.name && a.scaleTargetRef.kind == b.scaleTargetRef.kind
+                    && (a.scaleTargetRef.apiVersion == b.scaleTargetRef.apiVersion
+                    || (a.scaleTargetRef.apiVersion.contains(''/'') ? b.scaleTargetRef.apiVersion.startsWith(a.scaleTargetRef.apiVersion.substring(0,
+                    a.scaleTargetRef.apiVersion.indexOf(''/'') + 1)) : !b.scaleTargetRef.apiVersion.contains(''/'')))))'
               workloadRef:
                 description: |-
                   workloadRef names a Deployment, of which the controller keeps a copy for
@@ -668,21 +872,47 @@ spec:
                 && t.scaleTargetRef.kind == ''Fleet'' && has(t.scaleTargetRef.apiVersion)
                 && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))'
             - fieldPath: .policy.priorities.targetOrder
-              message: 'names an unknown target: each entry must be the name of one
-                of spec.targets'
-              rule: '!has(self.policy) || self.policy.policyName != ''priority'' ||
-                !has(self.policy.priorities) || self.policy.priorities.targetOrder.all(n,
-                self.targets.exists(t, t.name == n))'
+              message: 'names an unknown target or group: each entry must be the name
+                of one of spec.targets or spec.policy.groups'
+              rule: '!has(self.policy) || !has(self.policy.priorities) || self.policy.policyName
+                != ''priority'' || self.policy.priorities.targetOrder.all(n, self.targets.exists(t,
+                t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g,
+                g.name == n))'
             - fieldPath: .policy.proportions.targetProportions
-              message: 'names an unknown target: each key must be the name of one
-                of spec.targets'
-              rule: '!has(self.policy) || self.policy.policyName != ''proportional''
-                || !has(self.policy.proportions) || size(self.targets.filter(t, t.name
-                in self.policy.proportions.targetProportions)) >= size(self.policy.proportions.targetProportions)'
+              message: 'names an unknown target or group: each key must be the name
+                of one of spec.targets or spec.policy.groups'
+              rule: '!has(self.policy) || !has(self.policy.proportions) || self.policy.policyName
+                != ''proportional'' || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions))
+                + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name
+                in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)'
+            - fieldPath: .policy.groups
+              message: 'a group has the name of a target: a policy could not tell
+                them apart'
+              rule: 'has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g,
+                !self.targets.exists(t, t.name == g.name)) : true'
+            - fieldPath: .policy.groups
+              message: 'a group names an unknown target, or one twice: each member
+                must be the name of one of spec.targets'
+              rule: 'has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g,
+                has(g.priorities) ? size(self.targets.filter(t, t.name in g.priorities.targetOrder))
+                >= size(g.priorities.targetOrder) : !has(g.proportions) || size(self.targets.filter(t,
+                t.name in g.proportions.targetProportions)) >= size(g.proportions.targetProportions))
+                : true'
+            - fieldPath: .policy.groups
+              message: 'groups overlap: a target may be in one group, and the policy
+                then names only that group'
+              rule: 'has(self.policy) && has(self.policy.groups) ? self.targets.all(t,
+                size(self.policy.groups.filter(g, has(g.priorities) ? t.name in g.priorities.targetOrder
+                : has(g.proportions) && t.name in g.proportions.targetProportions))
+                <= ((self.policy.policyName == ''priority'' ? has(self.policy.priorities)
+                && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions)
+                && t.name in self.policy.proportions.targetProportions) ? 0 : 1))
+                : true'
             - fieldPath: .workloadRef
               message: a target with an overlay needs a workload to copy
               reason: FieldValueRequired
-              rule: has(self.workloadRef) || !self.targets.exists(t, has(t.overlay))
+              rule: has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay)))
+                == 0
             - fieldPath: .workloadRef.name
               message: 'too long: the name of each copy, WORKLOAD-TARGET, may have
                 at most 242 characters'
@@ -762,6 +992,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deferredReplicas:
+                description: deferredReplicas is how many replicas wait for a window
+                  to move.
+                format: int32
+                type: integer
               demand:
                 description: demand is spec.replicas, or with Allocations the occupied
                   game servers.
@@ -772,6 +1007,11 @@ spec:
                   and the targets'' bounds.'
                 format: int32
                 type: integer
+              nextWindowTime:
+                description: nextWindowTime is when the next window opens. It is set
+                  while replicas wait for it.
+                format: date-time
+                type: string
               observedGeneration:
                 description: observedGeneration is the generation of the spec that
                   this status describes.
@@ -909,6 +1149,11 @@ spec:
                       - message
                       - reason
                       type: object
+                    drainedBy:
+                      description: drainedBy is the PoolDrain that names the target
+                        or its group, or the first by name if several do.
+                      maxLength: 253
+                      type: string
                     evacuatingReplicas:
                       description: |-
                         evacuatingReplicas is how many replicas are on leaving nodes. They are
@@ -921,6 +1166,10 @@ spec:
                         targets are blocked or missing.
                       format: int32
                       type: integer
+                    group:
+                      description: group is the group that the target is in.
+                      maxLength: 253
+                      type: string
                     image:
                       description: image is the image of a Deployment's first container.
                       maxLength: 300
@@ -990,6 +1239,11 @@ spec:
                             hasPods is true once the selector of a custom kind has found a pod. From
                             then on, to find none means that none serves.
                           type: boolean
+                        heldReplicas:
+                          description: heldReplicas is what the target had when a
+                            move came to wait for a window.
+                          format: int32
+                          type: integer
                         idleSince:
                           description: |-
                             idleSince is when the target last gained a replica, while the Balancer
@@ -1156,7 +1410,7 @@ spec:
                       format: int32
                       type: integer
                     state:
-                      description: state is Steady, Filling, Draining, Evacuating,
+                      description: state is Steady, Filling, Draining, Waiting, Evacuating,
                         Blocked, Missing or Unknown.
                       maxLength: 32
                       type: string

@@ -118,7 +118,7 @@ kind: ClusterRole
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [balancer.x-k8s.io]
-  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status]
+  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -132,3 +132,15 @@ rules:
 - apiGroups: [balancer.x-k8s.io]
   resources: [balancers/scale]
   verbs: [get, update, patch]
+---
+# Bind this, for the whole cluster, to those who may drain a pool. No built-in role but cluster-admin includes it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "pool-drainer") }}
+rules:
+- apiGroups: [balancer.x-k8s.io]
+  resources: [pooldrains]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers]
+  verbs: [list]

@@ -58,7 +58,7 @@ type Target struct {
 // Write changes one target's request. The writes of one step go out together.
 type Write struct {
 	Step int `json:"step"`
-	// WaitSeconds is how long the controller first waits for a fallback timer.
+	// WaitSeconds is how long the controller first waits, for a fallback timer or for a window.
 	WaitSeconds int64           `json:"waitSeconds,omitempty"`
 	Target      string          `json:"target"`
 	From        int64           `json:"from"`
@@ -71,7 +71,7 @@ type Write struct {
 
 // Run plays the decision until only a failing target could change it.
 func Run(w World, now time.Time) Plan {
-	w.Targets = slices.Clone(w.Targets)
+	w.Targets, w.OutsideWindow = slices.Clone(w.Targets), !w.Window.Open && !w.Window.Until.IsZero()
 	p := Plan{Balancer: w.Key, Notes: slices.Clone(w.Notes), Writes: []Write{}}
 	for i := range w.Targets {
 		t := &w.Targets[i]
@@ -92,11 +92,14 @@ func Run(w World, now time.Time) Plan {
 		p.Notes = append(p.Notes, fmt.Sprintf("spec.replicas is absent and would be set to %d, since the targets run %d.", w.Demand, p.MostRequested))
 	}
 
+	if w.Window.Open && !w.Window.Until.IsZero() {
+		p.Notes = append(p.Notes, "A window is open until at least "+w.Window.Until.Format(time.RFC3339)+". What has not moved when it closes waits for the next.")
+	}
 	var d balancer.Decision
 	var waited time.Duration
 	for range mostDecisions {
 		d = w.decide(now)
-		if d.Stalled && waited > 0 && !slices.Contains(p.Notes, lateFallback) {
+		if d.Stalled && waited > 0 && w.Fallback != nil && !slices.Contains(p.Notes, lateFallback) {
 			p.Notes = append(p.Notes, lateFallback)
 		}
 		if len(d.Steps) > 0 {
@@ -106,11 +109,19 @@ func Run(w World, now time.Time) Plan {
 		if w.startReplicas() || len(d.Steps) > 0 || d.Settled && w.endNodes() {
 			continue
 		}
-		if d.Wake.IsZero() || !w.timerRunning() {
+		until := d.Wake
+		switch {
+		case !until.IsZero() && w.timerRunning():
+		case d.Deferred > 0:
+			until, w.OutsideWindow = w.Window.Until, false
+			p.Notes = append(p.Notes, fmt.Sprintf("%d replicas wait to move until a window opens at %s.", d.Deferred, until.Format(time.RFC3339)))
+		default:
 			p.conclude(&w, &d)
 			return p
 		}
-		waited, now = waited+d.Wake.Sub(now), d.Wake
+		if until.After(now) {
+			waited, now = waited+until.Sub(now), until
+		}
 	}
 	p.conclude(&w, &d)
 	p.Outcome = Cut

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/window"
 )
 
 // World is where a plan starts. Every requested replica is available by the
@@ -15,6 +16,8 @@ type World struct {
 	Adopt bool
 	// Evacuates is set if the Balancer looks at nodes.
 	Evacuates bool
+	// Window is taken to stay open once it is.
+	Window window.State
 	// Failing names the targets that start no further replica.
 	Failing []string
 	// Obstacle, if set, is why the controller would make no decision.

@@ -1,0 +1,46 @@
+package balancer
+
+import "slices"
+
+// span is the least and the most replicas that one target, or several together, can be given.
+type span struct{ least, most int64 }
+
+func (t *Target) bounds() span { return span{t.Min, t.Max} }
+
+// span is the target's bounds. Occupied replicas stay where they are, whatever those say.
+func (t *Target) span() span { return span{max(t.Min, t.Occupied), max(t.Max, t.Occupied)} }
+
+// bounded returns the targets with their percents of a total worked into Min and Max.
+// A minimum outranks a percent maximum. Max outranks a percent minimum, so that 0 always drains.
+func bounded(targets []Target, total int64) []Target {
+	copied := false
+	for i := range targets {
+		t := &targets[i]
+		least, most := max(t.Min, min(ceilDiv(total*t.MinPercent, 100), t.Max)), t.Max
+		if t.MaxPercent != nil {
+			most = min(most, max(total**t.MaxPercent/100, least))
+		}
+		if (span{least, most}) == t.bounds() {
+			continue
+		}
+		if !copied {
+			targets, copied = slices.Clone(targets), true
+		}
+		targets[i].Min, targets[i].Max = least, most
+	}
+	return targets
+}
+
+// reach is the least and the most that the policies can place on the targets together.
+func reach(groups []Group, targets []Target, bounds func(*Target) span) span {
+	sums := make([]seat, 1+len(groups))
+	for i := range targets {
+		t := &targets[i]
+		s := bounds(t)
+		sums[t.Group].add(&party{seat: seat{s.least, s.most}, weight: t.Weight, base: t.Base})
+	}
+	for i, g := range groups {
+		sums[0].add(&party{seat: sums[i+1], weight: g.Weight, base: g.Base})
+	}
+	return span{sums[0].count, sums[0].room}
+}
