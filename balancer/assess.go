@@ -53,12 +53,13 @@ func (t *standing) returning() bool {
 }
 
 // assess finds what each target has available, which are blocked, and how much room those have.
-func assess(s *Snapshot, total int64, now time.Time) assessment {
+// A target with more than mostEvacuating replicas on leaving nodes gets no new one.
+func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment {
 	a := assessment{targets: make([]standing, len(s.Targets))}
 	wanting := total
 	for i := range s.Targets {
 		t := &a.targets[i]
-		if *t = stand(s, &s.Targets[i], total, now); t.Access != OnTrial {
+		if *t = stand(s, &s.Targets[i], mostEvacuating, now); t.Access != OnTrial {
 			a.available += t.credit
 		}
 		a.evacuating, a.noticed = a.evacuating || t.Evacuating > 0, a.noticed || t.noticed > 0
@@ -74,14 +75,14 @@ func assess(s *Snapshot, total int64, now time.Time) assessment {
 }
 
 // stand assesses one target alone, but for the replicas that have come up while it is blocked.
-func stand(s *Snapshot, whole *Target, total int64, now time.Time) (t standing) {
-	if t.Target, t.aside = staying(whole, total); t.Access == Missing {
+func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t standing) {
+	if t.Target, t.aside = staying(whole, mostEvacuating); t.Access == Missing {
 		return t
 	}
 	if whole.Drained {
 		t.undrained, whole = t.span(), new(*whole)
 		whole.Min, whole.Max = 0, 0
-		t.Target, t.aside = staying(whole, total)
+		t.Target, t.aside = staying(whole, mostEvacuating)
 	}
 	if t.credit, t.limit = credit(t.Target); t.limit != nil {
 		t.serving = 0

@@ -31,6 +31,13 @@ func bounded(targets []Target, total int64) []Target {
 	return targets
 }
 
+// totalWithin is a total within the bounds of the targets, which it returns as counts.
+func totalWithin(s *Snapshot, sized int64) (int64, []Target) {
+	targets := bounded(s.Targets, sized)
+	pinned := reach(s.Groups, targets, (*Target).span)
+	return clamp(sized, pinned.least, pinned.most), targets
+}
+
 // reach is the least and the most that the policies can place on the targets together.
 func reach(groups []Group, targets []Target, bounds func(*Target) span) span {
 	sums := make([]seat, 1+len(groups))

@@ -95,7 +95,11 @@ func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation
 	}
 	t, err := targets.New(spec.Kind(ref), m.name, seen.object, func(of *targets.Members) ([]workload.Member, error) {
 		m.watched = true
-		return m.members(of, seen.pods, seen.terminating), nil
+		members := m.members(of, seen.pods, seen.terminating)
+		if v.sabotage.servers {
+			v.sabotage.members(members)
+		}
+		return members, nil
 	})
 	v.views[i], v.readings[i] = seen, t
 	if v.sabotage.reading != nil {
@@ -170,6 +174,7 @@ func (v *visit) Scale(_ context.Context, _ *targets.Target, w pass.Write) error 
 	}
 	return v.send(func() {
 		from, before, stayed := m.requested(), v.sum((*model).lasting), v.sum(v.staying)
+		defer v.checkFreeSeats(m)()
 		m.scale(w.Replicas, targets.FieldManager)
 		v.writes, v.most = v.writes+1, max(v.most, v.requested())
 		if v.transcript != nil {

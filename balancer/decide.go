@@ -9,21 +9,22 @@ import "time"
 
 // Decide returns the next steps for a snapshot, which it does not change.
 func Decide(s Snapshot, now time.Time) Decision {
-	size, targets := sizeUp(&s)
+	size, targets := sizeUp(&s, now)
 	s.Targets = targets
-	assessed := assess(&s, size.total, now)
+	assessed := assess(&s, size.total, mostTotalsEvacuating*size.total, now)
 	placed := place(&s, size, assessed.targets)
 	probed := probe(s.Fallback, size, assessed, placed, now)
-	eased := ease(&s, size, assessed, placed, probed)
+	reserve := reserveOf(&s, size, assessed, placed, now)
+	eased := ease(&s, size, assessed, placed, probed, reserve)
 	tracked := track(&s, size, assessed, placed, probed, eased, now)
 
 	d := Decision{
-		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held,
-		Floor: size.floor, Ceiling: size.ceiling, Available: assessed.available,
+		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
+		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Free: reserve.free,
 		Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
-		Settled: tracked.settled, Stalled: tracked.stalled, Wake: tracked.wake,
+		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(tracked.wake, size.wake),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
-		Memory: Memory{Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress},
+		Memory: Memory{Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay},
 	}
 	for i := range assessed.targets {
 		t, at, probing, change := &assessed.targets[i], &placed.targets[i], probed[i], eased.targets[i]

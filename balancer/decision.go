@@ -11,8 +11,12 @@ type Decision struct {
 	Sized int64
 	// Total is Sized within the bounds of the targets.
 	Total int64
-	// Held is set when a minimum keeps the total above Asked.
+	// Held is set when a minimum or the scale-in delay keeps the total above Asked.
 	Held bool
+	// DelayedUntil is when the delay next lets the total fall. It is zero unless that is what holds it.
+	DelayedUntil time.Time
+	// Free is the capacity that the available replicas have free, if there is a Sizing.Unit.
+	Free int64
 
 	Floor, Ceiling int64
 	// Available is how many replicas count toward the floor.

@@ -12,6 +12,8 @@ type easing struct {
 	targets []change
 	// surplus is how far above the total the steps leave the requests.
 	surplus int64
+	// ceiling is the size's, with room for the replicas that stay only for their free capacity.
+	ceiling int64
 }
 
 // change is what the steps do to one target.
@@ -48,7 +50,7 @@ func (l *leg) add(replicas int64, reason Reason) {
 // free is how many more replicas can go at no cost in availability.
 func (l *leg) free() int64 { return max(l.Free-(l.Requested-l.next), 0) }
 
-func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing) easing {
+func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing, r reserve) easing {
 	legs := make([]leg, len(a.targets))
 	for i := range a.targets {
 		t := &a.targets[i]
@@ -63,16 +65,16 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing)
 	}
 	over, under := inOrder(legs)
 	shedFree(over, z, a.available)
-	shedAvailable(over, z, a.available)
+	z.ceiling += shedAvailable(over, z, a.available, &r)
 	if z.owed > 0 && s.Claims == 0 {
 		shedAboveCeiling(legs, z)
 	}
 	raise(under, legs, z, s.Fallback, z.raiseReason(a))
 	if a.evacuating {
-		dismiss(legs, z, a.available)
+		dismiss(legs, z, a.available, r)
 	}
 
-	e := easing{targets: make([]change, len(legs))}
+	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling}
 	for i := range legs {
 		e.targets[i], e.surplus = legs[i].change, e.surplus+legs[i].next+legs[i].kept
 	}
@@ -158,8 +160,8 @@ func shedFree(over []*leg, z size, available int64) {
 	}
 }
 
-// shedAvailable removes available replicas as far as the floor allows.
-func shedAvailable(over []*leg, z size, available int64) {
+// shedAvailable removes available replicas as far as the floor and the reserve allow. It returns how many only the reserve keeps.
+func shedAvailable(over []*leg, z size, available int64, r *reserve) (kept int64) {
 	slack := available - z.floor
 	for _, l := range over {
 		if l.next == l.aim || l.free() > 0 {
@@ -181,14 +183,24 @@ func shedAvailable(over []*leg, z size, available int64) {
 		if n <= 0 {
 			continue
 		}
-		l.lost = min(n+l.Overshoot, removable)
-		slack -= l.lost
+		cost := min(n+l.Overshoot, removable)
+		slack -= cost
+		if l.outside > 0 && r.short() {
+			// The shrink might take the evacuating replicas.
+			kept += cost
+			continue
+		}
+		if l.lost = r.spend(l, cost); l.lost < cost {
+			// A kind with a capacity has no overshoot.
+			n, kept = l.lost, kept+cost-l.lost
+		}
 		if l.block != nil && l.lost == 0 {
 			l.add(-n, Withdraw)
 		} else {
 			l.add(-n, z.shrinkReason())
 		}
 	}
+	return kept
 }
 
 // shedAboveCeiling takes back a surge that a scale-in has left too wide.

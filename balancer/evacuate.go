@@ -22,7 +22,7 @@ type aside struct {
 func (t *Target) requestedEvacuating() int64 { return clamp(t.Evacuating, 0, t.Requested-t.Occupied) }
 
 // staying is a target without its evacuating replicas.
-func staying(whole *Target, total int64) (*Target, aside) {
+func staying(whole *Target, mostEvacuating int64) (*Target, aside) {
 	change := whole.Evacuating - whole.Memory.Evacuating
 	a := aside{outside: whole.requestedEvacuating(), noticed: max(change, 0), reprieved: max(-change, 0), whole: whole}
 	if whole.Evacuating == 0 {
@@ -34,7 +34,7 @@ func staying(whole *Target, total int64) (*Target, aside) {
 	t.Leaving, t.Free = clamp(t.Available-t.Occupied, 0, t.Leaving), min(t.Free, t.Requested-t.up())
 	a.serving = clamp(whole.Available-whole.Leaving-(t.Available-t.Leaving), 0, a.outside)
 
-	if t.Max = max(t.Max-a.outside, 0); a.outside > mostTotalsEvacuating*total {
+	if t.Max = max(t.Max-a.outside, 0); a.outside > mostEvacuating {
 		t.Max = min(t.Max, t.Requested)
 	}
 	t.Min = min(t.Min, t.Max)
@@ -47,8 +47,12 @@ func staying(whole *Target, total int64) (*Target, aside) {
 // dismiss finds the evacuating replicas that are no longer needed. A target that
 // is to hold no others is shrunk, since that can take nothing else. In any other
 // they are only counted as spent, for a kind whose replicas can be picked out.
-func dismiss(legs []leg, z size, available int64) {
+func dismiss(legs []leg, z size, available int64, r reserve) {
 	spare := available - z.total
+	if r.free < r.need {
+		// A count cannot say which of them the free capacity still rests on.
+		spare = -Unlimited
+	}
 	for i := range legs {
 		spare -= legs[i].lost
 	}

@@ -26,8 +26,8 @@ type limits struct {
 	homeless int64
 }
 
-// limitsFor takes the occupied replicas of each target, and the waiting claims.
-func (w *world) limitsFor(occupied func(i int) int64, claims int64) limits {
+// limitsFor takes the occupied replicas of each target, the reserved ones of all, and the waiting claims.
+func (w *world) limitsFor(occupied func(i int) int64, reserved, claims int64) limits {
 	s, bounds := w.spec, make([]balancer.Target, len(w.targets))
 	var sessions int64
 	for i, m := range w.targets {
@@ -39,7 +39,17 @@ func (w *world) limitsFor(occupied func(i int) int64, claims int64) limits {
 	if s.Sizing.Allocations {
 		s.Demand = sessions
 	}
+	if s.Sizing.ReservedIsSpare {
+		s.Demand -= reserved
+	}
 	l, sized := limits{bounds: bounds}, max(s.Demand+s.Sizing.Spare.Value+claims, s.Sizing.Min)
+	// These totals have checks of their own: checkSeats, and TestDelayIsTheHighestAskedFor.
+	if held := w.condition(v1alpha1.ConditionHeldAtMinimum); held != nil && held.Reason == "ScaleInDelay" {
+		sized = max(s.Sizing.Min, int64(w.stored.Status.DesiredReplicas))
+	} else if held != nil && s.Sizing.Unit != "" {
+		_, _ = fmt.Sscan(held.Message, &sized) // "N asked"; anything else leaves a total that fails the checks
+		sized = max(sized, s.Sizing.Min)
+	}
 	for i := range bounds {
 		bounds[i] = inCounts(bounds[i], sized)
 	}
@@ -73,16 +83,16 @@ func (w *world) limitsFor(occupied func(i int) int64, claims int64) limits {
 }
 
 func (w *world) limits() limits {
-	return w.limitsFor(func(i int) int64 { return w.targets[i].count(isOccupied) }, 0)
+	return w.limitsFor(func(i int) int64 { return w.targets[i].count(isOccupied) }, w.sum(func(m *model) int64 { return m.count(isReserved) }), 0)
 }
 
 // limits are those that follow from what the pass could see.
 func (v *visit) limits() limits {
-	claims := v.claims
+	claims, reserved := v.claims, int64(0)
 	for _, seen := range v.views {
-		claims -= seen.allocations
+		claims, reserved = claims-seen.allocations, reserved+(&model{pods: seen.pods}).count(isReserved)
 	}
-	return v.limitsFor(v.occupied, max(claims, 0))
+	return v.limitsFor(v.occupied, reserved, max(claims, 0))
 }
 
 func (v *visit) occupied(i int) int64 {
@@ -315,7 +325,7 @@ func (v *visit) checkCeiling(raised *model, l limits) {
 		}
 		counted += requested
 	}
-	if counted > l.total+l.surge {
+	if counted-v.keptForSeats(l) > l.total+l.surge {
 		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.total+l.surge))
 	}
 }
@@ -354,6 +364,8 @@ func (w *world) checkStandstill() {
 	excused := w.spec.Paused || slices.ContainsFunc(w.targets, func(m *model) bool {
 		return m.rolling || w.statusOf(m).Memory.CreditLimit != nil || m.unreadable && m.fleet() || w.statusOf(m).Blocked != nil
 	})
+	// With a counter, small servers stay for as long as the large ones that are to replace them do not come.
+	excused = excused || w.spec.Sizing.Unit != "" && !w.is(ready)
 	if total := l.total; !excused && available > max(total, forced) {
 		w.fail("scale-in", fmt.Sprintf("%d stay available for a total of %d", available, total))
 	}

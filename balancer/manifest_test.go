@@ -55,10 +55,19 @@ func (w *world) manifest() v1alpha1.BalancerSpec {
 	}
 	manifest := v1alpha1.BalancerSpec{
 		Replicas: new(int32(s.Demand)), Paused: s.Paused, Policy: policy,
-		Sizing: &v1alpha1.Sizing{Spare: amount(s.Sizing.Spare), MinReplicas: new(s.Sizing.Min)},
+		Sizing: &v1alpha1.Sizing{
+			Spare: amount(s.Sizing.Spare), MinReplicas: new(s.Sizing.Min),
+			MinSpare: int32(s.Sizing.MinSpare), ScaleInDelaySeconds: int32(s.Sizing.ScaleInDelay.Seconds()),
+		},
 	}
 	if s.Sizing.Allocations {
 		manifest.Sizing.Demand = v1alpha1.DemandAllocations
+	}
+	if s.Sizing.Unit != "" {
+		manifest.Sizing.Demand, manifest.Sizing.Key = v1alpha1.DemandCounter, s.Sizing.Unit
+	}
+	if s.Sizing.ReservedIsSpare {
+		manifest.Sizing.Reserved = v1alpha1.ReservedAsSpare
 	}
 	if s.Evacuates {
 		if manifest.Evacuation = (&v1alpha1.Evacuation{}); s.Elsewhere {

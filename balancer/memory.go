@@ -13,6 +13,23 @@ type Memory struct {
 	PausedTotal int64
 	// Progress is nil while the Balancer is at its goal, or is paused with the total available.
 	Progress *Progress
+	// Delay is nil without a scale-in delay.
+	Delay *Delay
+}
+
+// Delay is the sizes that were asked for within the scale-in delay.
+type Delay struct {
+	// Unit is the Sizing's. With one, a size is the capacity of a total, so that it holds when the replicas move.
+	Unit  string
+	Asked int64
+	// Highs are larger than Asked. The largest, which is also the oldest, comes first.
+	Highs []High
+}
+
+// High is a size, and when it was last asked for.
+type High struct {
+	Size  int64
+	Ended time.Time
 }
 
 // Progress follows a move or a resize.

@@ -31,6 +31,9 @@ type pod struct {
 	doomed                     bool  // picked for a deletion that is on its way
 	claim                      int64 // the number of the claim that it serves, from 1
 	node                       int
+	// seats and players are a game server's counter.
+	seats, players int64
+	reserved       bool
 	// createdAt is in Unix seconds. backOff is how long a pod that has crashed stays down.
 	createdAt, crashes int64
 	backOff            time.Duration
@@ -55,6 +58,8 @@ type model struct {
 	timeout          *time.Duration
 	standing
 	nodeNames [poolSize]string
+	// seats is the capacity of a new game server.
+	seats int64
 
 	spec, generation           int64
 	manager                    string
@@ -251,7 +256,7 @@ func (m *model) sync() {
 	for ordinal := int64(0); int64(len(m.pods)) < min(size, m.quota) && (m.kind != statefulSet || ordinal < size); ordinal++ {
 		taken := func(p pod) bool { return p.ordinal == ordinal }
 		if m.kind != statefulSet || !slices.ContainsFunc(m.pods, taken) && !slices.ContainsFunc(m.terminating, taken) {
-			m.pods = append(m.pods, pod{ordinal: m.created})
+			m.pods = append(m.pods, pod{ordinal: m.created, seats: m.seats})
 			if m.created++; m.kind == statefulSet {
 				m.pods[len(m.pods)-1].ordinal = ordinal
 			}

@@ -148,6 +148,7 @@ func (v *visit) Remove(_ context.Context, t *targets.Target, n int64) (names []s
 	names = t.Spent(m.members(targets.GameServers, m.pods, nil), n)
 	return names, v.send(func() {
 		before := v.sum((*model).lasting)
+		defer v.checkFreeSeats(m)()
 		m.keep(slices.DeleteFunc(slices.Clone(m.pods), func(p pod) bool { return slices.Contains(names, numbers[p.ordinal%256]) }))
 		if len(names) > 0 {
 			v.writes++

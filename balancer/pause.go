@@ -16,12 +16,13 @@ func pausedSplit(s *Snapshot, previousTotal int64) *split {
 		return nil
 	}
 	sp := &split{shares: make([]int64, len(s.Targets)), total: previousTotal}
+	var sum int64
+	var recalled bool
 	for i := range s.Targets {
 		t := &s.Targets[i]
 		switch requested := max(t.Requested-t.Memory.Evacuating, 0); {
 		case t.Memory.PausedShare != nil:
-			sp.shares[i] = *t.Memory.PausedShare
-			if s.Memory != nil {
+			if sp.shares[i], recalled = *t.Memory.PausedShare, true; s.Memory != nil {
 				sp.total = s.Memory.PausedTotal
 			}
 		case t.Memory.Blocked != nil && s.Fallback != nil:
@@ -29,6 +30,12 @@ func pausedSplit(s *Snapshot, previousTotal int64) *split {
 		default:
 			sp.shares[i] = requested
 		}
+		sum += sp.shares[i]
+	}
+	if s.Sizing.Unit != "" && !recalled {
+		// Many small replicas may be giving way to a few large ones. They are no surge.
+		surge, _ := s.Easing.budgets(previousTotal, 0)
+		sp.total = max(sp.total, sum-surge)
 	}
 	return sp
 }

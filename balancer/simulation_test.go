@@ -76,6 +76,11 @@ func TestSimulationSeesFaults(t *testing.T) {
 				s.Targets[i].EvacuatingReplicas = 0
 			}
 		}}},
+		{"small servers taken for large ones", "seats", sabotage{members: func(all []workload.Member) {
+			for i := range all {
+				all[i].Tally.Free += 20
+			}
+		}, servers: true}},
 		{"no replica ever free or cheap to remove", "scale-in", sabotage{reading: func(r *balancer.Reading) { r.Overshoot += 2 }}},
 		{"a look that does not wait for the ReplicaSets", "floor", sabotage{members: func(all []workload.Member) {
 			for i := range all {
@@ -138,6 +143,9 @@ func randomWorld(seed uint64) *world {
 	}
 	w.spec.Evacuates, w.spec.Elsewhere, w.nodesDenied = r.IntN(3) > 0, r.IntN(3) == 0, r.IntN(20) == 0
 	w.spec.Elsewhere, w.elaborate = w.spec.Elsewhere && w.spec.Evacuates, seed%2 == 1
+	if seed%4 >= 2 {
+		w.sizeElaborately()
+	}
 	return w
 }
 
@@ -159,7 +167,8 @@ func simulate(w *world) error {
 		// A move must end in one of these, with nothing but the controller's own alarm to start it.
 		w.spec.Window = atNoon
 	}
-	if w.limits().homeless > 0 {
+	// With a counter, the total that a drain may have no room for is not known in advance.
+	if w.limits().homeless > 0 || w.spec.Sizing.Unit != "" {
 		w.endDrains()
 	}
 	w.calm()
@@ -169,6 +178,8 @@ func simulate(w *world) error {
 			w.fail("progress", fmt.Sprint("came to rest away from the total of ", l.total, ": ", w.condition(ready).Message))
 		case !w.drawsLots() && !slices.Equal(w.sizes(), l.goals):
 			w.fail("progress", fmt.Sprint("came to rest away from the goals ", l.goals))
+		case w.spec.Sizing.Unit != "":
+			w.checkSeats()
 		case w.random.IntN(5) == 0:
 			w.weatherAPause()
 		case w.elaborate:

@@ -1,9 +1,16 @@
 package balancer
 
+import "time"
+
 // size is the total, and the budgets of a move at that total.
 type size struct {
 	demand, asked, sized, total int64
 	held                        bool
+	// spare is what is to stay free: replicas or, with a unit, capacity.
+	spare int64
+	delayed
+	// delayedUntil is zero unless it is the delay that holds the total.
+	delayedUntil time.Time
 
 	surge, unavailable int64
 	floor, ceiling     int64
@@ -16,13 +23,13 @@ type size struct {
 }
 
 // sizeUp derives the total and the budgets from the demand. It returns the targets with their bounds as counts.
-func sizeUp(s *Snapshot) (size, []Target) {
-	var requested, evacuating, occupied int64
+func sizeUp(s *Snapshot, now time.Time) (size, []Target) {
+	var requested, evacuating, occupied, reserved int64
 	for i := range s.Targets {
 		t := &s.Targets[i]
 		requested += t.Requested
 		evacuating += t.requestedEvacuating()
-		occupied += t.Occupied
+		occupied, reserved = occupied+t.Occupied, reserved+t.Reserved
 	}
 	memory := Memory{Total: requested}
 	if s.Memory != nil {
@@ -31,18 +38,37 @@ func sizeUp(s *Snapshot) (size, []Target) {
 
 	z := size{demand: s.Demand, previous: memory.Total}
 	if s.Sizing.Allocations {
-		z.demand = occupied
+		if z.demand = occupied; s.Sizing.ReservedIsSpare {
+			z.demand -= reserved
+		}
 	}
-	z.asked = s.Sizing.withSpare(z.demand) + s.Claims
+	// With no unit, the size of a total is the total itself.
+	running, sizeOf := z.previous, func(total int64) int64 { return total }
+	if s.Sizing.Unit == "" {
+		z.spare = s.Sizing.spareFor(z.demand)
+		z.asked = z.demand + z.spare + s.Claims
+	} else {
+		g, inUse := newGauge(s, z.previous, now), z.demand
+		z.demand, z.spare = g.count, g.spare
+		z.asked = g.ask(inUse) + s.Claims
+		running, sizeOf = g.running(), g.size
+	}
+	z.delayed = delay(s, memory, z.asked, running, sizeOf, now)
+
 	least := s.Sizing.Min
 	if s.Sizing.MinOnScaleIn {
 		least = min(least, z.previous)
 	}
-	z.sized = clamp(z.asked, least, s.Sizing.Max)
-	targets := bounded(s.Targets, z.sized)
-	bounds, pinned := reach(s.Groups, targets, (*Target).bounds), reach(s.Groups, targets, (*Target).span)
-	z.total = clamp(z.sized, pinned.least, pinned.most)
+	z.sized = clamp(z.kept, least, s.Sizing.Max)
+	var targets []Target
+	z.total, targets = totalWithin(s, z.sized)
+	bounds := reach(s.Groups, targets, (*Target).bounds)
 	z.held = min(clamp(z.sized, bounds.least, bounds.most), z.total) > z.asked
+	if z.kept > z.asked {
+		if prompt, _ := totalWithin(s, clamp(z.asked, least, s.Sizing.Max)); z.total > prompt {
+			z.held, z.delayedUntil = true, z.wake
+		}
+	}
 	z.wanting, z.owed = max(z.total-requested+evacuating, 0), max(requested-z.total-memory.Surplus, 0)
 
 	z.surge, z.unavailable = s.Easing.budgets(z.total, occupied)
@@ -54,25 +80,26 @@ func sizeUp(s *Snapshot) (size, []Target) {
 	return z, targets
 }
 
-func (s Sizing) withSpare(demand int64) int64 {
-	if !s.Spare.Percent {
-		return demand + s.Spare.Value
+func (s Sizing) spareFor(demand int64) int64 {
+	spare := s.Spare.Value
+	if s.Spare.Percent {
+		spare = ceilDiv(demand*100, 100-s.Spare.Value) - demand
 	}
-	total := ceilDiv(demand*100, 100-s.Spare.Value)
 	if s.Allocations && s.Spare.Value > 0 {
-		// With no free server nothing could ever be allocated.
-		return max(total, demand+1)
+		// With nothing free, nothing could ever be allocated.
+		spare = max(spare, 1)
 	}
-	return total
+	return max(spare, s.MinSpare)
 }
 
 // Adopt returns the largest demand that, with its spare, fits in the replicas already running.
 func (s Sizing) Adopt(running int64) int64 {
 	running = min(running, Unlimited)
+	demand := running - s.Spare.Value
 	if s.Spare.Percent {
-		return running * (100 - s.Spare.Value) / 100
+		demand = running * (100 - s.Spare.Value) / 100
 	}
-	return max(running-s.Spare.Value, 0)
+	return max(min(demand, running-s.MinSpare), 0)
 }
 
 func (e Easing) budgets(total, occupied int64) (surge, unavailable int64) {

@@ -26,6 +26,8 @@ func TestTotal(t *testing.T) {
 		{"a percent of no demand", balancer.Snapshot{Sizing: sizing{Spare: percent(20), Max: unlimited}}, open, 0, false, false},
 		{"a percent of no allocations", balancer.Snapshot{Sizing: sizing{Allocations: true, Spare: percent(20), Max: unlimited}}, open, 1, false, false},
 		{"allocations and claims", balancer.Snapshot{Demand: 99, Claims: 2, Sizing: sizing{Allocations: true, Spare: count(4), Max: unlimited}}, running(5, 3), 9, false, false},
+		{"the least spare", balancer.Snapshot{Demand: 10, Sizing: sizing{Spare: percent(20), MinSpare: 5, Max: unlimited}}, open, 15, false, false},
+		{"a percent above the least", balancer.Snapshot{Demand: 40, Sizing: sizing{Spare: percent(20), MinSpare: 5, Max: unlimited}}, open, 50, false, false},
 		{"held at the minimum", balancer.Snapshot{Demand: 2, Sizing: sizing{Spare: count(5), Min: 10, Max: 50}}, open, 10, false, true},
 		{"limited by the maximum", balancer.Snapshot{Demand: 48, Sizing: sizing{Spare: count(5), Min: 10, Max: 50}}, open, 50, true, false},
 		{"exactly at both", balancer.Snapshot{Demand: 10, Sizing: sizing{Min: 10, Max: 10}}, open, 10, false, false},
@@ -50,8 +52,8 @@ func TestTotal(t *testing.T) {
 }
 
 func TestAdoptionTakesTheLargestDemandThatFits(t *testing.T) {
-	for _, spare := range []balancer.Amount{count(0), count(5), percent(1), percent(20), percent(33), percent(99)} {
-		sizing := balancer.Sizing{Spare: spare, Max: unlimited}
+	for i, spare := range []balancer.Amount{count(0), count(5), percent(1), percent(20), percent(33), percent(99), percent(20), count(2)} {
+		sizing := balancer.Sizing{Spare: spare, MinSpare: int64(i / 6 * 7), Max: unlimited}
 		asked := func(demand int64) int64 {
 			return balancer.Decide(balancer.Snapshot{Demand: demand, Sizing: sizing}, epoch).Asked
 		}

@@ -12,7 +12,7 @@ const Unlimited = math.MaxInt32
 type Snapshot struct {
 	// Key identifies the Balancer. It seeds Webster's tie-break.
 	Key string
-	// Demand is what was asked for, unless Sizing.Allocations is set.
+	// Demand is what was asked for, unless Sizing.Allocations is set. With a Sizing.Unit it is the last decision's.
 	Demand int64
 	// Claims is how many claims wait for a replica.
 	Claims int64
@@ -43,10 +43,17 @@ type Amount struct {
 type Sizing struct {
 	// Allocations makes the occupied replicas the demand.
 	Allocations bool
-	Spare       Amount
-	Min, Max    int64
+	// Unit, with Allocations, names what the targets' Capacity counts. The demand and the spare are then in that unit.
+	Unit string
+	// ReservedIsSpare takes the reserved replicas out of the demand.
+	ReservedIsSpare bool
+	Spare           Amount
+	MinSpare        int64
+	Min, Max        int64
 	// MinOnScaleIn keeps the total from falling below Min but does not raise it.
 	MinOnScaleIn bool
+	// ScaleInDelay is how long the total stays at a size that is no longer asked for.
+	ScaleInDelay time.Duration
 }
 
 // Policy is a way to place replicas by the targets' weights.
@@ -121,7 +128,21 @@ type Target struct {
 	Timeout *time.Duration
 	Access  Access
 	Reading
-	Memory TargetMemory
+	// Capacity is nil without a Sizing.Unit, and for a target that could not be read.
+	Capacity *Capacity
+	Memory   TargetMemory
+}
+
+// Capacity is what a target's replicas hold, in the Sizing's Unit. Those on leaving nodes have nothing free.
+type Capacity struct {
+	// Size is the capacity of a new replica, and Fresh how much of that is free. Both are 0 if it has none free.
+	Size, Fresh int64
+	// Count is what all its replicas hold, and InUse what those hold that are part of the demand.
+	Count, InUse int64
+	// Vacant is how much of the spare its occupied replicas have free.
+	Vacant int64
+	// Idle is what each other replica has free, the least first, and Ready the same for the available ones alone.
+	Idle, Ready []int64
 }
 
 // Reading is what a kind's adapter knows about a target. All but Requested
@@ -141,6 +162,8 @@ type Reading struct {
 	Overshoot int64
 	// Occupied is how many of the available replicas are in use and cannot be removed.
 	Occupied int64
+	// Reserved is how many of those are only set aside for a time.
+	Reserved int64
 	// Outdated is how many replicas a rollout has yet to replace.
 	Outdated int64
 	// Evacuating is how many replicas are on leaving nodes, the occupied aside, and EvacuatingAvailable how many of those are in Available.

@@ -67,6 +67,7 @@ func (m *model) publish() {
 // alike reports whether a watch would tell two states of a pod apart.
 func alike(a, b pod) bool {
 	return a.ordinal == b.ordinal && a.scheduled == b.scheduled && a.ready == b.ready && a.occupied == b.occupied &&
+		a.players == b.players && a.reserved == b.reserved && a.seats == b.seats &&
 		a.node == b.node && a.crashes == b.crashes && a.outdated == b.outdated && (a.scheduled || a.createdAt == b.createdAt)
 }
 
@@ -78,6 +79,7 @@ func (m *model) live() view {
 	o.Silent = m.fleet() || m.kind == custom || m.kind == opaque
 	o.Stale = !o.Silent && m.observed < m.generation
 	o.Counted, o.Distributed, o.Surge = true, m.kind == distributed, intstr.FromString("25%")
+	o.Template = workload.Tally{Found: m.seats > 0, Free: m.seats, Capacity: m.seats}
 	if o.MinReadySeconds = int64(m.minReady.Seconds()); m.kind != opaque {
 		o.Selector = m.name
 	}
@@ -116,6 +118,7 @@ func (m *model) members(of *targets.Members, pods, terminating []pod) []workload
 		})
 		member := &members[i]
 		member.UID, member.Crashes, member.LastRun = types.UID(member.Name), p.crashes, int64(crashAfter.Seconds())
+		member.Reserved, member.Tally = p.reserved, workload.Tally{Count: p.players, Free: p.seats - p.players}
 		if p.outdated {
 			member.Owner = "old"
 		}

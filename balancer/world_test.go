@@ -76,6 +76,8 @@ type sabotage struct {
 	members func([]workload.Member)
 	status  func(*v1alpha1.BalancerStatus)
 	nodes   bool
+	// servers applies members to the game servers that a reading comes from.
+	servers bool
 }
 
 // world runs the controller's own pass, decision and adapters against modelled

@@ -46,8 +46,8 @@ type claimPass struct {
 	// waiting says why a Pending claim has no server.
 	waiting v1alpha1.Cause
 	// ready has the name of a Fleet for each of its Ready servers, the best first.
-	ready     []string
-	inSession map[types.UID]bool
+	ready    []string
+	sessions map[types.UID]agones.Session
 }
 
 func (r *claimReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -70,7 +70,7 @@ func (p *claimPass) run(ctx context.Context, key client.ObjectKey) error {
 	slices.SortFunc(claims, func(a, b v1alpha1.ReplicaClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
 	})
-	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) }) {
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) && c.DeletionTimestamp == nil }) {
 		if err := p.findServers(ctx, key); err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (p *claimPass) findServers(ctx context.Context, key client.ObjectKey) error
 	}
 	p.b = b
 	if !spec.Allocations(b) {
-		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and sizing.demand: Allocations to serve claims", key.Name)}
+		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and a sizing.demand of Allocations, Counter or List to serve claims", key.Name)}
 		return nil
 	}
 	p.waiting = whyWaiting(b)
@@ -141,27 +141,22 @@ func whyWaiting(b *v1alpha1.Balancer) v1alpha1.Cause {
 // findSessions notes the claims whose servers are in session. It does not go by
 // the Balancer, which a claim may outlive. A claim that is not noted is looked up.
 func (p *claimPass) findSessions(ctx context.Context, namespace string) {
-	claims, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[types.UID]{
+	sessions, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[agones.Session]{
 		Query: watch.Query{Purpose: "sessions", Resource: agones.GameServers, Namespace: namespace, Labels: v1alpha1.ClaimLabel},
-		Trim: func(u *unstructured.Unstructured) (types.UID, string) {
-			if !agones.InSession(u) {
-				return "", ""
-			}
-			return types.UID(u.GetLabels()[v1alpha1.ClaimLabel]), ""
-		},
+		Trim:  func(u *unstructured.Unstructured) (agones.Session, string) { return agones.SessionOf(u), "" },
 	}, namespace, "")
-	p.inSession = map[types.UID]bool{}
-	for _, uid := range claims {
-		p.inSession[uid] = true
+	p.sessions = map[types.UID]agones.Session{}
+	for _, s := range sessions {
+		p.sessions[s.Claim] = s
 	}
 }
 
-// claimsOn returns the claims on a Balancer that can be served. They belong to the cache and must not be changed.
+// claimsOn returns the claims on a Balancer that can be served, or that the controller keeps from going. They belong to the cache and must not be changed.
 func (c *cluster) claimsOn(ctx context.Context, namespace, name string) ([]v1alpha1.ReplicaClaim, error) {
 	var list v1alpha1.ReplicaClaimList
 	err := c.client.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{balancerIndex: name}, client.UnsafeDisableDeepCopy)
 	return slices.DeleteFunc(list.Items, func(claim v1alpha1.ReplicaClaim) bool {
-		return claim.DeletionTimestamp != nil || stored.Problem(&claim) != ""
+		return claim.DeletionTimestamp != nil && !pinned(&claim) || stored.Problem(&claim) != ""
 	}), err
 }
 

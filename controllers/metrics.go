@@ -33,7 +33,8 @@ var (
 		Buckets: []float64{1, 2, 5, 10, 20, 30, 60, 120, 300},
 	}, []string{"namespace", "balancer"})
 
-	demandGauge      = gauge("demand_replicas", "The demand.")
+	demandGauge      = gauge("demand_replicas", "The demand. With Counter or List it is in the units of the key.")
+	freeGauge        = gauge("free_capacity", "How much more the available game servers can hold, with a demand of Counter or List.")
 	totalGauge       = gauge("total_replicas", "The total: the demand after sizing and the targets' bounds.")
 	conditionGauge   = gauge("condition", "1 while the condition is True.", "type")
 	limitedGauge     = gauge("limited", "1 while a maximum keeps the total from going up, or a minimum from going down.", "direction")
@@ -120,6 +121,9 @@ func collect(b *v1alpha1.Balancer, out chan<- prometheus.Metric) {
 	}
 	status := &b.Status
 	count(demandGauge, status.Demand)
+	if status.FreeCapacity != nil {
+		count(freeGauge, *status.FreeCapacity)
+	}
 	count(totalGauge, status.DesiredReplicas)
 	count(deferredGauge, status.DeferredReplicas)
 	flag(limitedGauge, meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionScalingLimited), "up")

@@ -6,7 +6,7 @@ package controllers
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers/status;replicaclaims/status;pooldrains/status,verbs=update
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers/scale,verbs=get;update
-// +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=replicaclaims,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=replicaclaims,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=pooldrains,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;replicasets,verbs=get;list;watch

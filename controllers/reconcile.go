@@ -16,6 +16,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pace"
 	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/stored"
 	"github.com/evenkeel/evenkeel/internal/watch"
 )
@@ -59,6 +60,7 @@ func (v *visit) run(ctx context.Context, session *watch.Session, next *pace.Alar
 	if b == nil {
 		return err
 	}
+	v.reader.Key = spec.Key(b)
 	var cancel context.CancelFunc
 	v.reading, cancel = context.WithTimeout(ctx, readLimit)
 	defer cancel()

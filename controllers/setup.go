@@ -58,7 +58,6 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	shared := cluster{
 		Options:  options,
 		client:   client.WithFieldOwner(mgr.GetClient(), targets.FieldManager),
-		live:     mgr.GetAPIReader(),
 		reader:   reader,
 		watches:  watch.NewSet(reader.Client, options.Namespace),
 		recorder: mgr.GetEventRecorder(targets.FieldManager),
@@ -123,7 +122,6 @@ var hadWorkload = predicate.Funcs{
 type cluster struct {
 	Options
 	client   client.Client
-	live     client.Reader
 	reader   targets.Reader
 	watches  *watch.Set
 	waker    *waker

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/agones"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
 // whileAllocating makes claims until it has changed one that Agones was allocating for, and returns its name.
@@ -51,6 +53,56 @@ func (a *arena) expectNoServer() {
 	a.stays(calm, a.hasServers(""))
 }
 
+func (a *arena) awaitGone(claim string) {
+	a.Helper()
+	a.kubectl("wait", "--for=delete", "replicaclaim/"+claim, "--timeout="+patience.String())
+}
+
+// The controller dies while Agones allocates, and the claim is deleted before another starts.
+func claimDeletedWhileDown(a *arena) {
+	name := a.whileAllocating(func(claim *v1alpha1.ReplicaClaim) error {
+		// By then the request has reached Agones, which serves them in batches.
+		time.Sleep(50 * time.Millisecond)
+		a.must(controller.Kill())
+		defer func() { a.must(controller.Start()) }()
+		if err := a.withdraw(claim); err != nil {
+			return err
+		}
+		a.awaitServers("spot: 1 Allocated")
+		return nil
+	})
+	a.expectNoServer()
+	a.awaitGone(name)
+}
+
+// While no controller runs, one claim's server gets another player, and the other's a whole new session.
+func claimReusedWhileDown(a *arena) {
+	for _, fleet := range []string{"joined", "reused"} {
+		a.fleet(fleet, fixture.Unlimited)
+		b := fleetBalancer("1", fleet)
+		b.Name, a.balancerName, b.Spec.Targets[0].MinReplicas, b.Spec.Sizing.MaxReplicas = fleet, fleet, new(int64(1)), new(int64(1))
+		a.create(b)
+		a.claim(fleet)
+	}
+	a.awaitServerOf("joined")
+	server := a.awaitServerOf("reused")
+	time.Sleep(time.Second) // The API server notes writes to the second.
+	func() {
+		a.must(controller.Kill())
+		defer func() { a.must(controller.Start()) }()
+		a.Join("joined")
+		a.Set(server, agones.RequestReady)
+		if again := a.Allocate("reused"); again != server {
+			a.Fatalf("want %s allocated again, have %s", server, again)
+		}
+	}()
+	a.awaitPhase("reused", v1alpha1.ClaimFinished)
+	a.stays(calm, a.hasServers("joined: 1 Allocated; reused: 1 Allocated"))
+	if claim := a.awaitPhase("joined", v1alpha1.ClaimBound); len(claim.Finalizers) > 0 {
+		a.Errorf("a bound claim has the finalizers %v", claim.Finalizers)
+	}
+}
+
 func claimDeletedWhileAllocating(a *arena) {
 	a.whileAllocating(a.withdraw)
 	a.expectNoServer()
@@ -64,6 +116,7 @@ func claimFinalizedWhileAllocating(a *arena) {
 
 func claimReplacedWhileAllocating(a *arena) {
 	name := a.whileAllocating(a.withdraw)
+	a.awaitGone(name)
 	a.claim(name)
 	server := a.awaitServerOf(name)
 	a.stays(calm, a.hasServers("spot: 1 Allocated"))

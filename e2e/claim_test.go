@@ -37,6 +37,7 @@ var claimScenarios = map[string]func(*arena){
 	"ClaimOutlastsMatchDistributed": func(a *arena) { claimOutlastsMatch(a, agones.Distributed) },
 	"ClaimDeletedWhileBound":        claimDeletedWhileBound,
 	"ClaimServerEnds":               claimServerEnds,
+	"ClaimMetadata":                 claimMetadata,
 	"ClaimTTL":                      claimTTL,
 	"ClaimSpecImmutable":            claimSpecImmutable,
 	"SampleMatchmaker":              claimSampleMatchmaker,

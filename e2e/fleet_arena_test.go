@@ -26,8 +26,9 @@ func TestAgones(t *testing.T) {
 	install := func() {}
 	if agones.Installed(t, shared.Config) {
 		t.Log("using the cluster's own Agones")
-		// The stand-in has no rolling updates.
-		t.Run("Rollout", func(t *testing.T) { run(t, inArena(fleetRollout)) })
+		for name, body := range realAgonesScenarios {
+			t.Run(name, func(t *testing.T) { run(t, inArena(body)) })
+		}
 	} else {
 		install = sync.OnceFunc(func() { agones.Start(t, shared.Config) })
 		t.Run("InstalledLate", func(t *testing.T) { runAlone(t, func(s *scenario) { agonesInstalledLate(s, install) }) })
@@ -35,8 +36,13 @@ func TestAgones(t *testing.T) {
 	install()
 	addSampleNodes(t)
 
-	t.Run("ClaimsSurviveKills", func(t *testing.T) { runAlone(t, inArena(claimsSurviveKills)) })
-	for _, scenarios := range []map[string]func(*arena){agonesAssumptions, fleetScenarios, claimScenarios} {
+	for name, body := range map[string]func(*arena){
+		"ClaimsSurviveKills": claimsSurviveKills, "ClaimDeletedWhileDown": claimDeletedWhileDown, "ClaimReusedWhileDown": claimReusedWhileDown,
+		"CounterChurn": counterChurn,
+	} {
+		t.Run(name, func(t *testing.T) { runAlone(t, inArena(body)) })
+	}
+	for _, scenarios := range []map[string]func(*arena){agonesAssumptions, fleetScenarios, capacityScenarios, claimScenarios} {
 		for name, body := range scenarios {
 			t.Run(name, func(t *testing.T) { run(t, inArena(body)) })
 		}

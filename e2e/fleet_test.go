@@ -29,6 +29,7 @@ var fleetScenarios = map[string]func(*arena){
 	"AutoscalerWarning":       fleetAutoscalerWarning,
 	"SingleFleet":             fleetSingle,
 	"PercentSpare":            fleetPercentSpare,
+	"ReservedAsSpare":         fleetReservedAsSpare,
 	"DemandReplicas":          fleetDemandReplicas,
 	"Overflow":                fleetOverflow,
 	"RefusesOtherKinds":       fleetRefusesOtherKinds,
@@ -175,38 +176,6 @@ func fleetMatchEnds(a *arena, scheduling agones.Scheduling) {
 	a.expectFree(2, playing)
 }
 
-// A new template replaces the free servers while matches go on, and the buffer still follows them.
-func fleetRollout(a *arena) {
-	a.fleet("spot", fixture.Unlimited)
-	a.fleet("cloud", fixture.Unlimited)
-	b := fleetBalancer("4", "spot", "cloud")
-	// A healthy server must not miss the timeout only because the machine is busy.
-	b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: int64(patience / time.Second)}
-	a.create(b)
-	old := []string{a.Allocate("spot"), a.Allocate("spot")}
-	before := a.awaitServers("spot: 2 Allocated, 4 Ready")
-	a.kubectl("patch", "fleet", "spot", "--type=merge", `--patch={"spec":{"template":{"metadata":{"labels":{"build":"2"}}}}}`)
-	a.eventually(func() error {
-		if replaced := a.History().Since(before).Removed(agones.Ready); len(replaced) < 4 {
-			return fmt.Errorf("want 4 Ready servers replaced, have %v", replaced)
-		}
-		return nil
-	})
-	a.stays(calm, a.hasServers("spot: 2 Allocated, 4 Ready"))
-	a.expectCount(0, "servers created in the other Fleet", a.History().Created("cloud"))
-
-	a.Allocate("spot")
-	a.Set(old[0], agones.Shutdown)
-	a.stays(calm, a.hasServers("spot: 2 Allocated, 4 Ready"))
-	swap := a.History()
-	a.editSpec(`{"policy":{"priorities":{"targetOrder":["cloud","spot"]}}}`)
-	a.stays(calm, a.hasServers("cloud: 4 Ready; spot: 2 Allocated"))
-	a.expectFree(4, swap)
-	a.editSpec(`{"policy":{"priorities":{"targetOrder":["spot","cloud"]}}}`)
-	a.stays(calm, a.hasServers("spot: 2 Allocated, 4 Ready"))
-	a.expectFree(4, swap)
-}
-
 // One Fleet needs no policy and no selector. Reserved servers are occupied too, and the spec is never written.
 func fleetSingle(a *arena) {
 	a.fleet("spot", fixture.Unlimited)
@@ -229,6 +198,23 @@ func fleetSingle(a *arena) {
 	if b := a.readBalancer(); b.Generation != 2 {
 		a.Fatalf("the spec was written: generation %d, %+v", b.Generation, b.Spec)
 	}
+}
+
+// A server that is Reserved while it registers with a matchmaker is the buffer, then and afterwards.
+func fleetReservedAsSpare(a *arena) {
+	a.fleet("spot", fixture.Unlimited)
+	a.Hold("spot")
+	b := fleetBalancer("1", "spot")
+	b.Spec.Sizing.Reserved = v1alpha1.ReservedAsSpare
+	a.create(b)
+	server := a.awaitServers("spot: 1 Scheduled").Servers()[0].Name
+	a.Set(server, agones.Reserved)
+	a.stays(2*calm, a.hasServers("spot: 1 Reserved"))
+	a.Set(server, agones.RequestReady)
+	a.stays(calm, a.hasServers("spot: 1 Ready"))
+	a.expectCount(1, "server created", a.History().Created("spot"))
+	a.Allocate("spot")
+	a.awaitServers("spot: 1 Allocated, 1 Scheduled")
 }
 
 // A spare of 40% makes the total 10/6 of the matches, rounded up, with at least one free server.

@@ -116,12 +116,14 @@ func (s *scenario) targetStatus(name string) v1alpha1.TargetStatus {
 
 // versions returns a function that lists every version of the Balancer from now
 // until the function is called.
-func (s *scenario) versions() func() []*v1alpha1.Balancer {
+func (s *scenario) versions() func() []*v1alpha1.Balancer { return s.versionsOf(fixture.App) }
+
+func (s *scenario) versionsOf(name string) func() []*v1alpha1.Balancer {
 	s.Helper()
 	var list v1alpha1.BalancerList
 	s.must(s.cluster.Client.List(s.ctx, &list, client.InNamespace(s.ns)))
 	watcher, err := s.cluster.Client.Watch(s.ctx, &list, &client.ListOptions{
-		Namespace: s.ns, FieldSelector: fields.OneTermEqualSelector("metadata.name", fixture.App),
+		Namespace: s.ns, FieldSelector: fields.OneTermEqualSelector("metadata.name", name),
 		Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion},
 	})
 	s.must(err)
@@ -140,7 +142,7 @@ func (s *scenario) versions() func() []*v1alpha1.Balancer {
 	return func() (seen []*v1alpha1.Balancer) {
 		s.Helper()
 		defer watcher.Stop()
-		last := s.balancer().ResourceVersion
+		last := s.balancerNamed(name).ResourceVersion
 		for b := range arrivals {
 			if seen = append(seen, b); b.ResourceVersion == last {
 				return seen

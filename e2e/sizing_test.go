@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 )
 
 func TestSizingBoundsOfTheTotal(t *testing.T) {
@@ -92,5 +93,31 @@ func TestSizingMinimumHoldsAsDemandCollapses(t *testing.T) {
 		}
 		s.settle(sizes{"spot": 0, "ondemand": 10})
 		s.expectBounds(10, 50)
+	})
+}
+
+func TestSizingDelaySurvivesARestart(t *testing.T) {
+	runAlone(t, func(s *scenario) {
+		const delay = 8 * time.Second
+		b := s.spotFirst(2)
+		b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromString("20%")), MinSpare: 2, ScaleInDelaySeconds: 3600}
+		s.start(b, sizes{"spot": 4})
+		s.demand(12)
+		s.settle(sizes{"spot": 15})
+
+		lowered := time.Now()
+		s.demand(1)
+		before := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "3 asked, total 15", "scaleInDelaySeconds")
+		s.must(controller.Kill())
+		s.must(controller.Start())
+		s.demand(2)
+		if after := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "4 asked, total 15"); after.Message[1:] != before.Message[1:] {
+			s.Fatalf("the delay was %q, and after a restart is %q", before.Message, after.Message)
+		}
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing.ScaleInDelaySeconds = seconds(delay) })
+		s.await("a scale-in", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 4 })
+		if waited := time.Since(lowered); waited < delay {
+			s.Fatalf("scaled in after %s, before the delay of %s", waited, delay)
+		}
 	})
 }

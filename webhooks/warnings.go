@@ -15,6 +15,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/targets"
 )
 
 // warnings lists what is allowed but is probably a mistake. A check that cannot be made says nothing.
@@ -45,6 +46,9 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	case apierrors.IsNotFound(err):
 		warnings = append(warnings, fmt.Sprintf("%s %+q does not exist yet", mapping.GroupVersionKind.Kind, ref.Name))
 	case err == nil:
+		if unfit := targets.Unfit(ref.Name, targets.Template(object, spec.Key(b)), spec.Key(b)); unfit.Reason != "" {
+			warnings = append(warnings, unfit.Message)
+		}
 		pods, known := podLabels(object)
 		if !known {
 			break

@@ -1,9 +1,6 @@
 package v1alpha1
 
-import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Balancer spreads one workload's replicas over several scalable targets, and
 // moves them between targets without losing availability.
@@ -45,8 +42,8 @@ type BalancerList struct {
 // BalancerSpec says how many replicas to run, where, and how to move them.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
-// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.workloadRef) || (has(self.sizing) && self.sizing.demand == 'Allocations')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless workloadRef is set or sizing.demand is Allocations"
-// +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand != 'Allocations' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations counts occupied game servers, so every target must be an agones.dev Fleet"
+// +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.workloadRef) || (has(self.sizing) && self.sizing.demand != 'Replicas')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless workloadRef is set or sizing.demand is Allocations, Counter or List"
+// +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand == 'Replicas' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations, Counter and List are read from game servers, so every target must be an agones.dev Fleet"
 // +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.priorities) || self.policy.policyName != 'priority' || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g, g.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"
 // +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.proportions) || self.policy.policyName != 'proportional' || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, !self.targets.exists(t, t.name == g.name)) : true",fieldPath=".policy.groups",message="a group has the name of a target: a policy could not tell them apart"
@@ -58,7 +55,7 @@ type BalancerSpec struct {
 	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
 	// out, the controller sets it to the demand it last saw, or for a new
 	// Balancer to what the targets already run. It is ignored when
-	// sizing.demand is Allocations.
+	// sizing.demand is Allocations, Counter or List.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
@@ -73,7 +70,7 @@ type BalancerSpec struct {
 	// selector matches the pods of all targets, and no others. It is published
 	// on /scale, where an HPA reads it, and may be 64 KiB long. With workloadRef
 	// it defaults to the workload's. Otherwise it is required, unless
-	// sizing.demand is Allocations.
+	// sizing.demand is Allocations, Counter or List.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
@@ -196,67 +193,4 @@ type TargetReference struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:XValidation:rule="self != '.' && self != '..' && !self.contains('/') && !self.contains('%')",message="must name an object: not . or .., and without / or %"
 	Name string `json:"name"`
-}
-
-// Demand names what the total is derived from.
-//
-// +kubebuilder:validation:Enum=Replicas;Allocations
-type Demand string
-
-// The sources of demand.
-const (
-	DemandReplicas    Demand = "Replicas"
-	DemandAllocations Demand = "Allocations"
-)
-
-// MinReplicasMode says when the total's minimum applies.
-//
-// +kubebuilder:validation:Enum=Always;OnScaleIn
-type MinReplicasMode string
-
-// The modes of the total's minimum.
-const (
-	MinReplicasAlways    MinReplicasMode = "Always"
-	MinReplicasOnScaleIn MinReplicasMode = "OnScaleIn"
-)
-
-// Sizing turns the demand into the total: demand plus spare plus waiting
-// claims, held between minReplicas and maxReplicas.
-//
-// +kubebuilder:validation:XValidation:rule="has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas <= self.maxReplicas : true",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
-type Sizing struct {
-	// demand is Replicas, for spec.replicas, or Allocations, for the Allocated
-	// and Reserved game servers of all targets, which must then be Fleets.
-	// +optional
-	// +kubebuilder:default=Replicas
-	Demand Demand `json:"demand,omitempty"`
-
-	// spare is how many replicas run beyond the demand: a count, or a percent
-	// of the total below 100%. With Allocations a percent keeps at least one.
-	// +optional
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:MaxLength=16
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 2147483647 : self.matches('^[0-9]{1,2}%$')",message="must be a count from 0 to 2147483647, or a whole percent below 100% such as 20%"
-	Spare *intstr.IntOrString `json:"spare,omitempty"`
-
-	// minReplicas is the least that the total may be.
-	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MinReplicas *int64 `json:"minReplicas,omitempty"`
-
-	// minReplicasMode is Always, or OnScaleIn: never shrink below minReplicas,
-	// but do not grow to it either.
-	// +optional
-	// +kubebuilder:default=Always
-	MinReplicasMode MinReplicasMode `json:"minReplicasMode,omitempty"`
-
-	// maxReplicas is the most that the total may be. The targets' own minimums
-	// outrank it. Left out, there is no limit.
-	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
 }

@@ -5,6 +5,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// ClaimLabel is put on an allocated game server. Its value is the claim's UID.
 	ClaimLabel = "balancer.x-k8s.io/claim"
+	// ClaimFinalizer keeps a claim while an allocation for it may be in flight.
+	ClaimFinalizer = "balancer.x-k8s.io/allocation"
 	// ConditionBound is True while a ReplicaClaim has a game server.
 	ConditionBound = "Bound"
 )
@@ -26,7 +28,7 @@ type ReplicaClaim struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec names the Balancer and the time limits. It cannot be changed.
+	// spec names the Balancer, the time limits and what to pass to the game server. It cannot be changed.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="spec is immutable: create another claim"
 	Spec ReplicaClaimSpec `json:"spec"`
 
@@ -44,9 +46,9 @@ type ReplicaClaimList struct {
 	Items           []ReplicaClaim `json:"items"`
 }
 
-// ReplicaClaimSpec names the Balancer and the time limits.
+// ReplicaClaimSpec names the Balancer, the time limits and what to pass to the game server.
 type ReplicaClaimSpec struct {
-	// balancerName is a Balancer in the claim's namespace whose sizing.demand is Allocations.
+	// balancerName is a Balancer in the claim's namespace whose sizing.demand is Allocations, Counter or List.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
@@ -67,7 +69,35 @@ type ReplicaClaimSpec struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
+
+	// metadata is put on the game server in the same write that allocates it.
+	// +optional
+	Metadata *ServerMetadata `json:"metadata,omitempty"`
 }
+
+// ServerMetadata is what a claim passes to its game server.
+type ServerMetadata struct {
+	// labels are added to the game server's.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !k.matches('^[^/]{254}'))",message="each key must be a name of at most 63 letters, digits and inner -_. with an optional DNS prefix, such as example.com/mode"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('balancer.x-k8s.io/') && (!k.startsWith('agones.dev/') || k.startsWith('agones.dev/sdk-')))",message="keys under balancer.x-k8s.io/ and agones.dev/ belong to the controllers; only agones.dev/sdk- may be set"
+	Labels map[string]LabelValue `json:"labels,omitempty"`
+
+	// annotations are added to the game server's. Their values may have 60,000 characters in all.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && !k.matches('^[^/]{254}'))",message="each key must be a name of at most 63 letters, digits and inner -_. with an optional DNS prefix, such as example.com/mode"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('balancer.x-k8s.io/') && (!k.startsWith('agones.dev/') || k.startsWith('agones.dev/sdk-')))",message="keys under balancer.x-k8s.io/ and agones.dev/ belong to the controllers; only agones.dev/sdk- may be set"
+	// +kubebuilder:validation:XValidation:rule="self.map(k, size(self[k])).sum() <= 60000",message="the values may have at most 60000 characters in all"
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// LabelValue is the value of a label.
+//
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$`
+type LabelValue string
 
 // ClaimPhase says how far a claim has come.
 type ClaimPhase string
@@ -116,6 +146,11 @@ type ReplicaClaimStatus struct {
 	// flight. No second one is tried until that can no longer succeed.
 	// +optional
 	AllocationTime *metav1.MicroTime `json:"allocationTime,omitempty"`
+
+	// readyTime is when Agones had last written the game server at the time it
+	// was bound. A later one, before another allocation, shows that it was reused.
+	// +optional
+	ReadyTime *metav1.Time `json:"readyTime,omitempty"`
 
 	// finishTime is when the claim became Finished or Expired.
 	// +optional

@@ -20,7 +20,7 @@ const (
 	ConditionFallbackActive = "FallbackActive"
 	// ConditionScalingLimited is True when a maximum holds the total below what was asked.
 	ConditionScalingLimited = "ScalingLimited"
-	// ConditionHeldAtMinimum is True when a minimum holds the total above what was asked.
+	// ConditionHeldAtMinimum is True when a minimum, or the scale-in delay, holds the total above what was asked.
 	ConditionHeldAtMinimum = "HeldAtMinimum"
 	// ConditionConflict is True when something else also scales a target.
 	ConditionConflict = "Conflict"
@@ -50,9 +50,15 @@ type BalancerStatus struct {
 	// +optional
 	ScaleReplicas *int32 `json:"scaleReplicas,omitempty"`
 
-	// demand is spec.replicas, or with Allocations the occupied game servers.
+	// demand is spec.replicas, or with Allocations the occupied game servers. With
+	// Counter or List it is the sum over all game servers, and up to 30 s old.
 	// +optional
 	Demand int32 `json:"demand"`
+
+	// freeCapacity is, with Counter or List, how much more the available game
+	// servers can hold. It is up to 30 s old.
+	// +optional
+	FreeCapacity *int32 `json:"freeCapacity,omitempty"`
 
 	// desiredReplicas is the total: the demand after sizing and the targets' bounds.
 	// +optional
@@ -89,6 +95,10 @@ type BalancerStatus struct {
 	// nextWindowTime is when the next window opens. It is set while replicas wait for it.
 	// +optional
 	NextWindowTime *metav1.Time `json:"nextWindowTime,omitempty"`
+
+	// scaleInDelay is set with sizing.scaleInDelaySeconds.
+	// +optional
+	ScaleInDelay *ScaleInDelay `json:"scaleInDelay,omitempty"`
 
 	// pausedTotal is the total at which the targets' pausedReplicas were taken.
 	// +optional

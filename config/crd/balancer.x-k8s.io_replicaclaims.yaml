@@ -64,16 +64,57 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec names the Balancer and the time limits. It cannot be
-              changed.
+            description: spec names the Balancer, the time limits and what to pass
+              to the game server. It cannot be changed.
             properties:
               balancerName:
                 description: balancerName is a Balancer in the claim's namespace whose
-                  sizing.demand is Allocations.
+                  sizing.demand is Allocations, Counter or List.
                 maxLength: 253
                 minLength: 1
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
+              metadata:
+                description: metadata is put on the game server in the same write
+                  that allocates it.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: annotations are added to the game server's. Their
+                      values may have 60,000 characters in all.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: each key must be a name of at most 63 letters, digits
+                        and inner -_. with an optional DNS prefix, such as example.com/mode
+                      rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                        && !k.matches('^[^/]{254}'))
+                    - message: keys under balancer.x-k8s.io/ and agones.dev/ belong
+                        to the controllers; only agones.dev/sdk- may be set
+                      rule: self.all(k, !k.startsWith('balancer.x-k8s.io/') && (!k.startsWith('agones.dev/')
+                        || k.startsWith('agones.dev/sdk-')))
+                    - message: the values may have at most 60000 characters in all
+                      rule: self.map(k, size(self[k])).sum() <= 60000
+                  labels:
+                    additionalProperties:
+                      description: LabelValue is the value of a label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: labels are added to the game server's.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: each key must be a name of at most 63 letters, digits
+                        and inner -_. with an optional DNS prefix, such as example.com/mode
+                      rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                        && !k.matches('^[^/]{254}'))
+                    - message: keys under balancer.x-k8s.io/ and agones.dev/ belong
+                        to the controllers; only agones.dev/sdk- may be set
+                      rule: self.all(k, !k.startsWith('balancer.x-k8s.io/') && (!k.startsWith('agones.dev/')
+                        || k.startsWith('agones.dev/sdk-')))
+                type: object
               timeoutSeconds:
                 default: 300
                 description: timeoutSeconds is how long to wait for a game server
@@ -208,6 +249,12 @@ spec:
                 maxItems: 1024
                 type: array
                 x-kubernetes-list-type: atomic
+              readyTime:
+                description: |-
+                  readyTime is when Agones had last written the game server at the time it
+                  was bound. A later one, before another allocation, shows that it was reused.
+                format: date-time
+                type: string
               target:
                 description: target is the Balancer's name for the Fleet that holds
                   the game server.

@@ -83,7 +83,7 @@ func (p *pass) writes() (writes []Write) {
 func (p *pass) writeFor(step balancer.Step) (w Write, needed bool) {
 	found, outcome := p.observed[step.Target].found, p.decision.Targets[step.Target]
 	outcome.Requested = step.To
-	w = Write{Step: step, Replicas: found.SpecFor(outcome, outcome.Min)}
+	w = Write{Step: step, Replicas: found.SpecFor(outcome, p.snapshot.Sizing)}
 	return w, w.Replicas != found.Object.Spec
 }
 
@@ -117,13 +117,12 @@ func Refused(err error) bool {
 // record writes a status that has changed. With fence set it writes an unchanged one too, for the version check.
 func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence bool) error {
 	before := p.b.Status
-	// Most passes change nothing, and the plain comparison sees that sooner.
-	if !fence && (reflect.DeepEqual(&before, &status) || equality.Semantic.DeepEqual(&before, &status)) {
+	if !fence && (same(&before, &status) || p.recountWaits(status)) {
 		return nil
 	}
 	updated, err := p.cluster.WriteStatus(ctx, &v1alpha1.Balancer{ObjectMeta: p.b.ObjectMeta, Spec: p.b.Spec, Status: status})
 	if err == nil {
-		p.b = updated
+		p.b, p.lastWrite = updated, p.now
 		p.announceChanges(&before)
 	} else if !Raced(err) {
 		// The stored status is now out of date, so the event has to say what this one would have.
@@ -132,4 +131,9 @@ func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence
 			fmt.Sprintf("No target is scaled while the status cannot be written: %.500s. It would say %s: %s", err, ready.Reason, ready.Message))
 	}
 	return err
+}
+
+// same tries the plain comparison first: most passes change nothing, and it sees that sooner.
+func same(a, b *v1alpha1.BalancerStatus) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
 }

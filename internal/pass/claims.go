@@ -31,6 +31,9 @@ func waitingClaims(claims []v1alpha1.ReplicaClaim, fleets []*observed, now time.
 	}
 	for i := range claims {
 		claim := &claims[i]
+		if claim.DeletionTimestamp != nil {
+			continue
+		}
 		stamp, looksFree := free[claim.Status.GameServerName]
 		if spec.Pending(claim) && !served[claim.UID] && now.Before(spec.Expiry(claim)) || claim.Status.Phase == v1alpha1.ClaimBound && looksFree && stamp != claim.UID {
 			waiting++

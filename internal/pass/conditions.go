@@ -171,6 +171,9 @@ func (p *pass) heldAtMinimum() metav1.Condition {
 	switch {
 	case !d.Held:
 		return Condition(v1alpha1.ConditionHeldAtMinimum, false, "AboveMinimum", message)
+	case !d.DelayedUntil.IsZero():
+		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "ScaleInDelay",
+			fmt.Sprintf("%s until %s: sizing.scaleInDelaySeconds is %d", message, stamp(d.DelayedUntil), p.b.Spec.Sizing.ScaleInDelaySeconds))
 	case d.Total <= d.Sized:
 		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "TotalMinimum", fmt.Sprintf("%s: sizing.minReplicas is %d", message, p.snapshot.Sizing.Min))
 	}

@@ -24,7 +24,7 @@ func (p *pass) event(about *observed, eventType, reason, message string) {
 func (p *pass) announceStep(w Write) {
 	o, d := p.observed[w.Target], &p.decision
 	if w.From == w.To {
-		p.event(o, corev1.EventTypeNormal, "Held", fmt.Sprintf("Set %s to %d: its %d servers are all occupied, and it should hold no free one", o.Name, w.Replicas, w.To))
+		p.event(o, corev1.EventTypeNormal, "Held", fmt.Sprintf("Set %s to %d: its %d servers are all occupied, and it needs no other", o.Name, w.Replicas, w.To))
 		return
 	}
 	var why string

@@ -72,8 +72,8 @@ func (p *pass) retryUnwritable(ctx context.Context) {
 		}
 		outcome := p.decision.Targets[i]
 		w, needed := p.writeFor(balancer.Step{Target: i, From: outcome.Requested, To: outcome.Wanted})
-		// Probes and replacements come on top of what is wanted.
-		if needed || outcome.Memory.Blocked != nil || outcome.Evacuating > 0 {
+		// Probes and replacements come on top of what is wanted, and a total that keeps capacity free changes once it thaws.
+		if needed || outcome.Memory.Blocked != nil || outcome.Evacuating > 0 || p.snapshot.Sizing.Unit != "" {
 			if !p.Due(p.now, f.retryAt) {
 				continue
 			}

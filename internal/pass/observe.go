@@ -88,7 +88,7 @@ func (p *pass) observe(ctx context.Context) error {
 		case o.apart:
 			t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare, Held: t.Memory.Held}
 		case o.found != nil:
-			t.Reading = o.found.Reading
+			t.Reading, t.Capacity = o.found.Reading, o.found.Capacity(p.snapshot.Sizing)
 			if o.previous.Memory.UID != o.found.Object.UID {
 				// The object is new, but a pause or a closed window still owes it its share.
 				t.Memory = balancer.TargetMemory{PausedShare: t.Memory.PausedShare, Held: t.Memory.Held}
@@ -212,6 +212,8 @@ func (p *pass) judge(o *observed, last failure) {
 		p.judgeUnreadable(o, last)
 	case o.conflict != "":
 		o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: ReasonConflict, Message: o.conflict}
+	case p.unfit(o).Reason != "":
+		o.access, o.trouble = balancer.Frozen, p.unfit(o)
 	default:
 		p.judgeOverwrites(o)
 		p.judgeUnwritable(o, last)

@@ -76,9 +76,9 @@ type Notes struct {
 	looks    int   // passes in a row that left a status in doubt
 	failures map[string]failure
 	// ahead holds the version of each target that was last read past the cache, which must not take it back.
-	ahead    map[string]string
-	lastPass time.Time
-	refills  *rate.Limiter
+	ahead               map[string]string
+	lastPass, lastWrite time.Time
+	refills             *rate.Limiter
 }
 
 type pass struct {

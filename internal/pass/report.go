@@ -20,6 +20,7 @@ func (p *pass) status(ctx context.Context) v1alpha1.BalancerStatus {
 	status.Demand = spec.Int32(p.decision.Demand)
 	spec.Remember(&status, p.decision.Memory)
 	p.describeWindow(&status)
+	p.describeCapacity(&status)
 	status.Targets = make([]v1alpha1.TargetStatus, len(p.observed))
 	var existing, available int64
 	for i := range p.observed {

@@ -103,7 +103,7 @@ func total(b *v1alpha1.Balancer) balancer.Decision {
 	}
 	s := spec.Snapshot(b)
 	if b.Spec.Replicas == nil || s.Sizing.Allocations {
-		s.Demand, s.Sizing.Allocations = int64(b.Status.Demand), false
+		spec.SizeAsReported(b, &s)
 	}
 	return balancer.Decide(s, time.Now())
 }

@@ -60,6 +60,7 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 	}
 
 	made := map[string]copies.Facts{}
+	reader.Key = spec.Key(b.Balancer)
 	for i, target := range spec.Targets(b.Balancer, f.retired) {
 		t := &w.Targets[i]
 		found, err := reader.Read(ctx, b.Namespace, target.ScaleTargetRef, 0)
@@ -90,6 +91,9 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 		}
 		if note != "" {
 			w.Notes = append(w.Notes, t.Name+" "+note+".")
+		}
+		if err := addCapacity(w, file, b.Balancer, i, found); err != nil {
+			return nil, err
 		}
 	}
 	w.Notes = append(w.Notes, f.notes(w, b.Balancer, made)...)
@@ -125,6 +129,8 @@ func observe(w *preview.World, t *balancer.Target, found *targets.Target, stored
 	switch {
 	case status.Memory.UID != found.Object.UID:
 		t.Memory = balancer.TargetMemory{}
+	case status.Reason == targets.ReasonKeyNotFound, status.Reason == targets.ReasonNoCapacity:
+		// The file may mend that.
 	case status.State == v1alpha1.TargetUnknown:
 		t.Access = balancer.Frozen
 		return "cannot be scaled now, and is taken to stay so: " + status.Message

@@ -92,6 +92,9 @@ func (a *app) worlds(ctx context.Context, o planOptions) (worlds []*preview.Worl
 		world := newWorld(b.Balancer, nil)
 		if o.offline {
 			err = checkCopies(b.Balancer, fileWorkload(file, b.Balancer))
+			for i := range world.Targets {
+				err = cmp.Or(err, addCapacity(world, file, b.Balancer, i, nil))
+			}
 		} else {
 			world, err = a.liveWorld(ctx, file, b)
 		}

@@ -54,6 +54,29 @@ spec:
     - {name: b, policyName: proportional, proportions: {targetProportions: {b-spot: 1, b-od: 1}, base: {b-od: 2}}}
 `
 
+// plaza keeps 200 seats free, and prefers the Fleet b.
+const plaza = `apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: plaza}
+spec:
+  targets:
+  - {name: a, scaleTargetRef: {apiVersion: agones.dev/v1, kind: Fleet, name: a}}
+  - {name: b, scaleTargetRef: {apiVersion: agones.dev/v1, kind: Fleet, name: b}}
+  policy: {policyName: priority, priorities: {targetOrder: [b, a]}, fallback: {startupTimeoutSeconds: 60}}
+  sizing: {demand: Counter, key: players, spare: 200}
+`
+
+func fleetOf(name, counters string) string {
+	return "---\napiVersion: agones.dev/v1\nkind: Fleet\nmetadata: {name: " + name + "}\nspec: {template: {spec: {counters: {" + counters + "}}}}\n"
+}
+
+func TestOfflinePlanNeedsTheFleetsOfACounter(t *testing.T) {
+	out, code := offline(t, plaza+fleetOf("a", "players: {}"), "plan -f - --current a=1")
+	if code == 0 || !strings.Contains(out, "spec.targets[1].scaleTargetRef") || !strings.Contains(out, "the file must hold this Fleet") {
+		t.Errorf("exit code %d: %s", code, out)
+	}
+}
+
 func drainOf(spec string) string {
 	return "---\napiVersion: balancer.x-k8s.io/v1alpha1\nkind: PoolDrain\nmetadata: {name: outage}\nspec: {" + spec + "}\n"
 }
@@ -97,6 +120,10 @@ func TestPlanGolden(t *testing.T) {
 		{"a drained group", zones + drainOf("names: [a], durationSeconds: 60"), "--current a-spot=8"},
 		{"a drain of other namespaces", zones + drainOf("names: [a], namespaceSelector: {matchLabels: {env: prod}}"), "--current a-spot=8"},
 		{"a drain with no room", webWith("name: a,", "name: a, maxPercent: 60,", "100", "11") + drainOf("names: [b]"), "--current b=11"},
+		{"a delayed scale-in", webWith("100", "60") + "  sizing: {scaleInDelaySeconds: 300}\n", "--current b=100"},
+		{"larger servers", plaza + fleetOf("a", "players: {capacity: 10}") + fleetOf("b", "players: {capacity: 100}"), "--current a=20"},
+		{"smaller servers on fallback", plaza + fleetOf("a", "players: {capacity: 10}") + fleetOf("b", "players: {}"), "--current b=1 --blocked b"},
+		{"a Fleet without the key", plaza + fleetOf("a", "players: {capacity: 10}") + fleetOf("b", "rooms: {}"), "--current a=20"},
 		{"JSON", webWith("100", "1"), "--current a=1 -o json"},
 	} {
 		out, code := offline(t, c.file, "plan -f - "+c.flags)

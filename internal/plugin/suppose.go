@@ -21,7 +21,7 @@ func suppose(worlds []*preview.World, o planOptions) error {
 				w.Notes = append(w.Notes, "The nodes of "+name+" get a notice, and go once the replicas on them are replaced.")
 				return
 			}
-			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Free: t.Requested}
+			preview.Empty(t)
 			w.Notes = append(w.Notes, "spec.evacuation is not set, so "+name+" loses its replicas when its nodes go.")
 		})
 		if err != nil {

@@ -31,8 +31,11 @@ func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 	}
 	s := b.Status
 	head = append(head, t.field("Replicas", fmt.Sprintf("demand %d, total %d, %d available, %d requested", s.Demand, s.DesiredReplicas, available, requested))...)
+	if key := spec.Key(b); key.Name != "" && s.FreeCapacity != nil {
+		head = append(head, t.field("Capacity", fmt.Sprintf("%s has %d in use and %d free", key, s.Demand, *s.FreeCapacity))...)
+	}
 	if len(spec.Validate(b)) == 0 {
-		d := budgets(b)
+		d := balancer.Decide(spec.Reported(b), b.CreationTimestamp.Time)
 		head = slices.Concat(head, t.policies(b), t.field("Budgets", fmt.Sprintf(
 			"surge %d of %d (ceiling %d), unavailable %d of %d (floor %d)",
 			max(requested-aside-d.Total, 0), d.Ceiling-d.Total, d.Ceiling, max(d.Total-available, 0), d.Total-d.Floor, d.Floor)))
@@ -89,18 +92,6 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 func (t Terminal) field(label, value string) []Line {
 	const indent = 10
 	return t.hang(indent, Span{fmt.Sprintf("%-*s", indent, label), Dim}, Span{Text: value})
-}
-
-// budgets has the decision work out the floor and the ceiling of the total in the status.
-func budgets(b *v1alpha1.Balancer) balancer.Decision {
-	s := spec.Reported(b)
-	d := balancer.Decide(s, b.CreationTimestamp.Time)
-	if total := int64(b.Status.DesiredReplicas); s.Sizing.Allocations && total > d.Total {
-		// The status does not count the waiting claims, but they are what raised the total.
-		s.Claims = total - d.Asked
-		d = balancer.Decide(s, b.CreationTimestamp.Time)
-	}
-	return d
 }
 
 // policies has a line for the Balancer's policy, and for those of its first few groups.

@@ -47,7 +47,12 @@ func Int32(n int64) int32 { return int32(max(0, min(n, balancer.Unlimited))) }
 // Remember stores a decision's memory in a status.
 func Remember(status *v1alpha1.BalancerStatus, m balancer.Memory) {
 	status.DesiredReplicas, status.PausedTotal, status.Progress = Int32(m.Total), Int32(m.PausedTotal), nil
-	status.SurplusReplicas = Int32(m.Surplus)
+	if status.SurplusReplicas, status.ScaleInDelay = Int32(m.Surplus), nil; m.Delay != nil {
+		status.ScaleInDelay = &v1alpha1.ScaleInDelay{Unit: m.Delay.Unit, Asked: m.Delay.Asked}
+		for _, h := range m.Delay.Highs {
+			status.ScaleInDelay.Highs = append(status.ScaleInDelay.Highs, v1alpha1.High{Size: h.Size, EndTime: metav1.NewMicroTime(h.Ended)})
+		}
+	}
 	if p := m.Progress; p != nil {
 		status.Progress = &v1alpha1.Progress{
 			StartTime: metav1.NewMicroTime(p.Started), LastAdvanceTime: metav1.NewMicroTime(p.Advanced),
@@ -63,6 +68,12 @@ func recall(status *v1alpha1.BalancerStatus) *balancer.Memory {
 	m := &balancer.Memory{Total: int64(status.DesiredReplicas), Surplus: int64(status.SurplusReplicas), PausedTotal: int64(status.PausedTotal)}
 	if p := status.Progress; p != nil {
 		m.Progress = &balancer.Progress{Started: p.StartTime.Time, Advanced: p.LastAdvanceTime.Time, Remaining: p.Remaining, Moving: p.Moving}
+	}
+	if d := status.ScaleInDelay; d != nil {
+		m.Delay = &balancer.Delay{Unit: d.Unit, Asked: d.Asked}
+		for _, h := range d.Highs {
+			m.Delay.Highs = append(m.Delay.Highs, balancer.High{Size: h.Size, Ended: h.EndTime.Time})
+		}
 	}
 	return m
 }

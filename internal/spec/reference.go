@@ -62,11 +62,3 @@ func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []
 	}
 	return follow(b)
 }
-
-// Allocations reports whether the Balancer's demand is its occupied game servers.
-func Allocations(b *v1alpha1.Balancer) bool {
-	return b.Spec.Sizing != nil && b.Spec.Sizing.Demand == v1alpha1.DemandAllocations
-}
-
-// Adopts reports whether the Balancer needs a spec.replicas and has none.
-func Adopts(b *v1alpha1.Balancer) bool { return b.Spec.Replicas == nil && !Allocations(b) }

@@ -18,18 +18,11 @@ func Snapshot(b *v1alpha1.Balancer) balancer.Snapshot { return SnapshotOf(b, Tar
 func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapshot {
 	policy := ptr.Deref(b.Spec.Policy, v1alpha1.Policy{})
 	easing := ptr.Deref(policy.Easing, v1alpha1.Easing{})
-	sizing := ptr.Deref(b.Spec.Sizing, v1alpha1.Sizing{})
 	s := balancer.Snapshot{
 		Key:    b.Namespace + "/" + b.Name,
 		Demand: count(b.Spec.Replicas, 0),
 		Paused: b.Spec.Paused,
-		Sizing: balancer.Sizing{
-			Allocations:  Allocations(b),
-			Spare:        amount(sizing.Spare, balancer.Amount{}),
-			Min:          count(sizing.MinReplicas, 0),
-			Max:          count(sizing.MaxReplicas, balancer.Unlimited),
-			MinOnScaleIn: sizing.MinReplicasMode == v1alpha1.MinReplicasOnScaleIn,
-		},
+		Sizing: sizing(b),
 		Easing: balancer.Easing{
 			MaxSurge:         amount(easing.MaxSurge, balancer.Amount{Value: 25, Percent: true}),
 			MaxUnavailable:   amount(easing.MaxUnavailable, balancer.Amount{}),
@@ -39,6 +32,9 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 		Targets: make([]balancer.Target, len(targets)),
 
 		ReplaceElsewhere: b.Spec.Evacuation != nil && b.Spec.Evacuation.ReplaceIn == v1alpha1.ReplaceInOtherTargets,
+	}
+	if s.Sizing.Unit != "" {
+		s.Demand = int64(b.Status.Demand)
 	}
 	rules := Rules(b)
 	for i, r := range rules {
@@ -75,7 +71,7 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 // Reported is the snapshot that a valid Balancer's status describes, for those who cannot read the targets.
 func Reported(b *v1alpha1.Balancer) balancer.Snapshot {
 	s := Snapshot(b)
-	s.Demand = int64(b.Status.Demand)
+	SizeAsReported(b, &s)
 	for i := range s.Targets {
 		t := &s.Targets[i]
 		status := Previous(b, t.Name)

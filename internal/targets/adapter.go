@@ -26,6 +26,8 @@ type adapter struct {
 
 	// trim copies the kind's own fields.
 	trim func(*unstructured.Unstructured, *workload.Object)
+	// template reads what a new replica holds of a key, for a kind that has counters and lists.
+	template func(*unstructured.Unstructured, workload.Key) workload.Tally
 	// facts describes the pod template, for a kind whose releases are followed.
 	facts func(*unstructured.Unstructured) copies.Facts
 	// members says what else to read, or is nil, when the object's status does not say enough.
@@ -39,7 +41,7 @@ type adapter struct {
 	replicas, pods func(workload.Object, Lister) ([]workload.Member, error)
 
 	// specFor is the value to write for an outcome, where that is not simply its request.
-	specFor func(t *Target, o balancer.Outcome, minimum int64) int64
+	specFor func(t *Target, o balancer.Outcome, minimum int64, s balancer.Sizing) int64
 	// suspect names a member that has not started, and whose pod has its name.
 	suspect func([]workload.Member) (kind, name string)
 	// autoscalers are those beside the HPA that can scale the kind.
@@ -87,9 +89,9 @@ func reported(o workload.Object) balancer.Reading {
 }
 
 // SpecFor is the value to write for a decision's outcome.
-func (t *Target) SpecFor(o balancer.Outcome, minimum int64) int64 {
+func (t *Target) SpecFor(o balancer.Outcome, s balancer.Sizing) int64 {
 	if t.adapter.specFor == nil {
 		return o.Requested
 	}
-	return t.adapter.specFor(t, o, minimum)
+	return t.adapter.specFor(t, o, o.Min, s)
 }

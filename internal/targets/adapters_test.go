@@ -24,6 +24,8 @@ func TestFleetWithNoFreeServerIsWrittenAsItsMinimum(t *testing.T) {
 	for _, test := range []struct {
 		requested, minimum int64
 		overflow, retired  bool
+		reserved           int64
+		sizing             balancer.Sizing
 		want               int64
 	}{
 		{requested: 5, want: 5},
@@ -31,9 +33,15 @@ func TestFleetWithNoFreeServerIsWrittenAsItsMinimum(t *testing.T) {
 		{requested: 3, minimum: 2, want: 2},
 		{requested: 3, overflow: true, want: 3},
 		{requested: 3, overflow: true, retired: true, want: 0},
+		{requested: 3, reserved: 1, want: 0},
+		{requested: 3, sizing: balancer.Sizing{ReservedIsSpare: true}, want: 0},
+		{requested: 3, reserved: 1, retired: true, sizing: balancer.Sizing{ReservedIsSpare: true}, want: 3},
+		{requested: 3, sizing: balancer.Sizing{Unit: "players"}, want: 0},
+		{requested: 3, sizing: balancer.Sizing{Unit: "players", MinSpare: 5}, want: 3},
+		{requested: 3, retired: true, sizing: balancer.Sizing{Unit: "players", MinSpare: 5}, want: 0},
 	} {
-		fleet := Target{Object: workload.Object{Overflow: test.overflow}, Reading: balancer.Reading{Occupied: 3}}
-		if got := FleetSpec(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired}, test.minimum); got != test.want {
+		fleet := Target{Object: workload.Object{Overflow: test.overflow}, Reading: balancer.Reading{Occupied: 3, Reserved: test.reserved}}
+		if got := FleetSpec(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired}, test.minimum, test.sizing); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
 	}

@@ -24,8 +24,9 @@ var fleet = adapter{
 		o.Counted, o.Overflow, o.Surge = true, len(overflow) > 0, rolloutSurge(u)
 		o.Distributed = text(u, "spec", "scheduling") == "Distributed"
 	},
-	members: func(workload.Object) *Members { return GameServers },
-	read:    readFleet,
+	template: Template,
+	members:  func(workload.Object) *Members { return GameServers },
+	read:     readFleet,
 	look: func(o workload.Object, list Lister, _ time.Time) (int64, error) {
 		servers, err := list(GameServers)
 		r := readFleet(o, servers)
@@ -43,9 +44,9 @@ var fleet = adapter{
 
 // GameServers are a Fleet's members.
 var GameServers = &Members{
-	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer,
+	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer, tally: serverTally,
 	urgent: func(old, updated workload.Member) bool {
-		return old.Occupied != updated.Occupied || old.Gone != updated.Gone
+		return old.Occupied != updated.Occupied || old.Reserved != updated.Reserved || old.Gone != updated.Gone
 	},
 }
 
@@ -79,6 +80,7 @@ func trimGameServer(u *unstructured.Unstructured) workload.Member {
 		Refused:   state == agones.Error,
 		Ready:     occupied || state == agones.Ready,
 		Occupied:  occupied,
+		Reserved:  state == agones.Reserved,
 		Set:       labels[agones.SetLabel],
 		Created:   u.GetCreationTimestamp().Unix(),
 		Claim:     types.UID(labels[v1alpha1.ClaimLabel]),
@@ -98,7 +100,9 @@ func readFleet(o workload.Object, servers []workload.Member) (r balancer.Reading
 		case s.Gone:
 			continue
 		case s.Occupied:
-			r.Occupied++
+			if r.Occupied++; s.Reserved {
+				r.Reserved++
+			}
 		case s.Set != newest.Set:
 			r.Outdated++
 		}
@@ -121,11 +125,12 @@ func readFleet(o workload.Object, servers []workload.Member) (r balancer.Reading
 	return r
 }
 
-// FleetSpec writes a Fleet that should hold no free server as its minimum, so that
-// Agones does not replace a session that ends. With allocationOverflow that would
-// tell games to wind down, so there it is done only to a Fleet that is being drained.
-func FleetSpec(t *Target, o balancer.Outcome, minimum int64) int64 {
-	if o.Requested > t.Reading.Occupied || t.Object.Overflow && !o.Retired {
+// FleetSpec writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a
+// session that ends. But Agones then also deletes a server that returns to Ready, which must not be one that
+// holds the spare, and with allocationOverflow it tells games to wind down. Those wait for the Fleet to be drained.
+func FleetSpec(t *Target, o balancer.Outcome, minimum int64, s balancer.Sizing) int64 {
+	spareInSessions := s.Unit != "" && (s.Spare.Value > 0 || s.MinSpare > 0)
+	if o.Requested > t.Reading.Occupied || s.ReservedIsSpare && t.Reading.Reserved > 0 || (t.Object.Overflow || spareInSessions) && !o.Retired {
 		return o.Requested
 	}
 	return min(minimum, o.Requested)

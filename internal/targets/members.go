@@ -21,6 +21,8 @@ import (
 type Members struct {
 	resource schema.GroupVersionResource
 	trim     func(*unstructured.Unstructured) workload.Member
+	// tally, if set, reads what one holds of a key.
+	tally func(*unstructured.Unstructured, workload.Key) workload.Tally
 	// urgent, if set, picks out the changes that cannot wait to be batched.
 	urgent func(old, updated workload.Member) bool
 	// label, if set, is on every such object and holds its target's name. Otherwise the target's selector finds them.
@@ -56,6 +58,14 @@ func (t *Target) lister(ctx context.Context, session *watch.Session) Lister {
 		if m.label != "" {
 			source.Labels, topic = m.label, t.name
 			source.Trim = func(u *unstructured.Unstructured) (workload.Member, string) { return m.trim(u), u.GetLabels()[m.label] }
+		}
+		if plain, key := source.Trim, t.reader.Key; m.tally != nil && key.Name != "" {
+			source.Query = t.keyed(source.Query)
+			source.Trim = func(u *unstructured.Unstructured) (workload.Member, string) {
+				member, topic := plain(u)
+				member.Tally = m.tally(u, key)
+				return member, topic
+			}
 		}
 		return watch.Read(ctx, session, t.reader.Client, source, t.namespace, topic)
 	}

@@ -21,14 +21,21 @@ type trimmed struct {
 }
 
 func (t *Target) source() watch.Source[trimmed] {
-	return watch.Source[trimmed]{Query: watch.Query{Purpose: "targets", Resource: t.resource}, Trim: t.adapter.keep, Also: originTopics, Urgent: urgent}
+	return watch.Source[trimmed]{
+		Query: t.keyed(watch.Query{Purpose: "targets", Resource: t.resource}), Trim: t.adapter.keep(t.reader.Key), Also: originTopics, Urgent: urgent,
+	}
 }
 
-func (a *adapter) keep(u *unstructured.Unstructured) (kept trimmed, name string) {
-	if kept.object, name = a.object(u); a.facts != nil {
-		kept.facts = a.facts(u)
+func (a *adapter) keep(key workload.Key) func(*unstructured.Unstructured) (trimmed, string) {
+	return func(u *unstructured.Unstructured) (kept trimmed, name string) {
+		if kept.object, name = a.object(u); a.facts != nil {
+			kept.facts = a.facts(u)
+		}
+		if a.template != nil && key.Name != "" {
+			kept.object.Template = a.template(u, key)
+		}
+		return kept, name
 	}
-	return kept, name
 }
 
 // urgent picks out the arrival that completes a step, the first loss, which

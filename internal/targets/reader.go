@@ -39,6 +39,8 @@ type Reader struct {
 	Mapper meta.RESTMapper
 	// Session, if set, serves reads from watches. Without it each goes to the API server.
 	Session *watch.Session
+	// Key, if set, is read of Fleets and their game servers.
+	Key workload.Key
 	// catalog is nil in a Reader that goes by the objects alone.
 	catalog *catalog
 }
@@ -74,6 +76,8 @@ type Target struct {
 	// doomed names the evacuating replicas that are ready, and refusal says why a replica will not start.
 	doomed  []string
 	refusal v1alpha1.Cause
+	// leaving names the evacuating replicas, and the occupied ones on leaving nodes that have capacity free.
+	leaving map[string]bool
 }
 
 // New makes a target of an object that has been read elsewhere. It cannot be scaled or explained.
@@ -135,7 +139,7 @@ func (t *Target) get(ctx context.Context) error {
 	case err != nil:
 		return t.failure(err)
 	default:
-		kept, _ := t.adapter.keep(u)
+		kept, _ := t.adapter.keep(t.reader.Key)(u)
 		t.Object, t.Facts = kept.object, kept.facts
 		if err := t.countOmitted(ctx, u); err != nil || t.adapter.direct {
 			return err

@@ -23,6 +23,8 @@ type Survey struct {
 	// doomed names those of them that are ready.
 	doomed   []string
 	unbarred bool
+	// leaving is as in a Target.
+	leaving map[string]bool
 
 	// StayUp is how long a replica must stay up to count, while some crash.
 	StayUp time.Duration
@@ -41,16 +43,17 @@ func (t *Target) HasReplicas() bool {
 func (t *Target) Survey(list Lister, now time.Time) (*Survey, error) {
 	replicas, err := t.adapter.replicas(t.Object, t.noting(list))
 	replicas = slices.DeleteFunc(replicas, func(m workload.Member) bool { return m.Gone })
-	return &Survey{now: now, replicas: replicas, stayUpOf: func(workload.Member) int64 { return 0 }}, err
+	return &Survey{now: now, replicas: replicas, leaving: map[string]bool{}, stayUpOf: func(workload.Member) int64 { return 0 }}, err
 }
 
 func allPods(_ workload.Object, list Lister) ([]workload.Member, error) { return list(Pods) }
 
-// FindEvacuating sets aside the replicas on leaving nodes. An occupied one cannot be replaced, and stays.
+// FindEvacuating sets aside the replicas on leaving nodes. An occupied one cannot be replaced, and stays,
+// but its free capacity is no longer relied on.
 func (s *Survey) FindEvacuating(e *v1alpha1.Evacuation, lookUp func(name string) (nodes.Node, error)) error {
 	known, leaving := map[string]nodes.Node{}, map[string]int32{}
 	for _, m := range s.replicas {
-		if _, seen := known[m.Node]; !seen && m.Node != "" && !m.Occupied {
+		if _, seen := known[m.Node]; !seen && m.Node != "" && (!m.Occupied || m.Tally.Free > 0) {
 			node, err := lookUp(m.Node)
 			if err != nil {
 				return err
@@ -60,7 +63,10 @@ func (s *Survey) FindEvacuating(e *v1alpha1.Evacuation, lookUp func(name string)
 	}
 	s.replicas = slices.DeleteFunc(s.replicas, func(m workload.Member) bool {
 		node := known[m.Node]
-		if m.Occupied || node.Leaving(e) == "" {
+		if node.Leaving(e) == "" {
+			return false
+		}
+		if s.leaving[m.Name] = true; m.Occupied {
 			return false
 		}
 		leaving[m.Node]++
@@ -79,7 +85,7 @@ func (s *Survey) FindEvacuating(e *v1alpha1.Evacuation, lookUp func(name string)
 
 // Amend puts the findings in the reading of the surveyed target, or of a later copy of it.
 func (s *Survey) Amend(t *Target) {
-	if s.Evacuating == 0 && s.StayUp == 0 {
+	if t.leaving = s.leaving; s.Evacuating == 0 && s.StayUp == 0 {
 		return
 	}
 	r := &t.Reading

@@ -41,6 +41,8 @@ type Object struct {
 	FirstOrdinal int64
 	// Distributed and Overflow are a Fleet's scheduling, and whether it has allocationOverflow.
 	Distributed, Overflow bool
+	// Template is what a Fleet's new game servers start with.
+	Template Tally
 }
 
 // Member is a trimmed pod, game server or ReplicaSet.
@@ -56,7 +58,9 @@ type Member struct {
 	Ready bool
 	// ReadySince is when a pod became ready, in Unix seconds.
 	ReadySince int64
-	Occupied   bool
+	// Occupied is set for a game server that is Allocated or Reserved.
+	Occupied, Reserved bool
+	Tally              Tally
 	// Node is where it runs. Tolerates is the keys of the NoSchedule taints that it tolerates, joined by spaces.
 	Node, Tolerates string
 	// Unschedulable is since when a pod has had no node, in Unix seconds, or 0.

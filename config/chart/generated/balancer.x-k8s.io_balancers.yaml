@@ -499,7 +499,7 @@ spec:
                   replicas is the demand. An HPA, KEDA or a person owns it. When it is left
                   out, the controller sets it to the demand it last saw, or for a new
                   Balancer to what the targets already run. It is ignored when
-                  sizing.demand is Allocations.
+                  sizing.demand is Allocations, Counter or List.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
@@ -509,7 +509,7 @@ spec:
                   selector matches the pods of all targets, and no others. It is published
                   on /scale, where an HPA reads it, and may be 64 KiB long. With workloadRef
                   it defaults to the workload's. Otherwise it is required, unless
-                  sizing.demand is Allocations.
+                  sizing.demand is Allocations, Counter or List.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -562,11 +562,20 @@ spec:
                   demand:
                     default: Replicas
                     description: |-
-                      demand is Replicas, for spec.replicas, or Allocations, for the Allocated
-                      and Reserved game servers of all targets, which must then be Fleets.
+                      demand is Replicas, for spec.replicas. The others need every target to be
+                      a Fleet. Allocations counts the Allocated and Reserved game servers. Counter
+                      and List add up the counts, or the lengths, of key on all game servers.
                     enum:
                     - Replicas
                     - Allocations
+                    - Counter
+                    - List
+                    type: string
+                  key:
+                    description: key names the counter or the list. Every Fleet's
+                      template must have it.
+                    maxLength: 253
+                    minLength: 1
                     type: string
                   maxReplicas:
                     description: |-
@@ -597,13 +606,43 @@ spec:
                     - Always
                     - OnScaleIn
                     type: string
+                  minSpare:
+                    description: minSpare is the least that the spare may be, in the
+                      same units. It is of use with a percent.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: type(self) == int
+                  reserved:
+                    description: |-
+                      reserved is what a Reserved game server counts as: Demand, the default,
+                      or Spare, which makes it part of the buffer as for a FleetAutoscaler.
+                    enum:
+                    - Demand
+                    - Spare
+                    type: string
+                  scaleInDelaySeconds:
+                    description: |-
+                      scaleInDelaySeconds keeps the total at the highest that was asked for in
+                      this long. Growth is never delayed, and neither is a lower maximum.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be a whole number
+                      rule: type(self) == int
                   spare:
                     anyOf:
                     - type: integer
                     - type: string
                     description: |-
                       spare is how many replicas run beyond the demand: a count, or a percent
-                      of the total below 100%. With Allocations a percent keeps at least one.
+                      of the total below 100%. With Counter or List it is free capacity, in the
+                      key's units. Unless demand is Replicas, a percent keeps at least one.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -617,6 +656,14 @@ spec:
                   message: minReplicas must not be above maxReplicas
                   rule: 'has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas
                     <= self.maxReplicas : true'
+                - fieldPath: .key
+                  message: key is required when demand is Counter or List, and not
+                    allowed otherwise
+                  rule: has(self.key) == (self.demand in ['Counter', 'List'])
+                - fieldPath: .reserved
+                  message: Spare needs a demand of Allocations, Counter or List
+                  rule: '!has(self.reserved) || self.reserved == ''Demand'' || self.demand
+                    != ''Replicas'''
               targets:
                 description: |-
                   targets are the objects that run the replicas, all in the Balancer's
@@ -860,17 +907,16 @@ spec:
               rule: has(self.policy) || size(self.targets) <= 1
             - fieldPath: .selector
               message: a selector is required unless workloadRef is set or sizing.demand
-                is Allocations
+                is Allocations, Counter or List
               reason: FieldValueRequired
               rule: has(self.selector) || has(self.workloadRef) || (has(self.sizing)
-                && self.sizing.demand == 'Allocations')
+                && self.sizing.demand != 'Replicas')
             - fieldPath: .sizing.demand
-              message: Allocations counts occupied game servers, so every target must
-                be an agones.dev Fleet
-              rule: '!has(self.sizing) || self.sizing.demand != ''Allocations'' ||
-                !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef)
-                && t.scaleTargetRef.kind == ''Fleet'' && has(t.scaleTargetRef.apiVersion)
-                && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))'
+              message: Allocations, Counter and List are read from game servers, so
+                every target must be an agones.dev Fleet
+              rule: '!has(self.sizing) || self.sizing.demand == ''Replicas'' || !has(self.workloadRef)
+                && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind
+                == ''Fleet'' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))'
             - fieldPath: .policy.priorities.targetOrder
               message: 'names an unknown target or group: each entry must be the name
                 of one of spec.targets or spec.policy.groups'
@@ -998,13 +1044,20 @@ spec:
                 format: int32
                 type: integer
               demand:
-                description: demand is spec.replicas, or with Allocations the occupied
-                  game servers.
+                description: |-
+                  demand is spec.replicas, or with Allocations the occupied game servers. With
+                  Counter or List it is the sum over all game servers, and up to 30 s old.
                 format: int32
                 type: integer
               desiredReplicas:
                 description: 'desiredReplicas is the total: the demand after sizing
                   and the targets'' bounds.'
+                format: int32
+                type: integer
+              freeCapacity:
+                description: |-
+                  freeCapacity is, with Counter or List, how much more the available game
+                  servers can hold. It is up to 30 s old.
                 format: int32
                 type: integer
               nextWindowTime:
@@ -1053,6 +1106,42 @@ spec:
                 description: replicas is how many replicas exist across the targets.
                 format: int32
                 type: integer
+              scaleInDelay:
+                description: scaleInDelay is set with sizing.scaleInDelaySeconds.
+                properties:
+                  asked:
+                    description: asked is the size that is asked for now.
+                    format: int64
+                    type: integer
+                  highs:
+                    description: highs are the larger sizes that were asked for within
+                      the delay, the largest first.
+                    items:
+                      description: High is a size that is no longer asked for.
+                      properties:
+                        endTime:
+                          description: endTime is when it was last asked for.
+                          format: date-time
+                          type: string
+                        size:
+                          description: size is how large it was.
+                          format: int64
+                          type: integer
+                      required:
+                      - endTime
+                      - size
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unit:
+                    description: unit is the counter or the list whose capacity the
+                      sizes are. Left out, they are replicas.
+                    maxLength: 300
+                    type: string
+                required:
+                - asked
+                type: object
               scaleReplicas:
                 description: |-
                   scaleReplicas is the spec.replicas last observed. /scale reports it as the

@@ -9,6 +9,7 @@ spec:
     scaleTargetRef: {apiVersion: agones.dev/v1, kind: Fleet, name: lobby}
   sizing:
     demand: Allocations
+    reserved: Spare
     spare: 2
     minReplicas: 3
     maxReplicas: 20

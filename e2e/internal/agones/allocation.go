@@ -1,6 +1,7 @@
 package agones
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -53,13 +54,13 @@ func reply[T any](w http.ResponseWriter, code int, body *T) {
 	_ = json.NewEncoder(w).Encode(body) // A caller that has gone cannot be told.
 }
 
-// allocate takes a Ready server for the first selector that has one. It reads a cache, so it may
+// allocate takes a server for the first selector that has one. It reads a cache, so it may
 // answer UnAllocated just after the caller saw a server become Ready.
 func (a *standIn) allocate(ctx context.Context, request *allocation) error {
 	a.allocating.Lock()
 	defer a.allocating.Unlock()
 	for _, wanted := range request.Spec.Selectors {
-		selector, err := metav1.LabelSelectorAsSelector(&wanted)
+		selector, err := metav1.LabelSelectorAsSelector(&wanted.LabelSelector)
 		if err != nil {
 			return err
 		}
@@ -69,12 +70,13 @@ func (a *standIn) allocate(ctx context.Context, request *allocation) error {
 		}
 		for i := range servers.Items {
 			server := &servers.Items[i]
-			if server.gone() || server.Status.State != Ready {
+			if server.gone() || server.Status.State != cmp.Or(wanted.State, Ready) {
 				continue
 			}
-			err := change(ctx, a.live, server, func() {
+			err := change(ctx, client.WithFieldOwner(a.live, "extensions"), server, func() {
 				maps.Copy(server.Labels, request.Spec.Metadata.Labels)
 				metav1.SetMetaDataAnnotation(&server.ObjectMeta, allocatedAnnotation, time.Now().Format(time.RFC3339Nano))
+				maps.Copy(server.Annotations, request.Spec.Metadata.Annotations)
 				server.Status.State = Allocated
 			})
 			if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {

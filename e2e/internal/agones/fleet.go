@@ -95,7 +95,7 @@ func newServer(fleet *Fleet) *GameServer {
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(fleet, coreGroup.WithKind("Fleet"))},
 		},
 		Spec:   fleet.Spec.Template.Spec,
-		Status: serverStatus{State: Creating},
+		Status: serverStatus{State: Creating, Tallies: fleet.Spec.Template.Spec.Tallies},
 	}
 }
 

@@ -3,6 +3,7 @@ package agones
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -122,12 +123,25 @@ func (g *Games) Create(fleet *Fleet) {
 // without a claim, and returns its name. It asks again until it gets one.
 func (g *Games) Allocate(fleets ...string) string {
 	g.t.Helper()
+	var selectors []selector
+	for _, fleet := range fleets {
+		selectors = append(selectors, selector{LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{FleetLabel: fleet}}})
+	}
+	return g.allocate(selectors...)
+}
+
+// Join allocates a Fleet's Allocated server once more, as a matchmaker does to add a player to a session.
+func (g *Games) Join(fleet string) string {
+	g.t.Helper()
+	return g.allocate(selector{metav1.LabelSelector{MatchLabels: map[string]string{FleetLabel: fleet}}, Allocated})
+}
+
+func (g *Games) allocate(selectors ...selector) string {
+	g.t.Helper()
 	var request *allocation
 	must(g.t, wait.PollUntilContextTimeout(g.t.Context(), 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
 		request = &allocation{ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace}}
-		for _, fleet := range fleets {
-			request.Spec.Selectors = append(request.Spec.Selectors, metav1.LabelSelector{MatchLabels: map[string]string{FleetLabel: fleet}})
-		}
+		request.Spec.Selectors = selectors
 		err := g.client.Create(ctx, request)
 		return request.Status.State == Allocated, err
 	}))
@@ -138,7 +152,24 @@ func (g *Games) Allocate(fleets ...string) string {
 // RequestReady offers the server again, Reserved sets it aside.
 func (g *Games) Set(name string, state State) {
 	g.t.Helper()
+	must(g.t, g.patchStatus(name, fmt.Sprintf(`{"state":%q}`, state)))
+}
+
+// Count sets a server's counter, as its game does through the SDK. It may be called from any goroutine.
+func (g *Games) Count(name, key string, count int) error {
+	return g.patchStatus(name, fmt.Sprintf(`{"counters":{%q:{"count":%d}}}`, key, count))
+}
+
+// Fill gives a server's list that many values.
+func (g *Games) Fill(name, key string, length int) error {
+	values := make([]string, length)
+	for i := range values {
+		values[i] = fmt.Sprintf(`"%d"`, i)
+	}
+	return g.patchStatus(name, fmt.Sprintf(`{"lists":{%q:{"values":[%s]}}}`, key, strings.Join(values, ",")))
+}
+
+func (g *Games) patchStatus(name, status string) error {
 	server := &GameServer{ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace, Name: name}}
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"state":%q}}`, state))
-	must(g.t, g.client.Patch(g.t.Context(), server, patch))
+	return g.client.Patch(g.t.Context(), server, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
 }

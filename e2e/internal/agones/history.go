@@ -81,18 +81,39 @@ func (h History) Census() string {
 
 // Fewest returns the lowest number of servers that were in a state at one time.
 func (h History) Fewest(state State) int {
-	fewest := len(History{servers: h.servers[:h.firstServer]}.Servers(state))
-	count := fewest
-	h.replay(func(before, after *GameServer) {
-		if before != nil && before.Status.State == state {
-			count--
+	return h.least(func(s *GameServer) int {
+		if s.Status.State == state {
+			return 1
 		}
-		if after != nil && after.Status.State == state {
-			count++
-		}
-		fewest = min(fewest, count)
+		return 0
 	})
-	return fewest
+}
+
+// LeastFree returns the least that a counter had free at one time, over the Ready and the Allocated servers.
+func (h History) LeastFree(key string) int {
+	return h.least(func(s *GameServer) int {
+		if c := s.Status.Counters[key]; s.Status.State == Ready || s.Status.State == Allocated {
+			return int(c.Capacity - c.Count)
+		}
+		return 0
+	})
+}
+
+func (h History) least(worth func(*GameServer) int) (least int) {
+	for _, server := range (History{servers: h.servers[:h.firstServer]}).Servers() {
+		least += worth(server)
+	}
+	sum := least
+	h.replay(func(before, after *GameServer) {
+		if before != nil {
+			sum -= worth(before)
+		}
+		if after != nil {
+			sum += worth(after)
+		}
+		least = min(least, sum)
+	})
+	return least
 }
 
 // Created returns the names of the servers that appeared in a Fleet.

@@ -62,7 +62,8 @@ func Installed(t *testing.T, cfg *rest.Config) bool {
 // The API server must run on this machine.
 func Start(t *testing.T, cfg *rest.Config) {
 	t.Helper()
-	a := &standIn{live: newClient(t, cfg)}
+	// As in Agones, the controller, the allocator and the games each write under a name of their own.
+	a := &standIn{live: client.WithFieldOwner(newClient(t, cfg), "controller")}
 	// The stand-in outlives t.Context, which ends before the clean-ups of the test's namespaces.
 	ctx, stop := context.WithCancel(context.Background())
 	api := httptest.NewTLSServer(a.allocationAPI(ctx))

@@ -69,7 +69,7 @@ func (a *standIn) readAddress(ctx context.Context, server *GameServer) error {
 	if err := a.live.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node); err != nil {
 		return err
 	}
-	status := serverStatus{State: Scheduled, NodeName: node.Name}
+	status := serverStatus{State: Scheduled, NodeName: node.Name, Tallies: server.Status.Tallies}
 	for _, address := range node.Status.Addresses {
 		if address.Type == corev1.NodeInternalIP {
 			status.Address = address.Address

@@ -92,7 +92,13 @@ func fleetAfter(delay time.Duration) handler.EventHandler {
 	}
 	return handler.Funcs{
 		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { add(e.Object, q) },
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { add(e.ObjectNew, q) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+			// Counts change often, and no size depends on them.
+			was, _ := e.ObjectOld.(*GameServer)
+			if is, ok := e.ObjectNew.(*GameServer); !ok || was.Status.State != is.Status.State || is.gone() {
+				add(e.ObjectNew, q)
+			}
+		},
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { add(e.Object, q) },
 	}
 }

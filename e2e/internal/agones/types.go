@@ -63,9 +63,28 @@ type FleetSpec struct {
 	Template           serverTemplate `json:"template"`
 }
 
-// Stamp is the labels to put on a server.
+// Stamp is the metadata to put on a server.
 type Stamp struct {
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Tallies are a server's counters and lists.
+type Tallies struct {
+	Counters map[string]Counter `json:"counters,omitempty"`
+	Lists    map[string]List    `json:"lists,omitempty"`
+}
+
+// Counter counts up to its capacity.
+type Counter struct {
+	Count    int64 `json:"count"`
+	Capacity int64 `json:"capacity"`
+}
+
+// List holds values up to its capacity.
+type List struct {
+	Values   []string `json:"values,omitempty"`
+	Capacity int64    `json:"capacity"`
 }
 
 type serverTemplate struct {
@@ -91,6 +110,7 @@ type GameServer struct {
 }
 
 type serverSpec struct {
+	Tallies  `json:",inline"`
 	Ports    []portSpec             `json:"ports,omitempty"`
 	Template corev1.PodTemplateSpec `json:"template"`
 }
@@ -101,6 +121,7 @@ type portSpec struct {
 }
 
 type serverStatus struct {
+	Tallies  `json:",inline"`
 	State    State  `json:"state"`
 	NodeName string `json:"nodeName,omitempty"`
 	Address  string `json:"address,omitempty"`
@@ -143,10 +164,16 @@ type allocation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Selectors []metav1.LabelSelector `json:"selectors"`
-		Metadata  Stamp                  `json:"metadata,omitzero"`
+		Selectors []selector `json:"selectors"`
+		Metadata  Stamp      `json:"metadata,omitzero"`
 	} `json:"spec"`
 	Status allocationStatus `json:"status,omitzero"`
+}
+
+type selector struct {
+	metav1.LabelSelector `json:",inline"`
+	// State is Ready if it is left out.
+	State State `json:"gameServerState,omitempty"`
 }
 
 type allocationStatus struct {

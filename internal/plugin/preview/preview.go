@@ -13,7 +13,10 @@ import (
 // mostDecisions bounds the work, whatever the numbers of replicas.
 const mostDecisions = 2000
 
-const lateFallback = "The progress deadline passes before the fallback acts, so Stalled is reported meanwhile."
+const (
+	lateFallback   = "The progress deadline passes before the fallback acts, so Stalled is reported meanwhile."
+	delayedScaleIn = "The total falls only after sizing.scaleInDelaySeconds."
+)
 
 // Outcome says how a plan ends.
 type Outcome string
@@ -58,7 +61,7 @@ type Target struct {
 // Write changes one target's request. The writes of one step go out together.
 type Write struct {
 	Step int `json:"step"`
-	// WaitSeconds is how long the controller first waits, for a fallback timer or for a window.
+	// WaitSeconds is how long the controller first waits, for a fallback timer, a window or the scale-in delay.
 	WaitSeconds int64           `json:"waitSeconds,omitempty"`
 	Target      string          `json:"target"`
 	From        int64           `json:"from"`
@@ -112,6 +115,10 @@ func Run(w World, now time.Time) Plan {
 		until := d.Wake
 		switch {
 		case !until.IsZero() && w.timerRunning():
+		case !d.DelayedUntil.IsZero():
+			if !slices.Contains(p.Notes, delayedScaleIn) {
+				p.Notes = append(p.Notes, delayedScaleIn)
+			}
 		case d.Deferred > 0:
 			until, w.OutsideWindow = w.Window.Until, false
 			p.Notes = append(p.Notes, fmt.Sprintf("%d replicas wait to move until a window opens at %s.", d.Deferred, until.Format(time.RFC3339)))
@@ -154,6 +161,9 @@ func (p *Plan) finish(w *World) {
 func (p *Plan) conclude(w *World, d *balancer.Decision) {
 	p.finish(w)
 	p.Demand, p.Total, p.Floor, p.Ceiling = d.Demand, d.Total, d.Floor, d.Ceiling
+	if w.Sizing.Unit != "" {
+		p.Notes = append(p.Notes, fmt.Sprintf("The demand is what the game servers hold. At the end they have room for %d more.", d.Free))
+	}
 	if d.Total < d.Asked {
 		p.Notes = append(p.Notes, fmt.Sprintf("A maximum holds the total at %d, below the %d asked for.", d.Total, d.Asked))
 	} else if d.Held {

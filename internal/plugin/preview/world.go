@@ -27,8 +27,15 @@ type World struct {
 
 // Lose takes away all of a target's replicas, and leaves it with no nodes.
 func (w *World) Lose(t *balancer.Target) {
-	t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Free: t.Requested}
+	Empty(t)
 	w.Starve(t)
+}
+
+// Empty takes away all of a target's replicas, and whatever they held.
+func Empty(t *balancer.Target) {
+	if t.Reading = (balancer.Reading{Requested: t.Requested, Existing: t.Requested, Free: t.Requested}); t.Capacity != nil {
+		t.Capacity = &balancer.Capacity{Size: t.Capacity.Size, Fresh: t.Capacity.Fresh}
+	}
 }
 
 // Starve leaves a target with no node for any further replica.
@@ -88,7 +95,7 @@ func (w *World) startReplicas() (started bool) {
 		if t.Access == balancer.Managed && !slices.Contains(w.Failing, t.Name) {
 			started = started || t.Available < t.Requested
 			evacuating := t.Evacuating
-			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Available: t.Requested, Occupied: t.Occupied}
+			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Available: t.Requested, Occupied: t.Occupied, Reserved: t.Reserved}
 			Warn(t, evacuating)
 		}
 	}

@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/agones"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+)
+
+// The stand-in has no rolling updates, and no policy but a Buffer of a count.
+var realAgonesScenarios = map[string]func(*arena){
+	"Rollout":                fleetRollout,
+	"RolloutStuck":           fleetRolloutStuck,
+	"RolloutMatchEnds":       fleetRolloutMatchEnds,
+	"RolloutOfCapacity":      fleetRolloutOfCapacity,
+	"BesideAFleetAutoscaler": fleetBesideAutoscaler,
+}
+
+func (a *arena) release(fleet string) {
+	a.Helper()
+	a.kubectl("patch", "fleet", fleet, "--type=merge", `--patch={"spec":{"template":{"metadata":{"labels":{"build":"2"}}}}}`)
+}
+
+// A new template replaces the free servers while matches go on, and the buffer still follows them.
+func fleetRollout(a *arena) {
+	a.fleet("spot", fixture.Unlimited)
+	a.fleet("cloud", fixture.Unlimited)
+	b := fleetBalancer("4", "spot", "cloud")
+	// A healthy server must not miss the timeout only because the machine is busy.
+	b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: int64(patience / time.Second)}
+	a.create(b)
+	old := []string{a.Allocate("spot"), a.Allocate("spot")}
+	before := a.awaitServers("spot: 2 Allocated, 4 Ready")
+	a.release("spot")
+	a.eventually(func() error {
+		if replaced := a.History().Since(before).Removed(agones.Ready); len(replaced) < 4 {
+			return fmt.Errorf("want 4 Ready servers replaced, have %v", replaced)
+		}
+		return nil
+	})
+	a.stays(calm, a.hasServers("spot: 2 Allocated, 4 Ready"))
+	a.expectCount(0, "servers created in the other Fleet", a.History().Created("cloud"))
+
+	a.Allocate("spot")
+	a.Set(old[0], agones.Shutdown)
+	a.stays(calm, a.hasServers("spot: 2 Allocated, 4 Ready"))
+	swap := a.History()
+	a.editSpec(`{"policy":{"priorities":{"targetOrder":["cloud","spot"]}}}`)
+	a.stays(calm, a.hasServers("cloud: 4 Ready; spot: 2 Allocated"))
+	a.expectFree(4, swap)
+	a.editSpec(`{"policy":{"priorities":{"targetOrder":["spot","cloud"]}}}`)
+	a.stays(calm, a.hasServers("spot: 2 Allocated, 4 Ready"))
+	a.expectFree(4, swap)
+}
+
+// A Fleet in mid-rollout with no Ready server keeps its old stuck servers, whatever its size. The fallback works around them.
+func fleetRolloutStuck(a *arena) {
+	spot := a.fleet("spot", 0, func(f *agones.Fleet) { f.Spec.Replicas = 4 })
+	a.fleet("cloud", fixture.Unlimited)
+	a.awaitServers("spot: 4 Starting")
+	a.release("spot")
+	a.awaitServers("spot: 5 Starting")
+	a.create(fallingBack(fleetBalancer("4", "spot", "cloud")))
+	a.eventually(a.hasSize("spot", 1))
+	a.eventually(a.hasCondition(v1alpha1.ConditionReady, true))
+	a.stays(calm, a.hasServers("cloud: 4 Ready; spot: 5 Starting"))
+
+	fallen := a.History()
+	a.must(spot.Add(a.ctx, fixture.Unlimited))
+	a.stays(calm, a.hasServers("spot: 4 Ready"))
+	a.Logf("the fewest Ready servers during the return: %d", a.History().Since(fallen).Fewest(agones.Ready))
+}
+
+// In such a Fleet an ended match is replaced from the old template, though the size is 0. The replacement goes once it is Ready.
+func fleetRolloutMatchEnds(a *arena) {
+	a.fleet("spot", fixture.Unlimited)
+	a.create(fleetBalancer("1", "spot"))
+	first := a.Allocate("spot")
+	a.awaitServers("spot: 1 Allocated, 1 Ready")
+	a.Hold("spot")
+	a.Allocate("spot")
+	a.awaitServers("spot: 2 Allocated, 1 Scheduled")
+	a.release("spot")
+	a.stays(calm, a.hasServers("spot: 2 Allocated, 2 Scheduled"))
+	a.editSpec(`{"sizing":{"spare":0}}`)
+	a.eventually(a.hasSize("spot", 0))
+	a.stays(calm, a.hasServers("spot: 2 Allocated, 1 Scheduled"))
+
+	a.Set(first, agones.Shutdown)
+	a.stays(calm, a.hasServers("spot: 1 Allocated, 2 Scheduled"))
+	a.must(a.hasCondition(v1alpha1.ConditionReady, true)())
+	a.Release("spot")
+	a.stays(calm, a.hasServers("spot: 1 Allocated"))
+}
+
+// The size follows a new template whose servers hold more.
+func fleetRolloutOfCapacity(a *arena) {
+	a.fleet("spot", fixture.Unlimited, seating(10))
+	a.create(counterBalancer("40", "spot"))
+	a.awaitServers("spot: 4 Ready")
+	a.kubectl("patch", "fleet", "spot", "--type=merge", `--patch={"spec":{"template":{"spec":{"counters":{"players":{"capacity":20}}}}}}`)
+	a.stays(calm, a.hasServers("spot: 2 Ready"))
+	a.eventually(a.hasCounts(0, 40))
+}
+
+// Two like Fleets get the same players. A FleetAutoscaler sizes one, and a Balancer the other.
+func fleetBesideAutoscaler(a *arena) {
+	a.fleet("ours", fixture.Unlimited, seating(10))
+	a.fleet("theirs", fixture.Unlimited, seating(10))
+	a.create(counterBalancer("25", "ours"))
+	a.apply(`{apiVersion: autoscaling.agones.dev/v1, kind: FleetAutoscaler, metadata: {name: theirs}, spec: {fleetName: theirs,
+  policy: {type: Counter, counter: {key: players, bufferSize: 25, maxCapacity: 1000}}, sync: {type: FixedInterval, fixedInterval: {seconds: 2}}}}`)
+	servers := [][]string{{a.Allocate("ours"), a.Allocate("ours")}, {a.Allocate("theirs"), a.Allocate("theirs")}}
+	for _, step := range []struct{ first, second, ready int }{{0, 0, 1}, {5, 1, 2}, {10, 10, 3}, {10, 5, 2}, {3, 2, 1}} {
+		for _, pair := range servers {
+			a.must(a.Count(pair[0], "players", step.first))
+			a.must(a.Count(pair[1], "players", step.second))
+		}
+		a.stays(calm, a.hasServers(fmt.Sprintf("ours: 2 Allocated, %d Ready; theirs: 2 Allocated, %[1]d Ready", step.ready)))
+	}
+}

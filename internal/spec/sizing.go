@@ -1,0 +1,49 @@
+package spec
+
+import (
+	"k8s.io/utils/ptr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/workload"
+)
+
+// Allocations reports whether the Balancer's demand is read from its game servers.
+func Allocations(b *v1alpha1.Balancer) bool {
+	return b.Spec.Sizing != nil && b.Spec.Sizing.Demand == v1alpha1.DemandAllocations || Key(b).Name != ""
+}
+
+// Key is the counter or the list that makes the demand, if one does.
+func Key(b *v1alpha1.Balancer) workload.Key {
+	if s := b.Spec.Sizing; s != nil && (s.Demand == v1alpha1.DemandCounter || s.Demand == v1alpha1.DemandList) {
+		return workload.Key{Demand: s.Demand, Name: s.Key}
+	}
+	return workload.Key{}
+}
+
+// Adopts reports whether the Balancer needs a spec.replicas and has none.
+func Adopts(b *v1alpha1.Balancer) bool { return b.Spec.Replicas == nil && !Allocations(b) }
+
+func sizing(b *v1alpha1.Balancer) balancer.Sizing {
+	s := ptr.Deref(b.Spec.Sizing, v1alpha1.Sizing{})
+	return balancer.Sizing{
+		Allocations:     Allocations(b),
+		Unit:            Key(b).Unit(),
+		ReservedIsSpare: s.Reserved == v1alpha1.ReservedAsSpare,
+		Spare:           amount(s.Spare, balancer.Amount{}),
+		MinSpare:        int64(s.MinSpare),
+		Min:             count(s.MinReplicas, 0),
+		Max:             count(s.MaxReplicas, balancer.Unlimited),
+		MinOnScaleIn:    s.MinReplicasMode == v1alpha1.MinReplicasOnScaleIn,
+		ScaleInDelay:    Seconds(s.ScaleInDelaySeconds),
+	}
+}
+
+// SizeAsReported makes a snapshot ask for what the status says, for those who cannot read the game servers.
+func SizeAsReported(b *v1alpha1.Balancer, s *balancer.Snapshot) {
+	z := &s.Sizing
+	if s.Demand, z.Allocations = int64(b.Status.Demand), false; Allocations(b) {
+		// The total also rests on waiting claims, and on capacities.
+		s.Demand, *z = int64(b.Status.DesiredReplicas), balancer.Sizing{Min: z.Min, Max: z.Max, MinOnScaleIn: z.MinOnScaleIn}
+	}
+}
