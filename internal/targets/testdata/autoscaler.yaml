@@ -3,6 +3,7 @@
 #
 # buffer, min and max are the policy's fields. capacity and count are the template's.
 # Each entry of servers is "NUMBER STATE", and then "COUNT/CAPACITY" if those differ from the template's.
+# All are on one node, with names in the order of the list, which decides what a shrink removes.
 # differs is a Balancer's size, where docs/agones.md says that it is another.
 - {name: empty, policy: Buffer, buffer: 2, min: 0, max: 20, servers: [], agones: 2}
 - {name: matches, policy: Buffer, buffer: 4, min: 0, max: 20, servers: [3 Allocated, 1 Ready], agones: 7}
@@ -55,7 +56,7 @@
 - {name: percent of nothing, policy: List, buffer: 50%, min: 10, max: 1000, capacity: 10, servers: [4 Ready], agones: 1}
 - {name: percent leaves out free servers, policy: List, buffer: 50%, min: 10, max: 1000, capacity: 10, count: 5, servers: [2 Allocated 10/10, 1 Ready], agones: 6}
 - {name: short of both minimum and buffer, policy: Counter, buffer: 30, min: 30, max: 1000, capacity: 10, servers: [2 Allocated 10/10], agones: 5}
-- {name: free servers that differ, policy: Counter, buffer: 20, min: 0, max: 1000, capacity: 10, servers: [2 Ready 8/10, 2 Ready], agones: 3, differs: 4}
+- {name: free servers that differ, policy: Counter, buffer: 20, min: 0, max: 1000, capacity: 10, servers: [2 Ready 8/10, 2 Ready], agones: 2, differs: 4}
 - {name: bounds with a session of more capacity, policy: Counter, buffer: 30, min: 0, max: 50, capacity: 10, servers: [1 Allocated 40/40], agones: 2, differs: 4}
 - {name: percent with full reserved servers, policy: Counter, buffer: 50%, min: 10, max: 1000, capacity: 10, servers: [2 Reserved 10/10], agones: 1, differs: 3}
-- {name: above the maximum and short of the buffer, policy: Counter, buffer: 30, min: 0, max: 40, capacity: 10, servers: [3 Allocated 10/10, 4 Ready], agones: 4, differs: 4}
+- {name: above the maximum and near the buffer, policy: Counter, buffer: 35, min: 0, max: 40, capacity: 10, servers: [3 Allocated 10/10, 4 Ready], agones: 7, differs: 4}
