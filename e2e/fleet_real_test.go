@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -55,22 +56,31 @@ func fleetRollout(a *arena) {
 	a.expectFree(4, swap)
 }
 
-// A Fleet in mid-rollout with no Ready server keeps its old stuck servers, whatever its size. The fallback works around them.
+// A Fleet in mid-rollout with no Ready server may keep its old stuck servers, whatever its size. The fallback works around them.
 func fleetRolloutStuck(a *arena) {
 	spot := a.fleet("spot", 0, func(f *agones.Fleet) { f.Spec.Replicas = 4 })
 	a.fleet("cloud", fixture.Unlimited)
 	a.awaitServers("spot: 4 Starting")
 	a.release("spot")
 	a.awaitServers("spot: 5 Starting")
+	// How many stay depends on the order in which Agones hears of its two sets, from none to all but one.
+	settlesAt := func(size int32) {
+		a.eventually(a.hasSize("spot", size))
+		a.stays(calm, a.hasCondition(v1alpha1.ConditionReady, true))
+		a.must(a.hasSize("cloud", 4)())
+		a.expectFree(4, a.History())
+		a.Logf("at a size of %d: %s", size, a.History().Census())
+	}
 	a.create(fallingBack(fleetBalancer("4", "spot", "cloud")))
-	a.eventually(a.hasSize("spot", 1))
-	a.eventually(a.hasCondition(v1alpha1.ConditionReady, true))
-	a.stays(calm, a.hasServers("cloud: 4 Ready; spot: 5 Starting"))
-
+	settlesAt(1)
 	fallen := a.History()
+	a.kubectl("patch", "balancer", "arena", "--type=json", `--patch=[{"op":"add","path":"/spec/targets/0/maxReplicas","value":0}]`)
+	settlesAt(0)
+
+	a.kubectl("patch", "balancer", "arena", "--type=json", `--patch=[{"op":"remove","path":"/spec/targets/0/maxReplicas"}]`)
 	a.must(spot.Add(a.ctx, fixture.Unlimited))
 	a.stays(calm, a.hasServers("spot: 4 Ready"))
-	a.Logf("the fewest Ready servers during the return: %d", a.History().Since(fallen).Fewest(agones.Ready))
+	a.expectFree(4, fallen)
 }
 
 // In such a Fleet an ended match is replaced from the old template, though the size is 0. The replacement goes once it is Ready.
@@ -81,15 +91,21 @@ func fleetRolloutMatchEnds(a *arena) {
 	a.awaitServers("spot: 1 Allocated, 1 Ready")
 	a.Hold("spot")
 	a.Allocate("spot")
-	a.awaitServers("spot: 2 Allocated, 1 Scheduled")
+	before := a.awaitServers("spot: 2 Allocated, 1 Scheduled")
 	a.release("spot")
-	a.stays(calm, a.hasServers("spot: 2 Allocated, 2 Scheduled"))
+	a.eventually(func() error {
+		if len(a.History().Since(before).Created("spot")) == 0 {
+			return errors.New("want a server of the new template")
+		}
+		return nil
+	})
+	a.stays(calm, a.hasServers("spot: 2 Allocated, 1 Scheduled"))
 	a.editSpec(`{"sizing":{"spare":0}}`)
 	a.eventually(a.hasSize("spot", 0))
-	a.stays(calm, a.hasServers("spot: 2 Allocated, 1 Scheduled"))
+	a.stays(calm, a.hasServers("spot: 2 Allocated"))
 
 	a.Set(first, agones.Shutdown)
-	a.stays(calm, a.hasServers("spot: 1 Allocated, 2 Scheduled"))
+	a.stays(calm, a.hasServers("spot: 1 Allocated, 1 Scheduled"))
 	a.must(a.hasCondition(v1alpha1.ConditionReady, true)())
 	a.Release("spot")
 	a.stays(calm, a.hasServers("spot: 1 Allocated"))
@@ -99,8 +115,9 @@ func fleetRolloutMatchEnds(a *arena) {
 func fleetRolloutOfCapacity(a *arena) {
 	a.fleet("spot", fixture.Unlimited, seating(10))
 	a.create(counterBalancer("40", "spot"))
-	a.awaitServers("spot: 4 Ready")
+	a.stays(calm, a.hasServers("spot: 4 Ready")) // Agones paces a rollout by the Fleet's status, which comes late.
 	a.kubectl("patch", "fleet", "spot", "--type=merge", `--patch={"spec":{"template":{"spec":{"counters":{"players":{"capacity":20}}}}}}`)
+	a.stays(calm, a.hasSize("spot", 2))
 	a.stays(calm, a.hasServers("spot: 2 Ready"))
 	a.eventually(a.hasCounts(0, 40))
 }
