@@ -295,6 +295,7 @@ func (v *visit) checkProbes(target int, l limits) {
 
 func (v *visit) checkCeiling(raised *model, l limits) {
 	var counted int64
+	held := v.sum(func(m *model) int64 { return int64(v.statusOf(m).Memory.HeldReplicas) })
 	for i, m := range v.targets {
 		if v.readings[i] == nil {
 			// What another has added to a target that cannot be read is unknown.
@@ -309,8 +310,9 @@ func (v *visit) checkCeiling(raised *model, l limits) {
 			requested = min(requested, r.Requested)
 		}
 		requested = max(requested-v.outside(i), 0)
-		// Webster's ties may put a goal one below the reference's. A pause or a closed window may aim below it.
-		mayDrain := r.Requested >= l.goals[i] || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
+		// Webster's ties may put a goal one below the reference's. A pause may aim below it, and so may a closed
+		// window: at what this target holds, or lower by what the others hold.
+		mayDrain := r.Requested >= l.goals[i]-held || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
 		switch canShed := m.kind == deployment && (m.held || r.Outdated == 0); {
 		case status.Blocked != nil && (v.spec.Fallback.ReturnAfter > 0 || status.Memory.ReturnAfterSeconds > 0 || status.Memory.CreditLimit != nil):
 			// Any of its replicas may be a probe that has yet to prove itself.
