@@ -84,7 +84,11 @@ func (p prober) probe(t *standing, at position) probing {
 		b = p.next(b, warned, 0)
 	}
 
-	if at.wanted > b.Room && p.deferring && b.Phase == Returning {
+	if p.deferring && b.Phase == Returning {
+		if at.wanted <= b.Room && t.up()+t.Free < t.Requested && p.now.Before(b.Until) {
+			// Its last probes get their round, since withdrawing them now might take those that are up.
+			return probing{block: &b, aim: max(aim, t.Requested), wake: b.Until}
+		}
 		// It has shown that it works. The window brings its replicas back, in a move like any other.
 		return probing{aim: aim}
 	}
