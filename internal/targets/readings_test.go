@@ -136,15 +136,15 @@ func TestReadings(t *testing.T) {
 		},
 		{
 			"a Packed Fleet's unscheduled servers are free", aFleet + "spec: {replicas: 6, scheduling: Packed}", servers,
-			reading{Requested: 6, Existing: 6, Available: 3, Occupied: 2, Free: 2, Silent: true, Watched: true},
+			reading{Requested: 6, Existing: 6, Available: 3, Occupied: 2, Reserved: 1, Free: 2, Silent: true, Watched: true},
 		},
 		{
 			"a Distributed Fleet has none free", aFleet + "spec: {replicas: 6, scheduling: Distributed}", servers,
-			reading{Requested: 6, Existing: 6, Available: 3, Occupied: 2, Silent: true, Watched: true},
+			reading{Requested: 6, Existing: 6, Available: 3, Occupied: 2, Reserved: 1, Silent: true, Watched: true},
 		},
 		{
 			"a Fleet at 0 still requests its occupied servers", aFleet + "spec: {replicas: 0}, status: {readyReplicas: 9}", servers,
-			reading{Requested: 2, Existing: 6, Available: 3, Occupied: 2, Leaving: 1, Silent: true, Watched: true},
+			reading{Requested: 2, Existing: 6, Available: 3, Occupied: 2, Reserved: 1, Leaving: 1, Silent: true, Watched: true},
 		},
 		{
 			"a custom kind's ready count", aPool + "spec: {replicas: 5}, status: {replicas: 5, readyReplicas: 3, observedGeneration: abc}", nil,
