@@ -48,9 +48,12 @@ func testMetrics(t *testing.T) {
 		return strings.Split(text, "\n")
 	}
 
-	// A move and a claim give the histograms something to count.
+	// A move and a claim give the histograms something to count, and a counter has free capacity.
 	r.expectToServe()
-	agones.Play(t, s.cluster.Config, s.ns)
+	seats := agones.NewFleet("seats")
+	seating(10)(seats)
+	agones.Play(t, s.cluster.Config, s.ns).Create(seats)
+	s.create(counterBalancer("15", "seats"))
 	s.kubectl("create", "-f", samplePath("agones/from-zero.yaml"), "-f", samplePath("agones/claim.yaml"))
 	for series, value := range map[string]int{
 		`demand_replicas{balancer="web",namespace=%q}`:                              10,
@@ -59,6 +62,7 @@ func testMetrics(t *testing.T) {
 		`target_goal_replicas{balancer="web",namespace=%q,target="spot"}`:           0,
 		`target_requested_replicas{balancer="web",namespace=%q,target="on-demand"}`: 10,
 		`target_available_replicas{balancer="web",namespace=%q,target="on-demand"}`: 10,
+		`free_capacity{balancer="arena",namespace=%q}`:                              20,
 		`claim_wait_seconds_count{balancer="duel",namespace=%q}`:                    1,
 	} {
 		want := fmt.Sprintf("evenkeel_"+series+" %d\n", s.ns, value)
