@@ -128,7 +128,7 @@ type reserve struct {
 }
 
 // reserveOf is empty without a unit.
-func reserveOf(s *Snapshot, z size, a assessment, placed placement, now time.Time) (r reserve) {
+func reserveOf(s *Snapshot, z size, a assessment, placed placement) (r reserve) {
 	if s.Sizing.Unit == "" {
 		return r
 	}
@@ -140,7 +140,7 @@ func reserveOf(s *Snapshot, z size, a assessment, placed placement, now time.Tim
 		}
 	}
 	// A maximum may leave less than the spare.
-	g := newGauge(s, z.previous, now)
+	g := z.gauge
 	r.need = min(z.spare, g.free(placed.targets)+max(unplaced(placed.targets, z.total), 0)*g.fresh.least)
 	r.floor = r.need - min(z.total-z.floor, Unlimited)*g.fresh.most
 	return r

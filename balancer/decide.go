@@ -14,7 +14,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 	assessed := assess(&s, size.total, mostTotalsEvacuating*size.total, now)
 	placed := place(&s, size, assessed.targets)
 	probed := probe(s.Fallback, size, assessed, placed, now)
-	reserve := reserveOf(&s, size, assessed, placed, now)
+	reserve := reserveOf(&s, size, assessed, placed)
 	eased := ease(&s, size, assessed, placed, probed, reserve)
 	tracked := track(&s, size, assessed, placed, probed, eased, now)
 

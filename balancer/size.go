@@ -8,6 +8,8 @@ type size struct {
 	held                        bool
 	// spare is what is to stay free: replicas or, with a unit, capacity.
 	spare int64
+	// gauge is empty without a unit.
+	gauge gauge
 	delayed
 	// delayedUntil is zero unless it is the delay that holds the total.
 	delayedUntil time.Time
@@ -49,7 +51,7 @@ func sizeUp(s *Snapshot, now time.Time) (size, []Target) {
 		z.asked = z.demand + z.spare + s.Claims
 	} else {
 		g, inUse := newGauge(s, z.previous, now), z.demand
-		z.demand, z.spare = g.count, g.spare
+		z.gauge, z.demand, z.spare = g, g.count, g.spare
 		z.asked = g.ask(inUse) + s.Claims
 		running, sizeOf = g.running(), g.size
 	}

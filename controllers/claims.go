@@ -164,7 +164,7 @@ func (c *cluster) claimsOn(ctx context.Context, namespace, name string) ([]v1alp
 func (r *claimReconciler) reportUndecodable(ctx context.Context, claim client.Object) []reconcile.Request {
 	if problem := stored.Problem(claim); problem != "" {
 		log.FromContext(ctx).Error(nil, "Cannot decode a ReplicaClaim, so it is not served", "namespace", claim.GetNamespace(), "name", claim.GetName(), "cause", problem)
-		r.recorder.Eventf(claim, nil, corev1.EventTypeWarning, pass.ReasonUndecodable, "Serve", "%s",
+		r.recorder.Eventf(claim, nil, corev1.EventTypeWarning, spec.ReasonUndecodable, "Serve", "%s",
 			printable.Clip(fmt.Sprintf("ReplicaClaim %s is not served; delete it and create another: %s", claim.GetName(), problem), pass.MostText))
 	}
 	return nil

@@ -62,7 +62,7 @@ func (v *visit) olderHolder(ctx context.Context, self *v1alpha1.Balancer, ref v1
 // manages is 1 if the Balancer's status shows it in charge of the referenced object, and otherwise 0.
 func manages(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) int {
 	for _, t := range spec.Targets(b, nil) {
-		if status := spec.Remembered(b, t); spec.Identity(t.ScaleTargetRef) == spec.Identity(ref) && status.Memory.UID != "" && status.Reason != pass.ReasonConflict {
+		if status := spec.Remembered(b, t); spec.Identity(t.ScaleTargetRef) == spec.Identity(ref) && status.Memory.UID != "" && status.Reason != spec.ReasonConflict {
 			return 1
 		}
 	}

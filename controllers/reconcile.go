@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -64,8 +65,29 @@ func (v *visit) run(ctx context.Context, session *watch.Session, next *pace.Alar
 	var cancel context.CancelFunc
 	v.reading, cancel = context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	next.At, err = v.runner.Run(ctx, v, b, &v.notes.Notes)
-	return err
+	if next.At, err = v.runner.Run(ctx, v, b, &v.notes.Notes); err != nil {
+		return err
+	}
+	if err := v.dropStaleBounds(ctx, b); !pass.Raced(err) && err != nil {
+		// To fail the pass would lose its alarm. The next one tries again.
+		log.FromContext(ctx).Error(err, "Could not remove stale bounds from an annotation", "annotation", spec.DrainedAnnotation)
+	}
+	return nil
+}
+
+// dropStaleBounds tidies up after an apply, which undoes kubectl balancer drain but keeps annotations that the manifest lacks.
+// If the pass has just written the status, this loses the race, and the pass that follows that write does it.
+func (v *visit) dropStaleBounds(ctx context.Context, b *v1alpha1.Balancer) error {
+	// An annotation that cannot be read is left for the plugin to report.
+	saved, _ := spec.SavedBounds(b)
+	if stored.Problem(b) != "" || !spec.DropStale(b, saved) {
+		return nil
+	}
+	tidy := b.DeepCopy()
+	if err := spec.SaveBounds(tidy, saved); err != nil {
+		return err
+	}
+	return v.client.Patch(ctx, tidy, client.MergeFromWithOptions(b, client.MergeFromWithOptimisticLock{}))
 }
 
 // load reads the Balancer, no older than this process's last write. It returns nil if that is gone.

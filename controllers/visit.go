@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/pass"
@@ -129,12 +130,16 @@ func (v *visit) Event(b *v1alpha1.Balancer, about *v1alpha1.TargetReference, eve
 	v.event(b, about, eventType, reason, message)
 }
 
-// event names the target, which keeps the recorder from folding one pass's events about different targets into one.
+// event also logs, since events last only an hour and the recorder folds those that repeat.
+// It names the target, which keeps one pass's events about different targets apart.
 func (c *cluster) event(b *v1alpha1.Balancer, about *v1alpha1.TargetReference, eventType, reason, message string) {
 	var related runtime.Object
+	logger := log.Log.WithValues("namespace", b.Namespace, "balancer", b.Name, "type", eventType, "reason", reason)
 	if about != nil {
+		logger = logger.WithValues("object", about.Kind+"/"+about.Name)
 		related = &corev1.ObjectReference{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: b.Namespace, Name: about.Name}
 	}
+	logger.Info(message)
 	c.recorder.Eventf(b, related, eventType, reason, "Balance", "%s", message)
 }
 

@@ -77,7 +77,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		return nil, err
 	}
 
-	refusals, warnings := make([]field.ErrorList, len(all)), make([][]string, len(all))
+	refusals, warnings, requested := make([]field.ErrorList, len(all)), make([][]string, len(all)), make([]int64, len(all))
 	atRisk := v.budgetsAtRisk(ctx, b)
 	var checks errgroup.Group
 	checks.SetLimit(16)
@@ -93,7 +93,8 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 					return err
 				}
 			}
-			notes := v.warnings(ctx, b, t, atRisk)
+			var notes []string
+			notes, requested[i] = v.warnings(ctx, b, t, atRisk)
 			if workload != nil && t.Overlay != nil && changesOverlay(old, b, t) {
 				var note []string
 				note, refusals[i] = v.rehearse(ctx, spec.Recipe(b, i, workload))
@@ -111,7 +112,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if errs := slices.Concat(refusals...); len(errs) > 0 {
 		return nil, invalid(b, errs)
 	}
-	return slices.Concat(append(warnings, leftBehind(old, b), roundedDown(b))...), nil
+	return slices.Concat(append(warnings, leftBehind(old, b), cutsTotal(old, b, requested), roundedDown(b))...), nil
 }
 
 // paths is where the i-th of all targets stands, and where it names its object.

@@ -18,8 +18,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/targets"
 )
 
-// warnings lists what is allowed but is probably a mistake. A check that cannot be made says nothing.
-func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, atRisk []policyv1.PodDisruptionBudget) (warnings []string) {
+// warnings lists what is allowed but is probably a mistake, and tells how many replicas the target requests. A check that cannot be made says nothing.
+func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, atRisk []policyv1.PodDisruptionBudget) (warnings []string, requested int64) {
 	ref := t.ScaleTargetRef
 	if leftOut(b, t.Name) && !spec.Implied(b, t.Name) {
 		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
@@ -36,7 +36,10 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	if err == nil {
 		object, err = v.reader.Client.Resource(mapping.Resource).Namespace(b.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	}
-	switch {
+	if err == nil {
+		requested, _, _ = unstructured.NestedInt64(object.Object, "spec", "replicas")
+	}
+	switch key := spec.Key(b); {
 	case meta.IsNoMatchError(err):
 		warnings = append(warnings, fmt.Sprintf("the kind %+q does not exist yet; check apiVersion and kind", spec.Kind(ref)))
 	case t.Overlay != nil:
@@ -46,7 +49,7 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	case apierrors.IsNotFound(err):
 		warnings = append(warnings, fmt.Sprintf("%s %+q does not exist yet", mapping.GroupVersionKind.Kind, ref.Name))
 	case err == nil:
-		if unfit := targets.Unfit(ref.Name, targets.Template(object, spec.Key(b)), spec.Key(b)); unfit.Reason != "" {
+		if unfit := targets.Unfit(ref.Name, targets.Template(object, key), key); unfit.Reason != "" {
 			warnings = append(warnings, unfit.Message)
 		}
 		pods, known := podLabels(object)
@@ -58,7 +61,25 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 		}
 		warnings = append(warnings, budgetWarnings(atRisk, pods)...)
 	}
-	return warnings
+	return warnings, int64(spec.Int32(requested))
+}
+
+// cutsTotal warns of maximums, or a policy, that leave too little room for what runs. Only moves are eased, and this is none.
+func cutsTotal(old, b *v1alpha1.Balancer, requested []int64) []string {
+	before := int64(old.Status.DesiredReplicas)
+	if len(old.Status.Targets) == 0 {
+		for _, n := range requested {
+			before += n
+		}
+		// With no spec.replicas, the demand will be what runs.
+		b = b.DeepCopy()
+		b.Status.Demand, b.Status.DesiredReplicas = spec.Int32(spec.Snapshot(b).Sizing.Adopt(before)), spec.Int32(before)
+	}
+	if d := spec.Sized(b); d.Total < min(before, d.Sized) {
+		return []string{fmt.Sprintf("spec.targets: the targets in the policy have room for only %d replicas, so the total falls from %d to that at once; "+
+			"raise another target's maximum first", d.Total, before)}
+	}
+	return nil
 }
 
 // leftOut is false for a weight written as 0, which is a choice and not an oversight.

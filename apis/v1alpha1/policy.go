@@ -191,7 +191,8 @@ type Easing struct {
 
 	// maxUnavailable is how far available replicas may be taken below the
 	// total: a count, or a percent of the total, rounded down. For Fleets the
-	// percent is of the servers that are not occupied.
+	// percent is of the servers that are not occupied. Unless maxSurge is 0, a
+	// move does not go below sizing.minReplicas.
 	// +optional
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:XIntOrString

@@ -35,7 +35,20 @@ type BalancerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration"`
 
-	// replicas is how many replicas exist across the targets.
+	// state is the first of these that is true: Stalled, Conflict, MissingTarget,
+	// TargetError, NoRoom, Fallback, Releasing, Evacuating, Paused, Moving, Scaling, Ready.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	State string `json:"state,omitempty"`
+
+	// placement is for people to read. It names the targets that have replicas, as in
+	// spot=0/1,on-demand=10. Two numbers are the available and the requested replicas.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	Placement string `json:"placement,omitempty"`
+
+	// replicas is how many replicas exist across the targets. While replicas are
+	// starting, it may be up to 30 s old.
 	// +optional
 	Replicas int32 `json:"replicas"`
 

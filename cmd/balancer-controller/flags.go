@@ -30,7 +30,7 @@ func parseFlags(args []string) (flags, error) {
 	set.StringVar(&f.controllers.Namespace, "namespace", "", "Serve only this namespace.")
 	set.IntVar(&f.controllers.Concurrency, "concurrency", 16, "How many Balancers are worked on at once, slow ones aside.")
 	period := set.Int("reprocess-period-sec", 15, "Seconds between reads of a target that cannot be watched.")
-	set.IntVar(&f.verbosity, "v", 0, "Log verbosity. 1 logs each step.")
+	set.IntVar(&f.verbosity, "v", 0, "Log verbosity. 0 logs every event of a Balancer, and more adds the libraries' detail.")
 	set.BoolVar(&f.version, "version", false, "Print the version and exit.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Act only while holding the Lease. Required with more than one instance.")
 	set.StringVar(&f.leaderNamespace, "leader-election-namespace", "", "Namespace of the Lease. In a cluster it defaults to the pod's.")
@@ -41,6 +41,7 @@ func parseFlags(args []string) (flags, error) {
 	set.StringVar(&f.webhook.Address, "webhook-bind-address", "", "Serve the validating webhook on this `host:port`.")
 	set.StringVar(&f.webhook.Namespace, "webhook-namespace", "evenkeel-system", "Namespace of the webhook's Service and Secret.")
 	set.StringVar(&f.webhook.Name, "webhook-name", "evenkeel-webhook", "Name of the webhook's Service, Secret and ValidatingWebhookConfiguration.")
+	set.StringVar(&f.webhook.Secret, "webhook-secret", "", "Serve the certificate that something else keeps in this Secret, and make none.")
 	if err := set.Parse(args); err != nil {
 		return f, err
 	}

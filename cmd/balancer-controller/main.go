@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/zapr"
 	"go.uber.org/zap"
@@ -32,7 +33,13 @@ import (
 	"github.com/evenkeel/evenkeel/webhooks"
 )
 
+// gcPercent halves Go's default. Most of the heap is caches that last, and memory is what a controller at rest costs.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	if err := run(signals.SetupSignalHandler(), os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "balancer-controller:", err)
 		os.Exit(1)

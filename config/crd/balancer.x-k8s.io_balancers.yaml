@@ -32,8 +32,15 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Ready')].status
       name: Ready
       type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.placement
+      name: Placement
+      type: string
     - jsonPath: .status.conditions[?(@.type=='Ready')].reason
       name: Reason
+      priority: 1
       type: string
     - jsonPath: .status.conditions[?(@.type=='Ready')].message
       name: Message
@@ -140,7 +147,8 @@ spec:
                         description: |-
                           maxUnavailable is how far available replicas may be taken below the
                           total: a count, or a percent of the total, rounded down. For Fleets the
-                          percent is of the servers that are not occupied.
+                          percent is of the servers that are not occupied. Unless maxSurge is 0, a
+                          move does not go below sizing.minReplicas.
                         maxLength: 16
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
@@ -686,7 +694,8 @@ spec:
                     maxReplicas:
                       description: |-
                         maxReplicas is the most that this target is raised to. Lowering it starts
-                        an eased move, so 0 drains the target. Left out, there is no limit.
+                        an eased move, so 0 drains the target. Replicas that the other targets'
+                        maximums leave no room for are removed at once. Left out, there is no limit.
                       format: int64
                       maximum: 2147483647
                       minimum: 0
@@ -1075,6 +1084,12 @@ spec:
                   were taken.
                 format: int32
                 type: integer
+              placement:
+                description: |-
+                  placement is for people to read. It names the targets that have replicas, as in
+                  spot=0/1,on-demand=10. Two numbers are the available and the requested replicas.
+                maxLength: 512
+                type: string
               progress:
                 description: progress follows the move or resize that is under way.
                 properties:
@@ -1103,7 +1118,9 @@ spec:
                 - startTime
                 type: object
               replicas:
-                description: replicas is how many replicas exist across the targets.
+                description: |-
+                  replicas is how many replicas exist across the targets. While replicas are
+                  starting, it may be up to 30 s old.
                 format: int32
                 type: integer
               scaleInDelay:
@@ -1153,6 +1170,12 @@ spec:
                 description: selector is spec.selector, or the workload's, as a string,
                   for /scale.
                 maxLength: 65536
+                type: string
+              state:
+                description: |-
+                  state is the first of these that is true: Stalled, Conflict, MissingTarget,
+                  TargetError, NoRoom, Fallback, Releasing, Evacuating, Paused, Moving, Scaling, Ready.
+                maxLength: 32
                 type: string
               surplusReplicas:
                 description: |-

@@ -65,7 +65,8 @@ func (t *Target) inner() *targets.Target {
 
 // SpecFor is the value to write for a decision's outcome. It differs from the request only for a Fleet.
 func (t *Target) SpecFor(o balancer.Outcome, minimum int64) int64 {
-	return targets.FleetSpec(t.inner(), o, minimum, balancer.Sizing{})
+	o.Min = minimum
+	return targets.FleetSpec(t.inner(), o, balancer.Sizing{})
 }
 
 // Scale sets the target's replicas, on condition that it is still as it was read.

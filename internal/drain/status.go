@@ -94,7 +94,7 @@ func Obstacle(b *v1alpha1.Balancer) v1alpha1.Cause {
 	case b.Spec.Paused:
 		return v1alpha1.Cause{Reason: "Paused", Message: "The Balancer is paused"}
 	case ready == nil:
-	case ready.Reason == spec.ReasonNoRoom, ready.Reason == spec.ReasonTargetUnknown:
+	case ready.Reason == spec.ReasonNoRoom, ready.Reason == spec.ReasonTargetUnknown, ready.Reason == spec.ReasonConflict:
 		return v1alpha1.Cause{Reason: ready.Reason, Message: ready.Message}
 	case meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionStalled):
 		stalled := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionStalled)

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
@@ -56,7 +56,6 @@ func (p *pass) apply(ctx context.Context) error {
 		if err := p.cluster.Scale(ctx, o.found, w); err != nil {
 			return p.abandon(ctx, writes[i:], err)
 		}
-		log.FromContext(ctx).V(1).Info("Scaled a target", "target", o.Name, "from", w.From, "to", w.To, "reason", w.Reason)
 		delete(p.failures, o.key)
 		p.announceStep(w)
 	}
@@ -95,7 +94,6 @@ func (p *pass) abandon(ctx context.Context, left []Write, err error) error {
 	o := p.observed[left[0].Target]
 	p.failures[o.key] = p.failures[o.key].again(err, false, p.cluster.Now())
 	p.Set(p.cluster.Now().Add(firstRetry))
-	log.FromContext(ctx).Error(err, "Could not scale a target", "target", o.Name)
 	p.announceFailure(left[0], err)
 
 	status := *p.b.Status.DeepCopy()
@@ -131,6 +129,21 @@ func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence
 			fmt.Sprintf("No target is scaled while the status cannot be written: %.500s. It would say %s: %s", err, ready.Reason, ready.Message))
 	}
 	return err
+}
+
+// recountPeriod is how old the counts in a status may get. It is how often a FleetAutoscaler looks at them.
+const recountPeriod = 30 * time.Second
+
+// recountWaits reports whether a status differs from the stored one only by counts that can wait. Those of a counter may
+// change hundreds of times a second. And replicas that have been created soon become available, which takes a write anyway.
+func (p *pass) recountWaits(status v1alpha1.BalancerStatus) bool {
+	if status.FreeCapacity != nil {
+		status.Demand, status.FreeCapacity = p.b.Status.Demand, p.b.Status.FreeCapacity
+	}
+	if status.Progress != nil {
+		status.Replicas = min(status.Replicas, p.b.Status.Replicas)
+	}
+	return same(&status, &p.b.Status) && !p.Due(p.now, p.lastWrite.Add(recountPeriod))
 }
 
 // same tries the plain comparison first: most passes change nothing, and it sees that sooner.

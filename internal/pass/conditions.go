@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/health"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -18,16 +19,11 @@ import (
 // MostText keeps a message within what an event can carry.
 const MostText = 1000
 
-// The reasons that code looks for.
 const (
-	ReasonConflict         = "Conflict"
-	ReasonUndecodable      = "Undecodable"
-	ReasonNoNodeLeaving    = "NoNodeLeaving"
-	ReasonUnreadable       = "Unreadable"
-	ReasonWorkloadNotFound = "WorkloadNotFound"
 	reasonWaitingForWindow = "WaitingForWindow"
 	reasonUnwritable       = "Unwritable"
 	reasonDeadline         = "ProgressDeadlineExceeded"
+	reasonScaledByAnother  = "ScaledByAnother"
 )
 
 // Condition builds a condition, with a message that is safe to show and to store.
@@ -39,6 +35,7 @@ func Condition(conditionType string, holds bool, reason, message string) metav1.
 	return c
 }
 
+// setConditions completes a status.
 func (p *pass) setConditions(status *v1alpha1.BalancerStatus, conditions ...metav1.Condition) {
 	for _, c := range conditions {
 		c.ObservedGeneration = p.b.Generation
@@ -47,6 +44,8 @@ func (p *pass) setConditions(status *v1alpha1.BalancerStatus, conditions ...meta
 	if meta.FindStatusCondition(conditions, v1alpha1.ConditionEvacuating) == nil {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionEvacuating)
 	}
+	state, _ := health.Of(status, p.b.Spec.Paused)
+	status.State, status.Placement = string(state), health.Placement(status)
 }
 
 // idle is every condition of a Balancer on which no decision is made. Only the raised ones are True.
@@ -91,27 +90,29 @@ func (p *pass) conditions(status *v1alpha1.BalancerStatus) []metav1.Condition {
 // waitingFor says in one sentence what stands between the Balancer and its goal.
 func (p *pass) waitingFor(status *v1alpha1.BalancerStatus) (reason, message string) {
 	d := &p.decision
-	switch unknown := describe(status, v1alpha1.TargetUnknown); {
+	switch unknown := health.Targets(status, v1alpha1.TargetUnknown); {
 	case d.Settled && d.Deferred > 0:
 		return reasonWaitingForWindow, fmt.Sprintf("The total of %d is available, and %s", d.Total, p.deferred()) + p.heldRelease()
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
-		return "AtGoal", join(message, describe(status, v1alpha1.TargetMissing)) + p.heldRelease()
+		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing)) + p.heldRelease()
 	case d.Memory.Progress == nil:
-		return "Paused", join("Moves are paused", describe(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
+		return "Paused", join("Moves are paused", health.Targets(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
+	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Reason == spec.ReasonConflict }):
+		return spec.ReasonConflict, "Waiting for " + unknown
 	case unknown != "":
 		return spec.ReasonTargetUnknown, "Waiting for " + unknown
 	case d.Unplaced > 0:
 		message = fmt.Sprintf("No working target has room for %d of %d replicas", d.Unplaced, d.Total)
-		return spec.ReasonNoRoom, join(message, describe(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
+		return spec.ReasonNoRoom, join(message, health.Targets(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 }):
 		reason = "Evacuating"
 	case d.Memory.Progress.Moving:
-		reason = "Moving"
+		reason = spec.ReasonMoving
 	default:
 		reason = "Scaling"
 	}
-	return reason, "Waiting for " + cmp.Or(describe(status, v1alpha1.TargetFilling), describe(status, v1alpha1.TargetDraining, v1alpha1.TargetBlocked))
+	return reason, "Waiting for " + cmp.Or(health.Targets(status, v1alpha1.TargetFilling), health.Targets(status, v1alpha1.TargetDraining, v1alpha1.TargetBlocked))
 }
 
 func (p *pass) balancing(status *v1alpha1.BalancerStatus) metav1.Condition {
@@ -121,7 +122,7 @@ func (p *pass) balancing(status *v1alpha1.BalancerStatus) metav1.Condition {
 			managed++
 		}
 	}
-	message := join(fmt.Sprintf("%d of %d targets can be scaled", managed, len(p.observed)), describe(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
+	message := join(fmt.Sprintf("%d of %d targets can be scaled", managed, len(p.observed)), health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
 	if managed == 0 {
 		return Condition(v1alpha1.ConditionBalancing, false, "NoTarget", message)
 	}
@@ -138,15 +139,28 @@ func (p *pass) stalled(waiting string) metav1.Condition {
 }
 
 func (p *pass) fallbackActive(status *v1alpha1.BalancerStatus) metav1.Condition {
-	switch blocked := describe(status, v1alpha1.TargetBlocked); {
+	switch blocked := health.Targets(status, v1alpha1.TargetBlocked); {
 	case p.decision.Displaced > 0:
-		return Condition(v1alpha1.ConditionFallbackActive, true, "TargetBlocked", join(fmt.Sprintf("%d replicas run elsewhere", p.decision.Displaced), blocked))
+		return Condition(v1alpha1.ConditionFallbackActive, true, "TargetBlocked", join(p.displaced(), blocked))
 	case blocked != "":
 		return Condition(v1alpha1.ConditionFallbackActive, false, "NothingDisplaced", join("No replica runs elsewhere", blocked))
 	case p.snapshot.Fallback == nil:
 		return Condition(v1alpha1.ConditionFallbackActive, false, "NoFallbackPolicy", "spec.policy.fallback is not set")
 	}
 	return Condition(v1alpha1.ConditionFallbackActive, false, "NoTargetBlocked", "No target is blocked")
+}
+
+// displaced takes any replica that a target has yet to start for a substitute, so it never says that too many run.
+func (p *pass) displaced() string {
+	d := &p.decision
+	running := d.Displaced
+	for i := range d.Targets {
+		running -= max(d.Targets[i].Due-d.Targets[i].Available, 0)
+	}
+	if running == d.Displaced {
+		return fmt.Sprintf("%d replicas run elsewhere", running)
+	}
+	return fmt.Sprintf("%d replicas are placed elsewhere, and %d of them are available", d.Displaced, max(running, 0))
 }
 
 func (p *pass) scalingLimited() metav1.Condition {
@@ -190,26 +204,17 @@ func (p *pass) conflict() metav1.Condition {
 	var conflicts []string
 	for _, o := range p.observed {
 		if o.conflict != "" {
-			conflicts = append(conflicts, fmt.Sprintf("%s (%s %s): %s", o.Name, o.ScaleTargetRef.Kind, o.ScaleTargetRef.Name, o.conflict))
+			conflicts = append(conflicts, o.describeConflict())
 		}
 	}
 	if len(conflicts) == 0 {
 		return Condition(v1alpha1.ConditionConflict, false, "NoConflict", "Nothing else scales the targets")
 	}
-	return Condition(v1alpha1.ConditionConflict, true, "ScaledByAnother", strings.Join(conflicts, ". "))
+	return Condition(v1alpha1.ConditionConflict, true, reasonScaledByAnother, strings.Join(conflicts, ". "))
 }
 
-// describe lists the targets in the given states, each with its message.
-func describe(status *v1alpha1.BalancerStatus, states ...v1alpha1.TargetState) string {
-	var parts []string
-	for _, state := range states {
-		for _, t := range status.Targets {
-			if t.State == state {
-				parts = append(parts, fmt.Sprintf("%s (%s)", t.Name, t.Message))
-			}
-		}
-	}
-	return strings.Join(parts, ", ")
+func (o *observed) describeConflict() string {
+	return fmt.Sprintf("%s (%s %s): %s", o.Name, o.ScaleTargetRef.Kind, o.ScaleTargetRef.Name, o.conflict)
 }
 
 func join(message, detail string) string {

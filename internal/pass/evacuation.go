@@ -13,6 +13,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // Nodes is what one pass can ask about the cluster's nodes.
@@ -22,11 +23,8 @@ type Nodes interface {
 	Node(ctx context.Context, name string) (nodes.Node, error)
 }
 
-const (
-	// mostLeavingNodes is the most that the status's schema lets a target list.
-	mostLeavingNodes  = 8
-	reasonNodesDenied = "NodesForbidden"
-)
+// mostLeavingNodes is the most that the status's schema lets a target list.
+const mostLeavingNodes = 8
 
 func (p *pass) nodesDenied() bool { return apierrors.IsForbidden(p.nodesErr) }
 
@@ -92,14 +90,14 @@ func (p *pass) evacuating(status *v1alpha1.BalancerStatus) metav1.Condition {
 	case len(parts) > 0:
 		return Condition(v1alpha1.ConditionEvacuating, true, "NodesLeaving", strings.Join(parts, "; "))
 	case p.nodesDenied():
-		return Condition(v1alpha1.ConditionEvacuating, false, reasonNodesDenied,
+		return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNodesForbidden,
 			"spec.evacuation has no effect, because the controller may not list and watch nodes. Install with readNodes=true, or bind the ClusterRole evenkeel-nodes")
 	case p.nodesErr != nil:
-		return Condition(v1alpha1.ConditionEvacuating, false, "NodesUnreadable", "No notice can be seen for now, because the nodes cannot be watched")
+		return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNodesUnreadable, "No notice can be seen for now, because the nodes cannot be watched")
 	case len(unseen) > 0:
-		return Condition(v1alpha1.ConditionEvacuating, false, ReasonNoNodeLeaving, "No replica is known to be on a leaving node. These targets have no pods of their own to look at: "+strings.Join(unseen, ", "))
+		return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNoNodeLeaving, "No replica is known to be on a leaving node. These targets have no pods of their own to look at: "+strings.Join(unseen, ", "))
 	}
-	return Condition(v1alpha1.ConditionEvacuating, false, ReasonNoNodeLeaving, "No replica is on a leaving node")
+	return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNoNodeLeaving, "No replica is on a leaving node")
 }
 
 // announceEvacuation tells of a notice, and of a target's last evacuating replica.
@@ -117,7 +115,7 @@ func (p *pass) announceEvacuation(o *observed, was, is *v1alpha1.TargetStatus) {
 
 func (p *pass) announceDeniedNodes(before *v1alpha1.BalancerStatus) {
 	was, is := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionEvacuating), meta.FindStatusCondition(p.b.Status.Conditions, v1alpha1.ConditionEvacuating)
-	if is != nil && is.Reason == reasonNodesDenied && (was == nil || was.Reason != is.Reason) {
+	if is != nil && is.Reason == spec.ReasonNodesForbidden && (was == nil || was.Reason != is.Reason) {
 		p.event(nil, corev1.EventTypeWarning, is.Reason, is.Message)
 	}
 }

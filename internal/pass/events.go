@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/health"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -34,7 +35,7 @@ func (p *pass) announceStep(w Write) {
 	case balancer.Minimum:
 		why = fmt.Sprintf("its minimum is %d", d.Targets[w.Target].Min)
 	case balancer.Substitute:
-		why = "substitutes for " + describe(&p.b.Status, v1alpha1.TargetBlocked)
+		why = "substitutes for " + health.Targets(&p.b.Status, v1alpha1.TargetBlocked)
 	case balancer.Withdraw:
 		why = "its stuck replicas are no longer needed"
 	case balancer.Probe:
@@ -66,18 +67,17 @@ func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
 		p.announceEvacuation(o, &was, &is)
 		p.announceRollout(o, &was, &is)
 		p.announceDrain(o, &was, &is)
-		switch {
-		case was.State != is.State && (is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing || is.State == v1alpha1.TargetUnknown):
-			p.event(o, corev1.EventTypeWarning, "Target"+string(is.State), o.Name+": "+is.Message)
-		case was.Blocked != nil && is.Blocked == nil && is.State != v1alpha1.TargetMissing:
-			p.event(o, corev1.EventTypeNormal, "TargetUnblocked", fmt.Sprintf("%s is no longer blocked, with %d available", o.Name, is.AvailableReplicas))
-		}
+		p.announceTrouble(o, &was, &is)
 	}
-	for _, conditionType := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionScalingLimited, v1alpha1.ConditionConflict} {
+	// A conflict is told of by its target, or else it is a stall.
+	for _, conditionType := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionScalingLimited} {
 		if c := meta.FindStatusCondition(p.b.Status.Conditions, conditionType); meta.IsStatusConditionTrue(p.b.Status.Conditions, conditionType) &&
 			!meta.IsStatusConditionTrue(before.Conditions, conditionType) {
 			p.event(nil, corev1.EventTypeWarning, c.Reason, c.Message)
 		}
+	}
+	if meta.IsStatusConditionTrue(before.Conditions, v1alpha1.ConditionStalled) && !meta.IsStatusConditionTrue(p.b.Status.Conditions, v1alpha1.ConditionStalled) {
+		p.event(nil, corev1.EventTypeNormal, "StallEnded", "The Balancer is no longer stalled")
 	}
 	p.announceDeniedNodes(before)
 	if before.DeferredReplicas == 0 && p.b.Status.DeferredReplicas > 0 {
@@ -87,5 +87,22 @@ func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
 		took := p.now.Sub(move.StartTime.Time)
 		p.cluster.MoveFinished(took)
 		p.event(nil, corev1.EventTypeNormal, "AtGoal", fmt.Sprintf("The move took %.1fs, and the total of %d is available", took.Seconds(), p.decision.Total))
+	}
+}
+
+func (p *pass) announceTrouble(o *observed, was, is *v1alpha1.TargetStatus) {
+	switch before, now := health.InConflict(was), health.InConflict(is); {
+	case now && !before:
+		p.event(o, corev1.EventTypeWarning, reasonScaledByAnother, o.describeConflict())
+	case before && !now && is.Reason != spec.ReasonUnreadable:
+		p.event(o, corev1.EventTypeNormal, "ConflictEnded", "Nothing else scales "+o.Name+" any more")
+	}
+	switch troubled := is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing || is.State == v1alpha1.TargetUnknown; {
+	case troubled && was.State != is.State && is.Reason != spec.ReasonConflict:
+		p.event(o, corev1.EventTypeWarning, "Target"+string(is.State), o.Name+": "+is.Message)
+	case was.Blocked != nil && is.Blocked == nil && is.State != v1alpha1.TargetMissing:
+		p.event(o, corev1.EventTypeNormal, "TargetUnblocked", fmt.Sprintf("%s is no longer blocked, with %d available", o.Name, is.AvailableReplicas))
+	case was.Blocked != nil && is.Blocked != nil && was.Blocked.Phase != is.Blocked.Phase && is.Blocked.Phase == v1alpha1.ProbeReturning:
+		p.event(o, corev1.EventTypeNormal, "TargetReturning", "A probe has stayed up in "+o.Name+", so replicas return to it")
 	}
 }

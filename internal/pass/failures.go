@@ -9,6 +9,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 const (
@@ -39,7 +40,7 @@ func (p *pass) judgeUnreadable(o *observed, last failure) {
 	}
 	p.failures[o.key] = last
 	p.Set(last.retryAt)
-	o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: ReasonUnreadable, Message: "cannot be read: " + o.err.Error()}
+	o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: spec.ReasonUnreadable, Message: "cannot be read: " + o.err.Error()}
 	o.overwrites = o.previous.Overwrites
 }
 

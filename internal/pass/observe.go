@@ -202,7 +202,7 @@ const uncached = math.MaxInt64
 
 // judge settles how far a target can be relied on.
 func (p *pass) judge(o *observed, last failure) {
-	switch {
+	switch unfit := p.unfit(o); {
 	case errors.Is(o.err, targets.ErrMissing):
 		o.access, o.trouble = balancer.Missing, v1alpha1.Cause{Reason: "NotFound", Message: o.err.Error()}
 		if meta.IsNoMatchError(o.err) {
@@ -211,9 +211,9 @@ func (p *pass) judge(o *observed, last failure) {
 	case o.err != nil:
 		p.judgeUnreadable(o, last)
 	case o.conflict != "":
-		o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: ReasonConflict, Message: o.conflict}
-	case p.unfit(o).Reason != "":
-		o.access, o.trouble = balancer.Frozen, p.unfit(o)
+		o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: spec.ReasonConflict, Message: o.conflict}
+	case unfit.Reason != "":
+		o.access, o.trouble = balancer.Frozen, unfit
 	default:
 		p.judgeOverwrites(o)
 		p.judgeUnwritable(o, last)

@@ -60,7 +60,7 @@ func (p *pass) judgeOverwrites(o *observed) {
 	default:
 		return
 	}
-	o.trouble = v1alpha1.Cause{Reason: ReasonConflict, Message: o.conflict}
+	o.trouble = v1alpha1.Cause{Reason: spec.ReasonConflict, Message: o.conflict}
 }
 
 // forgiveRefill tells a manifest that sets replicas, which refills the workload at every apply, from a fight.

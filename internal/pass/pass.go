@@ -123,8 +123,8 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	if problem := stored.Problem(p.b); problem != "" {
 		log.FromContext(ctx).Error(nil, "Cannot decode a Balancer, so it scales nothing", "cause", problem)
-		p.event(nil, corev1.EventTypeWarning, ReasonUndecodable, "Balancer "+p.b.Name+" scales nothing: "+problem)
-		return p.refuse(ctx, ReasonUndecodable, problem)
+		p.event(nil, corev1.EventTypeWarning, spec.ReasonUndecodable, "Balancer "+p.b.Name+" scales nothing: "+problem)
+		return p.refuse(ctx, spec.ReasonUndecodable, problem)
 	}
 	if p.b.Generation != p.valid {
 		if errs := spec.Validate(p.b); len(errs) > 0 {

@@ -12,8 +12,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-const reasonReleasing = "Releasing"
-
 // holdup is what keeps a Balancer from being Ready wherever its replicas are. It is empty if nothing does.
 type holdup struct {
 	reason, message string
@@ -29,7 +27,7 @@ func (p *pass) holdup(status *v1alpha1.BalancerStatus) holdup {
 		return holdup{"InvalidWindow", "A window never opens: " + p.windowErrs.ToAggregate().Error(), "InvalidWindow"}
 	}
 	if w := p.planned; w != nil && w.Withdrawn {
-		return holdup{reasonReleasing, fmt.Sprintf(
+		return holdup{spec.ReasonReleasing, fmt.Sprintf(
 			"Version %.8s did not start, and no other pool had room, so the copies are back on version %.8s. Roll %s back, or change its template to try again",
 			w.Version, w.WorkingVersion, p.workload), "ReleaseWithdrawn"}
 	}
@@ -54,14 +52,14 @@ func (p *pass) holdup(status *v1alpha1.BalancerStatus) holdup {
 	if len(parts) == 0 {
 		return h
 	}
-	if h.reason, h.message = reasonReleasing, "Waiting for "+strings.Join(parts, ", and for "); len(p.waiting) > 0 {
+	if h.reason, h.message = spec.ReasonReleasing, "Waiting for "+strings.Join(parts, ", and for "); len(p.waiting) > 0 {
 		h.message += ". Then comes " + strings.Join(p.waiting, ", ")
 	}
 	return h
 }
 
 func (p *pass) copyFailed() holdup {
-	h := holdup{reason: "CopyFailed"}
+	h := holdup{reason: spec.ReasonCopyFailed}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(p.Troubles)) {
 		t := p.Troubles[name]
@@ -86,7 +84,7 @@ func (p *pass) announceRollout(o *observed, was, is *v1alpha1.TargetStatus) {
 	switch {
 	case is.RequestedReplicas == 0:
 	case is.Release != nil && (was.Release == nil || !was.Release.StartTime.Equal(&is.Release.StartTime)):
-		p.event(o, corev1.EventTypeNormal, reasonReleasing, fmt.Sprintf("%s is rolling out version %.8s (%s)", o.Name, is.Version, is.Image))
+		p.event(o, corev1.EventTypeNormal, spec.ReasonReleasing, fmt.Sprintf("%s is rolling out version %.8s (%s)", o.Name, is.Version, is.Image))
 	case is.Release == nil && was.Release != nil && is.AvailableReplicas > 0:
 		p.event(o, corev1.EventTypeNormal, "Released", fmt.Sprintf("%s runs version %.8s (%s)", o.Name, is.Version, is.Image))
 	}

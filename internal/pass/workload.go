@@ -59,9 +59,9 @@ func (p *pass) findWorkload(ctx context.Context) (found bool, err error) {
 	workload, err := p.cluster.Read(ctx, ref, 0)
 	if errors.Is(err, targets.ErrMissing) {
 		// It may come later in the same apply.
-		return false, p.suspend(ctx, ReasonWorkloadNotFound, "spec.workloadRef: "+err.Error(), p.waitingSince(p.b.CreationTimestamp.Time))
+		return false, p.suspend(ctx, spec.ReasonWorkloadNotFound, "spec.workloadRef: "+err.Error(), p.waitingSince(p.b.CreationTimestamp.Time))
 	} else if err != nil {
-		return false, errors.Join(err, p.suspend(ctx, "WorkloadUnreadable", "spec.workloadRef: "+err.Error(), v1alpha1.ConditionReconciling))
+		return false, errors.Join(err, p.suspend(ctx, spec.ReasonWorkloadUnreadable, "spec.workloadRef: "+err.Error(), v1alpha1.ConditionReconciling))
 	}
 	if p.Family, err = p.cluster.Family(ctx, p.b, workload); err != nil {
 		return false, err
@@ -125,7 +125,7 @@ func (p *pass) planRelease() {
 	}
 	state := release.State{
 		Latest: latest, Paused: object.Paused, Working: last.WorkingVersion,
-		Withdrawn: last.Withdrawn && last.Version == latest, Short: short(&p.b.Status),
+		Withdrawn: last.Withdrawn && last.Version == latest, Short: spec.Unplaced(&p.b.Status) > 0,
 	}
 	for _, o := range pools {
 		state.Pools = append(state.Pools, p.pool(o, last.Copies))
@@ -179,15 +179,6 @@ func (p *pass) pool(o *observed, given []v1alpha1.CopyStatus) release.Pool {
 		pool.Given = release.Recipe{Version: given[i].Version, Overlay: given[i].Overlay}
 	}
 	return pool
-}
-
-// short reports whether the last decision found no working target for some of the total.
-func short(status *v1alpha1.BalancerStatus) bool {
-	unplaced := int64(status.DesiredReplicas)
-	for _, t := range status.Targets {
-		unplaced -= int64(t.GoalReplicas)
-	}
-	return unplaced > 0
 }
 
 // unmade names the copies that are about to be created. To decide without them would place their replicas elsewhere.

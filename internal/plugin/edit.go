@@ -56,7 +56,7 @@ func edit(ctx context.Context, c client.Client, key client.ObjectKey, target str
 		if before.Spec.Paused && after.Spec.Paused {
 			did += "; nothing moves until the Balancer is resumed"
 		}
-		return c.Patch(ctx, after, client.MergeFromWithOptions(&before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(program))
+		return c.Patch(ctx, after, client.MergeFromWithOptions(&before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(fieldManager))
 	})
 	return did, err
 }
@@ -106,7 +106,7 @@ func prefer(b *v1alpha1.Balancer, name string) (string, error) {
 	others := slices.DeleteFunc(rule.Priorities.TargetOrder, func(other string) bool { return other == name })
 	rule.Priorities.TargetOrder = append([]string{name}, others...)
 	did := order + " is " + strings.Join(rule.Priorities.TargetOrder, ", ")
-	if target != nil && drained(target) || spec.Previous(b, name).DrainedBy != "" {
+	if target != nil && spec.Drained(target) || spec.Previous(b, name).DrainedBy != "" {
 		did += fmt.Sprintf("; %s gets nothing while it is drained", name)
 	}
 	if state, _ := window.At(b, time.Now()); !state.Open {

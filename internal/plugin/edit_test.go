@@ -28,7 +28,7 @@ func parse(t *testing.T, text string) *v1alpha1.Balancer {
 func TestChanges(t *testing.T) {
 	bounded := func(bounds string) string { return webWith("name: b,", "name: b, "+bounds+",") }
 	annotated := func(text, saved string) string {
-		return strings.Replace(text, "{name: web}", fmt.Sprintf("{name: web, annotations: {%s: '%s'}}", drainedAnnotation, saved), 1)
+		return strings.Replace(text, "{name: web}", fmt.Sprintf("{name: web, annotations: {%s: '%s'}}", spec.DrainedAnnotation, saved), 1)
 	}
 	proportional := webWith("priority", "proportional", "priorities: {targetOrder: [b, a]}", "proportions: {targetProportions: {a: 1, b: 1}}")
 	small := webWith("name: a,", "name: a, maxReplicas: 30,")
@@ -106,7 +106,7 @@ func TestEditKeepsAConcurrentChange(t *testing.T) {
 	if err != nil || c.Get(t.Context(), key, b) != nil {
 		t.Fatal(err)
 	}
-	if b.Spec.Targets[0].MinReplicas == nil || !drained(&b.Spec.Targets[1]) || b.Annotations[drainedAnnotation] != `{"b":{"maxReplicas":60}}` {
+	if b.Spec.Targets[0].MinReplicas == nil || !spec.Drained(&b.Spec.Targets[1]) || b.Annotations[spec.DrainedAnnotation] != `{"b":{"maxReplicas":60}}` {
 		t.Errorf("the other change was lost: %+v, %v", b.Spec.Targets, b.Annotations)
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/copier"
 	"github.com/evenkeel/evenkeel/internal/copies"
-	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -45,7 +44,7 @@ func (a *app) deployment(ctx context.Context, namespace, name string) (*unstruct
 // fresh reports whether a status has seen the latest change to each Deployment. The Balancer's own generation does not tell.
 func (a *app) fresh(ctx context.Context, b *v1alpha1.Balancer) (bool, error) {
 	balancing := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionBalancing)
-	if balancing != nil && balancing.Reason == pass.ReasonWorkloadNotFound && b.Spec.WorkloadRef != nil {
+	if balancing != nil && balancing.Reason == spec.ReasonWorkloadNotFound && b.Spec.WorkloadRef != nil {
 		u, err := a.deployment(ctx, b.Namespace, b.Spec.WorkloadRef.Name)
 		return u == nil, err
 	} else if balancing != nil && balancing.Status == metav1.ConditionFalse {
@@ -53,7 +52,7 @@ func (a *app) fresh(ctx context.Context, b *v1alpha1.Balancer) (bool, error) {
 	}
 	for _, t := range spec.Targets(b, nil) {
 		seen := spec.Remembered(b, t)
-		if !spec.IsDeployment(t.ScaleTargetRef) || seen.Reason == pass.ReasonUnreadable || seen.State == v1alpha1.TargetUnknown && seen.Memory.UID == "" {
+		if !spec.IsDeployment(t.ScaleTargetRef) || seen.Reason == spec.ReasonUnreadable || seen.State == v1alpha1.TargetUnknown && seen.Memory.UID == "" {
 			continue
 		}
 		var u *unstructured.Unstructured

@@ -90,7 +90,7 @@ func TestGiveBack(t *testing.T) {
 		if _, err := giveBack(b); err != nil || len(spec.Validate(b)) > 0 {
 			t.Fatal(err, spec.Validate(b))
 		}
-		if d := total(b); len(d.Targets) != 2 || d.Targets[0].Goal != 100 || d.Targets[1].Goal != 0 || b.Spec.Targets[0].ScaleTargetRef.Name != "web" {
+		if d := spec.Sized(b); len(d.Targets) != 2 || d.Targets[0].Goal != 100 || d.Targets[1].Goal != 0 || b.Spec.Targets[0].ScaleTargetRef.Name != "web" {
 			t.Fatalf("want all in the workload, have %+v", b.Spec.Targets)
 		}
 	}

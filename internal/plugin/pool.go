@@ -137,7 +137,7 @@ func putDrain(ctx context.Context, c client.Client, d *v1alpha1.PoolDrain, lengt
 		return new(int32(min(math.Ceil((since + length).Seconds()), math.MaxInt32)))
 	}
 	d.Spec.DurationSeconds = lasting(0)
-	if err := c.Create(ctx, d.DeepCopy(), client.FieldOwner(program)); !apierrors.IsAlreadyExists(err) {
+	if err := c.Create(ctx, d.DeepCopy(), client.FieldOwner(fieldManager)); !apierrors.IsAlreadyExists(err) {
 		return "is created", err
 	}
 	var before v1alpha1.PoolDrain
@@ -149,7 +149,7 @@ func putDrain(ctx context.Context, c client.Client, d *v1alpha1.PoolDrain, lengt
 	if d.Spec.DurationSeconds = after.Spec.DurationSeconds; !equality.Semantic.DeepEqual(d.Spec, after.Spec) {
 		return "", fmt.Errorf("a PoolDrain %s exists, with other names or selectors; edit or delete it first", d.Name)
 	}
-	return "is renewed", c.Patch(ctx, after, client.MergeFrom(&before), client.FieldOwner(program))
+	return "is renewed", c.Patch(ctx, after, client.MergeFrom(&before), client.FieldOwner(fieldManager))
 }
 
 func (a *app) undrainPool() *cobra.Command {

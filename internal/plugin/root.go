@@ -23,7 +23,11 @@ import (
 	"github.com/evenkeel/evenkeel/internal/version"
 )
 
-const program = "kubectl-balancer"
+const (
+	program = "kubectl-balancer"
+	// fieldManager does not start with "kubectl": Flux takes the fields of every such manager over, and removes those that Git lacks.
+	fieldManager = "evenkeel-plugin"
+)
 
 // app is what the commands share.
 type app struct {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -82,7 +81,7 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 		case c == nil:
 		case c.Status == metav1.ConditionTrue:
 			lines = append(lines, t.hang(2, Span{kind + ": ", Yellow}, Span{Text: c.Message})...)
-		case kind == v1alpha1.ConditionEvacuating && c.Reason != pass.ReasonNoNodeLeaving:
+		case kind == v1alpha1.ConditionEvacuating && c.Reason != spec.ReasonNoNodeLeaving:
 			lines = append(lines, t.hang(2, Span{c.Reason + ": ", Red}, Span{Text: c.Message})...)
 		}
 	}

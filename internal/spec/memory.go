@@ -35,11 +35,14 @@ func LastSeenRequest(s v1alpha1.TargetStatus) int64 {
 	return int64(max(s.RequestedReplicas, s.Memory.ShrinkingFrom))
 }
 
-// The reasons of Ready that say that a move cannot end as things stand.
-const (
-	ReasonNoRoom        = "NoRoom"
-	ReasonTargetUnknown = "TargetUnknown"
-)
+// Unplaced is how much of the total the last decision found no working target for.
+func Unplaced(status *v1alpha1.BalancerStatus) int64 {
+	n := int64(status.DesiredReplicas)
+	for i := range status.Targets {
+		n -= int64(status.Targets[i].GoalReplicas)
+	}
+	return max(n, 0)
+}
 
 // Int32 is a count as the API holds it. Sums over many targets can pass its range.
 func Int32(n int64) int32 { return int32(max(0, min(n, balancer.Unlimited))) }

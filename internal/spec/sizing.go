@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"time"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -46,4 +48,16 @@ func SizeAsReported(b *v1alpha1.Balancer, s *balancer.Snapshot) {
 		// The total also rests on waiting claims, and on capacities.
 		s.Demand, *z = int64(b.Status.DesiredReplicas), balancer.Sizing{Min: z.Min, Max: z.Max, MinOnScaleIn: z.MinOnScaleIn}
 	}
+}
+
+// Sized is a decision for the Balancer's present demand, of which only the totals mean anything. It is empty for an invalid spec.
+func Sized(b *v1alpha1.Balancer) balancer.Decision {
+	if len(Validate(b)) > 0 {
+		return balancer.Decision{}
+	}
+	s := Snapshot(b)
+	if b.Spec.Replicas == nil || s.Sizing.Allocations {
+		SizeAsReported(b, &s)
+	}
+	return balancer.Decide(s, time.Now())
 }

@@ -41,7 +41,7 @@ type adapter struct {
 	replicas, pods func(workload.Object, Lister) ([]workload.Member, error)
 
 	// specFor is the value to write for an outcome, where that is not simply its request.
-	specFor func(t *Target, o balancer.Outcome, minimum int64, s balancer.Sizing) int64
+	specFor func(t *Target, o balancer.Outcome, s balancer.Sizing) int64
 	// suspect names a member that has not started, and whose pod has its name.
 	suspect func([]workload.Member) (kind, name string)
 	// autoscalers are those beside the HPA that can scale the kind.
@@ -93,5 +93,5 @@ func (t *Target) SpecFor(o balancer.Outcome, s balancer.Sizing) int64 {
 	if t.adapter.specFor == nil {
 		return o.Requested
 	}
-	return t.adapter.specFor(t, o, o.Min, s)
+	return t.adapter.specFor(t, o, s)
 }

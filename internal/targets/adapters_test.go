@@ -41,7 +41,7 @@ func TestFleetWithNoFreeServerIsWrittenAsItsMinimum(t *testing.T) {
 		{requested: 3, retired: true, sizing: balancer.Sizing{Unit: "players", MinSpare: 5}, want: 0},
 	} {
 		fleet := Target{Object: workload.Object{Overflow: test.overflow}, Reading: balancer.Reading{Occupied: 3, Reserved: test.reserved}}
-		if got := FleetSpec(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired}, test.minimum, test.sizing); got != test.want {
+		if got := FleetSpec(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired, Min: test.minimum}, test.sizing); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
 	}

@@ -128,12 +128,12 @@ func readFleet(o workload.Object, servers []workload.Member) (r balancer.Reading
 // FleetSpec writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a
 // session that ends. But Agones then also deletes a server that returns to Ready, which must not be one that
 // holds the spare, and with allocationOverflow it tells games to wind down. Those wait for the Fleet to be drained.
-func FleetSpec(t *Target, o balancer.Outcome, minimum int64, s balancer.Sizing) int64 {
+func FleetSpec(t *Target, o balancer.Outcome, s balancer.Sizing) int64 {
 	spareInSessions := s.Unit != "" && (s.Spare.Value > 0 || s.MinSpare > 0)
 	if o.Requested > t.Reading.Occupied || s.ReservedIsSpare && t.Reading.Reserved > 0 || (t.Object.Overflow || spareInSessions) && !o.Retired {
 		return o.Requested
 	}
-	return min(minimum, o.Requested)
+	return min(o.Min, o.Requested)
 }
 
 func unreadyServer(servers []workload.Member) (kind, name string) {

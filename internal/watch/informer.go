@@ -28,6 +28,7 @@ var errNotSynced = errors.New("the first list has not arrived yet")
 // informer is one running watch.
 type informer struct {
 	cache.SharedIndexInformer
+	query   Query
 	stop    context.CancelFunc
 	started time.Time
 	failure atomic.Pointer[error]
@@ -67,7 +68,7 @@ func (src Source[T]) topics(e *entry[T]) []string {
 
 func start[T comparable](ctx context.Context, set *Set, src Source[T]) *informer {
 	ctx, stop := context.WithCancel(log.IntoContext(ctx, log.Log.WithName("watch").WithValues("resource", src.Resource.String())))
-	w := &informer{stop: stop, started: time.Now(), subscribers: map[string]map[*Session]struct{}{}}
+	w := &informer{query: src.Query, stop: stop, started: time.Now(), subscribers: map[string]map[*Session]struct{}{}}
 	namespace := cmp.Or(src.Namespace, set.scope)
 	if src.Global {
 		namespace = ""

@@ -66,7 +66,7 @@ type Session struct {
 }
 
 type interest struct {
-	query Query
+	watch *informer
 	topic string
 }
 
@@ -84,9 +84,9 @@ func (s *Session) End() (blind bool) {
 	defer set.mu.Unlock()
 	if previous := set.sessions[s.owner]; previous != nil {
 		for _, in := range previous.interests {
-			if w := set.watches[in.query]; w != nil && w.unsubscribe(in.topic, previous) {
+			if w := in.watch; set.watches[w.query] == w && w.unsubscribe(in.topic, previous) {
 				w.stop()
-				delete(set.watches, in.query)
+				delete(set.watches, w.query)
 			}
 		}
 	}
@@ -121,7 +121,7 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 		set.watches[src.Query] = w
 	}
 	w.subscribe(topic, s)
-	s.interests = append(s.interests, interest{src.Query, topic})
+	s.interests = append(s.interests, interest{w, topic})
 	set.mu.Unlock()
 
 	if err := w.trouble(ctx); err != nil {

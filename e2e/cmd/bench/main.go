@@ -39,6 +39,8 @@ var measures = []measure{
 	{"rest", (*bench).rest},
 	{"memory", (*bench).memory},
 	{"latency", (*bench).latency},
+	{"cost", (*bench).cost},
+	{"scrape", (*bench).scrape},
 	{"burst", (*bench).burst},
 	{"burst-control", (*bench).burstControl},
 	{"move", (*bench).moves},
@@ -54,6 +56,9 @@ type bench struct {
 	*cluster.Cluster
 	controller *cluster.Controller
 	audit      *audit
+	// shipped is the flags of the install, which another controller does not get.
+	shipped    []string
+	metricsURL string
 	report
 }
 
@@ -134,6 +139,11 @@ func (b *bench) setUp(ctx context.Context) error {
 	if err := errors.Join(b.createBalancers(ctx), b.createUnrelated(ctx, 0, *unrelated)); err != nil {
 		return err
 	}
+	if *crd == "" {
+		if err := b.ship(ctx); err != nil {
+			return err
+		}
+	}
 	return b.settle(ctx)
 }
 
@@ -144,6 +154,6 @@ func (b *bench) startController(ctx context.Context, kubeconfig string) (err err
 			return err
 		}
 	}
-	b.controller, err = b.StartController(ctx, cluster.ControllerOptions{Binary: *binary, Kubeconfig: kubeconfig, Args: strings.Fields(*args)})
+	b.controller, err = b.StartController(ctx, cluster.ControllerOptions{Binary: *binary, Kubeconfig: kubeconfig, Args: slices.Concat(b.shipped, strings.Fields(*args))})
 	return err
 }

@@ -47,10 +47,14 @@ func (b *bench) pause(ctx context.Context, length time.Duration) error {
 }
 
 func (b *bench) memory(context.Context) error {
-	status := fmt.Sprintf("/proc/%d/status", b.controller.PID())
-	b.add("Resident memory", fmt.Sprintf("%.1f MiB (%.1f MiB of it anonymous; peak %.1f MiB)",
-		mebibytes(status, "VmRSS"), mebibytes(status, "RssAnon"), mebibytes(status, "VmHWM")), "under 60 MiB")
+	b.addMemory("Resident memory")
 	return nil
+}
+
+func (b *bench) addMemory(name string) {
+	status := fmt.Sprintf("/proc/%d/status", b.controller.PID())
+	b.add(name, fmt.Sprintf("%.1f MiB (%.1f MiB of it anonymous; peak %.1f MiB)",
+		mebibytes(status, "VmRSS"), mebibytes(status, "RssAnon"), mebibytes(status, "VmHWM")), "under 60 MiB")
 }
 
 // crowd compares two fresh processes, since a process that has worked holds more.
@@ -127,6 +131,29 @@ func (b *bench) latency(ctx context.Context) error {
 	done()
 	b.add(fmt.Sprintf("From a change of `spec.replicas` to the target's write (%d changes)", *samples), result, "median under 50 ms")
 	return b.restore(ctx)
+}
+
+// cost counts every request from a change of demand until the controller is at rest again.
+func (b *bench) cost(ctx context.Context) error {
+	n := min(*samples, *balancers)
+	for _, demand := range []int{raisedDemand, usualDemand} {
+		start := time.Now()
+		for i := range n {
+			_, err := b.react(ctx, i, demand)
+			if err := errors.Join(err, b.pause(ctx, 100*time.Millisecond)); err != nil {
+				return err
+			}
+		}
+		if err := errors.Join(b.pause(ctx, 5*time.Second), b.awaitQuiet(ctx)); err != nil {
+			return err
+		}
+		requests, err := b.audit.since(start)
+		if err != nil {
+			return err
+		}
+		b.add(fmt.Sprintf("API requests for a change of demand to %d (%d changes)", demand, n), fmt.Sprintf("%.2f each: %s", float64(len(requests))/float64(n), tally(requests)), "4")
+	}
+	return b.settle(ctx)
 }
 
 func (b *bench) burst(ctx context.Context) error {

@@ -51,7 +51,9 @@ func staying(b *v1alpha1.Balancer, drained []string, now time.Time) (n int64, wh
 			continue
 		}
 		if t.Drained = true; t.Access == balancer.Frozen {
-			n, why = n+t.Requested, spec.ReasonTargetUnknown
+			if n, why = n+t.Requested, spec.ReasonTargetUnknown; spec.Previous(b, t.Name).Reason == spec.ReasonConflict {
+				why = spec.ReasonConflict
+			}
 		} else {
 			movable += t.Requested
 		}
