@@ -18,7 +18,7 @@ go_test := go test -vet=off
 # Fewer garbage collections make the compiler, the linters and the local control plane faster.
 test test-unit test-e2e test-race soak soak-short lint verify: export GOGC ?= 300
 
-test-unit: ## Run the tests that need no cluster
+test-unit: .build/bin/promtool ## Run the tests that need no cluster
 	$(go_test) -count=1 $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
 
 test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector

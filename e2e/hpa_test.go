@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -20,6 +22,11 @@ import (
 // autoscale has the real HPA controller ask for one replica for each 10 of load.
 func (s *scenario) autoscale(load int64) {
 	s.Helper()
+	s.autoscaleOn(load, 100, `{type: External, external: {metric: {name: `+metricsapi.Metric+`}, target: {type: AverageValue, averageValue: "10"}}}`)
+}
+
+func (s *scenario) autoscaleOn(load int64, most int, metric string) {
+	s.Helper()
 	if externalMetrics == nil {
 		s.Skip("the API server cannot reach the test's metrics API")
 	}
@@ -30,12 +37,8 @@ kind: HorizontalPodAutoscaler
 metadata: {name: web}
 spec:
   scaleTargetRef: {apiVersion: balancer.x-k8s.io/v1alpha1, kind: Balancer, name: web}
-  maxReplicas: 100
-  metrics:
-  - type: External
-    external:
-      metric: {name: ` + metricsapi.Metric + `}
-      target: {type: AverageValue, averageValue: "10"}
+  maxReplicas: ` + fmt.Sprint(most) + `
+  metrics: [` + metric + `]
   behavior:
     scaleUp: {policies: [{type: Pods, value: 100, periodSeconds: 1}]}
     scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 100, periodSeconds: 1}]}
@@ -93,6 +96,38 @@ func TestHPADoesNotCreep(t *testing.T) {
 		// The HPA was in charge all along.
 		externalMetrics.Set(s.ns, 100)
 		s.settle(sizes{"spot": 12, "ondemand": 0})
+	})
+}
+
+// withSpare runs a demand of 4 and a spare of 2, in pods that each request a tenth of a core.
+func (s *scenario) withSpare() {
+	s.Helper()
+	d := s.workload("spot", s.pool("spot", fixture.Unlimited), 6).Deployment()
+	d.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("1Mi")}
+	b := fixture.Priority(s.ns, 4, "spot")
+	b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromInt32(2))}
+	s.create(d)
+	s.start(b, sizes{"spot": 6})
+}
+
+func TestHPAOnCPULeavesTheSpareOnTop(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.withSpare()
+		// At 50%, a load of 150m needs 3 pods, however many there are.
+		s.autoscaleOn(150, 12, `{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}`)
+		s.settle(sizes{"spot": 5})
+		s.mark()
+		time.Sleep(4 * time.Second)
+		s.expectUntouched("spot", 5)
+	})
+}
+
+func TestHPAOnMemoryMultipliesTheSpare(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.withSpare()
+		// Each pod is at 80% of the target, so alone the HPA would shrink. It asks for 80% of the 6, then of 7, and so on.
+		s.autoscaleOn(0, 8, `{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 125}}}`)
+		s.settle(sizes{"spot": 10})
 	})
 }
 

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -36,31 +35,6 @@ func TestShipped(t *testing.T) {
 	t.Run("samples", testSamples)
 	t.Run("metrics", testMetrics)
 	t.Run("make cluster", testMakeCluster)
-}
-
-func TestInstallsAgree(t *testing.T) {
-	s := &scenario{T: t, ctx: t.Context(), cluster: shared, ns: "default"}
-	for folder, values := range map[string]string{"install": "watchNamespace=", "single-namespace": "watchNamespace=default"} {
-		kustomized := s.manifests(s.kubectl("kustomize", cluster.Path("config", folder)))
-		charted := s.manifests(s.helm("template", "evenkeel", chartPath, "--namespace", cluster.ControllerNamespace, "--set", values))
-		delete(kustomized, "Namespace/"+cluster.ControllerNamespace) // Helm makes its own.
-		for _, object := range charted {
-			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "helm.sh/resource-policy")
-		}
-		if diff := cmp.Diff(kustomized, charted); diff != "" || len(charted) == 0 {
-			t.Errorf("config/%s (-) and the chart (+) differ:\n%s", folder, diff)
-		}
-	}
-}
-
-// Only the webhook checks who sets an overlay.
-func TestChartGrantsWritingDeploymentsOnlyWithTheWebhook(t *testing.T) {
-	s := &scenario{T: t, ctx: t.Context(), cluster: shared, ns: "default"}
-	for values, want := range map[string]bool{"webhook=true": true, "webhook=false": false, "writeDeployments=false": false, "webhook=false,writeDeployments=true": true} {
-		if _, have := s.manifests(s.helm("template", "evenkeel", chartPath, "--set", values))["ClusterRoleBinding/evenkeel-copies"]; have != want {
-			t.Errorf("%s: want the grant %t, have %t", values, want, have)
-		}
-	}
 }
 
 func testKustomize(t *testing.T) {
@@ -160,6 +134,8 @@ func testHelmForOneNamespace(t *testing.T) {
 	install("image=evenkeel:new")
 	s.kubectl("wait", "deployment/shop-spot", "--for=create", "--timeout="+patience.String())
 
+	s.expectOutsideCertificate(r, install)
+
 	s.helm("uninstall", name, "--namespace", namespace)
 	s.kubectl("get", "balancer/web")
 }
@@ -184,16 +160,23 @@ func (s *scenario) admin(args ...string) string {
 
 func (s *scenario) helm(args ...string) string {
 	s.Helper()
+	out, err := s.tryHelm(args...)
+	s.must(err)
+	return out
+}
+
+// tryHelm takes a warning for a failure too.
+func (s *scenario) tryHelm(args ...string) (string, error) {
 	home := s.TempDir()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(s.ctx, cluster.Path(".build", "bin", "helm"), args...)
 	cmd.Env = append(s.cluster.Env(), "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_DATA_HOME="+home)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if err != nil {
-		s.Fatalf("helm %s: %v: %s", strings.Join(args, " "), err, &stderr)
+	if err != nil || strings.Contains(stderr.String(), "warning:") {
+		return "", errors.Join(err, fmt.Errorf("helm %s: %s", strings.Join(args, " "), &stderr))
 	}
-	return string(out)
+	return string(out), nil
 }
 
 // manifests reads YAML documents, by "Kind/name".

@@ -15,6 +15,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/e2e/internal/agones"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
 func testMetrics(t *testing.T) {
@@ -53,7 +54,9 @@ func testMetrics(t *testing.T) {
 	seats := agones.NewFleet("seats")
 	seating(10)(seats)
 	agones.Play(t, s.cluster.Config, s.ns).Create(seats)
-	s.create(counterBalancer("15", "seats"))
+	typo := fixture.Priority(s.ns, 0, "typo")
+	typo.Name = "typo"
+	s.create(counterBalancer("15", "seats"), typo)
 	s.kubectl("create", "-f", samplePath("agones/from-zero.yaml"), "-f", samplePath("agones/claim.yaml"))
 	for series, value := range map[string]int{
 		`demand_replicas{balancer="web",namespace=%q}`:                              10,
@@ -62,6 +65,9 @@ func testMetrics(t *testing.T) {
 		`target_goal_replicas{balancer="web",namespace=%q,target="spot"}`:           0,
 		`target_requested_replicas{balancer="web",namespace=%q,target="on-demand"}`: 10,
 		`target_available_replicas{balancer="web",namespace=%q,target="on-demand"}`: 10,
+		`state{balancer="web",namespace=%q,state="Ready"}`:                          1,
+		`target_missing{balancer="typo",namespace=%q,target="typo"}`:                1,
+		`target_missing{balancer="web",namespace=%q,target="spot"}`:                 0,
 		`free_capacity{balancer="arena",namespace=%q}`:                              20,
 		`claim_wait_seconds_count{balancer="duel",namespace=%q}`:                    1,
 	} {
@@ -73,6 +79,11 @@ func testMetrics(t *testing.T) {
 	allow := s.refuseWrites("apps", "deployments/scale", "web-on-demand")
 	s.demand(11)
 	s.eventually(func() error { return findSeries(scrape(), "evenkeel_scale_writes_total", `result="error"`) })
+	var inError []string
+	s.eventually(func() error {
+		inError = scrape()
+		return findSeries(inError, "evenkeel_state", `state="TargetError"} 1`)
+	})
 	allow()
 
 	allow = s.refuseWrites("balancer.x-k8s.io", "balancers/status", "web")
@@ -89,7 +100,7 @@ func testMetrics(t *testing.T) {
 			findSeries(series, "evenkeel_target_leaving_node_replicas", `node="any-`, `reason="cordoned"`, `target="on-demand"} 3`))
 	})
 
-	exported := scrape()
+	exported := append(scrape(), inError...)
 	for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/monitoring.md"} {
 		text, err := os.ReadFile(cluster.Path(file))
 		s.must(err)

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -214,6 +215,49 @@ func TestPluginSteers(t *testing.T) {
 		if have := s.balancer(); *have.Spec.Targets[0].MinReplicas != 1 || *have.Spec.Targets[0].MaxReplicas != 9 || len(have.Annotations) > 0 {
 			s.Errorf("want the bounds back and no annotation, have %+v, %v", have.Spec.Targets[0], have.Annotations)
 		}
+	})
+}
+
+func TestPluginEditsAndAnApply(t *testing.T) {
+	run(t, func(s *scenario) {
+		b := s.spotFirst(0)
+		manifest := s.documents(b)
+		s.apply(manifest, "--server-side")
+		s.pluginSays("balancer pause web", true, "paused")
+		s.pluginSays("balancer drain web spot", true, "draining spot")
+		s.awaitCondition(v1alpha1.ConditionReady, true)
+		if b = s.balancer(); len(b.Annotations) != 1 {
+			s.Fatalf("want the bounds saved while the drain lasts, have %v", b.Annotations)
+		}
+		for _, entry := range b.ManagedFields {
+			// Flux would take such a manager's fields over, and remove them.
+			if strings.HasPrefix(entry.Manager, "kubectl") && entry.Operation != metav1.ManagedFieldsOperationApply {
+				s.Errorf("the plugin wrote as %s", entry.Manager)
+			}
+		}
+
+		s.apply(manifest, "--server-side", "--force-conflicts")
+		s.eventually(func() error {
+			if b = s.balancer(); len(b.Annotations) > 0 || b.Spec.Targets[0].MaxReplicas != nil || !b.Spec.Paused {
+				return fmt.Errorf("want the pause kept, and the drain gone with its annotation, have %+v, %v", b.Spec, b.Annotations)
+			}
+			return nil
+		})
+	})
+}
+
+func TestPluginPlansNestedBalancersThatTheFileCreates(t *testing.T) {
+	run(t, func(s *scenario) {
+		inner, outer := s.spotFirst(0), fixture.Priority(s.ns, 3, "inner")
+		inner.Name, inner.Spec.Replicas = "inner", nil
+		outer.Spec.Targets[0].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: outer.APIVersion, Kind: outer.Kind, Name: inner.Name}
+		manifest := s.documents(inner, outer)
+		out, err := s.tryKubectl(manifest, "balancer", "plan", "-f", "-")
+		if err != nil || strings.Count(out, "Settles with 3 available.") != 2 {
+			s.Errorf("want both to settle at 3, have %v:\n%s", err, out)
+		}
+		s.apply(manifest)
+		s.settle(sizes{"spot": 3})
 	})
 }
 

@@ -144,6 +144,26 @@ func TestWebhookWarns(t *testing.T) {
 	})
 }
 
+func TestWebhookWarnsOfMaximumsThatCutTheTotal(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.useWebhook()
+		b := s.spotFirst(5)
+		b.Spec.Replicas, b.Spec.Targets[1].MaxReplicas = nil, new(int64(2))
+		drained := b.DeepCopy()
+		drained.Spec.Targets[0].MaxReplicas = new(int64(0))
+		s.awaitWarning(drained, "spec.targets", "room for only 2", "falls from 5")
+
+		s.start(b.DeepCopy(), sizes{"spot": 5})
+		s.awaitAdmission(b)
+		s.awaitWarning(drained, "spec.targets", "room for only 2", "falls from 5")
+
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Targets = drained.Spec.Targets })
+		s.settle(sizes{"spot": 0, "ondemand": 2})
+		drained.Spec.Targets[1].MaxReplicas = new(int64(3))
+		s.awaitAdmission(drained)
+	})
+}
+
 func TestWebhookWarnsOfProbesThatSpendADisruptionBudget(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.useWebhook()

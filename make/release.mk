@@ -16,12 +16,12 @@ sha256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 .build/bin/image: tools/image/main.go
 
-# The Go markers give the CRDs and the controller's role. The chart takes those
-# and gives the rest of the kustomize install.
+# The Go markers give the CRDs and the controller's role. The chart takes those,
+# the alerts and the dashboard, and gives the rest of the kustomize install.
 generate-release: .build/bin/helm
-	cp config/crd/balancer.x-k8s.io_*.yaml config/rbac/role.yaml config/chart/generated/
-	for file in rbac/rbac.yaml install/controller.yaml install/webhook.yaml; do \
-		$(helm_template) --show-only templates/$${file#*/} > .build/rendered.yaml || exit; \
+	cp config/crd/balancer.x-k8s.io_*.yaml config/rbac/role.yaml config/monitoring/alerts.yaml config/monitoring/dashboard.json config/chart/generated/
+	for file in rbac/rbac.yaml install/controller.yaml install/webhook.yaml monitoring/servicemonitor.yaml; do \
+		$(helm_template) --set serviceMonitor.enabled=true --show-only templates/$${file#*/} > .build/rendered.yaml || exit; \
 		{ echo '# Generated from config/chart by make generate. Do not edit.'; \
 		  sed '/^# Source:/d; /^$$/d' .build/rendered.yaml; } > config/$$file; \
 	done
@@ -47,7 +47,7 @@ deploy: push .build/bin/helm ## Push IMAGE and install it in kubectl's current c
 	{ $(call install_yaml,$$(cat .build/image.ref)); } > .build/install.yaml
 	$(KUBECTL) apply --server-side --force-conflicts -f .build/install.yaml
 
-dist: .build/bin/helm ## Write archives, install.yaml (for IMAGE) and checksums to dist/
+dist: .build/bin/helm ## Write archives, install.yaml (for IMAGE), the chart and checksums to dist/
 	rm -rf dist .build/dist && mkdir dist
 	for platform in $(PLATFORMS); do \
 		name=evenkeel_$(VERSION)_$$platform; \
@@ -58,4 +58,5 @@ dist: .build/bin/helm ## Write archives, install.yaml (for IMAGE) and checksums 
 		tar -C .build/dist -czf dist/$$name.tar.gz $$name || exit; \
 	done
 	{ $(call install_yaml,$(IMAGE)); } > dist/install.yaml
-	cd dist && $(sha256) *.tar.gz install.yaml > checksums.txt
+	.build/bin/helm package config/chart --app-version '$(VERSION)' --destination dist
+	cd dist && $(sha256) *.tar.gz *.tgz install.yaml > checksums.txt

@@ -28,3 +28,20 @@ ifneq ($(shell command -v micromamba),)
 .build/bin/golangci-lint: tools/golangci-lint/go.mod
 	$(call from_conda,golangci-lint,github.com/golangci/golangci-lint/v2)
 endif
+
+# promtool takes far longer to compile than all the other tools, and conda-forge's Prometheus lacks it.
+# So it comes from the PATH, or else out of Debian's or Ubuntu's package, which is only unpacked and needs no root.
+apt = apt-get -qq -o Dir::State::Lists="$$PWD/lists" -o Dir::Cache="$$PWD/cache" -o APT::Sandbox::User="$$(id -un)" -o Debug::NoLocking=1
+
+.build/bin/promtool:
+	@mkdir -p $(@D)
+ifneq ($(shell command -v promtool),)
+	@ln -sf '$(shell command -v promtool)' $@
+else ifneq ($(shell command -v apt-get),)
+	@echo "Fetching promtool with apt"
+	@rm -rf .build/promtool && mkdir -p .build/promtool/lists/partial .build/promtool/cache
+	@cd .build/promtool && $(apt) update && { $(apt) download promtool 2>/dev/null || $(apt) download prometheus; } && dpkg-deb --extract *.deb .
+	@cp .build/promtool/usr/bin/promtool $@ && rm -rf .build/promtool
+else
+	@echo "The alerts' tests need promtool on the PATH. It comes with Prometheus."; exit 1
+endif

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -65,7 +66,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	added := func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }
 	var others []v1alpha1.Balancer
 	if slices.ContainsFunc(all, added) {
-		listed, err := v.live.List(ctx, b.Namespace)
+		listed, err := v.live.List(ctx, b.Namespace, labels.Everything())
 		if err != nil {
 			return nil, apierrors.NewInternalError(err)
 		}

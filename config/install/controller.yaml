@@ -4,30 +4,30 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: evenkeel-controller
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
+      app.kubernetes.io/instance: evenkeel
       app.kubernetes.io/name: evenkeel
-      app.kubernetes.io/instance: "evenkeel"
 ---
 apiVersion: v1
 kind: Service
 metadata:
   name: evenkeel-metrics
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 spec:
   selector:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
   ports:
   - name: metrics
     port: 8443
@@ -37,23 +37,24 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: evenkeel-controller
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 spec:
   replicas: 2
   selector:
     matchLabels:
+      app.kubernetes.io/instance: evenkeel
       app.kubernetes.io/name: evenkeel
-      app.kubernetes.io/instance: "evenkeel"
   template:
     metadata:
       labels:
+        app.kubernetes.io/instance: evenkeel
         app.kubernetes.io/name: evenkeel
-        app.kubernetes.io/instance: "evenkeel"
     spec:
       serviceAccountName: evenkeel-controller
+      automountServiceAccountToken: true
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -91,9 +92,10 @@ spec:
             memory: 64Mi
         securityContext:
           allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
           capabilities:
-            drop: [ALL]
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
         volumeMounts:
         - {name: tmp, mountPath: /tmp}
       volumes:
@@ -101,17 +103,17 @@ spec:
         emptyDir: {medium: Memory, sizeLimit: 1Mi}
       # Losing one node or zone is when the controller is needed most.
       topologySpreadConstraints:
-      - topologyKey: kubernetes.io/hostname
-        maxSkew: 1
-        whenUnsatisfiable: ScheduleAnyway
-        labelSelector:
+      - labelSelector:
           matchLabels:
+            app.kubernetes.io/instance: evenkeel
             app.kubernetes.io/name: evenkeel
-            app.kubernetes.io/instance: "evenkeel"
-      - topologyKey: topology.kubernetes.io/zone
         maxSkew: 1
+        topologyKey: kubernetes.io/hostname
         whenUnsatisfiable: ScheduleAnyway
-        labelSelector:
+      - labelSelector:
           matchLabels:
+            app.kubernetes.io/instance: evenkeel
             app.kubernetes.io/name: evenkeel
-            app.kubernetes.io/instance: "evenkeel"
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway

@@ -5,23 +5,23 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: evenkeel-webhook
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 ---
 apiVersion: v1
 kind: Service
 metadata:
   name: evenkeel-webhook
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 spec:
   selector:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
   ports:
   - name: webhook
     port: 443
@@ -32,8 +32,8 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: evenkeel-webhook
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 webhooks:
 - name: balancers.balancer.x-k8s.io
   admissionReviewVersions: [v1]
@@ -43,7 +43,7 @@ webhooks:
   clientConfig:
     service:
       name: evenkeel-webhook
-      namespace: "evenkeel-system"
+      namespace: evenkeel-system
       path: /validate-balancer
   # No subresources: an autoscaler keeps working while the webhook is down.
   rules:

@@ -4,3 +4,8 @@ resources:
 - namespace.yaml
 - role.yaml
 - rbac.yaml
+# role.yaml is generated with no labels.
+patches:
+- target: {kind: ClusterRole, name: evenkeel-controller}
+  patch: |
+    - {op: add, path: /metadata/labels, value: {app.kubernetes.io/name: evenkeel, app.kubernetes.io/instance: evenkeel}}

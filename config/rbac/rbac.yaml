@@ -4,10 +4,10 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: evenkeel-controller
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 ---
 # Collects the grants for custom target kinds.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -15,8 +15,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-custom-targets
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 aggregationRule:
   clusterRoleSelectors:
   - matchLabels:
@@ -28,8 +28,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-nodes
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 rules:
 - apiGroups: [""]
   resources: [nodes]
@@ -41,8 +41,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-copies
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 rules:
 - apiGroups: [apps]
   resources: [deployments]
@@ -54,8 +54,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-metrics-auth
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 rules:
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]
@@ -69,8 +69,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-webhook-ca
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 rules:
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
@@ -86,8 +86,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-metrics-reader
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 rules:
 - nonResourceURLs: [/metrics]
   verbs: [get]
@@ -97,8 +97,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-view
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [balancer.x-k8s.io]
@@ -110,8 +110,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-edit
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [balancer.x-k8s.io]
@@ -127,8 +127,8 @@ kind: ClusterRole
 metadata:
   name: evenkeel-pool-drainer
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 rules:
 - apiGroups: [balancer.x-k8s.io]
   resources: [pooldrains]
@@ -142,8 +142,8 @@ kind: ClusterRoleBinding
 metadata:
   name: evenkeel-controller
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -151,15 +151,15 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: evenkeel-custom-targets
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -167,15 +167,15 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: evenkeel-nodes
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -183,15 +183,15 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: evenkeel-copies
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -199,15 +199,15 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: evenkeel-metrics-auth
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -215,15 +215,15 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: evenkeel-webhook-ca
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -231,16 +231,16 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: evenkeel-leader-election
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 rules:
 # RBAC cannot limit create by name.
 - apiGroups: [coordination.k8s.io]
@@ -259,10 +259,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: evenkeel-webhook-certificate
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 rules:
 - apiGroups: [""]
   resources: [secrets]
@@ -276,10 +276,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: evenkeel-leader-election
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -287,16 +287,16 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: evenkeel-webhook-certificate
+  namespace: evenkeel-system
   labels:
+    app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/instance: "evenkeel"
-  namespace: "evenkeel-system"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -304,4 +304,4 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller
-  namespace: "evenkeel-system"
+  namespace: evenkeel-system

@@ -1,18 +1,21 @@
-// Package manifest reads Balancers and PoolDrains from a file as kubectl would, and checks
+// Package manifest reads Balancers and PoolDrains from files as kubectl would, and checks
 // them as the API server would, with no cluster.
 package manifest
 
 import (
-	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
+	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/drain"
@@ -21,20 +24,27 @@ import (
 )
 
 const (
-	mostMiB       = 4
 	mostBalancers = 100
 	mostDrains    = 100
 )
 
 var kind, drainKind = v1alpha1.GroupVersion.WithKind("Balancer"), v1alpha1.GroupVersion.WithKind("PoolDrain")
 
-// File is what a manifest holds.
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// File is what the manifests hold together.
 type File struct {
 	// Balancers are valid, and have their defaults.
 	Balancers []Balancer
 	// Drains are valid.
 	Drains []*v1alpha1.PoolDrain
-	others []*unstructured.Unstructured
+	// objects has the last of each, as the cluster would after an apply.
+	objects map[key]*unstructured.Unstructured
+}
+
+type key struct {
+	kind            schema.GroupKind
+	namespace, name string
 }
 
 // Balancer is a Balancer from a file.
@@ -44,71 +54,81 @@ type Balancer struct {
 	SetsPaused bool
 }
 
-// Read reads YAML or JSON documents and Lists. Objects that name no namespace get the given one.
+// Read parses one stream.
 func Read(r io.Reader, source, namespace string) (*File, error) {
-	data, err := io.ReadAll(io.LimitReader(r, mostMiB<<20+1))
-	if err != nil {
+	var in Input
+	if err := in.Add(r, source); err != nil {
 		return nil, err
 	}
-	if len(data) > mostMiB<<20 {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", source, mostMiB)
-	}
-	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	infos, err := resource.NewLocalBuilder().Unstructured().Stream(text, source).Flatten().Do().Infos()
-	if err != nil {
-		return nil, err
-	}
+	return in.Parse(namespace)
+}
 
-	var file File
-	var balancers, drains []*unstructured.Unstructured
-	for _, info := range infos {
-		u, ok := info.Object.(*unstructured.Unstructured)
-		if !ok {
-			continue
+// Parse reads YAML or JSON documents and Lists. Objects that name no namespace get the given one.
+func (in *Input) Parse(namespace string) (*File, error) {
+	documents, err := in.documents()
+	if err != nil {
+		return nil, err
+	}
+	file := File{objects: map[key]*unstructured.Unstructured{}}
+	var balancers, drains []document
+	for _, d := range documents {
+		groupKind := d.GroupVersionKind().GroupKind()
+		if d.SetNamespace(cmp.Or(d.GetNamespace(), namespace)); groupKind == drainKind.GroupKind() || groupKind == namespaceKind {
+			d.SetNamespace("")
 		}
-		if u.GetNamespace() == "" {
-			u.SetNamespace(namespace)
-		}
-		switch u.GroupVersionKind().GroupKind() {
+		file.objects[key{spec.Fold(groupKind), d.GetNamespace(), d.GetName()}] = d.Unstructured
+		switch groupKind {
 		case kind.GroupKind():
-			balancers = append(balancers, u)
+			balancers = append(balancers, d)
 		case drainKind.GroupKind():
-			u.SetNamespace("")
-			drains = append(drains, u)
-		default:
-			file.others = append(file.others, u)
+			drains = append(drains, d)
 		}
 	}
 	switch n := len(balancers); {
 	case n == 0:
-		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s", source, kind.GroupVersion(), kind.Kind)
+		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s", in, kind.GroupVersion(), kind.Kind)
 	case n > mostBalancers:
-		return nil, fmt.Errorf("%s holds %d Balancers, and the limit is %d", source, n, mostBalancers)
+		return nil, fmt.Errorf("%s holds %d Balancers, and the limit is %d", in, n, mostBalancers)
 	case len(drains) > mostDrains:
-		return nil, fmt.Errorf("%s holds %d PoolDrains, and the limit is %d", source, len(drains), mostDrains)
+		return nil, fmt.Errorf("%s holds %d PoolDrains, and the limit is %d", in, len(drains), mostDrains)
 	}
 
-	var problems []error
-	note := func(u *unstructured.Unstructured, errs []error) {
-		for _, err := range errs {
-			problems = append(problems, fmt.Errorf("%s: %s %q: %w", source, u.GetKind(), u.GetName(), err))
-		}
-	}
-	for _, u := range drains {
-		d, errs := admit(u, drainSchema(), drain.Validate)
-		note(u, errs)
-		file.Drains = append(file.Drains, d)
-	}
-	for _, u := range balancers {
-		b, errs := admit(u, balancerSchema(), validate)
-		note(u, errs)
-		_, setsPaused, _ := unstructured.NestedBool(u.Object, "spec", "paused")
-		file.Balancers = append(file.Balancers, Balancer{Balancer: b, SetsPaused: setsPaused})
-	}
+	file.Drains, file.Balancers = make([]*v1alpha1.PoolDrain, len(drains)), make([]Balancer, len(balancers))
+	problems := slices.Concat(
+		inParallel(drains, func(i int, u *unstructured.Unstructured) (errs []error) {
+			file.Drains[i], errs = admit(u, drainSchema(), drain.Validate)
+			return errs
+		}),
+		inParallel(balancers, func(i int, u *unstructured.Unstructured) (errs []error) {
+			b := &file.Balancers[i]
+			_, b.SetsPaused, _ = unstructured.NestedBool(u.Object, "spec", "paused")
+			b.Balancer, errs = admitBalancer(u)
+			return errs
+		}))
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
 	return &file, nil
+}
+
+// inParallel checks each document, and says of each error where it is.
+func inParallel(documents []document, check func(int, *unstructured.Unstructured) []error) []error {
+	problems := make([][]error, len(documents))
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(documents), func(i int) {
+		d := documents[i]
+		for _, err := range check(i, d.Unstructured) {
+			problems[i] = append(problems[i], fmt.Errorf("%s: %s %q: %w", d.source, d.GetKind(), d.GetName(), err))
+		}
+	})
+	return slices.Concat(problems...)
+}
+
+// admitBalancer runs the schema's slowest rules only to word a refusal: validate finds the same faults.
+func admitBalancer(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
+	if b, errs := admit(u.DeepCopy(), leanSchema(), validate); len(errs) == 0 {
+		return b, nil
+	}
+	return admit(u, balancerSchema(), validate)
 }
 
 func validate(b *v1alpha1.Balancer) field.ErrorList {
@@ -117,22 +137,15 @@ func validate(b *v1alpha1.Balancer) field.ErrorList {
 
 // NamespaceLabels is empty unless the file holds that namespace.
 func (f *File) NamespaceLabels(name string) map[string]string {
-	for _, u := range f.others {
-		if u.GetAPIVersion() == "v1" && u.GetKind() == "Namespace" && u.GetName() == name {
-			return u.GetLabels()
-		}
+	if u := f.objects[key{kind: spec.Fold(namespaceKind), name: name}]; u != nil {
+		return u.GetLabels()
 	}
 	return nil
 }
 
 // Object is the referenced object, or nil if the file does not hold it.
 func (f *File) Object(namespace string, ref v1alpha1.TargetReference) *unstructured.Unstructured {
-	for _, u := range f.others {
-		if u.GetNamespace() == namespace && u.GetName() == ref.Name && u.GroupVersionKind().GroupKind() == spec.Kind(ref) {
-			return u
-		}
-	}
-	return nil
+	return f.objects[key{spec.Fold(spec.Kind(ref)), namespace, ref.Name}]
 }
 
 // Replicas reports whether the file holds a target's object, and its spec.replicas if that is set.

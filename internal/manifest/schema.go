@@ -33,13 +33,25 @@ type compiled struct {
 }
 
 var (
-	balancerSchema = sync.OnceValue(func() compiled { return compile(crd.Balancer) })
-	drainSchema    = sync.OnceValue(func() compiled { return compile(crd.PoolDrain) })
+	balancerSchema = sync.OnceValue(func() compiled { return compile(parse(crd.Balancer)) })
+	drainSchema    = sync.OnceValue(func() compiled { return compile(parse(crd.PoolDrain)) })
+	// leanSchema lacks the rules that compare every pair of targets.
+	leanSchema = sync.OnceValue(func() compiled {
+		definition := parse(crd.Balancer)
+		fields := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
+		targets := fields["targets"]
+		targets.XValidations = slices.DeleteFunc(targets.XValidations, func(r apiextensionsv1.ValidationRule) bool { return strings.HasSuffix(r.Message, "must be unique") })
+		fields["targets"] = targets
+		return compile(definition)
+	})
 )
 
-func compile(text []byte) compiled {
-	var definition apiextensionsv1.CustomResourceDefinition
+func parse(text []byte) (definition apiextensionsv1.CustomResourceDefinition) {
 	utilruntime.Must(yaml.Unmarshal(text, &definition))
+	return definition
+}
+
+func compile(definition apiextensionsv1.CustomResourceDefinition) compiled {
 	version := definition.Spec.Versions[0]
 	var sub apiextensions.CustomResourceSubresources
 	utilruntime.Must(apiextensionsv1.Convert_v1_CustomResourceSubresources_To_apiextensions_CustomResourceSubresources(version.Subresources, &sub, nil))

@@ -95,7 +95,7 @@ func (p *pass) waitingFor(status *v1alpha1.BalancerStatus) (reason, message stri
 		return reasonWaitingForWindow, fmt.Sprintf("The total of %d is available, and %s", d.Total, p.deferred()) + p.heldRelease()
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
-		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing)) + p.heldRelease()
+		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown)) + p.heldRelease()
 	case d.Memory.Progress == nil:
 		return "Paused", join("Moves are paused", health.Targets(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Reason == spec.ReasonConflict }):

@@ -48,12 +48,12 @@ func fileWorkload(file *manifest.File, b *v1alpha1.Balancer) *unstructured.Unstr
 	return file.Object(b.Namespace, spec.Deployment(b.Spec.WorkloadRef.Name))
 }
 
-func (a *app) findFamily(ctx context.Context, reader targets.Reader, file *manifest.File, b *v1alpha1.Balancer) (f family, err error) {
+func findFamily(ctx context.Context, reader targets.Reader, file *manifest.File, b *v1alpha1.Balancer) (f family, err error) {
 	if b.Spec.WorkloadRef == nil {
 		return f, nil
 	}
 	f.applied = fileWorkload(file, b)
-	if f.live, err = a.deployment(ctx, b.Namespace, b.Spec.WorkloadRef.Name); f.live == nil {
+	if f.live, err = getDeployment(ctx, reader.Client, b.Namespace, b.Spec.WorkloadRef.Name); f.live == nil {
 		return f, err
 	}
 	workload, err := reader.Read(ctx, b.Namespace, spec.Deployment(b.Spec.WorkloadRef.Name), 0)

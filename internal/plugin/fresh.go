@@ -28,12 +28,16 @@ func (a *app) dynamicClient() (dynamic.Interface, error) {
 	return dynamic.NewForConfig(config)
 }
 
-// deployment returns nil for one that does not exist, or is being deleted.
 func (a *app) deployment(ctx context.Context, namespace, name string) (*unstructured.Unstructured, error) {
 	c, err := a.dynamicClient()
 	if err != nil {
 		return nil, err
 	}
+	return getDeployment(ctx, c, namespace, name)
+}
+
+// getDeployment returns nil for one that does not exist, or is being deleted.
+func getDeployment(ctx context.Context, c dynamic.Interface, namespace, name string) (*unstructured.Unstructured, error) {
 	u, err := copier.Deployments(c, namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && u.GetDeletionTimestamp() != nil {
 		return nil, nil

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,22 +33,39 @@ func newWorld(b *v1alpha1.Balancer, retired []string) *preview.World {
 	return w
 }
 
-// liveWorld starts a Balancer from a file where the cluster stands now.
-func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Balancer) (*preview.World, error) {
-	c, _, err := a.connect()
-	if err != nil {
-		return nil, err
+// liveWorlds starts each Balancer of a file where the cluster stands now.
+func (a *app) liveWorlds(ctx context.Context, file *manifest.File) ([]*preview.World, error) {
+	worlds := make([]*preview.World, len(file.Balancers))
+	c, _, connectErr := a.connect()
+	reader, readerErr := a.targetReader()
+	err := cmp.Or(connectErr, readerErr)
+	if err == nil {
+		var reads errgroup.Group
+		reads.SetLimit(16)
+		for i, b := range file.Balancers {
+			reads.Go(func() (err error) {
+				if worlds[i], err = liveWorld(ctx, c, reader, file, b); err != nil {
+					return err
+				}
+				drains, err := liveDrains(ctx, c, b.Namespace)
+				return cmp.Or(err, addDrains(worlds[i], b.Balancer, file, drains))
+			})
+		}
+		err = reads.Wait()
 	}
+	if _, invalid := errors.AsType[*field.Error](err); err != nil && !invalid {
+		return nil, fmt.Errorf("read the cluster (--current plans without one): %w", err)
+	}
+	return worlds, err
+}
+
+func liveWorld(ctx context.Context, c client.Client, reader targets.Reader, file *manifest.File, b manifest.Balancer) (*preview.World, error) {
 	var stored v1alpha1.Balancer
 	if err := c.Get(ctx, client.ObjectKeyFromObject(b), &stored); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
 	notes := inherit(b, &stored)
-	reader, err := a.targetReader()
-	if err != nil {
-		return nil, err
-	}
-	f, err := a.findFamily(ctx, reader, file, b.Balancer)
+	f, err := findFamily(ctx, reader, file, b.Balancer)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +91,8 @@ func (a *app) liveWorld(ctx context.Context, file *manifest.File, b manifest.Bal
 		case err == nil && target.Overlay != nil && !f.owns(found):
 			t.Access, t.Memory = balancer.Frozen, balancer.TargetMemory{}
 			note = fmt.Sprintf("gets nothing: %s exists, and is not a copy", found)
+		case missing && inFile && spec.IsBalancer(target.ScaleTargetRef):
+			t.Memory, note = balancer.TargetMemory{}, "is a Balancer that the file creates"
 		case missing && inFile:
 			n := ptr.Deref(replicas, 1)
 			t.Reading, t.Memory = balancer.Reading{Requested: n, Free: n}, balancer.TargetMemory{}

@@ -20,31 +20,34 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// addDrains marks the targets of a plan that the file's PoolDrains empty, and unless it is offline those of the cluster.
-func (a *app) addDrains(ctx context.Context, w *preview.World, b *v1alpha1.Balancer, file *manifest.File, offline bool) error {
+// knownDrains is what could be read of a cluster's PoolDrains. It is empty for a plan with no cluster.
+type knownDrains struct {
+	drains []v1alpha1.PoolDrain
+	// namespace has the labels of the Balancer's, if a drain selects by them.
+	namespace labels.Set
+	forbidden bool
+}
+
+// addDrains marks the targets of a plan that the PoolDrains of the file and of the cluster empty.
+func addDrains(w *preview.World, b *v1alpha1.Balancer, file *manifest.File, known knownDrains) error {
 	now := time.Now()
-	drains, namespace := map[string]drain.Drain{}, labels.Set{}
-	var unseen bool
-	if !offline {
-		var err error
-		if drains, namespace, err = a.liveDrains(ctx, b.Namespace); apierrors.IsForbidden(err) {
-			unseen = true
-		} else if err != nil {
-			return err
-		}
+	drains := map[string]drain.Drain{}
+	for i := range known.drains {
+		drains[known.drains[i].Name] = drain.Of(&known.drains[i])
 	}
 	for _, d := range file.Drains {
-		d.CreationTimestamp = metav1.NewTime(now)
-		drains[d.Name] = drain.Of(d)
+		created := *d
+		created.CreationTimestamp = metav1.NewTime(now)
+		drains[d.Name] = drain.Of(&created)
 	}
-	maps.Copy(namespace, file.NamespaceLabels(b.Namespace))
+	namespace := labels.Merge(known.namespace, file.NamespaceLabels(b.Namespace))
 	namespace[corev1.LabelMetadataName] = b.Namespace
 
 	found, err := drain.InForce(slices.Collect(maps.Values(drains)), b, func(selector, _ string) (bool, error) { return drain.Matches(selector, namespace) }, now)
 	for i := range w.Targets {
 		t := &w.Targets[i]
 		by := found[t.Name].Name
-		if by == "" && unseen {
+		if by == "" && known.forbidden {
 			by = spec.Previous(b, t.Name).DrainedBy
 		}
 		if t.Drained = by != ""; t.Drained {
@@ -54,26 +57,15 @@ func (a *app) addDrains(ctx context.Context, w *preview.World, b *v1alpha1.Balan
 	return err
 }
 
-// liveDrains reads the cluster's drains and, if one selects by them, the labels of a namespace. Its maps are never nil.
-func (a *app) liveDrains(ctx context.Context, namespace string) (drains map[string]drain.Drain, set labels.Set, err error) {
-	drains, set = map[string]drain.Drain{}, labels.Set{}
-	c, _, err := a.connect()
-	if err != nil {
-		return drains, set, err
-	}
+func liveDrains(ctx context.Context, c client.Client, namespace string) (knownDrains, error) {
 	var list v1alpha1.PoolDrainList
-	if err := c.List(ctx, &list); err != nil && !apierrors.IsNotFound(err) {
-		return drains, set, err
-	}
+	var n corev1.Namespace
+	err := c.List(ctx, &list)
 	if slices.ContainsFunc(list.Items, func(d v1alpha1.PoolDrain) bool { return d.Spec.NamespaceSelector != nil }) {
-		var n corev1.Namespace
-		if err := c.Get(ctx, client.ObjectKey{Name: namespace}, &n); client.IgnoreNotFound(err) != nil {
-			return drains, set, err
-		}
-		maps.Copy(set, n.Labels)
+		err = c.Get(ctx, client.ObjectKey{Name: namespace}, &n)
 	}
-	for i := range list.Items {
-		drains[list.Items[i].Name] = drain.Of(&list.Items[i])
+	if apierrors.IsForbidden(err) {
+		return knownDrains{forbidden: true}, nil
 	}
-	return drains, set, nil
+	return knownDrains{drains: list.Items, namespace: n.Labels}, client.IgnoreNotFound(err)
 }

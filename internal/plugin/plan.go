@@ -3,20 +3,14 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/internal/manifest"
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
@@ -24,16 +18,16 @@ import (
 )
 
 type planOptions struct {
-	file, output               string
-	current, blocked, evacuate []string
-	offline                    bool
+	kustomization, output             string
+	files, current, blocked, evacuate []string
+	offline, recursive                bool
 }
 
 func (a *app) plan() *cobra.Command {
 	var o planOptions
 	cmd := &cobra.Command{
-		Use:   "plan -f FILE",
-		Short: "Show step by step what applying a manifest would do, and change nothing",
+		Use:   "plan (-f FILE... | -k FOLDER)",
+		Short: "Show step by step what applying manifests would do, and change nothing",
 		Example: `  # Start from the cluster as it is
   kubectl balancer plan -f web.yaml
 
@@ -45,43 +39,88 @@ func (a *app) plan() *cobra.Command {
 		Args:              operands(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.output != "" && o.output != "json" {
-				return fmt.Errorf("--output %q: the only format is json", o.output)
-			}
 			o.offline = cmd.Flags().Changed("current")
-			worlds, err := a.worlds(cmd.Context(), o)
-			if err != nil {
-				return err
-			}
-			for i, world := range worlds {
-				if err := a.show(preview.Run(*world, time.Now()), o.output, i > 0); err != nil {
-					return err
-				}
-			}
-			return nil
+			return a.printPlans(cmd.Context(), o)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&o.file, "filename", "f", "", "The manifest, as YAML or JSON; - is standard input")
+	flags.VarP((*paths)(&o.files), "filename", "f", "A manifest, as YAML or JSON, or a folder of them; - is standard input. It may be repeated")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "Also read the folders within those of -f")
+	flags.StringVarP(&o.kustomization, "kustomize", "k", "", "Build this kustomization folder, in place of -f")
 	flags.StringSliceVar(&o.current, "current", nil, "Use no cluster, and start from these replicas, such as a=100,b=0; targets left out have none")
 	flags.StringSliceVar(&o.blocked, "blocked", nil, "Suppose that these targets or groups lose their replicas and can start no more")
 	flags.StringSliceVar(&o.evacuate, "evacuate", nil, "Suppose that every node of these targets or groups gets a notice; with --blocked, that no other node can be had")
-	flags.StringVarP(&o.output, "output", "o", "", "Print json in place of tables")
-	utilruntime.Must(cmd.MarkFlagRequired("filename"))
+	addOutput(cmd, &o.output)
 	utilruntime.Must(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
-	utilruntime.Must(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveNoFileComp)))
+	utilruntime.Must(cmd.MarkFlagDirname("kustomize"))
 	return cmd
 }
 
-// worlds builds the starting point of each Balancer in the file.
-func (a *app) worlds(ctx context.Context, o planOptions) (worlds []*preview.World, err error) {
+// paths is a string flag that keeps each value that it is given.
+type paths []string
+
+func (*paths) Type() string     { return "string" }
+func (p *paths) String() string { return strings.Join(*p, ",") }
+
+func (p *paths) Set(path string) error {
+	*p = append(*p, path)
+	return nil
+}
+
+func (a *app) printPlans(ctx context.Context, o planOptions) error {
+	// A pipe may take its time, so it is read before the clock starts.
+	input, err := a.readInput(o)
+	if err != nil {
+		return err
+	}
+	var plans []preview.Plan
+	if err := withinLimits(func() error {
+		worlds, err := a.worlds(ctx, input, o)
+		if err == nil {
+			plans = preview.RunAll(worlds, time.Now())
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	for i, plan := range plans {
+		if err := a.show(plan, o.output, i > 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) readInput(o planOptions) (input *manifest.Input, err error) {
+	switch {
+	case o.kustomization == "" && len(o.files) == 0:
+		return nil, errors.New(`"filename" not set: give -f FILE or -k FOLDER`)
+	case o.kustomization != "" && (len(o.files) > 0 || o.recursive):
+		return nil, errors.New("-k cannot go with -f or -R")
+	}
+	input = &manifest.Input{Kustomization: o.kustomization}
+	for _, path := range o.files {
+		if path == "-" {
+			err = input.Add(a.In, "standard input")
+		} else {
+			err = input.AddPath(path, o.recursive)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return input, nil
+}
+
+// worlds builds the starting point of each Balancer in the input.
+func (a *app) worlds(ctx context.Context, input *manifest.Input, o planOptions) (worlds []*preview.World, err error) {
 	namespace := cmp.Or(*a.flags.Namespace, metav1.NamespaceDefault)
 	if !o.offline {
 		if namespace, _, err = a.flags.ToRawKubeConfigLoader().Namespace(); err != nil {
 			return nil, err
 		}
 	}
-	file, err := a.readManifest(o.file, namespace)
+	file, err := input.Parse(namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -89,41 +128,35 @@ func (a *app) worlds(ctx context.Context, o planOptions) (worlds []*preview.Worl
 		if given := *a.flags.Namespace; given != "" && b.Namespace != given {
 			return nil, fmt.Errorf("balancer %q is in namespace %q, but --namespace is %q", b.Name, b.Namespace, given)
 		}
-		world := newWorld(b.Balancer, nil)
-		if o.offline {
-			err = checkCopies(b.Balancer, fileWorkload(file, b.Balancer))
-			for i := range world.Targets {
-				err = cmp.Or(err, addCapacity(world, file, b.Balancer, i, nil))
-			}
-		} else {
-			world, err = a.liveWorld(ctx, file, b)
-		}
-		if err == nil {
-			err = a.addDrains(ctx, world, b.Balancer, file, o.offline)
-		}
-		if _, invalid := errors.AsType[*field.Error](err); invalid {
-			return nil, err
-		} else if err != nil {
-			return nil, fmt.Errorf("read the cluster (--current plans without one): %w", err)
-		}
-		worlds = append(worlds, world)
 	}
-	if err := setCurrent(worlds, o.current); err != nil {
-		return nil, err
+	if o.offline {
+		worlds, err = offlineWorlds(file)
+	} else {
+		worlds, err = a.liveWorlds(ctx, file)
 	}
-	return worlds, suppose(worlds, o)
-}
-
-func (a *app) readManifest(path, namespace string) (*manifest.File, error) {
-	if path == "-" {
-		return manifest.Read(a.In, "standard input", namespace)
-	}
-	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	return manifest.Read(file, path, namespace)
+	if err := cmp.Or(setCurrent(worlds, o.current), suppose(worlds, o)); err != nil {
+		return nil, err
+	}
+	nest(file, worlds)
+	return worlds, nil
+}
+
+func offlineWorlds(file *manifest.File) (worlds []*preview.World, err error) {
+	for _, b := range file.Balancers {
+		w := newWorld(b.Balancer, nil)
+		err = cmp.Or(checkCopies(b.Balancer, fileWorkload(file, b.Balancer)), addDrains(w, b.Balancer, file, knownDrains{}))
+		for i := range w.Targets {
+			err = cmp.Or(err, addCapacity(w, file, b.Balancer, i, nil))
+		}
+		if err != nil {
+			return nil, err
+		}
+		worlds = append(worlds, w)
+	}
+	return worlds, nil
 }
 
 func (a *app) show(plan preview.Plan, format string, follows bool) error {
@@ -136,24 +169,4 @@ func (a *app) show(plan preview.Plan, format string, follows bool) error {
 		}
 		return t.Plan(plan)
 	})
-}
-
-// writeJSON also escapes the control characters that JSON lets through.
-func writeJSON(w io.Writer, plan preview.Plan) error {
-	data, err := json.MarshalIndent(plan, "", "  ")
-	if err != nil {
-		return err
-	}
-	var out strings.Builder
-	for _, r := range string(data) {
-		if r == '\n' || unicode.IsPrint(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	_, err = fmt.Fprintln(w, out.String())
-	return err
 }

@@ -66,6 +66,19 @@ spec:
   sizing: {demand: Counter, key: players, spare: 200}
 `
 
+// over is a Balancer of 8 that prefers one Balancer to another.
+func over(name, first, second string) string {
+	return "---\n" + webWith("{name: web}", "{name: "+name+"}", "100", "8", "apps/v1", "balancer.x-k8s.io/v1alpha1", "Deployment", "Balancer", "web-b", first, "web-a", second) + fallback
+}
+
+// alone is a Balancer of one Deployment, with no spec.replicas.
+func alone(name, target string) string {
+	return fmt.Sprintf("---\n{apiVersion: balancer.x-k8s.io/v1alpha1, kind: Balancer, metadata: {name: %s}, spec: {selector: {}, "+
+		"targets: [{name: %s, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[2]s}}]}}\n", name, target)
+}
+
+var nested = "# three\n" + alone("east", "x") + over("web", "west", "east") + alone("west", "z")
+
 func fleetOf(name, counters string) string {
 	return "---\napiVersion: agones.dev/v1\nkind: Fleet\nmetadata: {name: " + name + "}\nspec: {template: {spec: {counters: {" + counters + "}}}}\n"
 }
@@ -124,6 +137,9 @@ func TestPlanGolden(t *testing.T) {
 		{"larger servers", plaza + fleetOf("a", "players: {capacity: 10}") + fleetOf("b", "players: {capacity: 100}"), "--current a=20"},
 		{"smaller servers on fallback", plaza + fleetOf("a", "players: {capacity: 10}") + fleetOf("b", "players: {}"), "--current b=1 --blocked b"},
 		{"a Fleet without the key", plaza + fleetOf("a", "players: {capacity: 10}") + fleetOf("b", "rooms: {}"), "--current a=20"},
+		{"nested Balancers", nested, "--current x=8"},
+		{"nested Balancers, with one lost", nested, "--current z=8 --blocked z"},
+		{"Balancers in a cycle", over("web", "api", "a") + over("api", "web", "b"), "--current a=1"},
 		{"JSON", webWith("100", "1"), "--current a=1 -o json"},
 	} {
 		out, code := offline(t, c.file, "plan -f - "+c.flags)
@@ -156,6 +172,14 @@ func TestBadCommandLines(t *testing.T) {
 		"plan -f - --current a=1 --evacuate c":      `--evacuate: the file has no target "c"`,
 		"plan -f - --current a=1 -o yaml":           "the only format is json",
 		"plan -f - --current a=1 --namespace other": `is in namespace "shop", but --namespace is "other"`,
+		"plan -f - -k . --current a=1":              "-k cannot go with -f",
+		"plan -k nowhere --current a=1":             "nowhere",
+		"plan -f preview --current a=1":             "the folder preview/ holds no file that ends in .json, .yaml, .yml",
+		"status --wait":                             "need a Balancer's name",
+		"status web -A":                             "leave the name out",
+		"status web --watch -o json":                "--output cannot go with",
+		"status -l a=b=c":                           "--selector: ",
+		"status -o yaml":                            "the only format is json",
 		"status web --timeout 1m":                   "--timeout needs --wait",
 		"drain-pool a --for 0s":                     "--for must be from 1s",
 		"drain-pool a -l a=b=c":                     "--selector: ",

@@ -105,7 +105,7 @@ func (a *app) startDrain(ctx context.Context, d *v1alpha1.PoolDrain, length time
 	if err != nil {
 		return err
 	}
-	balancers, err := a.balancers(ctx, *a.flags.Namespace)
+	balancers, err := a.balancers(ctx, *a.flags.Namespace, labels.Everything())
 	if err != nil {
 		return err
 	}

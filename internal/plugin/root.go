@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -108,7 +109,7 @@ func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 }
 
 // balancers lists those of a namespace, or of all. One that cannot be decoded does not hide the others.
-func (a *app) balancers(ctx context.Context, namespace string) ([]v1alpha1.Balancer, error) {
+func (a *app) balancers(ctx context.Context, namespace string, selector labels.Selector) ([]v1alpha1.Balancer, error) {
 	config, err := a.flags.ToRESTConfig()
 	if err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ func (a *app) balancers(ctx context.Context, namespace string) ([]v1alpha1.Balan
 	if err != nil {
 		return nil, err
 	}
-	return c.List(ctx, namespace)
+	return c.List(ctx, namespace, selector)
 }
 
 func (a *app) say(text string) error {

@@ -11,47 +11,77 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/health"
 	"github.com/evenkeel/evenkeel/internal/render"
 )
 
+type statusOptions struct {
+	watch, wait, everywhere, trouble bool
+	timeout                          time.Duration
+	selector, output                 string
+}
+
 func (a *app) status() *cobra.Command {
-	var watch, wait bool
-	var timeout time.Duration
+	var o statusOptions
 	cmd := &cobra.Command{
-		Use:   "status NAME",
-		Short: "Show where a Balancer's replicas are, and what it waits for",
-		Example: `  # Follow a move
+		Use:   "status [NAME]",
+		Short: "Show where a Balancer's replicas are and what it waits for, or list many, the worst first",
+		Example: `  # What is in trouble, anywhere?
+  kubectl balancer status -A --trouble
+
+  # Follow a move
   kubectl balancer status web --watch
 
   # In a pipeline: fail unless the Balancer is Ready within ten minutes
   kubectl balancer status web --wait --timeout 10m`,
-		Args:              operands(1),
+		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.complete(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if timeout < 0 || timeout > 0 && !wait {
+			switch follows := o.watch || o.wait; {
+			case o.timeout < 0 || o.timeout > 0 && !o.wait:
 				return errors.New("--timeout needs --wait, and must not be negative")
+			case follows && len(args) == 0:
+				return errors.New("--watch and --wait need a Balancer's name; to follow many, use kubectl get balancers --watch")
+			case follows && o.output != "":
+				return errors.New("--output cannot go with --watch or --wait")
+			case len(args) == 0:
+				return a.list(cmd.Context(), o)
+			case o.everywhere || o.trouble || o.selector != "":
+				return errors.New("-A, -l and --trouble pick from a list, so leave the name out")
 			}
-			c, namespace, err := a.connect()
-			if err != nil {
-				return err
-			}
-			ctx, key := cmd.Context(), client.ObjectKey{Namespace: namespace, Name: args[0]}
-			if wait {
-				return a.watch(ctx, c, key, verdict, timeout)
-			} else if watch {
-				return a.watch(ctx, c, key, nil, 0)
-			}
-			var b v1alpha1.Balancer
-			if err := c.Get(ctx, key, &b); err != nil {
-				return err
-			}
-			return render.Print(a.Out, func(t render.Terminal) []render.Line { return t.Status(&b) })
+			return a.showStatus(cmd.Context(), args[0], o)
 		},
 	}
-	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "Keep drawing as the status changes")
-	cmd.Flags().BoolVar(&wait, "wait", false, "Follow the Balancer until it is Ready, and fail if it is Stalled")
-	cmd.Flags().DurationVar(&timeout, "timeout", 0, "With --wait, fail after this long, such as 10m; 0 is no limit")
+	flags := cmd.Flags()
+	flags.BoolVarP(&o.watch, "watch", "w", false, "Keep drawing as the status changes")
+	flags.BoolVar(&o.wait, "wait", false, "Follow the Balancer until it is Ready, and fail if it is Stalled")
+	flags.DurationVar(&o.timeout, "timeout", 0, "With --wait, fail after this long, such as 10m; 0 is no limit")
+	flags.BoolVarP(&o.everywhere, "all-namespaces", "A", false, "List the Balancers of every namespace")
+	flags.StringVarP(&o.selector, "selector", "l", "", "List only the Balancers with these labels, such as team=shop")
+	flags.BoolVar(&o.trouble, "trouble", false, "List only the Balancers in trouble")
+	addOutput(cmd, &o.output)
 	return cmd
+}
+
+func (a *app) showStatus(ctx context.Context, name string, o statusOptions) error {
+	c, namespace, err := a.connect()
+	if err != nil {
+		return err
+	}
+	key := client.ObjectKey{Namespace: namespace, Name: name}
+	if o.wait {
+		return a.watch(ctx, c, key, verdict, o.timeout)
+	} else if o.watch {
+		return a.watch(ctx, c, key, nil, 0)
+	}
+	var b v1alpha1.Balancer
+	if err := c.Get(ctx, key, &b); err != nil {
+		return err
+	}
+	if o.output != "" {
+		return writeJSON(a.Out, health.Summarize(&b))
+	}
+	return render.Print(a.Out, func(t render.Terminal) []render.Line { return t.Status(&b) })
 }
 
 // watch draws a Balancer at each change, until a status that is up to date gets a verdict. With no judge it goes on for good.

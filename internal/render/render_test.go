@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/health"
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 )
 
@@ -83,6 +84,8 @@ func TestStatusGolden(t *testing.T) {
 	back.Blocked = &v1alpha1.Blocked{Phase: v1alpha1.ProbeReturning}
 	leaving := target("spot", v1alpha1.TargetFilling, 20, 25, 20)
 	leaving.EvacuatingReplicas, leaving.Memory.ServingReplicas = 5, 5
+	contestedSpot := target("spot", v1alpha1.TargetUnknown, 40, 40, 40)
+	contestedSpot.Reason = "Conflict"
 	var have strings.Builder
 	for _, c := range []struct {
 		name string
@@ -97,6 +100,7 @@ func TestStatusGolden(t *testing.T) {
 			v1alpha1.ConditionFallbackActive, "5000 replicas run elsewhere")},
 		{"a return", Terminal{Width: 80}, waiting("Waiting for spot", back, target("on-demand", v1alpha1.TargetSteady, 85, 85, 85))},
 		{"an evacuation", Terminal{Width: 80}, with(waiting("Waiting for spot", leaving), v1alpha1.ConditionEvacuating, "spot has 5 evacuating from node-1 [cordoned]")},
+		{"a loss and a conflict", Terminal{Width: 80}, waiting("Waiting for spot", contestedSpot, target("on-demand", v1alpha1.TargetFilling, 53, 60, 60))},
 		{"a release", Terminal{Width: 80}, releasing()},
 		{"a status that is behind", Terminal{Width: 80}, behind},
 		{"an invalid spec", Terminal{Width: 80}, with(invalid, v1alpha1.ConditionStalled, "spec.policy.priorities: Required value")},
@@ -106,6 +110,9 @@ func TestStatusGolden(t *testing.T) {
 	} {
 		fmt.Fprintf(&have, "=== %s\n%s\n", c.name, c.t.Format(c.t.Status(c.b)))
 	}
+	list := health.ListOf([]v1alpha1.Balancer{*moving(), *invalid, *releasing()}, false)
+	fmt.Fprintf(&have, "=== a list, piped\n%s\n", Terminal{}.Format(Terminal{}.List(list, true)))
+	fmt.Fprintf(&have, "=== a list of one namespace, 80 columns\n%s\n", Terminal{}.Format(Terminal{Width: 80}.List(list, false)))
 	if *update {
 		if err := os.WriteFile("testdata/status.txt", []byte(have.String()), 0o644); err != nil {
 			t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/health"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -35,12 +36,22 @@ func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 	}
 	if len(spec.Validate(b)) == 0 {
 		d := balancer.Decide(spec.Reported(b), b.CreationTimestamp.Time)
-		head = slices.Concat(head, t.policies(b), t.field("Budgets", fmt.Sprintf(
-			"surge %d of %d (ceiling %d), unavailable %d of %d (floor %d)",
-			max(requested-aside-d.Total, 0), d.Ceiling-d.Total, d.Ceiling, max(d.Total-available, 0), d.Total-d.Floor, d.Floor)))
+		head = slices.Concat(head, t.policies(b), t.field("Budgets", budgets(&d, requested-aside, available)))
 	}
 	head = slices.Concat(head, t.versions(b), []Line{nil})
 	return slices.Concat(head, t.targets(s.Targets, t.Height-1-len(head)-len(foot)), foot)
+}
+
+// budgets says how much of each is in use. Growth, a loss or a scale-in can be beyond a budget, and spends none of it.
+func budgets(d *balancer.Decision, requested, available int64) string {
+	surge := fmt.Sprintf("surge %d of %d (ceiling %d)", max(requested-d.Total, 0), d.Ceiling-d.Total, d.Ceiling)
+	if requested > d.Ceiling {
+		surge = fmt.Sprintf("%d above the ceiling of %d", requested-d.Ceiling, d.Ceiling)
+	}
+	if available < d.Floor {
+		return fmt.Sprintf("%s, %d short of the floor of %d", surge, d.Floor-available, d.Floor)
+	}
+	return fmt.Sprintf("%s, unavailable %d of %d (floor %d)", surge, max(d.Total-available, 0), d.Total-d.Floor, d.Floor)
 }
 
 // Summary is a Balancer's state and what it waits for, in one line.
@@ -59,6 +70,12 @@ func summary(b *v1alpha1.Balancer) (state Span, sentence string) {
 		return Span{"Stalled", Red}, meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled).Message
 	case !meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady):
 		return Span{ready.Reason, Yellow}, ready.Message
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionConflict):
+		return Span{"Ready, in conflict", Red}, ready.Message
+	case health.Targets(&b.Status, v1alpha1.TargetMissing) != "":
+		return Span{"Ready, with a target missing", Red}, ready.Message
+	case health.Targets(&b.Status, v1alpha1.TargetUnknown) != "":
+		return Span{"Ready, with a target in error", Red}, ready.Message
 	case b.Spec.Paused:
 		return Span{"Ready, paused", Yellow}, ready.Message
 	case slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.DrainedBy != "" }):

@@ -8,17 +8,22 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 const narrowestBar, widestBar = 10, 40
 
-// returning is a blocked target that starts replicas again. The status counts those as stuck until they are up.
-const returning v1alpha1.TargetState = "Returning"
+const (
+	// returning is a blocked target that starts replicas again. The status counts those as stuck until they are up.
+	returning v1alpha1.TargetState = "Returning"
+	// contested is a target whose state is Unknown for that known reason.
+	contested v1alpha1.TargetState = spec.ReasonConflict
+)
 
 var stateStyles = map[v1alpha1.TargetState]Style{
 	v1alpha1.TargetSteady: Green, v1alpha1.TargetFilling: Yellow, v1alpha1.TargetDraining: Cyan, returning: Yellow,
 	v1alpha1.TargetEvacuating: Yellow, v1alpha1.TargetWaiting: Cyan,
-	v1alpha1.TargetBlocked: Red, v1alpha1.TargetMissing: Red, v1alpha1.TargetUnknown: Red,
+	v1alpha1.TargetBlocked: Red, v1alpha1.TargetMissing: Red, v1alpha1.TargetUnknown: Red, contested: Red,
 }
 
 // The parts of a bar differ in shape too, so that it reads without colour.
@@ -39,6 +44,8 @@ func (t Terminal) targets(all []v1alpha1.TargetStatus, rows int) []Line {
 		scale = max(scale, int64(target.RequestedReplicas), int64(target.GoalReplicas))
 		if target.State == v1alpha1.TargetBlocked && target.Blocked != nil && target.Blocked.Phase == v1alpha1.ProbeReturning {
 			all[i].State, all[i].StuckReplicas = returning, 0
+		} else if target.Reason == spec.ReasonConflict {
+			all[i].State = contested
 		}
 	}
 	lines := t.bars(all, scale)

@@ -30,6 +30,11 @@ func Self(b *v1alpha1.Balancer) v1alpha1.TargetReference {
 	return v1alpha1.TargetReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Balancer", Name: b.Name}
 }
 
+// IsBalancer reports whether a reference points to a Balancer.
+func IsBalancer(ref v1alpha1.TargetReference) bool {
+	return Fold(Kind(ref)) == schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "balancer"}
+}
+
 // Lists reports whether the referenced object is one of the Balancer's targets.
 func Lists(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
 	return slices.ContainsFunc(Targets(b, nil), func(t v1alpha1.Target) bool {
@@ -45,7 +50,7 @@ func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []
 	follow = func(from *v1alpha1.Balancer) []string {
 		for _, t := range from.Spec.Targets {
 			name := t.ScaleTargetRef.Name
-			if Fold(Kind(t.ScaleTargetRef)) != Fold(Kind(Self(b))) || seen[name] {
+			if seen[name] || !IsBalancer(t.ScaleTargetRef) {
 				continue
 			}
 			if name == b.Name {

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
@@ -48,9 +49,10 @@ func (c Client) Get(ctx context.Context, namespace, name string) (*v1alpha1.Bala
 }
 
 // List reads a namespace's Balancers, or all if it is empty.
-func (c Client) List(ctx context.Context, namespace string) ([]v1alpha1.Balancer, error) {
+func (c Client) List(ctx context.Context, namespace string, selector labels.Selector) ([]v1alpha1.Balancer, error) {
 	var list v1alpha1.BalancerList
-	err := c.rest.Get().NamespaceIfScoped(namespace, namespace != "").Resource("balancers").Do(ctx).Into(&list)
+	err := c.rest.Get().NamespaceIfScoped(namespace, namespace != "").Resource("balancers").
+		VersionedParams(&metav1.ListOptions{LabelSelector: selector.String()}, metav1.ParameterCodec).Do(ctx).Into(&list)
 	return list.Items, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 )
 
@@ -31,7 +32,7 @@ func TestOneBadObjectLeavesTheRestOfAListWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	list, err := client.List(t.Context(), "default")
+	list, err := client.List(t.Context(), "default", labels.Everything())
 	if err != nil || len(list) != len(cases) {
 		t.Fatalf("%d Balancers, error %v", len(list), err)
 	}

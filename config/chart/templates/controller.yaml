@@ -1,33 +1,52 @@
+{{- $e := include "evenkeel.settings" . | fromYaml -}}
+{{- $health := (.Values.health).port | default 8081 -}}
+{{- $metrics := (.Values.metrics).port | default 8443 -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "evenkeel.metadata" (list $ "controller") }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- with include "evenkeel.given" (list $ "strategy" "revisionHistoryLimit") }}{{ trim . | nindent 2 }}{{ end }}
+  {{- if and .Values.hostNetwork (not .Values.strategy) }}
+  # A new pod may need the ports of the one that it replaces.
+  strategy:
+    rollingUpdate: {maxUnavailable: 1}
+  {{- end }}
   selector:
     matchLabels:
-      {{- include "evenkeel.labels" . | nindent 6 }}
+      {{- toYaml $e.selector | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- include "evenkeel.labels" . | nindent 8 }}
+        {{- merge dict $e.selector (.Values.podLabels | default dict) (.Values.additionalLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
-      serviceAccountName: {{ .Release.Name }}-controller
+      serviceAccountName: {{ toYaml $e.account }}
+      automountServiceAccountToken: true
       securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
+        {{- $defaults := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+        {{- mergeOverwrite $defaults (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
       containers:
       - name: controller
-        image: {{ quote .Values.image }}
+        image: {{ include "evenkeel.image" . | quote }}
+        {{- with and (kindIs "map" .Values.image) .Values.image.pullPolicy }}
+        imagePullPolicy: {{ . }}
+        {{- end }}
         args:
         - --leader-elect
-        - --leader-election-namespace={{ .Release.Namespace }}
-        - --health-probe-bind-address=:8081
-        - --metrics-bind-address=:8443
-        {{- if .Values.webhook }}
-        - --webhook-bind-address=:9443
-        - --webhook-namespace={{ .Release.Namespace }}
-        - --webhook-name={{ .Release.Name }}-webhook
+        - --leader-election-namespace={{ $e.namespace }}
+        - --health-probe-bind-address=:{{ $health }}
+        - --metrics-bind-address=:{{ $metrics }}
+        {{- if $e.webhook }}
+        - --webhook-bind-address=:{{ $e.webhookPort }}
+        - --webhook-namespace={{ $e.namespace }}
+        - --webhook-name={{ $e.name }}-webhook
+        {{- if $e.certManager }}
+        - --webhook-secret={{ $e.name }}-webhook-tls
+        {{- end }}
         {{- end }}
         {{- with .Values.watchNamespace }}
         - --namespace={{ . }}
@@ -35,11 +54,12 @@ spec:
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
+        {{- with include "evenkeel.given" (list $ "env" "envFrom") }}{{ trim . | nindent 8 }}{{ end }}
         ports:
-        - {name: health, containerPort: 8081}
-        - {name: metrics, containerPort: 8443}
-        {{- if .Values.webhook }}
-        - {name: webhook, containerPort: 9443}
+        - {name: health, containerPort: {{ $health }}}
+        - {name: metrics, containerPort: {{ $metrics }}}
+        {{- if $e.webhook }}
+        - {name: webhook, containerPort: {{ $e.webhookPort }}}
         {{- end }}
         livenessProbe:
           httpGet: {path: /healthz, port: health}
@@ -47,7 +67,7 @@ spec:
         readinessProbe:
           httpGet: {path: /readyz, port: health}
           periodSeconds: 5
-        {{- if .Values.webhook }}
+        {{- if $e.webhook }}
         # API servers keep sending requests here until the Service has dropped the pod.
         lifecycle:
           preStop:
@@ -56,47 +76,64 @@ spec:
         resources:
           {{- toYaml .Values.resources | nindent 10 }}
         securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities:
-            drop: [ALL]
+          {{- $defaults = dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
+          {{- mergeOverwrite $defaults (.Values.securityContext | default dict) | toYaml | nindent 10 }}
         volumeMounts:
         - {name: tmp, mountPath: /tmp}
+        {{- with .Values.extraVolumeMounts }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
       - name: tmp
         emptyDir: {medium: Memory, sizeLimit: 1Mi}
-      # Losing one node or zone is when the controller is needed most.
-      topologySpreadConstraints:
+      {{- with .Values.extraVolumes }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
+      {{- $spread := .Values.topologySpreadConstraints }}
+      {{- if not (kindIs "slice" $spread) }}
+      {{- $spread = list }}
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-      - topologyKey: {{ . }}
-        maxSkew: 1
-        whenUnsatisfiable: ScheduleAnyway
-        labelSelector:
-          matchLabels:
-            {{- include "evenkeel.labels" $ | nindent 12 }}
+      {{- $spread = append $spread (dict "topologyKey" . "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway") }}
       {{- end }}
-      {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
-      {{- if get $.Values $key }}
-      {{- pick $.Values $key | toYaml | nindent 6 }}
+      # Losing one node or zone is when the controller is needed most.
+      {{- end }}
+      {{- with $spread }}
+      topologySpreadConstraints:
+      {{- range . }}
+      {{- list (set (deepCopy .) "labelSelector" (dig "labelSelector" (dict "matchLabels" $e.selector) .)) | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
+      {{- if and .Values.hostNetwork (not .Values.dnsPolicy) }}
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- with include "evenkeel.given" (list $ "imagePullSecrets" "affinity" "nodeSelector" "tolerations" "priorityClassName" "runtimeClassName" "schedulerName"
+        "terminationGracePeriodSeconds" "hostNetwork" "dnsPolicy" "dnsConfig" "hostAliases") }}{{ trim . | nindent 6 }}{{ end }}
+{{- $budget := .Values.podDisruptionBudget | default dict }}
+{{- if dig "enabled" true $budget }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 {{ include "evenkeel.metadata" (list $ "controller") }}
 spec:
-  maxUnavailable: 1
+  {{- if kindIs "invalid" $budget.minAvailable }}
+  maxUnavailable: {{ ternary 1 $budget.maxUnavailable (kindIs "invalid" $budget.maxUnavailable) }}
+  {{- else if kindIs "invalid" $budget.maxUnavailable }}
+  minAvailable: {{ $budget.minAvailable }}
+  {{- else }}
+  {{- fail "podDisruptionBudget: set minAvailable or maxUnavailable, not both" }}
+  {{- end }}
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
-      {{- include "evenkeel.labels" . | nindent 6 }}
+      {{- toYaml $e.selector | nindent 6 }}
+{{- end }}
 ---
 apiVersion: v1
 kind: Service
 {{ include "evenkeel.metadata" (list $ "metrics") }}
 spec:
   selector:
-    {{- include "evenkeel.labels" . | nindent 4 }}
+    {{- toYaml $e.selector | nindent 4 }}
   ports:
   - name: metrics
     port: 8443

@@ -1,7 +1,14 @@
+{{- $e := include "evenkeel.settings" . | fromYaml -}}
+{{- $account := .Values.serviceAccount | default dict -}}
+{{- if dig "create" true $account -}}
 apiVersion: v1
 kind: ServiceAccount
-{{ include "evenkeel.metadata" (list $ "controller") }}
+{{ include "evenkeel.metadata" (list $ "" (dict "name" $e.account "annotations" $account.annotations)) }}
+{{- if kindIs "bool" $account.automountServiceAccountToken }}
+automountServiceAccountToken: {{ $account.automountServiceAccountToken }}
+{{- end }}
 ---
+{{ end -}}
 {{ include "evenkeel.binding" (list $ "ClusterRole" "controller" .Values.watchNamespace) }}
 ---
 # Collects the grants for custom target kinds.
@@ -36,7 +43,7 @@ rules:
 - apiGroups: [apps]
   resources: [deployments]
   verbs: [create, update, patch, delete]
-{{- if ternary .Values.writeDeployments .Values.webhook (kindIs "bool" .Values.writeDeployments) }}
+{{- if ternary .Values.writeDeployments $e.webhook (kindIs "bool" .Values.writeDeployments) }}
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "copies" .Values.watchNamespace) }}
 {{- end }}
@@ -57,7 +64,7 @@ rules:
   resources: [events]
   verbs: [create, patch]
 ---
-{{ include "evenkeel.binding" (list $ "Role" "leader-election" .Release.Namespace) }}
+{{ include "evenkeel.binding" (list $ "Role" "leader-election" $e.namespace) }}
 ---
 # Checks who scrapes the metrics.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -72,7 +79,19 @@ rules:
   verbs: [create]
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "metrics-auth" "") }}
-{{- if .Values.webhook }}
+{{- if and $e.webhook $e.certManager }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "evenkeel.metadata" (list $ "webhook-certificate") }}
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ $e.name }}-webhook-tls]
+  verbs: [list, watch]
+---
+{{ include "evenkeel.binding" (list $ "Role" "webhook-certificate" $e.namespace) }}
+{{- else if $e.webhook }}
 ---
 # The certificate rotator lists without a field selector, so only its writes can be limited by name.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -84,10 +103,10 @@ rules:
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [secrets]
-  resourceNames: [{{ .Release.Name }}-webhook]
+  resourceNames: [{{ $e.name }}-webhook]
   verbs: [get, update]
 ---
-{{ include "evenkeel.binding" (list $ "Role" "webhook-certificate" .Release.Namespace) }}
+{{ include "evenkeel.binding" (list $ "Role" "webhook-certificate" $e.namespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -98,7 +117,7 @@ rules:
   verbs: [list, watch]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
-  resourceNames: [{{ .Release.Name }}-webhook]
+  resourceNames: [{{ $e.name }}-webhook]
   verbs: [update]
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "webhook-ca" "") }}
@@ -114,8 +133,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-{{ include "evenkeel.clusterMetadata" (list $ "view") }}
-    rbac.authorization.k8s.io/aggregate-to-view: "true"
+{{ include "evenkeel.clusterMetadata" (list $ "view" (dict "labels" (dict "rbac.authorization.k8s.io/aggregate-to-view" "true"))) }}
 rules:
 - apiGroups: [balancer.x-k8s.io]
   resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status]
@@ -123,8 +141,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-{{ include "evenkeel.clusterMetadata" (list $ "edit") }}
-    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+{{ include "evenkeel.clusterMetadata" (list $ "edit" (dict "labels" (dict "rbac.authorization.k8s.io/aggregate-to-edit" "true"))) }}
 rules:
 - apiGroups: [balancer.x-k8s.io]
   resources: [balancers, replicaclaims]

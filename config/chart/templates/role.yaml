@@ -1,6 +1,5 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: {{ .Release.Name }}-controller
+{{ include "evenkeel.clusterMetadata" (list $ "controller") }}
 rules:
   {{- (.Files.Get "generated/role.yaml" | fromYaml).rules | toYaml | nindent 2 }}

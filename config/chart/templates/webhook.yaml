@@ -1,15 +1,21 @@
-{{- if .Values.webhook -}}
+{{- $e := include "evenkeel.settings" . | fromYaml -}}
+{{- if $e.webhook -}}
+{{- $annotations := dict -}}
+{{- if $e.certManager -}}
+{{- $annotations = dict "cert-manager.io/inject-ca-from" (print $e.namespace "/" $e.name "-webhook") -}}
+{{- else -}}
 # The controller fills in this Secret and the caBundle below. Naming neither field here keeps both through an upgrade.
 apiVersion: v1
 kind: Secret
 {{ include "evenkeel.metadata" (list $ "webhook") }}
 ---
+{{ end -}}
 apiVersion: v1
 kind: Service
 {{ include "evenkeel.metadata" (list $ "webhook") }}
 spec:
   selector:
-    {{- include "evenkeel.labels" . | nindent 4 }}
+    {{- toYaml $e.selector | nindent 4 }}
   ports:
   - name: webhook
     port: 443
@@ -17,17 +23,17 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-{{ include "evenkeel.clusterMetadata" (list $ "webhook") }}
+{{ include "evenkeel.clusterMetadata" (list $ "webhook" (dict "annotations" $annotations)) }}
 webhooks:
 - name: balancers.balancer.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
   failurePolicy: Fail
-  timeoutSeconds: 10
+  timeoutSeconds: {{ $e.webhookTimeout }}
   clientConfig:
     service:
-      name: {{ .Release.Name }}-webhook
-      namespace: {{ .Release.Namespace | quote }}
+      name: {{ $e.name }}-webhook
+      namespace: {{ toYaml $e.namespace }}
       path: /validate-balancer
   {{- with .Values.watchNamespace }}
   namespaceSelector:

@@ -10,7 +10,7 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 )
 
-// mostDecisions bounds the work, whatever the numbers of replicas.
+// mostDecisions bounds one plan, whatever the numbers of replicas.
 const mostDecisions = 2000
 
 const (
@@ -72,23 +72,20 @@ type Write struct {
 	Requested int64 `json:"requested"`
 }
 
-// Run plays the decision until only a failing target could change it.
-func Run(w World, now time.Time) Plan {
+// run plays the decision until only a failing target could change it, or the effort is spent.
+func run(w World, now time.Time, effort int) (p Plan, spent int) {
 	w.Targets, w.OutsideWindow = slices.Clone(w.Targets), !w.Window.Open && !w.Window.Until.IsZero()
-	p := Plan{Balancer: w.Key, Notes: slices.Clone(w.Notes), Writes: []Write{}}
+	p = Plan{Balancer: w.Key, Notes: slices.Clone(w.Notes), Writes: []Write{}}
 	for i := range w.Targets {
 		t := &w.Targets[i]
 		catchUp(t)
 		p.Targets = append(p.Targets, Target{Name: t.Name, From: t.Requested})
 	}
 	p.FewestAvailable, p.MostRequested = w.sums()
-	if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Access == balancer.Missing }); i >= 0 && w.Adopt {
-		w.Obstacle = fmt.Sprintf("spec.replicas is absent, and cannot be adopted while %s does not exist", w.Targets[i].Name)
-	}
-	if w.Obstacle != "" {
-		p.Outcome, p.Message = Stalls, "The Balancer would stall: "+w.Obstacle+"."
+	if obstacle := w.obstacle(); obstacle != "" {
+		p.Outcome, p.Message = Stalls, "The Balancer would stall: "+obstacle+"."
 		p.finish(&w)
-		return p
+		return p, 0
 	}
 	if w.Adopt {
 		w.Demand, w.Memory = w.Sizing.Adopt(p.MostRequested), nil
@@ -100,8 +97,9 @@ func Run(w World, now time.Time) Plan {
 	}
 	var d balancer.Decision
 	var waited time.Duration
-	for range mostDecisions {
+	for n := 0; n < mostDecisions && (n == 0 || spent < effort); n++ {
 		d = w.decide(now)
+		spent += effortOf(&w, &d)
 		if d.Stalled && waited > 0 && w.Fallback != nil && !slices.Contains(p.Notes, lateFallback) {
 			p.Notes = append(p.Notes, lateFallback)
 		}
@@ -124,7 +122,7 @@ func Run(w World, now time.Time) Plan {
 			p.Notes = append(p.Notes, fmt.Sprintf("%d replicas wait to move until a window opens at %s.", d.Deferred, until.Format(time.RFC3339)))
 		default:
 			p.conclude(&w, &d)
-			return p
+			return p, spent
 		}
 		if until.After(now) {
 			waited, now = waited+until.Sub(now), until
@@ -133,7 +131,7 @@ func Run(w World, now time.Time) Plan {
 	p.conclude(&w, &d)
 	p.Outcome = Cut
 	p.Message = fmt.Sprintf("The plan is cut after %d steps, short of the goal. The figures cover only those steps; the floor and the ceiling hold for the rest too.", p.Steps)
-	return p
+	return p, spent
 }
 
 func (p *Plan) take(w *World, steps []balancer.Step, waited time.Duration) {

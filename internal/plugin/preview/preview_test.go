@@ -45,9 +45,30 @@ func TestLiveStartingPoints(t *testing.T) {
 			},
 		}}
 		c.change(&w, &w.Targets[0], &w.Targets[1])
-		p := Run(w, now)
+		p := RunAll([]*World{&w}, now)[0]
 		if p.FewestAvailable != c.fewest || !strings.Contains(p.Message, c.message) || p.Outcome == Settles && p.Targets[0].Requested != w.Targets[0].Occupied {
 			t.Errorf("%s: want %q, with %d available at the least, have %+v", name, c.message, c.fewest, p)
 		}
+	}
+}
+
+func TestLongPlansShareTheEffort(t *testing.T) {
+	var worlds []*World
+	for range 100 {
+		w := &World{Snapshot: balancer.Snapshot{
+			Demand: 1e6, Sizing: balancer.Sizing{Max: balancer.Unlimited}, Easing: balancer.Easing{MaxSurge: balancer.Amount{Value: 1}},
+			Targets: make([]balancer.Target, 100),
+		}}
+		w.Targets[0].Max, w.Targets[0].Weight = balancer.Unlimited, 1
+		w.Targets[1].Reading = balancer.Reading{Requested: 1e6, Existing: 1e6, Available: 1e6}
+		worlds = append(worlds, w)
+	}
+	for _, p := range RunAll(worlds, time.Unix(1e9, 0)) {
+		if p.Outcome != Cut || p.Steps < 50 || p.Steps > 100 {
+			t.Fatalf("want each cut after 50 to 100 steps, have %s after %d", p.Outcome, p.Steps)
+		}
+	}
+	if p := RunAll(worlds[:1], time.Unix(1e9, 0))[0]; p.Steps != mostDecisions {
+		t.Errorf("one alone should get %d steps, and got %d", mostDecisions, p.Steps)
 	}
 }

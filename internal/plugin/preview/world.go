@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +24,20 @@ type World struct {
 	// Obstacle, if set, is why the controller would make no decision.
 	Obstacle string
 	Notes    []string
+	Nested   []Nested
+}
+
+// obstacle also sees a demand that cannot be adopted.
+func (w *World) obstacle() string {
+	if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Access == balancer.Missing }); i >= 0 && w.Adopt {
+		return fmt.Sprintf("spec.replicas is absent, and cannot be adopted while %s does not exist", w.Targets[i].Name)
+	}
+	return w.Obstacle
+}
+
+// starts reports whether a target starts the replicas that are requested of it.
+func (w *World) starts(t *balancer.Target) bool {
+	return t.Access == balancer.Managed && !slices.Contains(w.Failing, t.Name)
 }
 
 // Lose takes away all of a target's replicas, and leaves it with no nodes.
@@ -92,7 +107,7 @@ func scale(t *balancer.Target, to int64) {
 func (w *World) startReplicas() (started bool) {
 	for i := range w.Targets {
 		t := &w.Targets[i]
-		if t.Access == balancer.Managed && !slices.Contains(w.Failing, t.Name) {
+		if w.starts(t) {
 			started = started || t.Available < t.Requested
 			evacuating := t.Evacuating
 			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Available: t.Requested, Occupied: t.Occupied, Reserved: t.Reserved}

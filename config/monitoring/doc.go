@@ -1,0 +1,2 @@
+// Package monitoring has only the tests of the alerts and the dashboard.
+package monitoring
