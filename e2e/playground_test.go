@@ -20,6 +20,8 @@ func testMakeCluster(t *testing.T) {
 	s.cluster, err = cluster.Attach(name, cluster.Path(".build", "clusters", name, "kubeconfig"))
 	s.must(err)
 
+	s.walkThrough()
+
 	s.kubectl("apply", "-f", samplePath("priority.yaml"))
 	rival := fixture.Priority(s.ns, 1, "web-spot")
 	rival.Name = "rival"

@@ -1,0 +1,46 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+	"github.com/evenkeel/evenkeel/e2e/internal/observe"
+)
+
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(sh|text)\n(.*?)^```$")
+	// age is the last column of a table.
+	age = regexp.MustCompile(`(?m) +[0-9][0-9ms]*[ms]$`)
+)
+
+// walkThrough runs the commands of that page. A block of text must be how the output of those before it ends.
+func (s *scenario) walkThrough() {
+	page, err := os.ReadFile(cluster.Path("docs", "walkthrough.md"))
+	s.must(err)
+	folder := s.TempDir()
+	s.must(os.Symlink(cluster.Path("config"), filepath.Join(folder, "config")))
+	s.observe()
+	var output []byte
+	for _, block := range codeBlock.FindAllStringSubmatch(string(page), -1) {
+		if block[1] == "text" {
+			if !strings.HasSuffix(age.ReplaceAllString(string(output), ""), age.ReplaceAllString(block[2], "")) {
+				s.Fatalf("the page shows\n%s\nand the commands print\n%s", block[2], output)
+			}
+			continue
+		}
+		shell := exec.CommandContext(s.ctx, "sh", "-ec", block[2])
+		shell.Dir, shell.Env = folder, s.cluster.Env()
+		shell.Env = append(shell.Env, "PATH="+strings.Join([]string{cluster.Path(".build", "bin"), filepath.Dir(s.cluster.KubectlPath()), os.Getenv("PATH")}, string(os.PathListSeparator)))
+		if output, err = shell.CombinedOutput(); err != nil {
+			s.Fatalf("%s\n%v:\n%s", block[2], err, output)
+		}
+	}
+	served := s.record().From(func(at observe.Sample) bool { return at.Available() >= 6 })
+	if len(served.Of("store-on-demand").Requests()) < 3 || served.Fewest() < 6 {
+		s.Fatalf("want a fallback, and never fewer than 6 available, have:\n%s", served)
+	}
+}
