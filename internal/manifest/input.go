@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -39,8 +38,9 @@ func (in *Input) Add(r io.Reader, name string) error {
 	if in.size += len(data); in.size > mostMiB<<20 {
 		return fmt.Errorf("%s takes the input past the limit of %d MiB", name, mostMiB)
 	}
-	in.sources = append(in.sources, source{name, data})
-	return nil
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	in.sources = append(in.sources, source{name, text})
+	return err
 }
 
 // AddPath reads what kubectl's -f takes from a disk: a file, a folder, a pattern, or several with commas between them.
@@ -94,8 +94,6 @@ func (in *Input) addFile(path string) error {
 func (in *Input) String() string {
 	if len(in.sources) == 1 {
 		return in.sources[0].name
-	} else if len(in.sources) == 0 {
-		return in.Kustomization
 	}
 	return fmt.Sprintf("the input of %d files", len(in.sources))
 }
@@ -107,14 +105,23 @@ type document struct {
 }
 
 func (in *Input) documents() (documents []document, err error) {
-	builder := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &resource.FilenameOptions{Kustomize: in.Kustomization}).Flatten()
+	if in.Kustomization != "" {
+		if err := in.kustomize(); err != nil {
+			return nil, err
+		}
+	}
+	builder := resource.NewLocalBuilder().Unstructured().Flatten()
+	var room aliasRoom
 	for _, s := range in.sources {
-		builder.Stream(transform.NewReader(bytes.NewReader(s.data), unicode.BOMOverride(unicode.UTF8.NewDecoder())), s.name)
+		if err := room.take(s.name, s.data); err != nil {
+			return nil, err
+		}
+		builder.Stream(bytes.NewReader(s.data), s.name)
 	}
 	infos, err := builder.Do().Infos()
 	for _, info := range infos {
 		if u, ok := info.Object.(*unstructured.Unstructured); ok {
-			documents = append(documents, document{u, cmp.Or(info.Source, in.String())})
+			documents = append(documents, document{u, info.Source})
 		}
 	}
 	return documents, err

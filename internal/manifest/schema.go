@@ -35,16 +35,21 @@ type compiled struct {
 var (
 	balancerSchema = sync.OnceValue(func() compiled { return compile(parse(crd.Balancer)) })
 	drainSchema    = sync.OnceValue(func() compiled { return compile(parse(crd.PoolDrain)) })
-	// leanSchema lacks the rules that compare every pair of targets.
-	leanSchema = sync.OnceValue(func() compiled {
-		definition := parse(crd.Balancer)
-		fields := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties
-		targets := fields["targets"]
-		targets.XValidations = slices.DeleteFunc(targets.XValidations, func(r apiextensionsv1.ValidationRule) bool { return strings.HasSuffix(r.Message, "must be unique") })
-		fields["targets"] = targets
-		return compile(definition)
-	})
+	leanSchema     = sync.OnceValue(compileLean)
 )
+
+// compileLean leaves out the rules that compare each target with every other, or with every name in the order.
+func compileLean() compiled {
+	slow := func(r apiextensionsv1.ValidationRule) bool {
+		return strings.HasSuffix(r.Message, "must be unique") || r.FieldPath == ".policy.priorities.targetOrder"
+	}
+	definition := parse(crd.Balancer)
+	root := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
+	spec, targets := root["spec"], root["spec"].Properties["targets"]
+	spec.XValidations, targets.XValidations = slices.DeleteFunc(spec.XValidations, slow), slices.DeleteFunc(targets.XValidations, slow)
+	root["spec"], spec.Properties["targets"] = spec, targets
+	return compile(definition)
+}
 
 func parse(text []byte) (definition apiextensionsv1.CustomResourceDefinition) {
 	utilruntime.Must(yaml.Unmarshal(text, &definition))

@@ -106,11 +106,22 @@ func planApart(t testing.TB, flags string) (string, *os.ProcessState) {
 	return string(out), cmd.ProcessState
 }
 
+// patched hides the aliases in a string, which only kustomize parses.
+var patched = "resources: [web.yaml]\npatches:\n- patch: |\n    " + strings.ReplaceAll(strings.Replace(aliased[len(web)+4:], "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}", web[:strings.Index(web, "\nspec")], 1), "\n", "\n    ")
+
 func TestAliasesCannotUseUpTheMemory(t *testing.T) {
-	inFolder(t, map[string]string{"big.yaml": aliased, "kustomization.yaml": "resources: [big.yaml]"})
-	for _, flags := range []string{"-f big.yaml", "-k ."} {
-		if out, state := planApart(t, "--current a=1 "+flags); state.ExitCode() != 1 || !strings.HasPrefix(out, "error: the input takes more than the limit of") {
-			t.Errorf("%s: want a refusal that names a limit, have %s: %.300s", flags, state, out)
+	inFolder(t, map[string]string{
+		"big.yaml": aliased, "kustomization.yaml": "resources: [big.yaml]", "hidden/web.yaml": web, "hidden/kustomization.yaml": patched,
+		"few.yaml": webWith("apps/v1, kind: Deployment, name: web-a", "&v apps/v1, kind: Deployment, name: web-a", "apps/v1, kind: Deployment, name: web-b", "*v, kind: Deployment, name: web-b"),
+	})
+	for flags, want := range map[string]string{
+		"-f big.yaml": "big.yaml: the YAML aliases stand for more text than the limit of 4 MiB",
+		"-k .":        "big.yaml: the YAML aliases stand for more text than the limit of 4 MiB",
+		"-k hidden":   "the input takes more than the limit of",
+		"-f few.yaml": "Settles with 100 available",
+	} {
+		if out, _ := planApart(t, "--current a=1 "+flags); !strings.Contains(out, want) {
+			t.Errorf("%s: want %q, have %.300s", flags, want, out)
 		}
 	}
 }
@@ -123,10 +134,10 @@ func BenchmarkPlanAtItsLimits(b *testing.B) {
 	inFolder(b, map[string]string{
 		"aliases.yaml": aliased, "crowd.yaml": crowd(100), "values.yaml": other("[" + strings.Repeat("1,", 2e6) + "]"),
 		"documents.yaml":     web + strings.Repeat("---\napiVersion: v1\nkind: A\n", 150_000),
-		"kustomization.yaml": "resources: [aliases.yaml]",
+		"kustomization.yaml": "resources: [aliases.yaml]", "hidden/web.yaml": web, "hidden/kustomization.yaml": patched,
 	})
 	for _, flags := range []string{
-		"-f aliases.yaml --current a=1", "-k . --current a=1", "-f values.yaml --current a=1", "-f documents.yaml --current a=1",
+		"-f aliases.yaml --current a=1", "-k . --current a=1", "-k hidden --current a=1", "-f values.yaml --current a=1", "-f documents.yaml --current a=1",
 		"-f crowd.yaml --current t99=1000000", "-f crowd.yaml --current t99=1000000 -o json",
 	} {
 		b.Run(flags, func(b *testing.B) {

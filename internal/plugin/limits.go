@@ -7,10 +7,11 @@ import (
 	"time"
 )
 
-// The size of a manifest does not bound the work: YAML aliases repeat text, and so do a kustomization's bases
-// and patches. So the work itself is watched. These limits leave room to start and to print within 5 s and 500 MiB.
+// The size of a manifest does not bound the work: a kustomization repeats its bases and patches, and each overlay
+// its workload. So the work itself is watched. These limits leave room to start and to print within 5 s and 500 MiB.
 const (
-	mostMiB  = 400
+	// mostMiB allows for a large buffer that doubles between two looks.
+	mostMiB  = 256
 	mostTime = 4 * time.Second
 	// lightMiB is the most that work may allocate in all and count as light. Light work that is slow waits for a cluster, or for a core.
 	lightMiB = 256
@@ -19,7 +20,7 @@ const (
 // withinLimits gives work up if it grows too large. The work cannot be stopped, so the process must then end.
 func withinLimits(work func() error) error {
 	// The collector tries its best first.
-	debug.SetMemoryLimit((mostMiB - 50) << 20)
+	debug.SetMemoryLimit((mostMiB - 32) << 20)
 	done := make(chan error, 1)
 	start, before := time.Now(), memoryUse()
 	go func() { done <- work() }()
@@ -31,7 +32,7 @@ func withinLimits(work func() error) error {
 		}
 		switch use := memoryUse(); {
 		case use.held > mostMiB<<20:
-			return fmt.Errorf("the input takes more than the limit of %d MiB of memory; a YAML alias counts each time that it is used", mostMiB)
+			return fmt.Errorf("the input takes more than the limit of %d MiB of memory; plan fewer objects at once", mostMiB)
 		case time.Since(start) > mostTime && use.allocated-before.allocated > lightMiB<<20:
 			return fmt.Errorf("the input takes more than the limit of %s; plan fewer objects at once", mostTime)
 		}
