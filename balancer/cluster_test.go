@@ -96,8 +96,8 @@ func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation
 	t, err := targets.New(spec.Kind(ref), m.name, seen.object, func(of *targets.Members) ([]workload.Member, error) {
 		m.watched = true
 		members := m.members(of, seen.pods, seen.terminating)
-		if v.sabotage.servers {
-			v.sabotage.members(members)
+		if v.sabotage.servers != nil {
+			v.sabotage.servers(members)
 		}
 		return members, nil
 	})

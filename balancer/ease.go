@@ -47,8 +47,8 @@ func (l *leg) add(replicas int64, reason Reason) {
 	}
 }
 
-// free is how many more replicas can go at no cost in availability.
-func (l *leg) free() int64 { return max(l.Free-(l.Requested-l.next), 0) }
+// costless is how many more replicas can go at no cost in availability.
+func (l *leg) costless() int64 { return max(l.Free-(l.Requested-l.next), 0) }
 
 func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing, r reserve) easing {
 	legs := make([]leg, len(a.targets))
@@ -64,7 +64,7 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 		}
 	}
 	over, under := inOrder(legs)
-	shedFree(over, z, a.available)
+	shedUnavailable(over, z, a.available)
 	z.ceiling += shedAvailable(over, z, a.available, &r)
 	if z.owed > 0 && s.Claims == 0 {
 		shedAboveCeiling(legs, z)
@@ -135,10 +135,10 @@ func (z size) raiseReason(a assessment) Reason {
 	return Move
 }
 
-// shedFree removes replicas that are not available. Those may be about to start
+// shedUnavailable removes replicas that are not available. Those may be about to start
 // or to recover, so in a move they too wait for their replacements; otherwise a
 // stalled move would lose a replica for good each time one restarts.
-func shedFree(over []*leg, z size, available int64) {
+func shedUnavailable(over []*leg, z size, available int64) {
 	hopeful := available
 	for _, l := range over {
 		if l.block == nil && l.Access == Managed {
@@ -147,7 +147,7 @@ func shedFree(over []*leg, z size, available int64) {
 	}
 	budget := max(hopeful-z.floor, z.owed)
 	for _, l := range over {
-		switch n := min(l.next-l.aim, l.free()); {
+		switch n := min(l.next-l.aim, l.costless()); {
 		case l.block != nil:
 			l.add(-n, Withdraw)
 		case l.Access == OnTrial:
@@ -164,7 +164,7 @@ func shedFree(over []*leg, z size, available int64) {
 func shedAvailable(over []*leg, z size, available int64, r *reserve) (kept int64) {
 	slack := available - z.floor
 	for _, l := range over {
-		if l.next == l.aim || l.free() > 0 {
+		if l.next == l.aim || l.costless() > 0 {
 			continue
 		}
 		budget := slack
@@ -208,7 +208,7 @@ func shedAboveCeiling(legs []leg, z size) {
 	excess := counted(legs, z) - z.ceiling
 	for i := range legs {
 		if l := &legs[i]; excess > 0 && l.writable() && l.block == nil && l.lost == 0 {
-			n := clamp(l.next-max(l.Min, l.Occupied), 0, min(excess, l.free()))
+			n := clamp(l.next-max(l.Min, l.Occupied), 0, min(excess, l.costless()))
 			excess -= n
 			l.add(-n, Resize)
 		}
@@ -228,7 +228,7 @@ func counted(legs []leg, z size) (sum int64) {
 		if current := l.lost == 0 && l.Leaving == 0 && !l.Stale && !l.doubted; current && l.writable() && l.next > l.aim {
 			// The smallest shrink may cost 1 + Overshoot. The ceiling gives way only if the budgets cannot cover that.
 			uncovered := clamp(1+l.Overshoot-(z.ceiling-z.floor), 0, l.Overshoot)
-			n = clamp(l.credit+l.Warming+l.free()-uncovered, 0, n)
+			n = clamp(l.credit+l.Warming+l.costless()-uncovered, 0, n)
 		}
 		sum += n
 	}

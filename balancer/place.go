@@ -50,7 +50,7 @@ func place(s *Snapshot, z size, targets []standing) placement {
 	due, shares := goals, goals
 	switch {
 	case p.split != nil:
-		shares = p.free(slices.Clone(rooms))
+		shares = p.anyTime(slices.Clone(rooms))
 	case result.holding:
 		due = p.hold(slices.Clone(rooms))
 		shares = due
@@ -127,8 +127,8 @@ func (p placer) seats(bounds func(*standing) span) []seat {
 	return seats
 }
 
-// free places the total with no regard to windows.
-func (p placer) free(seats []seat) []seat {
+// anyTime places the total with no regard to windows.
+func (p placer) anyTime(seats []seat) []seat {
 	if p.split != nil {
 		seats = p.split.apply(seats, p.targets, p.total)
 	}
@@ -155,7 +155,7 @@ func (p placer) supposing(seats []seat, i int, holding bool, aim int64) int64 {
 		// Probes go on outside a window, but they would keep it from shrinking.
 		return aim
 	case p.split != nil:
-		return p.free(seats)[i].count
+		return p.anyTime(seats)[i].count
 	}
 	return p.placeOne(seats, p.total, i)
 }

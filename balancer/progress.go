@@ -26,8 +26,8 @@ type gap struct {
 func measure(a assessment, placed placement, probed []probing, eased easing) (g gap) {
 	for i := range a.targets {
 		t, at, b := &a.targets[i], &placed.targets[i], probed[i].block
-		released := t.Memory.Held > 0 && !placed.holding
-		g.regoaled = g.regoaled || at.goal != t.Memory.Goal || released
+		windowOpened := t.Memory.Held > 0 && !placed.holding
+		g.regoaled = g.regoaled || at.goal != t.Memory.Goal || windowOpened
 		g.wanting += max(at.due-t.credit, 0)
 		if t.Access == Frozen {
 			g.held += distance(at.wanted, t.Requested)

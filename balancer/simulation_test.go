@@ -76,11 +76,11 @@ func TestSimulationSeesFaults(t *testing.T) {
 				s.Targets[i].EvacuatingReplicas = 0
 			}
 		}}},
-		{"small servers taken for large ones", "seats", sabotage{members: func(all []workload.Member) {
+		{"small servers taken for large ones", "seats", sabotage{servers: func(all []workload.Member) {
 			for i := range all {
 				all[i].Tally.Free += 20
 			}
-		}, servers: true}},
+		}}},
 		{"no replica ever free or cheap to remove", "scale-in", sabotage{reading: func(r *balancer.Reading) { r.Overshoot += 2 }}},
 		{"a look that does not wait for the ReplicaSets", "floor", sabotage{members: func(all []workload.Member) {
 			for i := range all {

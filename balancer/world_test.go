@@ -73,11 +73,10 @@ type surroundings [mostTargets]struct {
 type sabotage struct {
 	easing  func(*balancer.Easing)
 	reading func(*balancer.Reading)
-	members func([]workload.Member)
-	status  func(*v1alpha1.BalancerStatus)
-	nodes   bool
-	// servers applies members to the game servers that a reading comes from.
-	servers bool
+	// members changes what a look lists, and servers the game servers that a reading comes from.
+	members, servers func([]workload.Member)
+	status           func(*v1alpha1.BalancerStatus)
+	nodes            bool
 }
 
 // world runs the controller's own pass, decision and adapters against modelled

@@ -63,20 +63,18 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		recorder: mgr.GetEventRecorder(targets.FieldManager),
 	}
 	balancers := &reconciler{
-		cluster: shared, direct: direct, runner: pass.NewRunner(options.PollPeriod),
+		cluster: shared.withWaker(), direct: direct, runner: pass.NewRunner(options.PollPeriod),
 		scout: nodes.NewScout(shared.watches), notebook: map[client.ObjectKey]*notes{},
 	}
-	claims := &claimReconciler{cluster: shared}
-	copies := &copyReconciler{cluster: shared, direct: direct, attempts: map[client.ObjectKey]map[string]attempt{}}
-	balancers.waker, claims.waker, copies.waker = &waker{}, &waker{}, &waker{}
+	claims := &claimReconciler{cluster: shared.withWaker()}
+	copies := &copyReconciler{cluster: shared.withWaker(), direct: direct, attempts: map[client.ObjectKey]map[string]attempt{}}
 	balancers.copier, copies.balancers = copies, balancers.waker
 	byBalancerName := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: claimedBalancer(o)[0]}}}
 	})
 
 	if options.Namespace == "" {
-		drains := &drainReconciler{cluster: shared}
-		drains.waker = &waker{}
+		drains := &drainReconciler{cluster: shared.withWaker()}
 		err = drains.builder(mgr, "pooldrain").
 			WatchesRawSource(drains.first()).
 			Watches(&v1alpha1.Balancer{}, drains.onBalancers()).
@@ -126,6 +124,12 @@ type cluster struct {
 	watches  *watch.Set
 	waker    *waker
 	recorder events.EventRecorder
+}
+
+// withWaker is the cluster for one controller, which has a queue of its own.
+func (c cluster) withWaker() cluster {
+	c.waker = &waker{}
+	return c
 }
 
 func (c *cluster) builder(mgr manager.Manager, name string) *builder.Builder {

@@ -54,7 +54,8 @@ spec:
 	before := replicas()
 
 	s.admin("apply", "--server-side", "--force-conflicts", "-k", cluster.Path("config", "install"))
-	s.launch(cluster.ControllerNamespace, "evenkeel", 1).routeWebhook()
+	r := s.launch(cluster.ControllerNamespace, "evenkeel", 1)
+	r.routeWebhook()
 	for _, b := range stored {
 		if b.fault == "" {
 			s.kubectl("wait", "balancer", b.name, "--for=condition=Ready", "--timeout="+patience.String())
@@ -79,4 +80,13 @@ spec:
 	s.expectBounds(26, 29)
 	s.kubectl("patch", "balancer/inverted", "--type=json", "-p", `[{"op": "replace", "path": "/spec/targets/0/maxReplicas", "value": 3}]`)
 	s.settle(sizes{"inverted-a": 3, "inverted-b": 1})
+
+	// The way back keeps the Balancers, and they can be edited with no controller.
+	s.must(r.processes[0].Kill())
+	s.admin("delete", "validatingwebhookconfiguration", cluster.WebhookName)
+	s.admin("replace", "-f", cluster.Path("e2e", "testdata", "upstream-crd.yaml"))
+	s.kubectl("patch", "balancer/priority", "--type=merge", "-p", `{"spec": {"policy": {"priorities": {"targetOrder": ["a", "b"]}}}}`)
+	if have := strings.Fields(s.kubectl("get", "balancers", "-o", "name")); len(have) != len(stored) {
+		t.Errorf("want %d Balancers, have %v", len(stored), have)
+	}
 }

@@ -4,9 +4,11 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 )
 
@@ -93,6 +95,43 @@ func TestSizingMinimumHoldsAsDemandCollapses(t *testing.T) {
 		}
 		s.settle(sizes{"spot": 0, "ondemand": 10})
 		s.expectBounds(10, 50)
+	})
+}
+
+func TestSizingMinimumLeavesMaxUnavailableNoRoom(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.deployment("spot", 4)
+		s.starved("ondemand")
+		b := fixture.Priority(s.ns, 4, "spot", "ondemand")
+		b.Spec.Sizing, b.Spec.Policy.Easing = &v1alpha1.Sizing{MinReplicas: new(int64(4))}, fixture.Easing("1", "2")
+		s.start(b, sizes{"spot": 4})
+		s.prefer("ondemand", "spot")
+		s.awaitTarget("ondemand", v1alpha1.TargetFilling, "0 of 1")
+		s.expectUntouched("spot", 4)
+
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Policy.Easing = fixture.Easing("0", "2") })
+		s.awaitCounts(sizes{"spot": 2, "ondemand": 2}, sizes{"spot": 2})
+	})
+}
+
+func TestSizingOfAnOrderedStatefulSetWaitsForAnUnreadyPod(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		set := s.workload("spot", s.pool("spot", fixture.Unlimited), 3).StatefulSet()
+		set.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
+		s.create(set)
+		b := fixture.Priority(s.ns, 3, "spot")
+		b.Spec.Targets[0].ScaleTargetRef.Kind = "StatefulSet"
+		s.start(b, sizes{"spot": 3})
+		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, s.pods("spot")[0]))
+		s.kubectl("wait", "statefulset/spot", "--for=jsonpath={.status.readyReplicas}=2", "--timeout="+patience.String())
+
+		s.demand(2)
+		s.await("a size of 2", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 2 })
+		time.Sleep(2 * time.Second)
+		if pods := s.pods("spot"); len(pods) != 3 || pods[2].DeletionTimestamp != nil {
+			s.Errorf("want the third pod to stay, have %d pods", len(pods))
+		}
 	})
 }
 

@@ -12,7 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,9 +65,8 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		return nil, invalid(b, errs)
 	}
 	all := spec.Targets(b, nil)
-	added := func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }
 	var others []v1alpha1.Balancer
-	if slices.ContainsFunc(all, added) {
+	if slices.ContainsFunc(all, func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }) {
 		listed, err := v.live.List(ctx, b.Namespace, labels.Everything())
 		if err != nil {
 			return nil, apierrors.NewInternalError(err)
@@ -78,42 +79,61 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		return nil, err
 	}
 
-	refusals, warnings, requested := make([]field.ErrorList, len(all)), make([][]string, len(all)), make([]int64, len(all))
-	atRisk := v.budgetsAtRisk(ctx, b)
+	r := review{old: old, b: b, others: others, workload: workload, atRisk: v.budgetsAtRisk(ctx, b)}
+	findings := make([]finding, len(all))
 	var checks errgroup.Group
 	checks.SetLimit(16)
 	for i, t := range all {
-		checks.Go(func() error {
-			path, refPath := paths(b, i)
-			if added(t) {
-				why, err := v.refusal(ctx, b, t, others)
-				if why != "" {
-					refusals[i] = field.ErrorList{field.Forbidden(refPath, why)}
-				}
-				if why != "" || err != nil {
-					return err
-				}
-			}
-			var notes []string
-			notes, requested[i] = v.warnings(ctx, b, t, atRisk)
-			if workload != nil && t.Overlay != nil && changesOverlay(old, b, t) {
-				var note []string
-				note, refusals[i] = v.rehearse(ctx, spec.Recipe(b, i, workload))
-				notes = append(notes, note...)
-			}
-			for _, note := range notes {
-				warnings[i] = append(warnings[i], fmt.Sprintf("%s (%+q): %s", path, t.Name, note))
-			}
-			return nil
+		checks.Go(func() (err error) {
+			findings[i], err = v.check(ctx, r, i, t)
+			return err
 		})
 	}
 	if err := checks.Wait(); err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
-	if errs := slices.Concat(refusals...); len(errs) > 0 {
-		return nil, invalid(b, errs)
+	var sum finding
+	for _, f := range findings {
+		sum = finding{append(sum.refusals, f.refusals...), append(sum.warnings, f.warnings...), sum.requested + f.requested}
 	}
-	return slices.Concat(append(warnings, leftBehind(old, b), cutsTotal(old, b, requested), roundedDown(b))...), nil
+	if len(sum.refusals) > 0 {
+		return nil, invalid(b, sum.refusals)
+	}
+	return slices.Concat(sum.warnings, leftBehind(old, b), cutsTotal(old, b, sum.requested), roundedDown(b)), nil
+}
+
+// review is what the checks of all targets share.
+type review struct {
+	old, b *v1alpha1.Balancer
+	// others is read only if a target is added, and workload only if what is copied changes.
+	others   []v1alpha1.Balancer
+	workload *unstructured.Unstructured
+	atRisk   []policyv1.PodDisruptionBudget
+}
+
+// finding is what came of checking a target, and how many replicas that requests.
+type finding struct {
+	refusals  field.ErrorList
+	warnings  []string
+	requested int64
+}
+
+func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Target) (f finding, err error) {
+	path, refPath := paths(r.b, i)
+	if !spec.Lists(r.old, t.ScaleTargetRef) {
+		if why, err := v.refusal(ctx, r.b, t, r.others); why != "" || err != nil {
+			return finding{refusals: field.ErrorList{field.Forbidden(refPath, why)}}, err
+		}
+	}
+	f.warnings, f.requested = v.warnings(ctx, r.b, t, r.atRisk)
+	if r.workload != nil && t.Overlay != nil && changesOverlay(r.old, r.b, t) {
+		warnings, refusals := v.rehearse(ctx, spec.Recipe(r.b, i, r.workload))
+		f.warnings, f.refusals = append(f.warnings, warnings...), refusals
+	}
+	for j, text := range f.warnings {
+		f.warnings[j] = fmt.Sprintf("%s (%+q): %s", path, t.Name, text)
+	}
+	return f, nil
 }
 
 // paths is where the i-th of all targets stands, and where it names its object.

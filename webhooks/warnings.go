@@ -65,14 +65,11 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 }
 
 // cutsTotal warns of maximums, or a policy, that leave too little room for what runs. Only moves are eased, and this is none.
-func cutsTotal(old, b *v1alpha1.Balancer, requested []int64) []string {
+func cutsTotal(old, b *v1alpha1.Balancer, requested int64) []string {
 	before := int64(old.Status.DesiredReplicas)
 	if len(old.Status.Targets) == 0 {
-		for _, n := range requested {
-			before += n
-		}
 		// With no spec.replicas, the demand will be what runs.
-		b = b.DeepCopy()
+		before, b = requested, b.DeepCopy()
 		b.Status.Demand, b.Status.DesiredReplicas = spec.Int32(spec.Snapshot(b).Sizing.Adopt(before)), spec.Int32(before)
 	}
 	if d := spec.Sized(b); d.Total < min(before, d.Sized) {

@@ -305,7 +305,7 @@ type Blocked struct {
 	// width is how many probes the latest round keeps in flight.
 	Width int32 `json:"width"`
 
-	// retries counts the rounds since a probe last came up. The pause grows with it.
+	// retries counts the rounds since a probe last came up. The rest between rounds grows with it.
 	// +optional
 	Retries int32 `json:"retries,omitempty"`
 

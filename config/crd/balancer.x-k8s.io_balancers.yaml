@@ -1214,7 +1214,7 @@ spec:
                           type: string
                         retries:
                           description: retries counts the rounds since a probe last
-                            came up. The pause grows with it.
+                            came up. The rest between rounds grows with it.
                           format: int32
                           type: integer
                         room:

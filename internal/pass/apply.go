@@ -115,7 +115,7 @@ func Refused(err error) bool {
 // record writes a status that has changed. With fence set it writes an unchanged one too, for the version check.
 func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence bool) error {
 	before := p.b.Status
-	if !fence && (same(&before, &status) || p.recountWaits(status)) {
+	if !fence && (same(&before, &status) || onlyRecounted(status, &before) && !p.Due(p.now, p.lastWrite.Add(recountPeriod))) {
 		return nil
 	}
 	updated, err := p.cluster.WriteStatus(ctx, &v1alpha1.Balancer{ObjectMeta: p.b.ObjectMeta, Spec: p.b.Spec, Status: status})
@@ -134,16 +134,16 @@ func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence
 // recountPeriod is how old the counts in a status may get. It is how often a FleetAutoscaler looks at them.
 const recountPeriod = 30 * time.Second
 
-// recountWaits reports whether a status differs from the stored one only by counts that can wait. Those of a counter may
+// onlyRecounted reports whether a status differs from the stored one only by counts that can wait. Those of a counter may
 // change hundreds of times a second. And replicas that have been created soon become available, which takes a write anyway.
-func (p *pass) recountWaits(status v1alpha1.BalancerStatus) bool {
+func onlyRecounted(status v1alpha1.BalancerStatus, stored *v1alpha1.BalancerStatus) bool {
 	if status.FreeCapacity != nil {
-		status.Demand, status.FreeCapacity = p.b.Status.Demand, p.b.Status.FreeCapacity
+		status.Demand, status.FreeCapacity = stored.Demand, stored.FreeCapacity
 	}
 	if status.Progress != nil {
-		status.Replicas = min(status.Replicas, p.b.Status.Replicas)
+		status.Replicas = min(status.Replicas, stored.Replicas)
 	}
-	return same(&status, &p.b.Status) && !p.Due(p.now, p.lastWrite.Add(recountPeriod))
+	return same(&status, stored)
 }
 
 // same tries the plain comparison first: most passes change nothing, and it sees that sooner.

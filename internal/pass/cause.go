@@ -36,7 +36,7 @@ func (p *pass) cause(ctx context.Context, o *observed, s *v1alpha1.TargetStatus)
 	case s.Blocked != nil && s.Blocked.Phase == v1alpha1.ProbeReturning:
 		return nil
 	case s.Blocked != nil:
-		// Once for each round and each pause.
+		// Once for each round and each rest.
 		before := o.previous.Blocked
 		fetch = short && (before == nil || o.previous.Cause == nil || before.Phase != s.Blocked.Phase)
 		if short && o.awaited && o.release.FollowsStuck {

@@ -11,39 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copier"
 	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
-
-func (a *app) dynamicClient() (dynamic.Interface, error) {
-	config, err := a.flags.ToRESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	return dynamic.NewForConfig(config)
-}
-
-func (a *app) deployment(ctx context.Context, namespace, name string) (*unstructured.Unstructured, error) {
-	c, err := a.dynamicClient()
-	if err != nil {
-		return nil, err
-	}
-	return getDeployment(ctx, c, namespace, name)
-}
-
-// getDeployment returns nil for one that does not exist, or is being deleted.
-func getDeployment(ctx context.Context, c dynamic.Interface, namespace, name string) (*unstructured.Unstructured, error) {
-	u, err := copier.Deployments(c, namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && u.GetDeletionTimestamp() != nil {
-		return nil, nil
-	}
-	return u, err
-}
 
 // fresh reports whether a status has seen the latest change to each Deployment. The Balancer's own generation does not tell.
 func (a *app) fresh(ctx context.Context, b *v1alpha1.Balancer) (bool, error) {

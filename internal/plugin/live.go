@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,15 +21,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/plugin/preview"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/window"
 )
-
-// newWorld starts a Balancer with empty targets.
-func newWorld(b *v1alpha1.Balancer, retired []string) *preview.World {
-	w := &preview.World{Snapshot: spec.SnapshotOf(b, spec.Targets(b, retired)), Adopt: spec.Adopts(b), Evacuates: b.Spec.Evacuation != nil}
-	w.Window, _ = window.At(b, time.Now()) // a file with a bad window has been refused
-	return w
-}
 
 // liveWorlds starts each Balancer of a file where the cluster stands now.
 func (a *app) liveWorlds(ctx context.Context, file *manifest.File) ([]*preview.World, error) {
@@ -160,20 +150,4 @@ func observe(w *preview.World, t *balancer.Target, found *targets.Target, stored
 		return "cannot start replicas now, and is taken to stay so"
 	}
 	return ""
-}
-
-func (a *app) targetReader() (reader targets.Reader, err error) {
-	config, err := a.flags.ToRESTConfig()
-	if err != nil {
-		return reader, err
-	}
-	mapper, err := a.flags.ToRESTMapper()
-	if err != nil {
-		return reader, err
-	}
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return reader, err
-	}
-	return targets.NewReader(config, httpClient, mapper)
 }

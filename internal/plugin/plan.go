@@ -1,15 +1,12 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/evenkeel/evenkeel/internal/manifest"
@@ -110,53 +107,6 @@ func (a *app) readInput(o planOptions) (input *manifest.Input, err error) {
 		}
 	}
 	return input, nil
-}
-
-// worlds builds the starting point of each Balancer in the input.
-func (a *app) worlds(ctx context.Context, input *manifest.Input, o planOptions) (worlds []*preview.World, err error) {
-	namespace := cmp.Or(*a.flags.Namespace, metav1.NamespaceDefault)
-	if !o.offline {
-		if namespace, _, err = a.flags.ToRawKubeConfigLoader().Namespace(); err != nil {
-			return nil, err
-		}
-	}
-	file, err := input.Parse(namespace)
-	if err != nil {
-		return nil, err
-	}
-	for _, b := range file.Balancers {
-		if given := *a.flags.Namespace; given != "" && b.Namespace != given {
-			return nil, fmt.Errorf("balancer %q is in namespace %q, but --namespace is %q", b.Name, b.Namespace, given)
-		}
-	}
-	if o.offline {
-		worlds, err = offlineWorlds(file)
-	} else {
-		worlds, err = a.liveWorlds(ctx, file)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(setCurrent(worlds, o.current), suppose(worlds, o)); err != nil {
-		return nil, err
-	}
-	nest(file, worlds)
-	return worlds, nil
-}
-
-func offlineWorlds(file *manifest.File) (worlds []*preview.World, err error) {
-	for _, b := range file.Balancers {
-		w := newWorld(b.Balancer, nil)
-		err = cmp.Or(checkCopies(b.Balancer, fileWorkload(file, b.Balancer)), addDrains(w, b.Balancer, file, knownDrains{}))
-		for i := range w.Targets {
-			err = cmp.Or(err, addCapacity(w, file, b.Balancer, i, nil))
-		}
-		if err != nil {
-			return nil, err
-		}
-		worlds = append(worlds, w)
-	}
-	return worlds, nil
 }
 
 func (a *app) show(plan preview.Plan, format string, follows bool) error {

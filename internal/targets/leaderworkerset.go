@@ -39,7 +39,7 @@ func readLeaderWorkerSet(o workload.Object, leaders []workload.Member) balancer.
 		size = rolloutSize(o)
 	}
 	n := byOrdinal(leaders, 0, size)
-	r.Available, r.Leaving, r.Free = min(o.Ready, n.staying+n.above), n.above, n.free(o)
+	r.Available, r.Leaving, r.Free = min(o.Ready, n.staying+n.above), n.above, n.costless(o)
 	if !o.Whole {
 		// The groups that the status counts may be just those that are going.
 		r.Available = max(min(r.Available, o.Ready-n.terminating), 0)

@@ -40,7 +40,7 @@ func podsWhileReady(o workload.Object) *Members {
 func readStatefulSet(o workload.Object, pods []workload.Member) balancer.Reading {
 	r, n := reported(o), byOrdinal(ownedBy(o.UID, pods), o.FirstOrdinal, o.Spec)
 	r.Available, r.Leaving = max(min(o.Available, n.staying+n.above-r.Warming), 0), n.above
-	r.Free = n.free(o)
+	r.Free = n.costless(o)
 	return r
 }
 
@@ -68,8 +68,8 @@ func byOrdinal(pods []workload.Member, first, size int64) (n ordinals) {
 	return n
 }
 
-// free is the ordinals above the highest ready pod. One that the status counts and the list lacks may hold any.
-func (n ordinals) free(o workload.Object) int64 {
+// costless is the ordinals above the highest ready pod. One that the status counts and the list lacks may hold any.
+func (n ordinals) costless(o workload.Object) int64 {
 	if o.Ready > n.staying+n.above+n.terminating {
 		return 0
 	}
