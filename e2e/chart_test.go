@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -172,19 +174,28 @@ func (s *scenario) expectOutsideCertificate(old *release, install func(values st
 	host := s.admin("-n", old.namespace, "get", "certificate/"+old.name+"-webhook", "-o", "jsonpath={.spec.dnsNames[0]}")
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: old.namespace, Name: old.name + "-webhook-tls"}}
 	s.must(s.cluster.Client.Create(s.ctx, secret))
-	issue := func() {
+	issue := func() (chain []byte) {
 		chain, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
 		s.must(err)
 		secret.Data = map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}
 		s.must(s.cluster.Client.Update(s.ctx, secret))
 		s.admin("patch", "validatingwebhookconfiguration", old.name+"-webhook", "--type=json", "-p",
 			fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": %q}]`, base64.StdEncoding.EncodeToString(chain)))
+		return chain
 	}
 	issue()
-	s.launch(old.namespace, old.name, 1).routeWebhook()
+	r := s.launch(old.namespace, old.name, 1)
+	r.routeWebhook()
 	rival := fixture.Priority(s.ns, 1, "web-spot")
 	rival.Name = "rival"
 	s.awaitRefusal(rival, nil, "already a target")
-	issue()
+	renewed := issue()
+	s.eventually(func() error {
+		_, served, err := cert.GetServingCertificates(fmt.Sprint("127.0.0.1:", r.ports["webhook"]), host)
+		if err == nil && !bytes.HasPrefix(renewed, served[0]) {
+			return errors.New("the webhook still serves the first certificate")
+		}
+		return err
+	})
 	s.awaitRefusal(rival, nil, "already a target")
 }

@@ -25,18 +25,6 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
-// TestShipped tries what is under config/ on clusters with nothing installed.
-// They take turns, so that their control planes do not starve other scenarios.
-func TestShipped(t *testing.T) {
-	t.Parallel()
-	t.Run("kustomize", testKustomize)
-	t.Run("helm for one namespace", testHelmForOneNamespace)
-	t.Run("migration", testMigration)
-	t.Run("samples", testSamples)
-	t.Run("metrics", testMetrics)
-	t.Run("make cluster", testMakeCluster)
-}
-
 func testKustomize(t *testing.T) {
 	s := emptyCluster(t, "kustomize")
 	install := func() { s.admin("apply", "-k", cluster.Path("config", "install")) }
@@ -134,6 +122,7 @@ func testHelmForOneNamespace(t *testing.T) {
 	install("image=evenkeel:new")
 	s.kubectl("wait", "deployment/shop-spot", "--for=create", "--timeout="+patience.String())
 
+	s.admin("uncordon", "--selector=pool.evenkeel.test/any")
 	s.expectOutsideCertificate(r, install)
 
 	s.helm("uninstall", name, "--namespace", namespace)

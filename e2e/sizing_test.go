@@ -114,24 +114,27 @@ func TestSizingMinimumLeavesMaxUnavailableNoRoom(t *testing.T) {
 	})
 }
 
+// The floor keeps one more replica than the total, and the StatefulSet then keeps another.
 func TestSizingOfAnOrderedStatefulSetWaitsForAnUnreadyPod(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.needsSimulatedNodes()
-		set := s.workload("spot", s.pool("spot", fixture.Unlimited), 3).StatefulSet()
+		set := s.workload("spot", s.pool("spot", fixture.Unlimited), 4).StatefulSet()
 		set.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
 		s.create(set)
-		b := fixture.Priority(s.ns, 3, "spot")
+		b := fixture.Priority(s.ns, 4, "spot")
 		b.Spec.Targets[0].ScaleTargetRef.Kind = "StatefulSet"
-		s.start(b, sizes{"spot": 3})
+		s.start(b, sizes{"spot": 4})
 		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, s.pods("spot")[0]))
-		s.kubectl("wait", "statefulset/spot", "--for=jsonpath={.status.readyReplicas}=2", "--timeout="+patience.String())
+		s.awaitTarget("spot", v1alpha1.TargetFilling, "3 of 4")
 
 		s.demand(2)
-		s.await("a size of 2", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 2 })
+		s.await("a size of 3", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 3 })
 		time.Sleep(2 * time.Second)
-		if pods := s.pods("spot"); len(pods) != 3 || pods[2].DeletionTimestamp != nil {
-			s.Errorf("want the third pod to stay, have %d pods", len(pods))
+		if have := s.observer.Now().Targets["spot"]; have != (observe.Count{Requested: 3, Pods: 4, Available: 3}) {
+			s.Errorf("want a size of 3 with all 4 pods left, have %+v", have)
 		}
+		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Healthy, s.pods("spot")[0]))
+		s.settle(sizes{"spot": 2})
 	})
 }
 
