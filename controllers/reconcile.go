@@ -1,8 +1,10 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,8 +45,22 @@ type reconciler struct {
 // notes is what this process keeps about one Balancer.
 type notes struct {
 	pass.Notes
-	uid     types.UID
-	version string // of its last write
+	uid types.UID
+	// written is the Balancer as this process last stored it, until the cache has that too.
+	written atomic.Pointer[v1alpha1.Balancer]
+}
+
+// newer is the last write if the cache's version is older. Once it no longer is, the write is let go.
+func (n *notes) newer(cached string) *v1alpha1.Balancer {
+	written := n.written.Load()
+	if written == nil {
+		return nil
+	}
+	if order, invalid := resourceversion.CompareResourceVersion(cached, written.ResourceVersion); invalid == nil && order < 0 {
+		return written.DeepCopy()
+	}
+	n.written.CompareAndSwap(written, nil)
+	return nil
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -93,21 +109,15 @@ func (v *visit) dropStaleBounds(ctx context.Context, b *v1alpha1.Balancer) error
 // load reads the Balancer, no older than this process's last write. It returns nil if that is gone.
 func (v *visit) load(ctx context.Context) (*v1alpha1.Balancer, error) {
 	b := &v1alpha1.Balancer{}
-	err := v.client.Get(ctx, v.key, b)
-	if err == nil {
-		v.notes = v.notesOn(b)
-		if order, invalid := resourceversion.CompareResourceVersion(b.ResourceVersion, v.notes.version); invalid == nil && order < 0 {
-			b, err = v.direct.Get(ctx, v.key.Namespace, v.key.Name)
-		}
-	}
-	switch {
+	switch err := v.client.Get(ctx, v.key, b); {
 	case apierrors.IsNotFound(err), err == nil && b.DeletionTimestamp != nil:
 		v.forget(v.key)
 		return nil, nil
 	case err != nil:
 		return nil, err
 	}
-	return b, nil
+	v.notes = v.notesOn(b)
+	return cmp.Or(v.notes.newer(b.ResourceVersion), b), nil
 }
 
 func (r *reconciler) notesOn(b *v1alpha1.Balancer) *notes {
@@ -131,5 +141,12 @@ func (r *reconciler) forget(key client.ObjectKey) {
 
 // statusChanged looks again after any write to a status, in case it was not ours.
 func (r *reconciler) statusChanged(_ context.Context, e event.UpdateEvent, _ queue) {
-	r.waker.wake(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.ObjectNew)}, false)
+	key := client.ObjectKeyFromObject(e.ObjectNew)
+	r.mu.Lock()
+	if n := r.notebook[key]; n != nil {
+		// After a start, that pass may be thousands of others away, and each holds a Balancer until then.
+		n.newer(e.ObjectNew.GetResourceVersion())
+	}
+	r.mu.Unlock()
+	r.waker.wake(reconcile.Request{NamespacedName: key}, false)
 }

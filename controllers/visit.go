@@ -81,7 +81,7 @@ func (v *visit) SetReplicas(ctx context.Context, b *v1alpha1.Balancer, replicas 
 	if err := v.client.Patch(ctx, updated, client.MergeFromWithOptions(b, client.MergeFromWithOptimisticLock{})); err != nil {
 		return nil, err
 	}
-	v.notes.version = updated.ResourceVersion
+	v.notes.written.Store(updated)
 	return updated, nil
 }
 
@@ -89,7 +89,7 @@ func (v *visit) WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1alpha
 	updated, err := v.direct.UpdateStatus(ctx, b, targets.FieldManager)
 	switch {
 	case err == nil:
-		v.notes.version = updated.ResourceVersion
+		v.notes.written.Store(updated)
 	case !pass.Raced(err):
 		statusFailures.WithLabelValues(v.key.Namespace, v.key.Name).Inc()
 	}

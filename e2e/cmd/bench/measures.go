@@ -43,7 +43,7 @@ func (b *bench) countAtRest(ctx context.Context, name string) error {
 
 func (b *bench) pause(ctx context.Context, length time.Duration) error {
 	start := time.Now()
-	return b.await(ctx, 100*time.Millisecond, func() (bool, error) { return time.Since(start) >= length, nil })
+	return b.await(ctx, 50*time.Millisecond, func() (bool, error) { return time.Since(start) >= length, nil })
 }
 
 func (b *bench) memory(context.Context) error {
@@ -136,22 +136,30 @@ func (b *bench) latency(ctx context.Context) error {
 // cost counts every request from a change of demand until the controller is at rest again.
 func (b *bench) cost(ctx context.Context) error {
 	n := min(*samples, *balancers)
-	for _, demand := range []int{raisedDemand, usualDemand} {
+	for _, way := range []struct {
+		name  string
+		pause time.Duration
+	}{{"one at a time", 150 * time.Millisecond}, {"all at once", 0}} {
 		start := time.Now()
-		for i := range n {
-			_, err := b.react(ctx, i, demand)
-			if err := errors.Join(err, b.pause(ctx, 100*time.Millisecond)); err != nil {
+		for _, demand := range []int{raisedDemand, usualDemand} {
+			changed := time.Now()
+			for i := range n {
+				_, err := b.setDemand(ctx, i, demand)
+				if err := errors.Join(err, b.pause(ctx, way.pause)); err != nil {
+					return err
+				}
+			}
+			_, err := b.awaitWrites(ctx, changed, "scale", n, anyName)
+			if err := errors.Join(err, b.pause(ctx, 5*time.Second), b.awaitQuiet(ctx)); err != nil {
 				return err
 			}
-		}
-		if err := errors.Join(b.pause(ctx, 5*time.Second), b.awaitQuiet(ctx)); err != nil {
-			return err
 		}
 		requests, err := b.audit.since(start)
 		if err != nil {
 			return err
 		}
-		b.add(fmt.Sprintf("API requests for a change of demand to %d (%d changes)", demand, n), fmt.Sprintf("%.2f each: %s", float64(len(requests))/float64(n), tally(requests)), "4")
+		b.add(fmt.Sprintf("API requests for a change of demand (%d up and %[1]d down, %s)", n, way.name),
+			fmt.Sprintf("%.2f each: %s", float64(len(requests))/float64(2*n), tally(requests)), "4")
 	}
 	return b.settle(ctx)
 }
