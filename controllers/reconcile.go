@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -50,17 +49,19 @@ type notes struct {
 	written atomic.Pointer[v1alpha1.Balancer]
 }
 
-// newer is the last write if the cache's version is older. Once it no longer is, the write is let go.
-func (n *notes) newer(cached string) *v1alpha1.Balancer {
-	written := n.written.Load()
-	if written == nil {
-		return nil
+// cacheHas lets the last write go, unless the cache's version is older.
+func (n *notes) cacheHas(version string) {
+	if written := n.written.Load(); !isNewer(written, version) {
+		n.written.CompareAndSwap(written, nil)
 	}
-	if order, invalid := resourceversion.CompareResourceVersion(cached, written.ResourceVersion); invalid == nil && order < 0 {
-		return written.DeepCopy()
+}
+
+func isNewer(b *v1alpha1.Balancer, than string) bool {
+	if b == nil {
+		return false
 	}
-	n.written.CompareAndSwap(written, nil)
-	return nil
+	order, invalid := resourceversion.CompareResourceVersion(b.ResourceVersion, than)
+	return invalid == nil && order > 0
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -108,6 +109,11 @@ func (v *visit) dropStaleBounds(ctx context.Context, b *v1alpha1.Balancer) error
 
 // load reads the Balancer, no older than this process's last write. It returns nil if that is gone.
 func (v *visit) load(ctx context.Context) (*v1alpha1.Balancer, error) {
+	// The last write is taken first, since it is let go as soon as the cache has it.
+	var written *v1alpha1.Balancer
+	if n := v.notesAt(v.key); n != nil {
+		written = n.written.Load()
+	}
 	b := &v1alpha1.Balancer{}
 	switch err := v.client.Get(ctx, v.key, b); {
 	case apierrors.IsNotFound(err), err == nil && b.DeletionTimestamp != nil:
@@ -117,7 +123,17 @@ func (v *visit) load(ctx context.Context) (*v1alpha1.Balancer, error) {
 		return nil, err
 	}
 	v.notes = v.notesOn(b)
-	return cmp.Or(v.notes.newer(b.ResourceVersion), b), nil
+	v.notes.cacheHas(b.ResourceVersion)
+	if isNewer(written, b.ResourceVersion) {
+		return written.DeepCopy(), nil
+	}
+	return b, nil
+}
+
+func (r *reconciler) notesAt(key client.ObjectKey) *notes {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.notebook[key]
 }
 
 func (r *reconciler) notesOn(b *v1alpha1.Balancer) *notes {
@@ -142,11 +158,9 @@ func (r *reconciler) forget(key client.ObjectKey) {
 // statusChanged looks again after any write to a status, in case it was not ours.
 func (r *reconciler) statusChanged(_ context.Context, e event.UpdateEvent, _ queue) {
 	key := client.ObjectKeyFromObject(e.ObjectNew)
-	r.mu.Lock()
-	if n := r.notebook[key]; n != nil {
-		// After a start, that pass may be thousands of others away, and each holds a Balancer until then.
-		n.newer(e.ObjectNew.GetResourceVersion())
+	if n := r.notesAt(key); n != nil {
+		// After a start, the next pass may be thousands of others away. Until then each would hold a second Balancer.
+		n.cacheHas(e.ObjectNew.GetResourceVersion())
 	}
-	r.mu.Unlock()
 	r.waker.wake(reconcile.Request{NamespacedName: key}, false)
 }

@@ -78,8 +78,11 @@ func TestTheLimitOnSizeCoversAllFiles(t *testing.T) {
 	}
 }
 
-// aliased is 1 MB that stands for 3 GB.
-var aliased = web + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}\ntext: &text " + strings.Repeat("x", 1e6) + "\nagain: [" + strings.Repeat("*text,", 3000) + "]\n"
+// aliases is 1 MB that stands for 3 GB.
+var (
+	aliases = "text: &text " + strings.Repeat("x", 1e6) + "\nagain: [" + strings.Repeat("*text,", 3000) + "]\n"
+	aliased = web + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}\n" + aliases
+)
 
 // crowd is Balancers of 100 targets, each with a move that has no end.
 func crowd(balancers int) string {
@@ -107,7 +110,8 @@ func planApart(t testing.TB, flags string) (string, *os.ProcessState) {
 }
 
 // patched hides the aliases in a string, which only kustomize parses.
-var patched = "resources: [web.yaml]\npatches:\n- patch: |\n    " + strings.ReplaceAll(strings.Replace(aliased[len(web)+4:], "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}", web[:strings.Index(web, "\nspec")], 1), "\n", "\n    ")
+var patched = "resources: [web.yaml]\npatches:\n- patch: |" +
+	strings.ReplaceAll("\napiVersion: balancer.x-k8s.io/v1alpha1\nkind: Balancer\nmetadata: {name: web}\n"+aliases, "\n", "\n    ")
 
 func TestAliasesCannotUseUpTheMemory(t *testing.T) {
 	inFolder(t, map[string]string{
