@@ -106,6 +106,15 @@ func cacheFilled(mgr manager.Manager) healthz.Checker {
 	}
 }
 
+// compact is what the cache keeps of an object. A copy has none of the spare room that decoding leaves in slices.
+func compact(object any) (any, error) {
+	object, err := cache.TransformStripManagedFields()(object)
+	if o, ok := object.(runtime.Object); ok {
+		return o.DeepCopyObject(), err
+	}
+	return object, err
+}
+
 func newManager(f flags, lease *leaseLock) (manager.Manager, error) {
 	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
 	if err != nil {
@@ -124,7 +133,7 @@ func newManager(f flags, lease *leaseLock) (manager.Manager, error) {
 
 	options := manager.Options{
 		Scheme:                              runtime.NewScheme(),
-		Cache:                               cache.Options{DefaultTransform: cache.TransformStripManagedFields(), NewInformer: objects.Informers(f.controllers.Namespace)},
+		Cache:                               cache.Options{DefaultTransform: compact, NewInformer: objects.Informers(f.controllers.Namespace)},
 		LeaderElection:                      f.leaderElect,
 		LeaderElectionID:                    leaseName,
 		LeaderElectionResourceLockInterface: lease,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -32,8 +33,8 @@ type informer struct {
 	stop    context.CancelFunc
 	started time.Time
 	failure atomic.Pointer[error]
-	// subscribers is guarded by the Set's lock.
-	subscribers map[string]map[*Session]struct{}
+	// subscribers is guarded by the Set's lock. Most topics have one, for which a map would take many times the memory.
+	subscribers map[string][]*Session
 }
 
 // entry is what the informer stores in place of an object.
@@ -68,7 +69,7 @@ func (src Source[T]) topics(e *entry[T]) []string {
 
 func start[T comparable](ctx context.Context, set *Set, src Source[T]) *informer {
 	ctx, stop := context.WithCancel(log.IntoContext(ctx, log.Log.WithName("watch").WithValues("resource", src.Resource.String())))
-	w := &informer{query: src.Query, stop: stop, started: time.Now(), subscribers: map[string]map[*Session]struct{}{}}
+	w := &informer{query: src.Query, stop: stop, started: time.Now(), subscribers: map[string][]*Session{}}
 	namespace := cmp.Or(src.Namespace, set.scope)
 	if src.Global {
 		namespace = ""
@@ -186,16 +187,9 @@ func (w *informer) trouble(ctx context.Context) error {
 	return nil
 }
 
-func (w *informer) subscribe(topic string, s *Session) {
-	if w.subscribers[topic] == nil {
-		w.subscribers[topic] = map[*Session]struct{}{}
-	}
-	w.subscribers[topic][s] = struct{}{}
-}
-
 // unsubscribe reports whether the last subscriber has gone.
 func (w *informer) unsubscribe(topic string, s *Session) bool {
-	delete(w.subscribers[topic], s)
+	w.subscribers[topic] = slices.DeleteFunc(w.subscribers[topic], func(other *Session) bool { return other == s })
 	if len(w.subscribers[topic]) == 0 {
 		delete(w.subscribers, topic)
 	}

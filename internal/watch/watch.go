@@ -6,6 +6,7 @@ package watch
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -120,8 +121,10 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 		w = start(context.WithoutCancel(ctx), set, src)
 		set.watches[src.Query] = w
 	}
-	w.subscribe(topic, s)
-	s.interests = append(s.interests, interest{w, topic})
+	if in := (interest{w, topic}); !slices.Contains(s.interests, in) {
+		s.interests = append(s.interests, in)
+		w.subscribers[topic] = append(w.subscribers[topic], s)
+	}
 	set.mu.Unlock()
 
 	if err := w.trouble(ctx); err != nil {
@@ -154,9 +157,9 @@ func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interfac
 // notify wakes the sessions that read a topic.
 func (s *Set) notify(w *informer, topic string, urgent bool) {
 	s.mu.Lock()
-	sessions := maps.Clone(w.subscribers[topic])
+	sessions := slices.Clone(w.subscribers[topic])
 	s.mu.Unlock()
-	for session := range sessions {
+	for _, session := range sessions {
 		session.wake(urgent)
 	}
 }
