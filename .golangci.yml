@@ -4,6 +4,7 @@ linters:
   enable:
   - bodyclose
   - copyloopvar
+  - depguard
   - errorlint
   - exhaustive
   - gocritic
@@ -15,6 +16,22 @@ linters:
   - unparam
   - usestdlibvars
   settings:
+    depguard:
+      rules:
+        internal:
+          files: ["${base-path}/internal/**"]
+          deny:
+          - pkg: github.com/evenkeel/evenkeel/controllers
+            desc: controllers use what is under internal/, and not the other way round
+        decision:
+          files: ["${base-path}/balancer/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        controllers:
+          files: ["${base-path}/controllers/**", "!${base-path}/controllers/balancer/**"]
+          deny:
+          - pkg: github.com/evenkeel/evenkeel/internal/pass
+            desc: only the Balancer's controller runs a pass
     exhaustive:
       default-signifies-exhaustive: true
   exclusions:

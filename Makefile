@@ -18,7 +18,7 @@ go_test := go test -vet=off
 # Fewer garbage collections make the compiler, the linters and the local control plane faster.
 test test-unit test-e2e test-race soak soak-short lint verify: export GOGC ?= 300
 
-test-unit: .build/bin/promtool ## Run the tests that need no cluster
+test-unit: build .build/bin/promtool ## Run the tests that need no cluster
 	$(go_test) -count=1 $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
 
 test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector
@@ -40,7 +40,7 @@ lint: .build/bin/golangci-lint .build/bin/actionlint ## Run go vet, golangci-lin
 generate: .build/bin/controller-gen ## Regenerate code, CRDs, RBAC, the installs and the API reference
 	.build/bin/controller-gen object crd rbac:roleName=evenkeel-controller paths=./apis/... paths=./controllers \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
-	@$(MAKE) --no-print-directory generate-release
+	@$(MAKE) --no-print-directory generate-installs
 
 verify: ## Fail if go.mod or a generated file is out of date
 	go mod tidy -diff

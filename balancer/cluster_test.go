@@ -15,10 +15,10 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 var (
@@ -31,7 +31,7 @@ var (
 type visit struct {
 	*world
 	views    [mostTargets]view
-	readings [mostTargets]*targets.Target
+	readings [mostTargets]*target.Target
 	// surveyed is the pods in which it looked for evacuating and crashing ones, if it did.
 	surveyed [mostTargets][]pod
 	// failed is set once a request has, and dead once the controller has been killed.
@@ -49,7 +49,7 @@ func (*visit) Each(n int, read func(int) error) (err error) {
 
 func (*visit) Sibling(context.Context, string) *v1alpha1.Balancer { return nil }
 
-func (*visit) Family(context.Context, *v1alpha1.Balancer, *targets.Target) (pass.Family, error) {
+func (*visit) Family(context.Context, *v1alpha1.Balancer, *target.Target) (pass.Family, error) {
 	return pass.Family{}, errors.New("the simulation has no workloadRef")
 }
 
@@ -78,12 +78,12 @@ func (v *visit) index(name string) int {
 	return slices.IndexFunc(v.targets, func(m *model) bool { return m.name == name })
 }
 
-func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation int64) (*targets.Target, error) {
+func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation int64) (*target.Target, error) {
 	i := v.index(ref.Name)
 	m := v.targets[i]
 	switch m.watched = false; {
 	case m.missing:
-		return nil, targets.ErrMissing
+		return nil, target.ErrMissing
 	case m.unreadable:
 		return nil, errForbidden
 	case m.cached.object.Generation < generation:
@@ -93,7 +93,7 @@ func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation
 	if m.kind == opaque && seen.object.Existing == seen.object.Spec {
 		m.believed = seen.version
 	}
-	t, err := targets.New(spec.Kind(ref), m.name, seen.object, func(of *targets.Members) ([]workload.Member, error) {
+	t, err := target.New(spec.Kind(ref), m.name, seen.object, func(of *target.Members) ([]target.Member, error) {
 		m.watched = true
 		members := m.members(of, seen.pods, seen.terminating)
 		if v.sabotage.servers != nil {
@@ -108,11 +108,11 @@ func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation
 	return t, err
 }
 
-func (v *visit) Live(_ context.Context, t *targets.Target) targets.Lister {
+func (v *visit) Live(_ context.Context, t *target.Target) target.Lister {
 	m := v.targets[v.index(string(t.Object.UID))]
-	return func(of *targets.Members) ([]workload.Member, error) {
+	return func(of *target.Members) ([]target.Member, error) {
 		members := m.members(of, m.pods, m.terminating)
-		if of == targets.Pods && len(members) == 0 && m.kind == custom && !v.statusOf(m).Memory.HasPods && t.Object.Existing == t.Object.Spec {
+		if of == target.Pods && len(members) == 0 && m.kind == custom && !v.statusOf(m).Memory.HasPods && t.Object.Existing == t.Object.Spec {
 			m.believed = m.cached.version
 		}
 		if v.sabotage.members != nil {
@@ -129,7 +129,7 @@ func (v *visit) Rival(_ context.Context, _ *v1alpha1.Balancer, ref v1alpha1.Targ
 	return "", nil
 }
 
-func (*visit) Explain(context.Context, *targets.Target) v1alpha1.Cause {
+func (*visit) Explain(context.Context, *target.Target) v1alpha1.Cause {
 	return v1alpha1.Cause{Reason: "NotReady", Message: "the pool is in trouble"}
 }
 
@@ -160,7 +160,7 @@ func (v *visit) WriteStatus(_ context.Context, b *v1alpha1.Balancer) (*v1alpha1.
 	})
 }
 
-func (v *visit) Scale(_ context.Context, _ *targets.Target, w pass.Write) error {
+func (v *visit) Scale(_ context.Context, _ *target.Target, w pass.Write) error {
 	m, seen := v.targets[w.Target], v.views[w.Target]
 	switch {
 	case m.unwritable, v.refusals > 0:
@@ -175,7 +175,7 @@ func (v *visit) Scale(_ context.Context, _ *targets.Target, w pass.Write) error 
 	return v.send(func() {
 		from, before, stayed := m.requested(), v.sum((*model).lasting), v.sum(v.staying)
 		defer v.checkFreeSeats(m)()
-		m.scale(w.Replicas, targets.FieldManager)
+		m.scale(w.Replicas, kube.FieldManager)
 		v.writes, v.most = v.writes+1, max(v.most, v.requested())
 		if v.transcript != nil {
 			v.note(fmt.Sprintf("  %s %d -> %d (%s)", m.name, w.From, w.To, cmp.Or(w.Reason, "Hold")))

@@ -27,7 +27,7 @@ func TestOnlyEvidenceEndsADoubt(t *testing.T) {
 		{"it has only a status, which shows the request", reading{Existing: 10, Available: 10}, 10, false},
 	} {
 		a := place("a", 1, 0, unlimited)
-		a.Reading, a.Memory.CreditLimit = test.reading, &balancer.CreditLimit{Replicas: 5, Since: epoch, Exceeded: true}
+		a.Reading, a.Memory.CreditLimit = test.reading, &balancer.CreditLimit{Replicas: 5, Exceeded: true}
 		a.Requested = 10
 		s := balancer.Snapshot{Demand: 10, Sizing: balancer.Sizing{Max: unlimited}, Targets: []balancer.Target{a}}
 		for _, waited := range []time.Duration{0, 24 * time.Hour} {

@@ -37,15 +37,14 @@ func (w *world) manifest() v1alpha1.BalancerSpec {
 			MaxSurge: amount(easing.MaxSurge), MaxUnavailable: amount(easing.MaxUnavailable), ProgressDeadlineSeconds: new(int32(easing.ProgressDeadline.Seconds())),
 		},
 	}
-	var groups []v1alpha1.Group
 	for i, g := range s.Groups {
 		if g.Name != "" {
-			groups = append(groups, w.rule(i+1, g.Policy))
-			groups[i].Name, policy.Groups = g.Name, &groups
+			policy.Groups = append(policy.Groups, w.rule(i+1, g.Policy))
+			policy.Groups[i].Name = g.Name
 		}
 	}
 	if s.Window.Start != "" {
-		policy.Easing.Windows = &[]v1alpha1.Window{s.Window}
+		policy.Easing.Windows = []v1alpha1.Window{s.Window}
 	}
 	if f := s.Fallback; f != nil {
 		policy.Fallback = &v1alpha1.Fallback{

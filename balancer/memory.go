@@ -68,8 +68,6 @@ type TargetMemory struct {
 // a Look settles the doubt.
 type CreditLimit struct {
 	Replicas int64
-	// Since has no effect: no limit ends by time.
-	Since time.Time
 	// Exceeded is set once the status has shown more available, so that it can be seen to fall.
 	Exceeded bool
 }

@@ -13,8 +13,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // poolSize is how many nodes a target's pool has. One that goes is replaced under the same name.
@@ -113,10 +112,10 @@ func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
 }
 
 // Watched has a cache of its own, which may be ahead of the status or behind it, unless the kind's reading comes from the same watch.
-func (v *visit) Watched(_ context.Context, t *targets.Target) targets.Lister {
+func (v *visit) Watched(_ context.Context, t *target.Target) target.Lister {
 	i := v.index(string(t.Object.UID))
 	m := v.targets[i]
-	return func(of *targets.Members) ([]workload.Member, error) {
+	return func(of *target.Members) ([]target.Member, error) {
 		if m.watched {
 			v.surveyed[i] = v.views[i].pods
 			return m.members(of, v.views[i].pods, v.views[i].terminating), nil
@@ -129,11 +128,11 @@ func (v *visit) Watched(_ context.Context, t *targets.Target) targets.Lister {
 	}
 }
 
-func (v *visit) Words(_ context.Context, t *targets.Target) (words []targets.Word, _ error) {
+func (v *visit) Words(_ context.Context, t *target.Target) (words []target.Word, _ error) {
 	m := v.targets[v.index(string(t.Object.UID))]
 	for _, p := range m.pods {
 		if !p.scheduled && m.autoscaler != silence {
-			words = append(words, targets.Word{About: types.UID(numbers[p.ordinal%256])})
+			words = append(words, target.Word{About: types.UID(numbers[p.ordinal%256])})
 			if m.autoscaler == refusal {
 				words[len(words)-1].Refusal = v1alpha1.Cause{Reason: "NotTriggerScaleUp", Message: "max node group size reached"}
 			}
@@ -142,10 +141,10 @@ func (v *visit) Words(_ context.Context, t *targets.Target) (words []targets.Wor
 	return words, nil
 }
 
-func (v *visit) Remove(_ context.Context, t *targets.Target, n int64) (names []string, err error) {
+func (v *visit) Remove(_ context.Context, t *target.Target, n int64) (names []string, err error) {
 	i := v.index(string(t.Object.UID))
 	m := v.targets[i]
-	names = t.Spent(m.members(targets.GameServers, m.pods, nil), n)
+	names = t.Spent(m.members(target.GameServers, m.pods, nil), n)
 	return names, v.send(func() {
 		before := v.sum((*model).lasting)
 		defer v.checkFreeSeats(m)()

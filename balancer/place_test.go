@@ -12,7 +12,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/convert"
 )
 
 const unlimited = balancer.Unlimited
@@ -115,7 +115,7 @@ func TestPlacementMatchesUpstream(t *testing.T) {
 		t.Fatalf("%d cases: %v", len(cases), err)
 	}
 	for i, c := range cases {
-		s := spec.Snapshot(&v1alpha1.Balancer{Spec: c.BalancerSpec})
+		s := convert.Snapshot(&v1alpha1.Balancer{Spec: c.BalancerSpec})
 		d, got := balancer.Decide(s, epoch), map[string]int64{}
 		for j, target := range s.Targets {
 			got[target.Name] = d.Targets[j].Goal

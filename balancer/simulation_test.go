@@ -12,7 +12,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 var (
@@ -76,13 +76,13 @@ func TestSimulationSeesFaults(t *testing.T) {
 				s.Targets[i].EvacuatingReplicas = 0
 			}
 		}}},
-		{"small servers taken for large ones", "seats", sabotage{servers: func(all []workload.Member) {
+		{"small servers taken for large ones", "seats", sabotage{servers: func(all []target.Member) {
 			for i := range all {
 				all[i].Tally.Free += 20
 			}
 		}}},
 		{"no replica ever free or cheap to remove", "scale-in", sabotage{reading: func(r *balancer.Reading) { r.Overshoot += 2 }}},
-		{"a look that does not wait for the ReplicaSets", "floor", sabotage{members: func(all []workload.Member) {
+		{"a look that does not wait for the ReplicaSets", "floor", sabotage{members: func(all []target.Member) {
 			for i := range all {
 				all[i].Stale = false
 			}

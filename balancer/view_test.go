@@ -8,8 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 var references = []v1alpha1.TargetReference{
@@ -24,7 +23,7 @@ var references = []v1alpha1.TargetReference{
 
 // view is a target as a reader finds it.
 type view struct {
-	object                     workload.Object
+	object                     target.Object
 	pods, terminating          []pod
 	version, podsVersion       int64
 	losses, gains, allocations int64
@@ -32,7 +31,7 @@ type view struct {
 
 // publish brings the status up to date with the pods.
 func (m *model) publish() {
-	o := workload.Object{
+	o := target.Object{
 		Existing: int64(len(m.pods)), Updated: m.count(func(p pod) bool { return !p.outdated }),
 		Ready: m.count(func(p pod) bool { return p.ready }), Available: m.count(isAvailable),
 	}
@@ -79,7 +78,7 @@ func (m *model) live() view {
 	o.Silent = m.fleet() || m.kind == custom || m.kind == opaque
 	o.Stale = !o.Silent && m.observed < m.generation
 	o.Counted, o.Distributed, o.Surge = true, m.kind == distributed, intstr.FromString("25%")
-	o.Template = workload.Tally{Found: m.seats > 0, Free: m.seats, Capacity: m.seats}
+	o.Template = target.Tally{Found: m.seats > 0, Free: m.seats, Capacity: m.seats}
 	if o.MinReadySeconds = int64(m.minReady.Seconds()); m.kind != opaque {
 		o.Selector = m.name
 	}
@@ -94,31 +93,31 @@ var numbers = func() (all [256]string) {
 }()
 
 // members lists ReplicaSets as they are now, or the given pods.
-func (m *model) members(of *targets.Members, pods, terminating []pod) []workload.Member {
+func (m *model) members(of *target.Members, pods, terminating []pod) []target.Member {
 	owner := types.UID("new")
 	if m.kind != deployment && m.kind != canary {
-		if of == targets.ReplicaSets {
+		if of == target.ReplicaSets {
 			return nil
 		}
 		owner = types.UID(m.name)
 	}
-	if of == targets.ReplicaSets {
+	if of == target.ReplicaSets {
 		old, latest := int64(0), m.synced
 		if m.rolling {
 			old, latest = m.oldSize, m.newSize
 		}
 		owner = types.UID(m.name)
-		return []workload.Member{{UID: "old", Owner: owner, Size: old}, {UID: "new", Owner: owner, Size: latest, Stale: m.inFlight < unlimited}}
+		return []target.Member{{UID: "old", Owner: owner, Size: old}, {UID: "new", Owner: owner, Size: latest, Stale: m.inFlight < unlimited}}
 	}
-	members := make([]workload.Member, 0, len(pods)+len(terminating))
+	members := make([]target.Member, 0, len(pods)+len(terminating))
 	for i, p := range append(slices.Clip(pods), terminating...) {
-		members = append(members, workload.Member{
+		members = append(members, target.Member{
 			Name: numbers[p.ordinal%256], Owner: owner, Gone: i >= len(pods), Scheduled: p.scheduled,
 			Ready: p.ready, ReadySince: p.readyAt, Occupied: p.occupied, Claim: types.UID(numbers[p.claim]),
 		})
 		member := &members[i]
 		member.UID, member.Crashes, member.LastRun = types.UID(member.Name), p.crashes, int64(crashAfter.Seconds())
-		member.Reserved, member.Tally = p.reserved, workload.Tally{Count: p.players, Free: p.seats - p.players}
+		member.Reserved, member.Tally = p.reserved, target.Tally{Count: p.players, Free: p.seats - p.players}
 		if p.outdated {
 			member.Owner = "old"
 		}

@@ -14,9 +14,9 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/pass"
-	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 const (
@@ -74,7 +74,7 @@ type sabotage struct {
 	easing  func(*balancer.Easing)
 	reading func(*balancer.Reading)
 	// members changes what a look lists, and servers the game servers that a reading comes from.
-	members, servers func([]workload.Member)
+	members, servers func([]target.Member)
 	status           func(*v1alpha1.BalancerStatus)
 	nodes            bool
 }
@@ -158,7 +158,7 @@ func (w *world) condition(name string) *metav1.Condition {
 	return meta.FindStatusCondition(w.stored.Status.Conditions, name)
 }
 
-func (w *world) statusOf(m *model) v1alpha1.TargetStatus { return spec.Previous(&w.stored, m.name) }
+func (w *world) statusOf(m *model) v1alpha1.TargetStatus { return convert.Previous(&w.stored, m.name) }
 
 // mark starts the record of the fewest available and the most requested afresh.
 func (w *world) mark() { w.fewest, w.most, w.writes = w.available(), w.requested(), 0 }
@@ -291,7 +291,7 @@ func (w *world) noteChanges(b *v1alpha1.Balancer) {
 		return
 	}
 	for _, m := range w.targets {
-		switch was, is := w.statusOf(m).Blocked, spec.Previous(b, m.name).Blocked; {
+		switch was, is := w.statusOf(m).Blocked, convert.Previous(b, m.name).Blocked; {
 		case was == nil && is != nil:
 			w.note("  " + m.name + " is blocked")
 		case was != nil && is == nil:

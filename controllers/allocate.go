@@ -14,7 +14,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // Before Agones is asked, a claim is pinned by a finalizer and marked with the time. The mark's version check lets only
@@ -63,7 +63,7 @@ func (p *claimPass) allocate(ctx context.Context, claim *v1alpha1.ReplicaClaim, 
 	}
 	// The cause is left out of the chain, since a missing allocation API is no race to be retried at once.
 	failure := v1alpha1.Cause{Reason: "AllocationFailed", Message: err.Error()}
-	if pass.Refused(err) {
+	if kube.Refused(err) {
 		return errors.Join(errors.New(failure.Message), p.unmark(ctx, claim, failure))
 	}
 	return errors.Join(errors.New(failure.Message), p.enter(ctx, claim, v1alpha1.ClaimPending, failure.Reason, failure.Message))

@@ -19,13 +19,15 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/stored"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // claimReconciler serves all the claims that name one Balancer together, so that the oldest goes first.
@@ -38,7 +40,7 @@ const mostAllocations = 64
 type claimPass struct {
 	*claimReconciler
 	*pace.Alarm
-	reader targets.Reader
+	reader target.Reader
 	now    time.Time
 
 	// b is nil if the Balancer does not exist.
@@ -55,7 +57,7 @@ func (r *claimReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	return r.watching(ctx, "claims", request, urgently, func(ctx context.Context, session *watch.Session, next *pace.Alarm) error {
 		p := &claimPass{claimReconciler: r, Alarm: next, reader: r.reader, now: time.Now()}
 		p.reader.Session = session
-		if err := p.run(ctx, request.NamespacedName); !pass.Raced(err) {
+		if err := p.run(ctx, request.NamespacedName); !kube.Raced(err) {
 			return err
 		}
 		return nil
@@ -110,7 +112,7 @@ func (p *claimPass) findServers(ctx context.Context, key client.ObjectKey) error
 
 	// A session pins its server, so take one from a Fleet that is being drained last.
 	rank := func(t v1alpha1.Target) int64 {
-		if s := spec.Previous(b, t.Name); s.State == v1alpha1.TargetDraining || s.DrainedBy != "" {
+		if s := convert.Previous(b, t.Name); s.State == v1alpha1.TargetDraining || s.DrainedBy != "" {
 			return 1
 		}
 		return -spec.Preference(b, t.Name)
@@ -164,7 +166,7 @@ func (c *cluster) claimsOn(ctx context.Context, namespace, name string) ([]v1alp
 func (r *claimReconciler) reportUndecodable(ctx context.Context, claim client.Object) []reconcile.Request {
 	if problem := stored.Problem(claim); problem != "" {
 		log.FromContext(ctx).Error(nil, "Cannot decode a ReplicaClaim, so it is not served", "namespace", claim.GetNamespace(), "name", claim.GetName(), "cause", problem)
-		r.recorder.Eventf(claim, nil, corev1.EventTypeWarning, spec.ReasonUndecodable, "Serve", "%s",
+		r.recorder.Eventf(claim, nil, corev1.EventTypeWarning, v1alpha1.ReasonUndecodable, "Serve", "%s",
 			printable.Clip(fmt.Sprintf("ReplicaClaim %s is not served; delete it and create another: %s", claim.GetName(), problem), pass.MostText))
 	}
 	return nil

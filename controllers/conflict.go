@@ -11,9 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // Rival names an older Balancer or an autoscaler that holds the referenced object. It returns "" if there is none.
@@ -28,7 +29,7 @@ func (v *visit) Rival(ctx context.Context, self *v1alpha1.Balancer, ref v1alpha1
 }
 
 // Family finds who else has a workload, and what copies it has.
-func (v *visit) Family(ctx context.Context, self *v1alpha1.Balancer, workload *targets.Target) (f pass.Family, err error) {
+func (v *visit) Family(ctx context.Context, self *v1alpha1.Balancer, workload *target.Target) (f pass.Family, err error) {
 	if f.Holder, err = v.olderHolder(ctx, self, spec.Deployment(self.Spec.WorkloadRef.Name)); err != nil {
 		return f, err
 	}
@@ -62,7 +63,7 @@ func (v *visit) olderHolder(ctx context.Context, self *v1alpha1.Balancer, ref v1
 // manages is 1 if the Balancer's status shows it in charge of the referenced object, and otherwise 0.
 func manages(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) int {
 	for _, t := range spec.Targets(b, nil) {
-		if status := spec.Remembered(b, t); spec.Identity(t.ScaleTargetRef) == spec.Identity(ref) && status.Memory.UID != "" && status.Reason != spec.ReasonConflict {
+		if status := convert.Remembered(b, t); spec.Identity(t.ScaleTargetRef) == spec.Identity(ref) && status.Memory.UID != "" && status.Reason != v1alpha1.ReasonConflict {
 			return 1
 		}
 	}

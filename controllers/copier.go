@@ -15,11 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copier"
-	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/copies/copier"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pass"
-	"github.com/evenkeel/evenkeel/internal/stored"
-	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
 // The same write to a copy is repeated ever more slowly, whether it fails or is undone by someone else.
@@ -109,7 +110,7 @@ func (a attempt) after(wrote bool, err error) attempt {
 	if a.count, a.retryAt = a.count+1, time.Now().Add(pace.BackOff(firstRewrite, a.count, longestRewrite)); wrote {
 		a.deeds++
 	}
-	if err == nil || pass.Raced(err) || apierrors.IsAlreadyExists(err) {
+	if err == nil || kube.Raced(err) || apierrors.IsAlreadyExists(err) {
 		a.trouble = pass.Trouble{}
 		return a
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/drain"
-	"github.com/evenkeel/evenkeel/internal/pace"
-	"github.com/evenkeel/evenkeel/internal/pass"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 // Drains has none for a controller that serves one namespace, which may have no right to read them.
@@ -84,7 +84,7 @@ func (r *drainReconciler) report(ctx context.Context, session *watch.Session, ne
 			updated.Status = status
 			err = r.client.Status().Update(ctx, updated)
 		}
-		if !pass.Raced(err) {
+		if !kube.Raced(err) {
 			errs = append(errs, err)
 		}
 	}

@@ -12,8 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/health"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 var (
@@ -83,7 +82,7 @@ func collect(b *v1alpha1.Balancer, out chan<- prometheus.Metric) {
 	for _, c := range status.Conditions {
 		whole.with("type", c.Type).flag(conditionGauge, c.Status == metav1.ConditionTrue)
 		if c.Type == v1alpha1.ConditionEvacuating {
-			whole.flag(blindGauge, c.Reason == spec.ReasonNodesForbidden || c.Reason == spec.ReasonNodesUnreadable)
+			whole.flag(blindGauge, c.Reason == v1alpha1.ReasonNodesForbidden || c.Reason == v1alpha1.ReasonNodesUnreadable)
 		}
 	}
 	// A series given twice would fail the scrape for every Balancer, and a status can be written by hand.

@@ -15,12 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/nodes"
-	"github.com/evenkeel/evenkeel/internal/pace"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/stored"
-	"github.com/evenkeel/evenkeel/internal/watch"
 )
 
 const (
@@ -85,9 +86,9 @@ func (v *visit) run(ctx context.Context, session *watch.Session, next *pace.Alar
 	if next.At, err = v.runner.Run(ctx, v, b, &v.notes.Notes); err != nil {
 		return err
 	}
-	if err := v.dropStaleBounds(ctx, b); !pass.Raced(err) && err != nil {
+	if err := v.dropStaleBounds(ctx, b); !kube.Raced(err) && err != nil {
 		// To fail the pass would lose its alarm. The next one tries again.
-		log.FromContext(ctx).Error(err, "Could not remove stale bounds from an annotation", "annotation", spec.DrainedAnnotation)
+		log.FromContext(ctx).Error(err, "Could not remove stale bounds from an annotation", "annotation", spec.SavedBoundsAnnotation)
 	}
 	return nil
 }

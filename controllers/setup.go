@@ -20,12 +20,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/stored"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // Options configure the controllers.
@@ -47,7 +48,7 @@ const (
 
 // Setup adds the controllers of Balancers, their copies, ReplicaClaims and PoolDrains, and their metrics, to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
-	reader, err := targets.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	reader, err := target.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
 		return err
 	}
@@ -57,10 +58,10 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	shared := cluster{
 		Options:  options,
-		client:   client.WithFieldOwner(mgr.GetClient(), targets.FieldManager),
+		client:   client.WithFieldOwner(mgr.GetClient(), kube.FieldManager),
 		reader:   reader,
 		watches:  watch.NewSet(reader.Client, options.Namespace),
-		recorder: mgr.GetEventRecorder(targets.FieldManager),
+		recorder: mgr.GetEventRecorder(kube.FieldManager),
 	}
 	balancers := &reconciler{
 		cluster: shared.withWaker(), direct: direct, runner: pass.NewRunner(options.PollPeriod),
@@ -120,7 +121,7 @@ var hadWorkload = predicate.Funcs{
 type cluster struct {
 	Options
 	client   client.Client
-	reader   targets.Reader
+	reader   target.Reader
 	watches  *watch.Set
 	waker    *waker
 	recorder events.EventRecorder

@@ -11,8 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // visit is the real cluster, as one pass over one Balancer sees it.
@@ -20,7 +21,7 @@ type visit struct {
 	*reconciler
 	key    client.ObjectKey
 	notes  *notes
-	reader targets.Reader
+	reader target.Reader
 	// reading ends when the pass's time for reads does.
 	reading context.Context
 	wake    func(urgent bool)
@@ -49,15 +50,15 @@ func (v *visit) Claims(ctx context.Context, b *v1alpha1.Balancer) ([]v1alpha1.Re
 	return v.claimsOn(ctx, b.Namespace, b.Name)
 }
 
-func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation int64) (*targets.Target, error) {
+func (v *visit) Read(_ context.Context, ref v1alpha1.TargetReference, generation int64) (*target.Target, error) {
 	return v.reader.Read(v.reading, v.key.Namespace, ref, generation)
 }
 
-func (v *visit) Watched(_ context.Context, t *targets.Target) targets.Lister {
+func (v *visit) Watched(_ context.Context, t *target.Target) target.Lister {
 	return t.Watched(v.reading)
 }
 
-func (v *visit) Words(_ context.Context, t *targets.Target) ([]targets.Word, error) {
+func (v *visit) Words(_ context.Context, t *target.Target) ([]target.Word, error) {
 	return t.Words(v.reading)
 }
 
@@ -69,9 +70,9 @@ func (v *visit) Nodes(_ context.Context, b *v1alpha1.Balancer) (pass.Nodes, erro
 	return view, nil
 }
 
-func (v *visit) Live(_ context.Context, t *targets.Target) targets.Lister { return t.Live(v.reading) }
+func (v *visit) Live(_ context.Context, t *target.Target) target.Lister { return t.Live(v.reading) }
 
-func (v *visit) Explain(_ context.Context, t *targets.Target) v1alpha1.Cause {
+func (v *visit) Explain(_ context.Context, t *target.Target) v1alpha1.Cause {
 	return t.Explain(v.reading)
 }
 
@@ -86,17 +87,17 @@ func (v *visit) SetReplicas(ctx context.Context, b *v1alpha1.Balancer, replicas 
 }
 
 func (v *visit) WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1alpha1.Balancer, error) {
-	updated, err := v.direct.UpdateStatus(ctx, b, targets.FieldManager)
+	updated, err := v.direct.UpdateStatus(ctx, b, kube.FieldManager)
 	switch {
 	case err == nil:
 		v.notes.written.Store(updated)
-	case !pass.Raced(err):
+	case !kube.Raced(err):
 		statusFailures.WithLabelValues(v.key.Namespace, v.key.Name).Inc()
 	}
 	return updated, err
 }
 
-func (v *visit) Scale(ctx context.Context, t *targets.Target, w pass.Write) error {
+func (v *visit) Scale(ctx context.Context, t *target.Target, w pass.Write) error {
 	if overdue(ctx) {
 		return context.DeadlineExceeded
 	}
@@ -113,7 +114,7 @@ func (v *visit) Scale(ctx context.Context, t *targets.Target, w pass.Write) erro
 	return err
 }
 
-func (*visit) Remove(ctx context.Context, t *targets.Target, n int64) ([]string, error) {
+func (*visit) Remove(ctx context.Context, t *target.Target, n int64) ([]string, error) {
 	if overdue(ctx) {
 		return nil, context.DeadlineExceeded
 	}

@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/evenkeel/evenkeel/internal/pace"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 // Pods that were requested together come up within moments of each other. A

@@ -180,11 +180,11 @@ func claimsSurviveKills(a *arena) {
 	}
 	taken := sets.New[string]()
 	killWhen(onSpot, agones.Scheduled, func() {
-		a.Release("spot")
+		a.Load("spot")
 		taken.Insert(a.Allocate("spot"), a.Allocate("spot"))
 	})
 	killWhen(taken.Len()+1, agones.Allocated, func() {})
-	a.Release("cloud")
+	a.Load("cloud")
 	for range direct - taken.Len() {
 		taken.Insert(a.Allocate("spot", "cloud"))
 	}
@@ -294,7 +294,7 @@ func claimOutlastsMatch(a *arena, scheduling agones.Scheduling) {
 	if a.History().Server(starting) == nil {
 		a.Fatalf("the waiting claim's server %s was removed while it started", starting)
 	}
-	a.Release("spot")
+	a.Load("spot")
 	a.awaitServerOf("next")
 	a.stays(calm, a.hasServers("spot: 1 Allocated"))
 }

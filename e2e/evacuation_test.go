@@ -12,7 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
-	"github.com/evenkeel/evenkeel/internal/plugin/preview"
+	"github.com/evenkeel/evenkeel/internal/cli/plan"
 )
 
 // longTimeout is the manual's start-up timeout. On simulated nodes it is more than any wait's patience.
@@ -24,25 +24,25 @@ func evacuating(b *v1alpha1.Balancer) *v1alpha1.Balancer {
 }
 
 // spread creates a workload that fills one node of a new pool, and is then given a second. It returns the first.
-func (s *scenario) spread(name string, onFirst, replicas int32, build func(fixture.Workload) client.Object) (node string) {
+func (s *scenario) spread(name string, onFirst, replicas int32, build func(fixture.Target) client.Object) (node string) {
 	s.Helper()
 	pool := s.pool(name, int(onFirst))
 	names, err := pool.Nodes(s.ctx)
 	s.must(err)
-	s.create(build(s.workload(name, pool, replicas)))
+	s.create(build(s.target(name, pool, replicas)))
 	s.awaitAvailable(name, int(onFirst))
 	s.must(pool.Add(s.ctx, fixture.Unlimited))
 	s.settle(sizes{name: int(replicas)})
 	return names[0]
 }
 
-func asDeployment(w fixture.Workload) client.Object { return w.Deployment() }
+func asDeployment(w fixture.Target) client.Object { return w.Deployment() }
 
 // workloadKinds has one kind for each adapter that reads pods. A ReplicaSet is read as any kind with a selector is.
-var workloadKinds = map[string]func(fixture.Workload) client.Object{
+var workloadKinds = map[string]func(fixture.Target) client.Object{
 	"Deployment":  asDeployment,
-	"StatefulSet": func(w fixture.Workload) client.Object { return w.StatefulSet() },
-	"ReplicaSet":  func(w fixture.Workload) client.Object { return w.ReplicaSet() },
+	"StatefulSet": func(w fixture.Target) client.Object { return w.StatefulSet() },
+	"ReplicaSet":  func(w fixture.Target) client.Object { return w.ReplicaSet() },
 }
 
 // spotOnTwoNodes starts a Balancer of 20 replicas, and returns the node that has 5 of them.
@@ -75,7 +75,7 @@ func (s *scenario) budget(flag string) {
 func reclaimWithNotice(s *scenario, replaceIn v1alpha1.ReplaceIn, unschedulableTimeout *int32) {
 	pool := s.pool("spot", 10)
 	s.must(pool.Add(s.ctx, 10))
-	s.create(s.workload("spot", pool, 20).Deployment())
+	s.create(s.target("spot", pool, 20).Deployment())
 	s.deployment("ondemand", 0)
 	s.settle(sizes{"spot": 20})
 	b := evacuating(fixture.Priority(s.ns, 20, "spot", "ondemand"))
@@ -236,8 +236,8 @@ func TestEvacuationAsPlanned(t *testing.T) {
 		manifest := s.documents(b)
 		s.start(b, sizes{"spot": 8, "ondemand": 0})
 
-		plan := s.plan(manifest, "--evacuate=spot", "--blocked=spot")
+		planned := s.plan(manifest, "--evacuate=spot", "--blocked=spot")
 		s.must(pool.Warn(s.ctx))
-		s.expectPlanned(plan, preview.Settles)
+		s.expectPlanned(planned, plan.Settles)
 	})
 }

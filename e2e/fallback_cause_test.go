@@ -37,7 +37,7 @@ func fallBackFromFault(s *scenario, fault fixture.Fault, reason string, words ..
 func TestFallbackFromQuota(t *testing.T) {
 	run(t, func(s *scenario) {
 		// Only spot's pods request resources, so only they count against the quota.
-		spot := s.workload("spot", s.pool("spot", fixture.Unlimited), 6).Deployment()
+		spot := s.target("spot", s.pool("spot", fixture.Unlimited), 6).Deployment()
 		spot.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1m")}
 		s.create(spot)
 		s.settle(sizes{"spot": 6})

@@ -129,7 +129,7 @@ func TestFallbackFromMoveIntoEmptyPool(t *testing.T) {
 
 func TestFallbackSettlesOnSmallPool(t *testing.T) {
 	run(t, func(s *scenario) {
-		s.create(s.workload("spot", s.pool("spot", 15), 0).Deployment())
+		s.create(s.target("spot", s.pool("spot", 15), 0).Deployment())
 		s.deployment("ondemand", 0)
 		s.create(withFallback(fixture.Priority(s.ns, 40, "spot", "ondemand")))
 		s.awaitCounts(sizes{"spot": 16, "ondemand": 25}, sizes{"spot": 15, "ondemand": 25})

@@ -101,7 +101,7 @@ func TestFallbackAtOnceFromRefusedPods(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			run(t, func(s *scenario) {
 				// The pods name a priority class that does not exist.
-				w := s.workload("spot", s.pool("spot", fixture.Unlimited), 0)
+				w := s.target("spot", s.pool("spot", fixture.Unlimited), 0)
 				s.create(build(w))
 				s.kubectl("patch", kind, "spot", "--type=merge", "-p", `{"spec": {"template": {"spec": {"priorityClassName": "missing"}}}}`)
 				s.deployment("ondemand", 0)

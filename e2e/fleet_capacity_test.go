@@ -12,7 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/agones"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
-	"github.com/evenkeel/evenkeel/internal/plugin/preview"
+	"github.com/evenkeel/evenkeel/internal/cli/plan"
 )
 
 var (
@@ -73,9 +73,9 @@ func counterMoves(a *arena) {
 	a.eventually(a.hasCounts(8, 52))
 	a.pluginSays("balancer status arena", true, `counter "players" has 8 in use and 52 free`, "total 6")
 
-	plan := a.plan(a.documents(counterBalancer("50", "large", "small")))
-	if plan.Outcome != preview.Settles || plan.Targets[0].Requested != 2 || plan.Targets[1].Requested != 1 {
-		a.Fatalf("want a plan that ends with 2 large servers and the match, have %+v", plan)
+	planned := a.plan(a.documents(counterBalancer("50", "large", "small")))
+	if planned.Outcome != plan.Settles || planned.Targets[0].Requested != 2 || planned.Targets[1].Requested != 1 {
+		a.Fatalf("want a plan that ends with 2 large servers and the match, have %+v", planned)
 	}
 	a.pluginSays("balancer prefer arena large", true)
 	a.stays(calm, a.hasServers("large: 2 Ready; small: 1 Allocated"))

@@ -22,7 +22,7 @@ func fleetEvacuate(a *arena, scheduling agones.Scheduling) {
 	a.stays(calm, a.hasServers("spot: 1 Allocated, 4 Ready, 4 Scheduled"))
 	a.eventually(a.hasCondition(v1alpha1.ConditionEvacuating, true, "4 evacuating", fixture.Notice))
 
-	a.Release("spot")
+	a.Load("spot")
 	a.eventually(a.hasCondition(v1alpha1.ConditionEvacuating, false))
 	a.stays(calm, a.hasServers("spot: 1 Allocated, 4 Ready"))
 	a.expectFree(4, notice)

@@ -107,7 +107,7 @@ func fleetRolloutMatchEnds(a *arena) {
 	a.Set(first, agones.Shutdown)
 	a.stays(calm, a.hasServers("spot: 1 Allocated, 1 Scheduled"))
 	a.must(a.hasCondition(v1alpha1.ConditionReady, true)())
-	a.Release("spot")
+	a.Load("spot")
 	a.stays(calm, a.hasServers("spot: 1 Allocated"))
 }
 

@@ -170,7 +170,7 @@ func fleetMatchEnds(a *arena, scheduling agones.Scheduling) {
 	a.Hold("spot")
 	a.Set(match, agones.Shutdown)
 	time.Sleep(calm)
-	a.Release("spot")
+	a.Load("spot")
 	a.eventually(a.hasSize("spot", 2))
 	a.stays(calm, a.hasServers("spot: 2 Ready"))
 	a.expectFree(2, playing)
@@ -247,7 +247,7 @@ func fleetDemandReplicas(a *arena) {
 		return nil
 	})
 
-	a.Release("spot")
+	a.Load("spot")
 	a.Allocate("spot")
 	a.Allocate("spot")
 	a.stays(calm, a.hasServers("spot: 2 Allocated, 1 Ready"))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
-	"github.com/evenkeel/evenkeel/internal/health"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // awaitRow waits for kubectl get to show these columns of a Balancer, side by side.
@@ -60,9 +60,9 @@ func TestTroubleShowsAtAGlance(t *testing.T) {
 			return b
 		}
 		for _, name := range []string{"fine", "substitute", "other", "source"} {
-			s.create(s.workload(name, healthy, 0).Deployment())
+			s.create(s.target(name, healthy, 0).Deployment())
 		}
-		s.create(s.workload("spot", healthy, 4).Deployment(), s.workload("lost", dead, 0).Deployment(), s.workload("full", dead, 0).Deployment(), pinSpot("leftover"))
+		s.create(s.target("spot", healthy, 4).Deployment(), s.target("lost", dead, 0).Deployment(), s.target("full", dead, 0).Deployment(), pinSpot("leftover"))
 		stalled := over("e-stalled", "full", "source")
 		stalled.Spec.Policy.Easing = &v1alpha1.Easing{ProgressDeadlineSeconds: new(int32(1))}
 		s.create(over("a-ready", "fine"), withFallback(over("b-fallback", "lost", "substitute")), over("c-typo", "typo", "other"), over("d-conflict", "spot"), stalled)

@@ -17,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/metricsapi"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // autoscale has the real HPA controller ask for one replica for each 10 of load.
@@ -102,7 +103,7 @@ func TestHPADoesNotCreep(t *testing.T) {
 // withSpare runs a demand of 4 and a spare of 2, in pods that each request a tenth of a core.
 func (s *scenario) withSpare() {
 	s.Helper()
-	d := s.workload("spot", s.pool("spot", fixture.Unlimited), 6).Deployment()
+	d := s.target("spot", s.pool("spot", fixture.Unlimited), 6).Deployment()
 	d.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("1Mi")}
 	b := fixture.Priority(s.ns, 4, "spot")
 	b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromInt32(2))}

@@ -104,7 +104,7 @@ func (k foreignKind) install(s *scenario, withheld *atomic.Bool) v1alpha1.Target
 		_, err := s.tryKubectl("", "get", "--raw", "/openapi/v3/apis/"+k.GroupVersion().String())
 		return err
 	})
-	s.create(s.workload("spot", s.pool("spot", fixture.Unlimited), 0).StatefulSet())
+	s.create(s.target("spot", s.pool("spot", fixture.Unlimited), 0).StatefulSet())
 
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(k.GroupVersionKind)

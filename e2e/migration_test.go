@@ -30,7 +30,7 @@ func testMigration(t *testing.T) {
 	want := sizes{}
 	for _, b := range stored {
 		for name, replicas := range map[string]int32{b.name + "-a": b.a, b.name + "-b": b.b} {
-			s.create(fixture.Workload{Name: name, Replicas: replicas}.Deployment())
+			s.create(fixture.Target{Name: name, Replicas: replicas}.Deployment())
 			want[name] = int(replicas)
 		}
 		s.apply(fmt.Sprintf(`

@@ -14,6 +14,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // spotFirst creates the Deployments spot, which runs n replicas, and ondemand, and
@@ -30,7 +31,7 @@ func (s *scenario) spotFirst(n int32) *v1alpha1.Balancer {
 func (s *scenario) starved(name string) fixture.Pool {
 	s.Helper()
 	pool := s.pool(name, 0)
-	s.create(s.workload(name, pool, 0).Deployment())
+	s.create(s.target(name, pool, 0).Deployment())
 	return pool
 }
 
@@ -74,7 +75,7 @@ func TestMoveKeepsAllAvailable(t *testing.T) {
 func TestMoveToStatefulSetWithoutSurge(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.deployment("spot", 12)
-		s.create(s.workload("ondemand", s.pool("ondemand", fixture.Unlimited), 0).StatefulSet())
+		s.create(s.target("ondemand", s.pool("ondemand", fixture.Unlimited), 0).StatefulSet())
 		b := fixture.Priority(s.ns, 12, "spot", "ondemand")
 		b.Spec.Targets[1].ScaleTargetRef.Kind = "StatefulSet"
 		b.Spec.Policy.Easing = fixture.Easing("0", "3")
@@ -167,7 +168,7 @@ func TestMoveOutOfBrokenRollout(t *testing.T) {
 		pool := s.deployment("spot", 40)
 		s.deployment("ondemand", 0)
 		s.start(fixture.Priority(s.ns, 40, "spot", "ondemand"), sizes{"spot": 40, "ondemand": 0})
-		broken := s.workload("spot", pool, 40)
+		broken := s.target("spot", pool, 40)
 		broken.Fault = fixture.Unready
 		s.editDeployment("spot", func(spec *appsv1.DeploymentSpec) { spec.Template = broken.Template() })
 		s.await("30 old and 20 broken pods", func(now observe.Sample) bool {

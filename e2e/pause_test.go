@@ -12,7 +12,7 @@ func TestPauseIsBackAtItsSplitAfterASharedOutage(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.needsSimulatedNodes()
 		s.deployment("spot", 20)
-		failing := s.workload("ondemand", s.pool("ondemand", fixture.Unlimited), 0)
+		failing := s.target("ondemand", s.pool("ondemand", fixture.Unlimited), 0)
 		failing.Fault = fixture.Unready
 		s.create(failing.Deployment())
 		b := withFallback(fixture.Priority(s.ns, 20, "spot", "ondemand"))

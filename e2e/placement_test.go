@@ -8,6 +8,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // zones creates a spot and an on-demand Deployment in each of three zones, and describes a Balancer of 12 with no policy yet.
@@ -65,7 +66,7 @@ func TestPlacementEvenOverZonesEachPreferringSpot(t *testing.T) {
 		b, pools := s.zones()
 		p := b.Spec.Policy
 		p.PolicyName, p.Priorities, p.Proportions = v1alpha1.PolicyProportional, nil, evenly("", "zone-a", "zone-b", "zone-c").Proportions
-		p.Groups = &[]v1alpha1.Group{inOrder("zone-a", "a-spot", "a-od"), inOrder("zone-b", "b-spot", "b-od"), inOrder("zone-c", "c-spot", "c-od")}
+		p.Groups = []v1alpha1.Group{inOrder("zone-a", "a-spot", "a-od"), inOrder("zone-b", "b-spot", "b-od"), inOrder("zone-c", "c-spot", "c-od")}
 		s.start(b, sizes{"a-spot": 4, "b-spot": 4, "c-spot": 4})
 		s.pluginSays("balancer status web", true, "proportional: zone-a 1, zone-b 1, zone-c 1", "zone-a is priority: a-spot, a-od")
 
@@ -85,7 +86,7 @@ func TestPlacementSpotOverZonesThenOnDemand(t *testing.T) {
 	run(t, func(s *scenario) {
 		b, pools := s.zones()
 		b.Spec.Policy.Priorities.TargetOrder = []string{"spot", "od"}
-		b.Spec.Policy.Groups = &[]v1alpha1.Group{evenly("spot", "a-spot", "b-spot", "c-spot"), evenly("od", "a-od", "b-od", "c-od")}
+		b.Spec.Policy.Groups = []v1alpha1.Group{evenly("spot", "a-spot", "b-spot", "c-spot"), evenly("od", "a-od", "b-od", "c-od")}
 		s.start(b, sizes{"a-spot": 4, "b-spot": 4, "c-spot": 4})
 
 		s.must(pools["a-spot"].Lose(s.ctx))
@@ -132,7 +133,7 @@ func testWindow(s *scenario) {
 	zone, err := time.LoadLocation("Asia/Kathmandu") // 5 h 45 min ahead, so that UTC gets both fields wrong
 	s.must(err)
 	opening := func(at time.Time) *v1alpha1.Easing {
-		return &v1alpha1.Easing{Windows: &[]v1alpha1.Window{{Start: at.In(zone).Format("4 15 * * *"), DurationSeconds: 3600, TimeZone: zone.String()}}}
+		return &v1alpha1.Easing{Windows: []v1alpha1.Window{{Start: at.In(zone).Format("4 15 * * *"), DurationSeconds: 3600, TimeZone: zone.String()}}}
 	}
 	b := s.spotFirst(4)
 	b.Spec.Policy.Easing = opening(time.Now().Add(12 * time.Hour))
@@ -165,7 +166,7 @@ func testWindow(s *scenario) {
 func TestPlacementBadWindow(t *testing.T) {
 	run(t, func(s *scenario) {
 		b := s.spotFirst(0)
-		b.Spec.Policy.Easing = &v1alpha1.Easing{Windows: &[]v1alpha1.Window{{Start: "0 22 * * *", DurationSeconds: 60, TimeZone: "Europe/Berlim"}}}
+		b.Spec.Policy.Easing = &v1alpha1.Easing{Windows: []v1alpha1.Window{{Start: "0 22 * * *", DurationSeconds: 60, TimeZone: "Europe/Berlim"}}}
 		s.create(b.DeepCopy())
 		s.awaitCondition(v1alpha1.ConditionStalled, true, "InvalidWindow", "spec.policy.easing.windows[0].timeZone")
 		s.demand(2)
@@ -173,7 +174,7 @@ func TestPlacementBadWindow(t *testing.T) {
 
 		s.useWebhook()
 		s.awaitAdmission(b)
-		(*b.Spec.Policy.Easing.Windows)[0] = v1alpha1.Window{Start: "0 25 * * *", DurationSeconds: 60}
+		b.Spec.Policy.Easing.Windows[0] = v1alpha1.Window{Start: "0 25 * * *", DurationSeconds: 60}
 		s.awaitRefusal(b, nil, "spec.policy.easing.windows[0].start", "25")
 		b.Spec.Policy.Easing = nil
 		b.Spec.Targets[0].MaxPercent, b.Spec.Targets[1].MaxPercent = new(int32(50)), new(int32(50))

@@ -24,7 +24,7 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 	"github.com/evenkeel/evenkeel/e2e/internal/proxy"
-	"github.com/evenkeel/evenkeel/internal/plugin/preview"
+	"github.com/evenkeel/evenkeel/internal/cli/plan"
 )
 
 func pluginWait() string { return "balancer status web --wait --timeout " + patience.String() }
@@ -63,24 +63,24 @@ func (s *scenario) documents(objects ...client.Object) string {
 	return text.String()
 }
 
-func (s *scenario) plan(manifest string, flags ...string) (plan preview.Plan) {
+func (s *scenario) plan(manifest string, flags ...string) (planned plan.Plan) {
 	s.Helper()
 	out, err := s.tryKubectl(manifest, append([]string{"balancer", "plan", "-f", "-", "-o", "json"}, flags...)...)
 	s.must(err)
-	s.must(json.Unmarshal([]byte(out), &plan))
-	return plan
+	s.must(json.Unmarshal([]byte(out), &planned))
+	return planned
 }
 
 // expectPlanned waits for the end of a plan, and checks that the extremes since mark are the plan's.
-func (s *scenario) expectPlanned(plan preview.Plan, want preview.Outcome) {
+func (s *scenario) expectPlanned(planned plan.Plan, want plan.Outcome) {
 	s.Helper()
-	s.await(fmt.Sprintf("the end of %+v", plan), func(now observe.Sample) bool {
-		return !slices.ContainsFunc(plan.Targets, func(t preview.Target) bool {
+	s.await(fmt.Sprintf("the end of %+v", planned), func(now observe.Sample) bool {
+		return !slices.ContainsFunc(planned.Targets, func(t plan.Target) bool {
 			return now.Targets[t.Name].Requested != int(t.Requested) || now.Targets[t.Name].Available != int(t.Available)
 		})
 	})
-	if r := s.record(); plan.Outcome != want || r.Fewest() != int(plan.FewestAvailable) || r.Most() != int(plan.MostRequested) {
-		s.Fatalf("want a plan that %s, with the %d available and %d requested that were seen, have %+v", want, r.Fewest(), r.Most(), plan)
+	if r := s.record(); planned.Outcome != want || r.Fewest() != int(planned.FewestAvailable) || r.Most() != int(planned.MostRequested) {
+		s.Fatalf("want a plan that %s, with the %d available and %d requested that were seen, have %+v", want, r.Fewest(), r.Most(), planned)
 	}
 }
 
@@ -93,14 +93,14 @@ func TestPluginPlanPredictsAMove(t *testing.T) {
 		// With a surge of 1 the order in which pods start cannot change the steps.
 		b := fixture.Proportional(s.ns, 0, map[string]int64{"a": 1, "b": 2})
 		b.Spec.Replicas, b.Spec.Policy.Easing = nil, fixture.Easing("1", "0")
-		plan := s.plan(s.documents(b))
+		planned := s.plan(s.documents(b))
 		s.expectUntouched("a", 6)
 		s.apply(s.documents(b))
 		s.pluginSays(pluginWait(), true, "Ready", "proportional: a 1, b 2", "a Steady 2 2 2", "b Steady 4 4 4")
-		s.expectPlanned(plan, preview.Settles)
-		for _, target := range plan.Targets {
+		s.expectPlanned(planned, plan.Settles)
+		for _, target := range planned.Targets {
 			want := []int{int(target.From)}
-			for _, write := range plan.Writes {
+			for _, write := range planned.Writes {
 				if write.Target == target.Name {
 					want = append(want, int(write.To))
 				}
@@ -120,14 +120,14 @@ func TestPluginPlanPredictsAFallback(t *testing.T) {
 		b := fixture.Priority(s.ns, 8, "a", "b")
 		b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: int64(seconds(5 * *podStart))}
 		s.start(b.DeepCopy(), sizes{"a": 8})
-		plan := s.plan(s.documents(b), "--blocked", "a")
+		planned := s.plan(s.documents(b), "--blocked", "a")
 		s.must(pool.Lose(s.ctx))
-		s.expectPlanned(plan, preview.Settles)
+		s.expectPlanned(planned, plan.Settles)
 		s.pluginSays(pluginWait(), true, "Ready, on fallback", "a Blocked 0", "│×", "FallbackActive: 8 replicas run elsewhere")
 
 		b.Spec.Targets[1].MaxReplicas = new(int64(0))
-		if plan := s.plan(s.documents(b)); plan.Outcome != preview.Stalls || plan.FewestAvailable != 8 {
-			s.Errorf("a drain into the blocked target should stall with 8 available, have %+v", plan)
+		if planned := s.plan(s.documents(b)); planned.Outcome != plan.Stalls || planned.FewestAvailable != 8 {
+			s.Errorf("a drain into the blocked target should stall with 8 available, have %+v", planned)
 		}
 	})
 }
@@ -135,12 +135,12 @@ func TestPluginPlanPredictsAFallback(t *testing.T) {
 func TestPluginStallAndDeletion(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.deployment("a", 8)
-		s.create(s.workload("b", s.pool("b", 0), 0).Deployment())
+		s.create(s.target("b", s.pool("b", 0), 0).Deployment())
 		s.start(fixture.Priority(s.ns, 8, "a", "b"), sizes{"a": 8})
 		b := fixture.Priority(s.ns, 8, "b", "a")
-		plan := s.plan(s.documents(b), "--blocked", "b")
+		planned := s.plan(s.documents(b), "--blocked", "b")
 		s.pluginSays("balancer prefer web b", true, "the order is b, a")
-		s.expectPlanned(plan, preview.Stalls)
+		s.expectPlanned(planned, plan.Stalls)
 		s.pluginSays("balancer status web", true, "Moving", "surge 2 of 2 (ceiling 10), unavailable 0 of 0 (floor 8)", "b Filling 0 2 8", "Waiting for b")
 		s.pluginSays("balancer status web --wait --timeout 2s", false, "not Ready within 2s")
 
@@ -162,7 +162,7 @@ func TestPluginStallAndDeletion(t *testing.T) {
 func TestPluginWaitSurvivesADroppedWatch(t *testing.T) {
 	run(t, func(s *scenario) {
 		pool := s.pool("a", 0)
-		s.create(s.workload("a", pool, 0).Deployment(), fixture.Priority(s.ns, 2, "a"))
+		s.create(s.target("a", pool, 0).Deployment(), fixture.Priority(s.ns, 2, "a"))
 		between, err := proxy.Start(s.cluster.Config, 1)
 		s.must(err)
 		defer between.Close()
@@ -202,8 +202,8 @@ func TestPluginSteers(t *testing.T) {
 		s.pluginSays("balancer drain web b", false, "would cut the total from 4 to 0")
 		s.pluginSays("balancer drain web c", false, `no target "c"`)
 		s.awaitCondition(v1alpha1.ConditionReady, false, "Paused")
-		if plan := s.plan(s.documents(fixture.Priority(s.ns, 4, "b", "a"))); plan.Outcome != preview.Paused || plan.Steps > 0 {
-			s.Errorf("a file that does not mention the pause should stay paused, have %+v", plan)
+		if planned := s.plan(s.documents(fixture.Priority(s.ns, 4, "b", "a"))); planned.Outcome != plan.Paused || planned.Steps > 0 {
+			s.Errorf("a file that does not mention the pause should stay paused, have %+v", planned)
 		}
 		s.expectUntouched("a", 4)
 
@@ -265,15 +265,15 @@ func TestPluginPlansAFirstApply(t *testing.T) {
 	run(t, func(s *scenario) {
 		b := fixture.Priority(s.ns, 0, "a", "b")
 		b.Spec.Replicas = nil
-		if plan := s.plan(s.documents(b)); plan.Outcome != preview.Stalls || !mentions(plan.Message, "a does not exist") {
-			s.Errorf("adoption should wait for the missing target, have %+v", plan)
+		if planned := s.plan(s.documents(b)); planned.Outcome != plan.Stalls || !mentions(planned.Message, "a does not exist") {
+			s.Errorf("adoption should wait for the missing target, have %+v", planned)
 		}
 		pool := s.pool("ab", fixture.Unlimited)
-		manifest := s.documents(s.workload("a", pool, 3).Deployment(), s.workload("b", pool, 0).Deployment(), b)
-		plan := s.plan(manifest)
+		manifest := s.documents(s.target("a", pool, 3).Deployment(), s.target("b", pool, 0).Deployment(), b)
+		planned := s.plan(manifest)
 		s.apply(manifest)
-		s.expectPlanned(plan, preview.Settles)
-		s.pluginSays(pluginWait(), true, fmt.Sprintf("demand %d,", plan.Demand), "a Steady 3 3 3")
+		s.expectPlanned(planned, plan.Settles)
+		s.pluginSays(pluginWait(), true, fmt.Sprintf("demand %d,", planned.Demand), "a Steady 3 3 3")
 	})
 }
 

@@ -55,7 +55,7 @@ func (n *services) add(name, zone string, pool fixture.Pool, change func(*v1alph
 	b := fixture.Proportional(n.ns, 4, map[string]int64{name + "-a": 1, name + "-b": 1})
 	b.Name, b.Labels = name, map[string]string{"tier": "web"}
 	b.Spec.Policy.Proportions.TargetProportions = map[string]int64{zone: 1, name + "-b": 1}
-	b.Spec.Policy.Groups = &[]v1alpha1.Group{inOrder(zone, name+"-a")}
+	b.Spec.Policy.Groups = []v1alpha1.Group{inOrder(zone, name+"-a")}
 	change(b)
 	n.create(n.workload(name+"-a", pool, 2).Deployment(), n.workload(name+"-b", pool, 2).Deployment(), b)
 	n.names = append(n.names, name)
@@ -143,7 +143,7 @@ func TestPoolDrainFollowsANamespaceAndDoesNotWaitForAWindow(t *testing.T) {
 	run(t, func(s *scenario) {
 		b, spot := s.spotFirst(4), s.ns
 		b.Spec.Targets[0].Name, b.Spec.Policy.Priorities.TargetOrder[0] = spot, spot
-		b.Spec.Policy.Easing = &v1alpha1.Easing{Windows: &[]v1alpha1.Window{{Start: time.Now().UTC().Add(12 * time.Hour).Format("4 15 * * *"), DurationSeconds: 60}}}
+		b.Spec.Policy.Easing = &v1alpha1.Easing{Windows: []v1alpha1.Window{{Start: time.Now().UTC().Add(12 * time.Hour).Format("4 15 * * *"), DurationSeconds: 60}}}
 		s.start(b.DeepCopy(), sizes{"spot": 4, "ondemand": 0})
 		d := &v1alpha1.PoolDrain{ObjectMeta: metav1.ObjectMeta{Name: s.ns}, Spec: v1alpha1.PoolDrainSpec{
 			Names: []string{spot}, NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"outage": "yes"}},

@@ -59,7 +59,7 @@ func fallBackFromRealFault(s *scenario, fault fixture.Fault, reasons ...string) 
 // A container with no readiness probe is ready between its crashes.
 func TestRealFallbackFromPodsThatAreReadyBetweenCrashes(t *testing.T) {
 	run(t, func(s *scenario) {
-		broken := s.workload("spot", s.pool("spot", fixture.Unlimited), 0)
+		broken := s.target("spot", s.pool("spot", fixture.Unlimited), 0)
 		broken.Fault = fixture.Flap
 		s.create(broken.Deployment())
 		s.deployment("ondemand", 0)

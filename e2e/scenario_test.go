@@ -116,7 +116,7 @@ func (s *scenario) pool(name string, room int) fixture.Pool {
 		s.needsSimulatedNodes()
 	}
 	pool := fixture.Pool{Client: s.cluster.Client, Name: s.ns + "-" + name, Reserved: true, Real: realNodes() && s.cluster == shared}
-	s.Cleanup(func() { s.must(pool.Release(s.ctx)) })
+	s.Cleanup(func() { s.must(pool.Delete(s.ctx)) })
 	if room > 0 {
 		s.must(pool.Add(s.ctx, room))
 	}
@@ -135,16 +135,16 @@ func (s *scenario) poolOn(name, node string) fixture.Pool {
 // seconds converts a time for a Balancer's spec.
 func seconds(d time.Duration) int32 { return int32(d / time.Second) }
 
-// workload describes a target on a pool.
-func (s *scenario) workload(name string, pool fixture.Pool, replicas int32) fixture.Workload {
-	return fixture.Workload{Namespace: s.ns, Name: name, Pool: pool.Name, Replicas: replicas}
+// target describes a target on a pool.
+func (s *scenario) target(name string, pool fixture.Pool, replicas int32) fixture.Target {
+	return fixture.Target{Namespace: s.ns, Name: name, Pool: pool.Name, Replicas: replicas}
 }
 
 // deployment creates a Deployment on an unlimited pool of its own.
 func (s *scenario) deployment(name string, replicas int32) fixture.Pool {
 	s.Helper()
 	pool := s.pool(name, fixture.Unlimited)
-	s.create(s.workload(name, pool, replicas).Deployment())
+	s.create(s.target(name, pool, replicas).Deployment())
 	return pool
 }
 

@@ -18,8 +18,8 @@ import (
 const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
 
 // server describes a target whose pods drain when they are stopped.
-func (s *scenario) server(name string, pool fixture.Pool, replicas int32) fixture.Workload {
-	w := s.workload(name, pool, replicas)
+func (s *scenario) server(name string, pool fixture.Pool, replicas int32) fixture.Target {
+	w := s.target(name, pool, replicas)
 	w.Drains = true
 	return w
 }

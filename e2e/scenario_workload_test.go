@@ -20,7 +20,7 @@ import (
 // ownDeployment runs the Deployment "web" on any node, as a user would have it before there is a Balancer.
 func (s *scenario) ownDeployment(replicas int32, changes ...func(*appsv1.DeploymentSpec)) {
 	s.Helper()
-	d := fixture.Workload{Namespace: s.ns, Name: fixture.App, Replicas: replicas, Drains: realNodes()}.Deployment()
+	d := fixture.Target{Namespace: s.ns, Name: fixture.App, Replicas: replicas, Drains: realNodes()}.Deployment()
 	for _, change := range changes {
 		change(&d.Spec)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 func (s *scenario) awaitSpotAt(n int) {
@@ -22,7 +23,7 @@ func (s *scenario) awaitSpotAt(n int) {
 // slowToStop makes spot a StatefulSet whose pods take that many seconds to go.
 func (s *scenario) slowToStop(replicas int32, grace int64) *v1alpha1.Balancer {
 	s.Helper()
-	spot := s.workload("spot", s.pool("spot", fixture.Unlimited), replicas)
+	spot := s.target("spot", s.pool("spot", fixture.Unlimited), replicas)
 	spot.Grace = grace
 	s.create(spot.StatefulSet())
 	s.deployment("ondemand", 0)

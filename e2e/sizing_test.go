@@ -118,7 +118,7 @@ func TestSizingMinimumLeavesMaxUnavailableNoRoom(t *testing.T) {
 func TestSizingOfAnOrderedStatefulSetWaitsForAnUnreadyPod(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.needsSimulatedNodes()
-		set := s.workload("spot", s.pool("spot", fixture.Unlimited), 4).StatefulSet()
+		set := s.target("spot", s.pool("spot", fixture.Unlimited), 4).StatefulSet()
 		set.Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
 		s.create(set)
 		b := fixture.Priority(s.ns, 4, "spot")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 func TestTargetMissing(t *testing.T) {
@@ -84,7 +85,7 @@ func TestTargetKeepsItsSizeWhenLetGo(t *testing.T) {
 		}
 
 		s.edit(func(spec *v1alpha1.BalancerSpec) {
-			spec.Targets, spec.Policy = []v1alpha1.Target{fixture.Target("ondemand")}, nil
+			spec.Targets, spec.Policy = []v1alpha1.Target{fixture.Entry("ondemand")}, nil
 		})
 		s.settle(sizes{"spot": 4, "ondemand": 8})
 		s.expectUntouched("spot", 4)

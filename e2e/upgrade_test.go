@@ -43,7 +43,7 @@ func (s *scenario) upgradeFrom(release, name, dead string) (stored v1alpha1.Bala
 	for _, t := range s.storedBy(release, name, 0).Status.Targets {
 		if t.Name == dead {
 			deadPool = s.pool(t.Name, 0)
-			s.create(s.workload(t.Name, deadPool, t.RequestedReplicas).Deployment())
+			s.create(s.target(t.Name, deadPool, t.RequestedReplicas).Deployment())
 			continue
 		}
 		s.deployment(t.Name, t.RequestedReplicas)

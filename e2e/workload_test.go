@@ -17,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 var printedCommand = regexp.MustCompile(`kubectl -n .*`)
@@ -183,7 +184,7 @@ func TestWorkloadOwnsItsCopies(t *testing.T) {
 		s.create(b.DeepCopy())
 		s.awaitCondition(v1alpha1.ConditionReady, false, "WorkloadNotFound", "spec.workloadRef", "Deployment web does not exist")
 		s.awaitDeployments("")
-		s.create(fixture.Workload{Name: "web"}.Deployment())
+		s.create(fixture.Target{Name: "web"}.Deployment())
 		running := sizes{"web": 0, "web-spot": 2, "web-ondemand": 1}
 		s.settle(running)
 		s.mark()
@@ -203,7 +204,7 @@ func TestWorkloadOwnsItsCopies(t *testing.T) {
 		s.awaitDemand(3)
 		s.kubectl("delete", "deployment/web", "--cascade=orphan")
 		s.awaitCondition(v1alpha1.ConditionReady, false, "WorkloadNotFound")
-		s.create(fixture.Workload{Name: "web"}.Deployment())
+		s.create(fixture.Target{Name: "web"}.Deployment())
 		s.eventually(func() error {
 			for _, name := range []string{"web-spot", "web-ondemand"} {
 				if !metav1.IsControlledBy(s.deploymentNamed(name), s.deploymentNamed("web")) {
@@ -261,7 +262,7 @@ func TestWorkloadPlanIsWhatHappens(t *testing.T) {
 		plan(s.yamlOf(b), "created as the copy web-spot", "would be set to 4", "spot 0 4 4 4", "deployment/web 4 0 0 0", "Fewest available 4, most requested 5")
 		s.start(b.DeepCopy(), sizes{"web": 0, "web-spot": 4, "web-ondemand": 0})
 
-		shipped := fixture.Workload{Name: "web"}.Deployment()
+		shipped := fixture.Target{Name: "web"}.Deployment()
 		shipped.Spec.Replicas, shipped.Spec.Template.Spec.Containers[0].Image = nil, "next"
 		plan(s.documents(b, shipped), "roll out one at a time, outside this plan: spot.")
 

@@ -12,13 +12,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/convert"
 )
 
 // budgetsAtRisk lists the PodDisruptionBudgets that one blocked target's probes would use up,
 // unless the Balancer withdraws those for a drain. Which pods each one covers is left to the caller.
 func (v *validator) budgetsAtRisk(ctx context.Context, b *v1alpha1.Balancer) (atRisk []policyv1.PodDisruptionBudget) {
-	s := spec.Snapshot(b)
+	s := convert.Snapshot(b)
 	if e := b.Spec.Evacuation; s.Fallback == nil || s.Fallback.Probes == 0 || e != nil && ptr.Deref(e.Cordon, true) {
 		return nil
 	}

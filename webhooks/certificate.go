@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // certificate follows a Secret with a watch. That costs no request at rest, and
@@ -45,7 +45,7 @@ func followCertificate(mgr manager.Manager, options Options) (*certificate, erro
 		return nil, err
 	}
 	return c, errors.Join(mgr.Add(c), rotator.AddRotator(mgr, &rotator.CertRotator{
-		SecretKey: c.secret, CertDir: c.dir, IsReady: make(chan struct{}), FieldOwner: targets.FieldManager,
+		SecretKey: c.secret, CertDir: c.dir, IsReady: make(chan struct{}), FieldOwner: kube.FieldManager,
 		CAName: "evenkeel-ca", CAOrganization: "Evenkeel", DNSName: options.Name + "." + options.Namespace + ".svc",
 		Webhooks: []rotator.WebhookInfo{{Name: options.Name, Type: rotator.Validating}},
 	}))

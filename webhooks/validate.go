@@ -21,17 +21,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/stored"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/window"
+	"github.com/evenkeel/evenkeel/internal/target"
+	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 type validator struct {
 	client client.Client
 	// live does not lag, so two Balancers applied from one file see each other.
 	live   stored.Client
-	reader targets.Reader
+	reader target.Reader
 }
 
 // mendable lets an update through to the checks although the stored Balancer cannot be decoded.
@@ -58,10 +58,10 @@ func (v *validator) ValidateDelete(context.Context, *v1alpha1.Balancer) (admissi
 // ValidateUpdate refuses only for targets that are being added, and overlays and windows that are being changed, so that a
 // Balancer which is already in trouble can still be paused, drained or mended.
 func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balancer) (admission.Warnings, error) {
-	if errs := spec.Validate(b); len(errs) > 0 {
+	if errs := validate.Balancer(b); len(errs) > 0 {
 		return nil, invalid(b, errs)
 	}
-	if errs := window.Validate(b); len(errs) > 0 && !slices.Equal(window.Of(old), window.Of(b)) {
+	if errs := validate.Windows(b); len(errs) > 0 && !slices.Equal(spec.Windows(old), spec.Windows(b)) {
 		return nil, invalid(b, errs)
 	}
 	all := spec.Targets(b, nil)
@@ -157,7 +157,7 @@ func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, t v1alpha
 		}
 	}
 	alone := &v1alpha1.Balancer{ObjectMeta: b.ObjectMeta, Spec: v1alpha1.BalancerSpec{Targets: []v1alpha1.Target{{ScaleTargetRef: ref}}}}
-	if cycle := spec.Cycle(alone, func(name string) *v1alpha1.Balancer {
+	if cycle := validate.Cycle(alone, func(name string) *v1alpha1.Balancer {
 		if i := slices.IndexFunc(others, func(o v1alpha1.Balancer) bool { return o.Name == name }); i >= 0 {
 			return &others[i]
 		}

@@ -13,9 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // warnings lists what is allowed but is probably a mistake, and tells how many replicas the target requests. A check that cannot be made says nothing.
@@ -49,7 +50,7 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	case apierrors.IsNotFound(err):
 		warnings = append(warnings, fmt.Sprintf("%s %+q does not exist yet", mapping.GroupVersionKind.Kind, ref.Name))
 	case err == nil:
-		if unfit := targets.Unfit(ref.Name, targets.Template(object, key), key); unfit.Reason != "" {
+		if unfit := target.Unfit(ref.Name, target.Template(object, key), key); unfit.Reason != "" {
 			warnings = append(warnings, unfit.Message)
 		}
 		pods, known := podLabels(object)
@@ -61,7 +62,7 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 		}
 		warnings = append(warnings, budgetWarnings(atRisk, pods)...)
 	}
-	return warnings, int64(spec.Int32(requested))
+	return warnings, int64(convert.Int32(requested))
 }
 
 // cutsTotal warns of maximums, or a policy, that leave too little room for what runs. Only moves are eased, and this is none.
@@ -70,9 +71,9 @@ func cutsTotal(old, b *v1alpha1.Balancer, requested int64) []string {
 	if len(old.Status.Targets) == 0 {
 		// With no spec.replicas, the demand will be what runs.
 		before, b = requested, b.DeepCopy()
-		b.Status.Demand, b.Status.DesiredReplicas = spec.Int32(spec.Snapshot(b).Sizing.Adopt(before)), spec.Int32(before)
+		b.Status.Demand, b.Status.DesiredReplicas = convert.Int32(convert.Snapshot(b).Sizing.Adopt(before)), convert.Int32(before)
 	}
-	if d := spec.Sized(b); d.Total < min(before, d.Sized) {
+	if d := convert.Sized(b); d.Total < min(before, d.Sized) {
 		return []string{fmt.Sprintf("spec.targets: the targets in the policy have room for only %d replicas, so the total falls from %d to that at once; "+
 			"raise another target's maximum first", d.Total, before)}
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copier"
 	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/copies/copier"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 

@@ -41,7 +41,7 @@ type Policy struct {
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=50
-	Groups *[]Group `json:"groups,omitempty"`
+	Groups []Group `json:"groups,omitempty"`
 
 	// fallback runs replicas elsewhere while a target cannot start them. Left
 	// out, the Balancer waits for the target and reports Stalled.
@@ -215,7 +215,7 @@ type Easing struct {
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
-	Windows *[]Window `json:"windows,omitempty"`
+	Windows []Window `json:"windows,omitempty"`
 }
 
 // Window is a time for moves that comes round again and again.

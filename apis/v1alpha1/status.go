@@ -424,10 +424,6 @@ type CreditLimit struct {
 	// replicas is the most that count as available.
 	Replicas int32 `json:"replicas"`
 
-	// since is not used. An earlier release may have set it.
-	// +optional
-	Since metav1.MicroTime `json:"since,omitzero"`
-
 	// exceeded is true once the status has shown more available.
 	// +optional
 	Exceeded bool `json:"exceeded,omitempty"`

@@ -27,8 +27,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/controllers"
-	"github.com/evenkeel/evenkeel/internal/access"
-	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/access"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/version"
 	"github.com/evenkeel/evenkeel/webhooks"
 )

@@ -1332,11 +1332,6 @@ spec:
                               description: replicas is the most that count as available.
                               format: int32
                               type: integer
-                            since:
-                              description: since is not used. An earlier release may
-                                have set it.
-                              format: date-time
-                              type: string
                           required:
                           - replicas
                           type: object

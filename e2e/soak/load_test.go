@@ -87,7 +87,7 @@ func (s *soak) change(random *rand.Rand) {
 // createTarget labels the target's pods apart from those of any earlier target of its name.
 func (s *soak) createTarget(name string, replicas int32) {
 	s.lives[name]++
-	workload := fixture.Workload{Namespace: namespace, Name: s.podsOf(name), Replicas: replicas}
+	workload := fixture.Target{Namespace: namespace, Name: s.podsOf(name), Replicas: replicas}
 	var object client.Object = workload.Deployment()
 	if isWidget(name) {
 		// The pods come second, so that the observer knows whose they are.
@@ -100,7 +100,7 @@ func (s *soak) createTarget(name string, replicas int32) {
 }
 
 func (s *soak) deleteTarget(name string) {
-	workload := fixture.Workload{Namespace: namespace, Name: name}
+	workload := fixture.Target{Namespace: namespace, Name: name}
 	if !isWidget(name) {
 		s.delete(workload.Deployment())
 		return

@@ -15,6 +15,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // Drain is a PoolDrain's spec in a form that can be compared, so that a change of its status wakes no Balancer.
@@ -35,8 +36,8 @@ type Namespaces func(selector, namespace string) (bool, error)
 func Validate(d *v1alpha1.PoolDrain) (errs field.ErrorList) {
 	for name, selector := range map[string]*metav1.LabelSelector{"namespaceSelector": d.Spec.NamespaceSelector, "balancerSelector": d.Spec.BalancerSelector} {
 		path := field.NewPath("spec", name)
-		if spec.SelectorLength(selector) > spec.LongestSelector {
-			errs = append(errs, field.TooLong(path, "", spec.LongestSelector))
+		if validate.SelectorLength(selector) > validate.LongestSelector {
+			errs = append(errs, field.TooLong(path, "", validate.LongestSelector))
 		} else {
 			errs = append(errs, metav1validation.ValidateLabelSelector(selector, metav1validation.LabelSelectorValidationOptions{}, path)...)
 		}

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/printable"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // The schema's limits on the list of stalls.
@@ -60,14 +60,14 @@ func (d Drain) count(s *v1alpha1.PoolDrainStatus, balancers []v1alpha1.Balancer,
 		} else if len(targets) == 0 || b.DeletionTimestamp != nil {
 			continue
 		}
-		left, begun := Left(b, targets), !slices.ContainsFunc(targets, func(name string) bool { return spec.Previous(b, name).DrainedBy == "" })
+		left, begun := Left(b, targets), !slices.ContainsFunc(targets, func(name string) bool { return convert.Previous(b, name).DrainedBy == "" })
 		s.MatchedBalancers, remaining = s.MatchedBalancers+1, remaining+left
 		if begun && left == 0 {
 			s.DoneBalancers++
 		} else if why := Obstacle(b); why.Reason != "" {
 			s.StalledBalancers++
 			s.Stalls = append(s.Stalls, v1alpha1.Stall{
-				Namespace: b.Namespace, Name: b.Name, Replicas: spec.Int32(left),
+				Namespace: b.Namespace, Name: b.Name, Replicas: convert.Int32(left),
 				Reason: printable.Clip(why.Reason, 64), Message: printable.Clip(why.Message, longestStall),
 			})
 		}
@@ -75,14 +75,14 @@ func (d Drain) count(s *v1alpha1.PoolDrainStatus, balancers []v1alpha1.Balancer,
 	slices.SortFunc(s.Stalls, func(a, b v1alpha1.Stall) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	s.RemainingReplicas, s.Stalls = spec.Int32(remaining), s.Stalls[:min(len(s.Stalls), mostStalls)]
+	s.RemainingReplicas, s.Stalls = convert.Int32(remaining), s.Stalls[:min(len(s.Stalls), mostStalls)]
 	return nil
 }
 
 // Left is how many replicas some of a Balancer's targets may still request.
 func Left(b *v1alpha1.Balancer, targets []string) (n int64) {
 	for _, name := range targets {
-		n += spec.LastSeenRequest(spec.Previous(b, name))
+		n += convert.LastSeenRequest(convert.Previous(b, name))
 	}
 	return n
 }
@@ -94,7 +94,7 @@ func Obstacle(b *v1alpha1.Balancer) v1alpha1.Cause {
 	case b.Spec.Paused:
 		return v1alpha1.Cause{Reason: "Paused", Message: "The Balancer is paused"}
 	case ready == nil:
-	case ready.Reason == spec.ReasonNoRoom, ready.Reason == spec.ReasonTargetUnknown, ready.Reason == spec.ReasonConflict:
+	case ready.Reason == v1alpha1.ReasonNoRoom, ready.Reason == v1alpha1.ReasonTargetUnknown, ready.Reason == v1alpha1.ReasonConflict:
 		return v1alpha1.Cause{Reason: ready.Reason, Message: ready.Message}
 	case meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionStalled):
 		stalled := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionStalled)

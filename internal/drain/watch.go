@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 var resource = v1alpha1.GroupVersion.WithResource("pooldrains")

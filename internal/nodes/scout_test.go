@@ -17,7 +17,7 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 // scene has one pod of shop/web, which the fake client takes to be on any node.

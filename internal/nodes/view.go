@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/watch"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 // A node is filed under its name, and under these. No name has a space.

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/convert"
 )
 
 // adopt sets an absent spec.replicas, which /scale needs, to the demand last
@@ -25,7 +25,7 @@ func (p *pass) adopt(ctx context.Context) (adopted bool, err error) {
 			}
 			running += o.found.Reading.Requested
 		}
-		demand, why = new(spec.Int32(p.snapshot.Sizing.Adopt(running))), fmt.Sprintf("the targets run %d", running)
+		demand, why = new(convert.Int32(p.snapshot.Sizing.Adopt(running))), fmt.Sprintf("the targets run %d", running)
 		p.snapshot.Memory = nil
 	}
 

@@ -2,7 +2,6 @@ package pass
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,12 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // Write is a step, with the value that takes it in the target's own terms.
@@ -28,10 +27,10 @@ type Write struct {
 
 // note leaves what the next pass needs, whether or not the write is then stored.
 func (w Write) note(memory *v1alpha1.TargetMemory) {
-	memory.SpecReplicas = spec.Int32(w.Replicas)
+	memory.SpecReplicas = convert.Int32(w.Replicas)
 	memory.Generation++
 	if w.To < w.From {
-		memory.ShrinkingFrom = spec.Int32(w.From)
+		memory.ShrinkingFrom = convert.Int32(w.From)
 	}
 }
 
@@ -88,7 +87,7 @@ func (p *pass) writeFor(step balancer.Step) (w Write, needed bool) {
 
 // abandon gives up the writes that are left, the first of which failed, and corrects the record.
 func (p *pass) abandon(ctx context.Context, left []Write, err error) error {
-	if Raced(err) {
+	if kube.Raced(err) {
 		return err
 	}
 	o := p.observed[left[0].Target]
@@ -99,17 +98,11 @@ func (p *pass) abandon(ctx context.Context, left []Write, err error) error {
 	status := *p.b.Status.DeepCopy()
 	for i, w := range left {
 		// A raise with no answer may have happened, and must stay counted toward the ceiling.
-		if i > 0 || w.To < w.From || Refused(err) {
-			status.Targets[w.Target].RequestedReplicas = spec.Int32(w.From)
+		if i > 0 || w.To < w.From || kube.Refused(err) {
+			status.Targets[w.Target].RequestedReplicas = convert.Int32(w.From)
 		}
 	}
 	return p.record(ctx, status, false)
-}
-
-// Refused reports whether an error is the API server's word that it did nothing.
-func Refused(err error) bool {
-	var status apierrors.APIStatus
-	return errors.As(err, &status) && status.Status().Code/100 == 4 || apierrors.IsServiceUnavailable(err)
 }
 
 // record writes a status that has changed. With fence set it writes an unchanged one too, for the version check.
@@ -122,7 +115,7 @@ func (p *pass) record(ctx context.Context, status v1alpha1.BalancerStatus, fence
 	if err == nil {
 		p.b, p.lastWrite = updated, p.now
 		p.announceChanges(&before)
-	} else if !Raced(err) {
+	} else if !kube.Raced(err) {
 		// The stored status is now out of date, so the event has to say what this one would have.
 		ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 		p.event(nil, corev1.EventTypeWarning, "StatusWriteFailed",

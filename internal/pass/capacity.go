@@ -2,8 +2,9 @@ package pass
 
 import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // unfit says why a target cannot add to the free capacity, if the Balancer keeps any.
@@ -11,11 +12,11 @@ func (p *pass) unfit(o *observed) v1alpha1.Cause {
 	if o.found == nil {
 		return v1alpha1.Cause{}
 	}
-	return targets.Unfit(o.ScaleTargetRef.Name, o.found.Object.Template, spec.Key(p.b))
+	return target.Unfit(o.ScaleTargetRef.Name, o.found.Object.Template, spec.Key(p.b))
 }
 
 func (p *pass) describeCapacity(status *v1alpha1.BalancerStatus) {
 	if status.FreeCapacity = nil; p.snapshot.Sizing.Unit != "" {
-		status.FreeCapacity = new(spec.Int32(p.decision.Free))
+		status.FreeCapacity = new(convert.Int32(p.decision.Free))
 	}
 }

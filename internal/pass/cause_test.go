@@ -7,12 +7,12 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 type explainer struct{ Cluster }
 
-func (explainer) Explain(context.Context, *targets.Target) v1alpha1.Cause {
+func (explainer) Explain(context.Context, *target.Target) v1alpha1.Cause {
 	return v1alpha1.Cause{Reason: "FailedCreate", Message: "exceeded quota"}
 }
 
@@ -26,7 +26,7 @@ type shortTarget struct {
 func (s *shortTarget) pass(t *testing.T, r Runner, since, now time.Time) {
 	p := &pass{Runner: r, Notes: &s.Notes, cluster: explainer{}, now: now, b: &v1alpha1.Balancer{}}
 	p.decision.Memory.Progress = &balancer.Progress{Advanced: since}
-	found := &targets.Target{Reading: balancer.Reading{Requested: 1}}
+	found := &target.Target{Reading: balancer.Reading{Requested: 1}}
 	s.status.Cause = p.cause(t.Context(), &observed{found: found, previous: s.status}, &s.status)
 	s.lastPass, s.next = now, p.At
 }

@@ -11,9 +11,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/health"
 	"github.com/evenkeel/evenkeel/internal/printable"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // MostText keeps a message within what an event can carry.
@@ -98,17 +97,17 @@ func (p *pass) waitingFor(status *v1alpha1.BalancerStatus) (reason, message stri
 		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown)) + p.heldRelease()
 	case d.Memory.Progress == nil:
 		return "Paused", join("Moves are paused", health.Targets(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
-	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Reason == spec.ReasonConflict }):
-		return spec.ReasonConflict, "Waiting for " + unknown
+	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Reason == v1alpha1.ReasonConflict }):
+		return v1alpha1.ReasonConflict, "Waiting for " + unknown
 	case unknown != "":
-		return spec.ReasonTargetUnknown, "Waiting for " + unknown
+		return v1alpha1.ReasonTargetUnknown, "Waiting for " + unknown
 	case d.Unplaced > 0:
 		message = fmt.Sprintf("No working target has room for %d of %d replicas", d.Unplaced, d.Total)
-		return spec.ReasonNoRoom, join(message, health.Targets(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
+		return v1alpha1.ReasonNoRoom, join(message, health.Targets(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 }):
 		reason = "Evacuating"
 	case d.Memory.Progress.Moving:
-		reason = spec.ReasonMoving
+		reason = v1alpha1.ReasonMoving
 	default:
 		reason = "Scaling"
 	}

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/nodes"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // Nodes is what one pass can ask about the cluster's nodes.
@@ -47,7 +47,7 @@ func (p *pass) removeSpent(ctx context.Context) error {
 			p.event(o, corev1.EventTypeNormal, "ServersDeleted", "Deleted free game servers on leaving nodes, since their replacements are Ready: "+strings.Join(removed, ", "))
 		}
 		if err != nil {
-			if !Raced(err) {
+			if !kube.Raced(err) {
 				p.event(o, corev1.EventTypeWarning, "DeleteFailed", fmt.Sprintf("Could not delete a free game server of %s on a leaving node: %v", o.Name, err))
 			}
 			return err
@@ -90,14 +90,14 @@ func (p *pass) evacuating(status *v1alpha1.BalancerStatus) metav1.Condition {
 	case len(parts) > 0:
 		return Condition(v1alpha1.ConditionEvacuating, true, "NodesLeaving", strings.Join(parts, "; "))
 	case p.nodesDenied():
-		return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNodesForbidden,
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNodesForbidden,
 			"spec.evacuation has no effect, because the controller may not list and watch nodes. Install with readNodes=true, or bind the ClusterRole evenkeel-nodes")
 	case p.nodesErr != nil:
-		return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNodesUnreadable, "No notice can be seen for now, because the nodes cannot be watched")
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNodesUnreadable, "No notice can be seen for now, because the nodes cannot be watched")
 	case len(unseen) > 0:
-		return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNoNodeLeaving, "No replica is known to be on a leaving node. These targets have no pods of their own to look at: "+strings.Join(unseen, ", "))
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNoNodeLeaving, "No replica is known to be on a leaving node. These targets have no pods of their own to look at: "+strings.Join(unseen, ", "))
 	}
-	return Condition(v1alpha1.ConditionEvacuating, false, spec.ReasonNoNodeLeaving, "No replica is on a leaving node")
+	return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNoNodeLeaving, "No replica is on a leaving node")
 }
 
 // announceEvacuation tells of a notice, and of a target's last evacuating replica.
@@ -115,7 +115,7 @@ func (p *pass) announceEvacuation(o *observed, was, is *v1alpha1.TargetStatus) {
 
 func (p *pass) announceDeniedNodes(before *v1alpha1.BalancerStatus) {
 	was, is := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionEvacuating), meta.FindStatusCondition(p.b.Status.Conditions, v1alpha1.ConditionEvacuating)
-	if is != nil && is.Reason == spec.ReasonNodesForbidden && (was == nil || was.Reason != is.Reason) {
+	if is != nil && is.Reason == v1alpha1.ReasonNodesForbidden && (was == nil || was.Reason != is.Reason) {
 		p.event(nil, corev1.EventTypeWarning, is.Reason, is.Message)
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/health"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/printable"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // event records an event on the Balancer.
@@ -63,7 +63,7 @@ func (p *pass) announceFailure(w Write, err error) {
 func (p *pass) announceChanges(before *v1alpha1.BalancerStatus) {
 	earlier := &v1alpha1.Balancer{Status: *before}
 	for _, o := range p.observed {
-		was, is := spec.Previous(earlier, o.Name), spec.Previous(p.b, o.Name)
+		was, is := convert.Previous(earlier, o.Name), convert.Previous(p.b, o.Name)
 		p.announceEvacuation(o, &was, &is)
 		p.announceRollout(o, &was, &is)
 		p.announceDrain(o, &was, &is)
@@ -94,11 +94,11 @@ func (p *pass) announceTrouble(o *observed, was, is *v1alpha1.TargetStatus) {
 	switch before, now := health.InConflict(was), health.InConflict(is); {
 	case now && !before:
 		p.event(o, corev1.EventTypeWarning, reasonScaledByAnother, o.describeConflict())
-	case before && !now && is.Reason != spec.ReasonUnreadable:
+	case before && !now && is.Reason != v1alpha1.ReasonUnreadable:
 		p.event(o, corev1.EventTypeNormal, "ConflictEnded", "Nothing else scales "+o.Name+" any more")
 	}
 	switch troubled := is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing || is.State == v1alpha1.TargetUnknown; {
-	case troubled && was.State != is.State && is.Reason != spec.ReasonConflict:
+	case troubled && was.State != is.State && is.Reason != v1alpha1.ReasonConflict:
 		p.event(o, corev1.EventTypeWarning, "Target"+string(is.State), o.Name+": "+is.Message)
 	case was.Blocked != nil && is.Blocked == nil && is.State != v1alpha1.TargetMissing:
 		p.event(o, corev1.EventTypeNormal, "TargetUnblocked", fmt.Sprintf("%s is no longer blocked, with %d available", o.Name, is.AvailableReplicas))

@@ -8,8 +8,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/pace"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 const (
@@ -40,7 +40,7 @@ func (p *pass) judgeUnreadable(o *observed, last failure) {
 	}
 	p.failures[o.key] = last
 	p.Set(last.retryAt)
-	o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: spec.ReasonUnreadable, Message: "cannot be read: " + o.err.Error()}
+	o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: v1alpha1.ReasonUnreadable, Message: "cannot be read: " + o.err.Error()}
 	o.overwrites = o.previous.Overwrites
 }
 
@@ -80,7 +80,7 @@ func (p *pass) retryUnwritable(ctx context.Context) {
 			}
 			w.DryRun = true
 			if err := p.cluster.Scale(ctx, o.found, w); err != nil {
-				if Raced(err) {
+				if kube.Raced(err) {
 					err = f.err
 				}
 				p.failures[o.key] = f.again(err, false, p.cluster.Now())

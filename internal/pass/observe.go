@@ -12,9 +12,10 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // kindPoll is how often to ask whether a missing kind's CRD has arrived.
@@ -27,13 +28,13 @@ type observed struct {
 	key      string
 	previous v1alpha1.TargetStatus
 	// found is nil if the target is missing or could not be read.
-	found   *targets.Target
+	found   *target.Target
 	err     error
 	doubted bool
 	// ahead is the version of an object that was read past the cache.
 	ahead string
 	// survey is nil if there was no reason to look at its replicas.
-	survey *targets.Survey
+	survey *target.Survey
 	alarm  pace.Alarm
 
 	access balancer.Access
@@ -62,9 +63,9 @@ func (p *pass) observe(ctx context.Context) error {
 
 	all := spec.Targets(p.b, p.retired)
 	for _, t := range all {
-		p.observed = append(p.observed, &observed{Target: t, key: spec.Identity(t.ScaleTargetRef), previous: spec.Remembered(p.b, t)})
+		p.observed = append(p.observed, &observed{Target: t, key: spec.Identity(t.ScaleTargetRef), previous: convert.Remembered(p.b, t)})
 	}
-	p.snapshot = spec.SnapshotOf(p.b, all)
+	p.snapshot = convert.SnapshotOf(p.b, all)
 	p.findDrains(ctx)
 	p.findWindow()
 	if p.b.Spec.Evacuation != nil {
@@ -96,7 +97,7 @@ func (p *pass) observe(ctx context.Context) error {
 				t.Memory.CreditLimit = &balancer.CreditLimit{Replicas: t.Memory.Available}
 			}
 		case o.access == balancer.Frozen:
-			t.Requested, t.Occupied = spec.LastSeenRequest(o.previous), int64(o.previous.OccupiedReplicas)
+			t.Requested, t.Occupied = convert.LastSeenRequest(o.previous), int64(o.previous.OccupiedReplicas)
 			if p.b.Spec.Evacuation != nil {
 				t.Evacuating = t.Memory.Evacuating
 			}
@@ -170,7 +171,7 @@ func (p *pass) readAhead(ctx context.Context, o *observed) (err error) {
 }
 
 // inDoubt reports whether a status may count replicas that a shrink has removed.
-func inDoubt(t *targets.Target, previous *v1alpha1.TargetStatus) bool {
+func inDoubt(t *target.Target, previous *v1alpha1.TargetStatus) bool {
 	o, r, memory := t.Object, t.Reading, previous.Memory
 	left := int64(memory.SpecReplicas)
 	// Another's changes can hide a shrink just as ours can.
@@ -203,7 +204,7 @@ const uncached = math.MaxInt64
 // judge settles how far a target can be relied on.
 func (p *pass) judge(o *observed, last failure) {
 	switch unfit := p.unfit(o); {
-	case errors.Is(o.err, targets.ErrMissing):
+	case errors.Is(o.err, target.ErrMissing):
 		o.access, o.trouble = balancer.Missing, v1alpha1.Cause{Reason: "NotFound", Message: o.err.Error()}
 		if meta.IsNoMatchError(o.err) {
 			p.Set(p.now.Add(min(kindPoll, p.pollPeriod)))
@@ -211,7 +212,7 @@ func (p *pass) judge(o *observed, last failure) {
 	case o.err != nil:
 		p.judgeUnreadable(o, last)
 	case o.conflict != "":
-		o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: spec.ReasonConflict, Message: o.conflict}
+		o.access, o.trouble = balancer.Frozen, v1alpha1.Cause{Reason: v1alpha1.ReasonConflict, Message: o.conflict}
 	case unfit.Reason != "":
 		o.access, o.trouble = balancer.Frozen, unfit
 	default:

@@ -10,10 +10,11 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
 )
 
 const (
@@ -38,7 +39,7 @@ func (p *pass) judgeOverwrites(o *observed) {
 	o.overwrites = o.previous.Overwrites.DeepCopy()
 	// A conflict over a workload that has been emptied must not draw the replicas back into it.
 	emptied := spec.Implied(p.b, o.Name) && o.previous.RequestedReplicas == 0
-	if object.Spec != int64(memory.SpecReplicas) && object.Generation >= memory.Generation && object.Manager != "" && object.Manager != targets.FieldManager {
+	if object.Spec != int64(memory.SpecReplicas) && object.Generation >= memory.Generation && object.Manager != "" && object.Manager != kube.FieldManager {
 		if manager := printable.Clip(object.Manager, 128); !emptied || !p.forgiveRefill(o, manager) {
 			o.overwrites = overwritten(o.overwrites, manager, p.now)
 		}
@@ -60,7 +61,7 @@ func (p *pass) judgeOverwrites(o *observed) {
 	default:
 		return
 	}
-	o.trouble = v1alpha1.Cause{Reason: spec.ReasonConflict, Message: o.conflict}
+	o.trouble = v1alpha1.Cause{Reason: v1alpha1.ReasonConflict, Message: o.conflict}
 }
 
 // forgiveRefill tells a manifest that sets replicas, which refills the workload at every apply, from a fight.
@@ -81,7 +82,7 @@ func overwritten(last *v1alpha1.Overwrites, manager string, now time.Time) *v1al
 	if last == nil || now.Sub(last.LastTime.Time) > overwriteMemory || last.Manager != manager && last.ConflictUntil == nil && now.Sub(last.LastTime.Time) > trial {
 		return w
 	}
-	if w.Count = spec.Int32(int64(last.Count) + 1); w.Count > forgivenOverwrites {
+	if w.Count = convert.Int32(int64(last.Count) + 1); w.Count > forgivenOverwrites {
 		// The conflict is over once a write has stood twice as long as the last one did.
 		stood := now.Sub(retryTime(last))
 		w.ConflictUntil = new(metav1.NewMicroTime(retryTime(w).Add(max(2*stood, trial))))

@@ -10,16 +10,17 @@ import (
 
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/drain"
-	"github.com/evenkeel/evenkeel/internal/pace"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/stored"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
+	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // Cluster is the Balancer's namespace.
@@ -32,16 +33,16 @@ type Cluster interface {
 	Sibling(ctx context.Context, name string) *v1alpha1.Balancer
 	Claims(ctx context.Context, b *v1alpha1.Balancer) ([]v1alpha1.ReplicaClaim, error)
 	// Read reads a target, from a copy of at least the given generation.
-	Read(ctx context.Context, ref v1alpha1.TargetReference, generation int64) (*targets.Target, error)
+	Read(ctx context.Context, ref v1alpha1.TargetReference, generation int64) (*target.Target, error)
 	// Watched lists a target's members from a watch, and Live with no cache in between.
-	Watched(ctx context.Context, t *targets.Target) targets.Lister
-	Live(ctx context.Context, t *targets.Target) targets.Lister
+	Watched(ctx context.Context, t *target.Target) target.Lister
+	Live(ctx context.Context, t *target.Target) target.Lister
 	// Rival names an older Balancer or an autoscaler that holds the referenced object, or returns "".
 	Rival(ctx context.Context, b *v1alpha1.Balancer, ref v1alpha1.TargetReference) (string, error)
 	// Family is asked only for a Balancer with spec.workloadRef.
-	Family(ctx context.Context, b *v1alpha1.Balancer, workload *targets.Target) (Family, error)
-	Explain(ctx context.Context, t *targets.Target) v1alpha1.Cause
-	Words(ctx context.Context, t *targets.Target) ([]targets.Word, error)
+	Family(ctx context.Context, b *v1alpha1.Balancer, workload *target.Target) (Family, error)
+	Explain(ctx context.Context, t *target.Target) v1alpha1.Cause
+	Words(ctx context.Context, t *target.Target) ([]target.Word, error)
 	// Drains has the drain in force on each target that has one. With an error, there may be more.
 	Drains(ctx context.Context, b *v1alpha1.Balancer) (map[string]drain.Drain, error)
 	// Nodes is asked only for a Balancer with spec.evacuation.
@@ -50,9 +51,9 @@ type Cluster interface {
 	// SetReplicas and WriteStatus fail if the Balancer has changed, and return it as it is then stored.
 	SetReplicas(ctx context.Context, b *v1alpha1.Balancer, replicas int32) (*v1alpha1.Balancer, error)
 	WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1alpha1.Balancer, error)
-	Scale(ctx context.Context, t *targets.Target, w Write) error
+	Scale(ctx context.Context, t *target.Target, w Write) error
 	// Remove deletes up to n evacuating game servers, and names them.
-	Remove(ctx context.Context, t *targets.Target, n int64) ([]string, error)
+	Remove(ctx context.Context, t *target.Target, n int64) ([]string, error)
 
 	// Event records an event on the Balancer, and about one of its targets if that is not nil.
 	Event(b *v1alpha1.Balancer, about *v1alpha1.TargetReference, eventType, reason, message string)
@@ -105,7 +106,7 @@ func (r Runner) Run(ctx context.Context, c Cluster, b *v1alpha1.Balancer, notes 
 	// The status holds microseconds, and must compare equal when nothing has changed.
 	p := &pass{Runner: r, Notes: notes, cluster: c, b: b, now: c.Now().Truncate(time.Microsecond)}
 	err := p.run(ctx)
-	if Raced(err) {
+	if kube.Raced(err) {
 		p.Set(c.Now().Add(pace.BackOff(10*time.Millisecond, p.races, 5*time.Second)))
 		p.races++
 		return p.At, nil
@@ -114,25 +115,22 @@ func (r Runner) Run(ctx context.Context, c Cluster, b *v1alpha1.Balancer, notes 
 	return p.At, err
 }
 
-// Raced reports whether something changed under the pass, which is routine.
-func Raced(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
-
 func (p *pass) run(ctx context.Context) error {
 	if p.b.Spec.WorkloadRef != nil {
 		p.planned = p.b.Status.Workload
 	}
 	if problem := stored.Problem(p.b); problem != "" {
 		log.FromContext(ctx).Error(nil, "Cannot decode a Balancer, so it scales nothing", "cause", problem)
-		p.event(nil, corev1.EventTypeWarning, spec.ReasonUndecodable, "Balancer "+p.b.Name+" scales nothing: "+problem)
-		return p.refuse(ctx, spec.ReasonUndecodable, problem)
+		p.event(nil, corev1.EventTypeWarning, v1alpha1.ReasonUndecodable, "Balancer "+p.b.Name+" scales nothing: "+problem)
+		return p.refuse(ctx, v1alpha1.ReasonUndecodable, problem)
 	}
 	if p.b.Generation != p.valid {
-		if errs := spec.Validate(p.b); len(errs) > 0 {
+		if errs := validate.Balancer(p.b); len(errs) > 0 {
 			return p.refuse(ctx, "InvalidSpec", errs.ToAggregate().Error())
 		}
 		p.valid = p.b.Generation
 	}
-	if cycle := spec.Cycle(p.b, func(name string) *v1alpha1.Balancer { return p.cluster.Sibling(ctx, name) }); cycle != nil {
+	if cycle := validate.Cycle(p.b, func(name string) *v1alpha1.Balancer { return p.cluster.Sibling(ctx, name) }); cycle != nil {
 		p.Set(p.now.Add(p.pollPeriod))
 		return p.refuse(ctx, "Cycle", "spec.targets: Balancers scale each other in a cycle: "+strings.Join(cycle, " -> "))
 	}

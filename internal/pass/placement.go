@@ -12,13 +12,13 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/window"
 )
 
 // timing is a pass's view of the Balancer's windows.
 type timing struct {
-	window     window.State
+	window     spec.Window
 	windowErrs field.ErrorList
 }
 
@@ -46,7 +46,7 @@ func (p *pass) announceDrain(o *observed, was, is *v1alpha1.TargetStatus) {
 }
 
 func (p *pass) findWindow() {
-	p.window, p.windowErrs = window.At(p.b, p.now)
+	p.window, p.windowErrs = spec.WindowAt(p.b, p.now)
 	p.snapshot.OutsideWindow = !p.window.Open
 }
 
@@ -60,7 +60,7 @@ func (p *pass) planWindow() {
 }
 
 func (p *pass) describeWindow(status *v1alpha1.BalancerStatus) {
-	status.DeferredReplicas, status.NextWindowTime = spec.Int32(p.decision.Deferred), nil
+	status.DeferredReplicas, status.NextWindowTime = convert.Int32(p.decision.Deferred), nil
 	if p.decision.Deferred > 0 && !p.window.Until.IsZero() {
 		status.NextWindowTime = new(metav1.NewTime(p.window.Until))
 	}

@@ -27,7 +27,7 @@ func (p *pass) holdup(status *v1alpha1.BalancerStatus) holdup {
 		return holdup{"InvalidWindow", "A window never opens: " + p.windowErrs.ToAggregate().Error(), "InvalidWindow"}
 	}
 	if w := p.planned; w != nil && w.Withdrawn {
-		return holdup{spec.ReasonReleasing, fmt.Sprintf(
+		return holdup{v1alpha1.ReasonReleasing, fmt.Sprintf(
 			"Version %.8s did not start, and no other pool had room, so the copies are back on version %.8s. Roll %s back, or change its template to try again",
 			w.Version, w.WorkingVersion, p.workload), "ReleaseWithdrawn"}
 	}
@@ -52,14 +52,14 @@ func (p *pass) holdup(status *v1alpha1.BalancerStatus) holdup {
 	if len(parts) == 0 {
 		return h
 	}
-	if h.reason, h.message = spec.ReasonReleasing, "Waiting for "+strings.Join(parts, ", and for "); len(p.waiting) > 0 {
+	if h.reason, h.message = v1alpha1.ReasonReleasing, "Waiting for "+strings.Join(parts, ", and for "); len(p.waiting) > 0 {
 		h.message += ". Then comes " + strings.Join(p.waiting, ", ")
 	}
 	return h
 }
 
 func (p *pass) copyFailed() holdup {
-	h := holdup{reason: spec.ReasonCopyFailed}
+	h := holdup{reason: v1alpha1.ReasonCopyFailed}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(p.Troubles)) {
 		t := p.Troubles[name]
@@ -84,7 +84,7 @@ func (p *pass) announceRollout(o *observed, was, is *v1alpha1.TargetStatus) {
 	switch {
 	case is.RequestedReplicas == 0:
 	case is.Release != nil && (was.Release == nil || !was.Release.StartTime.Equal(&is.Release.StartTime)):
-		p.event(o, corev1.EventTypeNormal, spec.ReasonReleasing, fmt.Sprintf("%s is rolling out version %.8s (%s)", o.Name, is.Version, is.Image))
+		p.event(o, corev1.EventTypeNormal, v1alpha1.ReasonReleasing, fmt.Sprintf("%s is rolling out version %.8s (%s)", o.Name, is.Version, is.Image))
 	case is.Release == nil && was.Release != nil && is.AvailableReplicas > 0:
 		p.event(o, corev1.EventTypeNormal, "Released", fmt.Sprintf("%s runs version %.8s (%s)", o.Name, is.Version, is.Image))
 	}

@@ -8,15 +8,17 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/stored"
+	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // status describes the decision, and holds its memory.
 func (p *pass) status(ctx context.Context) v1alpha1.BalancerStatus {
 	status := p.baseStatus()
-	status.Demand = spec.Int32(p.decision.Demand)
-	spec.Remember(&status, p.decision.Memory)
+	status.Demand = convert.Int32(p.decision.Demand)
+	convert.Remember(&status, p.decision.Memory)
 	p.describeWindow(&status)
 	p.describeCapacity(&status)
 	status.Targets = make([]v1alpha1.TargetStatus, len(p.observed))
@@ -26,7 +28,7 @@ func (p *pass) status(ctx context.Context) v1alpha1.BalancerStatus {
 		existing += p.snapshot.Targets[i].Existing
 		available += int64(status.Targets[i].AvailableReplicas)
 	}
-	status.Replicas, status.AvailableReplicas = spec.Int32(existing), spec.Int32(available)
+	status.Replicas, status.AvailableReplicas = convert.Int32(existing), convert.Int32(available)
 	p.setConditions(&status, p.conditions(&status)...)
 	return status
 }
@@ -43,12 +45,12 @@ func (p *pass) baseStatus() v1alpha1.BalancerStatus {
 		status.ScaleReplicas = p.b.Spec.Replicas
 	}
 	status.Workload = p.planned
-	if selector, ok := spec.Selector(p.b); ok && (p.b.Spec.Selector != nil || p.b.Spec.WorkloadRef == nil) {
+	if selector, ok := validate.Selector(p.b); ok && (p.b.Spec.Selector != nil || p.b.Spec.WorkloadRef == nil) {
 		status.Selector = selector
 	} else if p.workload != nil {
 		status.Selector = p.workload.Object.Selector
 	}
-	if len(status.Selector) > spec.LongestSelector {
+	if len(status.Selector) > validate.LongestSelector {
 		status.Selector = ""
 	}
 	return status
@@ -74,8 +76,8 @@ func (p *pass) await(ctx context.Context, awaited *observed) error {
 	for i, o := range p.observed {
 		t := p.snapshot.Targets[i]
 		entry := v1alpha1.TargetStatus{
-			Name: o.Name, State: v1alpha1.TargetSteady, GoalReplicas: spec.Int32(t.Requested),
-			RequestedReplicas: spec.Int32(t.Requested), AvailableReplicas: spec.Int32(min(t.Available, t.Requested)),
+			Name: o.Name, State: v1alpha1.TargetSteady, GoalReplicas: convert.Int32(t.Requested),
+			RequestedReplicas: convert.Int32(t.Requested), AvailableReplicas: convert.Int32(min(t.Available, t.Requested)),
 			Memory: v1alpha1.TargetMemory{Object: o.key},
 		}
 		if o.access != balancer.Managed {
@@ -84,7 +86,7 @@ func (p *pass) await(ctx context.Context, awaited *observed) error {
 		status.Targets = append(status.Targets, entry)
 		running += t.Requested
 	}
-	status.DesiredReplicas = spec.Int32(running)
+	status.DesiredReplicas = convert.Int32(running)
 
 	message := fmt.Sprintf("spec.replicas is absent, and is adopted once every target has been read; waiting for %s: %s", awaited.Name, awaited.trouble.Message)
 	p.setConditions(&status, idle("AwaitingTargets", message, p.waitingSince(p.b.CreationTimestamp.Time))...)

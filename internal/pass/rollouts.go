@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -65,7 +66,7 @@ func (p *pass) timeRollout(o *observed, r *v1alpha1.Release, awaited bool) {
 		return
 	}
 	object := o.found.Object
-	fresh := spec.Int32(object.Available - (object.Existing - object.Updated))
+	fresh := convert.Int32(object.Available - (object.Existing - object.Updated))
 	if object.Stale {
 		fresh = r.AvailableReplicas
 	}

@@ -6,8 +6,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/copies"
-	"github.com/evenkeel/evenkeel/internal/targets"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // The target is blocked, has one new pod, and has had crashes, so that a pod counts only after 130 s. Its deadline is 60 s.
@@ -24,8 +23,8 @@ func TestWhenARolloutIsOverdue(t *testing.T) {
 		for second := 0; second < 600 && have < 0; second++ {
 			o := &observed{
 				previous: v1alpha1.TargetStatus{Blocked: &v1alpha1.Blocked{}},
-				found:    &targets.Target{Object: workload.Object{Spec: 1, Existing: 1, Updated: 1}, Facts: copies.Facts{DeadlineSeconds: 60}},
-				survey:   &targets.Survey{StayUp: 130 * time.Second},
+				found:    &target.Target{Object: target.Object{Spec: 1, Existing: 1, Updated: 1}, Facts: copies.Facts{DeadlineSeconds: 60}},
+				survey:   &target.Survey{StayUp: 130 * time.Second},
 			}
 			if c.up(second) {
 				o.found.Object.Available = 1

@@ -9,9 +9,10 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // A target's pods are read only when there is a sign that its status leaves something out.
@@ -20,7 +21,7 @@ import (
 const schedulingTime = time.Second
 
 // survey looks for evacuating and crashing replicas. It returns nil if there is no reason to.
-func (p *pass) survey(ctx context.Context, o *observed) (*targets.Survey, error) {
+func (p *pass) survey(ctx context.Context, o *observed) (*target.Survey, error) {
 	t, evacuation, was := o.found, p.b.Spec.Evacuation, o.previous.EvacuatingReplicas > 0
 	if !t.HasReplicas() {
 		return nil, nil
@@ -64,7 +65,7 @@ func (o *observed) rememberCrashes(memory *v1alpha1.TargetMemory) {
 		return
 	}
 	if o.survey != nil {
-		memory.StayUpSeconds = spec.Int32(int64(o.survey.StayUp.Seconds()))
+		memory.StayUpSeconds = convert.Int32(int64(o.survey.StayUp.Seconds()))
 	}
 	r := o.found.Reading
 	lost := r.Available < int64(o.previous.AvailableReplicas)
@@ -81,7 +82,7 @@ func (p *pass) findHopeless(ctx context.Context, o *observed, f *balancer.Fallba
 	if !o.alarm.Due(p.now, since.Add(min(schedulingTime, *f.Unschedulable))) {
 		return
 	}
-	words := func() ([]targets.Word, error) { return p.cluster.Words(ctx, o.found) }
+	words := func() ([]target.Word, error) { return p.cluster.Words(ctx, o.found) }
 	if err := o.found.FindHopeless(p.cluster.Watched(ctx, o.found), words, since); err != nil {
 		log.FromContext(ctx).Error(err, "Could not tell whether a target's replicas will get nodes", "target", o.Name)
 	}

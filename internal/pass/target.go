@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -15,14 +16,14 @@ func (p *pass) targetStatus(ctx context.Context, i int) v1alpha1.TargetStatus {
 	o, t, outcome := p.observed[i], p.snapshot.Targets[i], p.decision.Targets[i]
 	s := v1alpha1.TargetStatus{
 		Name: o.Name, Group: spec.GroupOf(p.b, o.Name), DrainedBy: o.drainedBy,
-		RequestedReplicas: spec.Int32(outcome.Requested), OccupiedReplicas: spec.Int32(t.Occupied), Overwrites: o.overwrites,
+		RequestedReplicas: convert.Int32(outcome.Requested), OccupiedReplicas: convert.Int32(t.Occupied), Overwrites: o.overwrites,
 	}
-	spec.RememberTarget(&s, outcome.Memory)
+	convert.RememberTarget(&s, outcome.Memory)
 	s.Memory.Object = o.key
 	switch {
 	case o.found != nil:
 		object := o.found.Object
-		s.Memory.UID, s.Memory.Generation, s.Memory.SpecReplicas = object.UID, object.Generation, spec.Int32(object.Spec)
+		s.Memory.UID, s.Memory.Generation, s.Memory.SpecReplicas = object.UID, object.Generation, convert.Int32(object.Spec)
 		s.Memory.HasPods = o.found.HasPods
 	case o.access == balancer.Frozen:
 		last := o.previous.Memory
@@ -52,7 +53,7 @@ func (p *pass) describeState(s *v1alpha1.TargetStatus, t *balancer.Target, outco
 		s.State, s.Reason = v1alpha1.TargetBlocked, "Returning"
 		s.Message = fmt.Sprintf("replicas are returning: %d of %d requested are available", s.AvailableReplicas, s.RequestedReplicas)
 	case s.Blocked != nil:
-		s.State, s.StuckReplicas = v1alpha1.TargetBlocked, spec.Int32(outcome.Requested-outcome.Evacuating-outcome.Memory.Available)
+		s.State, s.StuckReplicas = v1alpha1.TargetBlocked, convert.Int32(outcome.Requested-outcome.Evacuating-outcome.Memory.Available)
 		s.Reason, s.Message = cmp.Or(s.Blocked.Reason, string(balancer.StartupTimeout)), p.describeBlock(s, outcome.Probed)
 	case max(t.Requested-t.Evacuating, outcome.Requested-outcome.Evacuating) > outcome.Due:
 		s.State, s.Reason = v1alpha1.TargetDraining, "AboveGoal"

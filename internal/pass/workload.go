@@ -13,10 +13,11 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/copies"
-	"github.com/evenkeel/evenkeel/internal/release"
+	"github.com/evenkeel/evenkeel/internal/copies/release"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/targets"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // A pass never writes a copy. It records what each is to be made of, and another controller sees to that.
@@ -45,7 +46,7 @@ type Trouble struct {
 // copying is a pass's view of the workload.
 type copying struct {
 	Family
-	workload *targets.Target
+	workload *target.Target
 	retired  []string
 	// planned is what goes into the status.
 	planned *v1alpha1.WorkloadStatus
@@ -57,11 +58,11 @@ type copying struct {
 func (p *pass) findWorkload(ctx context.Context) (found bool, err error) {
 	ref := spec.Deployment(p.b.Spec.WorkloadRef.Name)
 	workload, err := p.cluster.Read(ctx, ref, 0)
-	if errors.Is(err, targets.ErrMissing) {
+	if errors.Is(err, target.ErrMissing) {
 		// It may come later in the same apply.
-		return false, p.suspend(ctx, spec.ReasonWorkloadNotFound, "spec.workloadRef: "+err.Error(), p.waitingSince(p.b.CreationTimestamp.Time))
+		return false, p.suspend(ctx, v1alpha1.ReasonWorkloadNotFound, "spec.workloadRef: "+err.Error(), p.waitingSince(p.b.CreationTimestamp.Time))
 	} else if err != nil {
-		return false, errors.Join(err, p.suspend(ctx, spec.ReasonWorkloadUnreadable, "spec.workloadRef: "+err.Error(), v1alpha1.ConditionReconciling))
+		return false, errors.Join(err, p.suspend(ctx, v1alpha1.ReasonWorkloadUnreadable, "spec.workloadRef: "+err.Error(), v1alpha1.ConditionReconciling))
 	}
 	if p.Family, err = p.cluster.Family(ctx, p.b, workload); err != nil {
 		return false, err
@@ -125,7 +126,7 @@ func (p *pass) planRelease() {
 	}
 	state := release.State{
 		Latest: latest, Paused: object.Paused, Working: last.WorkingVersion,
-		Withdrawn: last.Withdrawn && last.Version == latest, Short: spec.Unplaced(&p.b.Status) > 0,
+		Withdrawn: last.Withdrawn && last.Version == latest, Short: convert.Unplaced(&p.b.Status) > 0,
 	}
 	for _, o := range pools {
 		state.Pools = append(state.Pools, p.pool(o, last.Copies))
@@ -134,7 +135,7 @@ func (p *pass) planRelease() {
 
 	p.planned = &v1alpha1.WorkloadStatus{UID: object.UID, Version: latest, WorkingVersion: plan.Working, Withdrawn: plan.Withdrawn, Retired: p.retired}
 	for i, o := range pools {
-		pool, recipe := state.Pools[i], plan.Recipes[i]
+		pool, recipe := state.Pools[i], plan.Editions[i]
 		if o.Overlay == nil {
 			continue
 		}
@@ -173,10 +174,10 @@ func (p *pass) pool(o *observed, given []v1alpha1.CopyStatus) release.Pool {
 		return pool
 	}
 	if pool.Overlay = copies.Digest(o.Overlay); o.found != nil {
-		pool.Has = release.Recipe{Version: o.found.Facts.Version, Overlay: o.found.Facts.Overlay}
+		pool.Has = release.Edition{Version: o.found.Facts.Version, Overlay: o.found.Facts.Overlay}
 	}
 	if i := slices.IndexFunc(given, func(c v1alpha1.CopyStatus) bool { return c.Target == o.Name }); i >= 0 {
-		pool.Given = release.Recipe{Version: given[i].Version, Overlay: given[i].Overlay}
+		pool.Given = release.Edition{Version: given[i].Version, Overlay: given[i].Overlay}
 	}
 	return pool
 }

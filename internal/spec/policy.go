@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/balancer"
 )
 
 // Rule is a policy by itself: the Balancer's own, which has no name, or a group's.
@@ -30,7 +29,7 @@ func groups(b *v1alpha1.Balancer) []v1alpha1.Group {
 	if b.Spec.Policy == nil {
 		return nil
 	}
-	return ptr.Deref(b.Spec.Policy.Groups, nil)
+	return b.Spec.Policy.Groups
 }
 
 // order and proportions are empty unless they are what the policy's name picks.
@@ -70,24 +69,14 @@ func (r Rule) Weight(name string) int64 {
 // Base is how many replicas a target or a group is given before the weights apply.
 func (r Rule) Base(name string) int64 { return r.proportions().Base[name] }
 
-func (r Rule) policy() balancer.Policy {
-	switch {
-	case r.PolicyName != v1alpha1.PolicyProportional:
-		return balancer.Priority
-	case r.proportions().Rounding == v1alpha1.RoundingWebster:
-		return balancer.Webster
-	}
-	return balancer.DHondt
-}
-
-// level is the place in Rules of the rule that a target comes under.
-func level(b *v1alpha1.Balancer, target string) int {
+// Level is the place in Rules of the rule that a target comes under.
+func Level(b *v1alpha1.Balancer, target string) int {
 	return 1 + slices.IndexFunc(groups(b), func(g v1alpha1.Group) bool { return Rule(g).Names(target) })
 }
 
 // GroupOf names a target's group, or returns "".
 func GroupOf(b *v1alpha1.Balancer, target string) string {
-	if i := level(b, target); i > 0 {
+	if i := Level(b, target); i > 0 {
 		return groups(b)[i-1].Name
 	}
 	return ""
@@ -96,7 +85,7 @@ func GroupOf(b *v1alpha1.Balancer, target string) string {
 // Preference is larger for a target that the policies favour more: first the Balancer's, then its group's.
 // It is 0 for one to which they give no weight.
 func Preference(b *v1alpha1.Balancer, target string) int64 {
-	rules, i := Rules(b), level(b, target)
+	rules, i := Rules(b), Level(b, target)
 	switch {
 	case len(rules) == 0:
 		return 0

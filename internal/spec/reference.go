@@ -1,4 +1,3 @@
-// Package spec translates between the Balancer API and the decision's plain values.
 package spec
 
 import (
@@ -40,30 +39,4 @@ func Lists(b *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
 	return slices.ContainsFunc(Targets(b, nil), func(t v1alpha1.Target) bool {
 		return t.ScaleTargetRef.Name == ref.Name && Identity(t.ScaleTargetRef) == Identity(ref)
 	})
-}
-
-// Cycle returns the names along a chain of Balancers that leads from b back to b, or nil if there is none.
-// lookUp returns nil for a Balancer that does not exist.
-func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []string {
-	seen := map[string]bool{}
-	var follow func(*v1alpha1.Balancer) []string
-	follow = func(from *v1alpha1.Balancer) []string {
-		for _, t := range from.Spec.Targets {
-			name := t.ScaleTargetRef.Name
-			if seen[name] || !IsBalancer(t.ScaleTargetRef) {
-				continue
-			}
-			if name == b.Name {
-				return []string{from.Name, name}
-			}
-			seen[name] = true
-			if next := lookUp(name); next != nil {
-				if rest := follow(next); rest != nil {
-					return append([]string{from.Name}, rest...)
-				}
-			}
-		}
-		return nil
-	}
-	return follow(b)
 }

@@ -1,13 +1,8 @@
 package spec
 
 import (
-	"time"
-
-	"k8s.io/utils/ptr"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/workload"
+	"github.com/evenkeel/evenkeel/internal/agones"
 )
 
 // Allocations reports whether the Balancer's demand is read from its game servers.
@@ -16,48 +11,12 @@ func Allocations(b *v1alpha1.Balancer) bool {
 }
 
 // Key is the counter or the list that makes the demand, if one does.
-func Key(b *v1alpha1.Balancer) workload.Key {
+func Key(b *v1alpha1.Balancer) agones.Key {
 	if s := b.Spec.Sizing; s != nil && (s.Demand == v1alpha1.DemandCounter || s.Demand == v1alpha1.DemandList) {
-		return workload.Key{Demand: s.Demand, Name: s.Key}
+		return agones.Key{Demand: s.Demand, Name: s.Key}
 	}
-	return workload.Key{}
+	return agones.Key{}
 }
 
 // Adopts reports whether the Balancer needs a spec.replicas and has none.
 func Adopts(b *v1alpha1.Balancer) bool { return b.Spec.Replicas == nil && !Allocations(b) }
-
-func sizing(b *v1alpha1.Balancer) balancer.Sizing {
-	s := ptr.Deref(b.Spec.Sizing, v1alpha1.Sizing{})
-	return balancer.Sizing{
-		Allocations:     Allocations(b),
-		Unit:            Key(b).Unit(),
-		ReservedIsSpare: s.Reserved == v1alpha1.ReservedAsSpare,
-		Spare:           amount(s.Spare, balancer.Amount{}),
-		MinSpare:        int64(s.MinSpare),
-		Min:             count(s.MinReplicas, 0),
-		Max:             count(s.MaxReplicas, balancer.Unlimited),
-		MinOnScaleIn:    s.MinReplicasMode == v1alpha1.MinReplicasOnScaleIn,
-		ScaleInDelay:    Seconds(s.ScaleInDelaySeconds),
-	}
-}
-
-// SizeAsReported makes a snapshot ask for what the status says, for those who cannot read the game servers.
-func SizeAsReported(b *v1alpha1.Balancer, s *balancer.Snapshot) {
-	z := &s.Sizing
-	if s.Demand, z.Allocations = int64(b.Status.Demand), false; Allocations(b) {
-		// The total also rests on waiting claims, and on capacities.
-		s.Demand, *z = int64(b.Status.DesiredReplicas), balancer.Sizing{Min: z.Min, Max: z.Max, MinOnScaleIn: z.MinOnScaleIn}
-	}
-}
-
-// Sized is a decision for the Balancer's present demand, of which only the totals mean anything. It is empty for an invalid spec.
-func Sized(b *v1alpha1.Balancer) balancer.Decision {
-	if len(Validate(b)) > 0 {
-		return balancer.Decision{}
-	}
-	s := Snapshot(b)
-	if b.Spec.Replicas == nil || s.Sizing.Allocations {
-		SizeAsReported(b, &s)
-	}
-	return balancer.Decide(s, time.Now())
-}

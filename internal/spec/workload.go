@@ -1,17 +1,18 @@
 package spec
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/copies"
 )
+
+// MostTargets is the schema's limit on spec.targets.
+const MostTargets = 100
 
 // ImpliedPrefix begins the name of a target that spec.targets does not list: the workload, or a retired copy.
 const ImpliedPrefix = "deployment/"
@@ -70,39 +71,16 @@ func Unlisted(b *v1alpha1.Balancer, names []string) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return names[:min(len(names), mostTargets)]
+	return names[:min(len(names), MostTargets)]
 }
 
-func overlayPath(i int) *field.Path {
+// OverlayPath is where the overlay of the i-th target stands.
+func OverlayPath(i int) *field.Path {
 	return field.NewPath("spec", "targets").Index(i).Child("overlay")
-}
-
-// validateWorkload checks what can be checked without the workload itself.
-func validateWorkload(path *field.Path, b *v1alpha1.Balancer) (errs field.ErrorList) {
-	ref := b.Spec.WorkloadRef
-	if ref != nil {
-		for _, why := range validation.IsDNS1123Subdomain(ref.Name) {
-			errs = append(errs, field.Invalid(path.Child("workloadRef", "name"), ref.Name, why))
-		}
-	}
-	for i, t := range b.Spec.Targets {
-		switch name := path.Child("targets").Index(i).Child("name"); {
-		case Implied(b, t.Name):
-			errs = append(errs, field.Invalid(name, t.Name, "names that begin with "+ImpliedPrefix+" are kept for the workload and its retired copies"))
-		case t.Overlay == nil:
-		case ref == nil:
-			return field.ErrorList{field.Required(path.Child("workloadRef"), "a target with an overlay needs a workload to copy")}
-		case len(copies.Name(ref.Name, t.Name)) > longestCopyName:
-			errs = append(errs, field.Invalid(name, t.Name, fmt.Sprintf("too long: the copy's name, WORKLOAD-TARGET, may have at most %d characters", longestCopyName)))
-		default:
-			errs = append(errs, copies.Validate(overlayPath(i), t.Overlay)...)
-		}
-	}
-	return errs
 }
 
 // Recipe is what the copy for the i-th target is made of, at the workload's present version.
 func Recipe(b *v1alpha1.Balancer, i int, workload *unstructured.Unstructured) copies.Recipe {
 	t := b.Spec.Targets[i]
-	return copies.Recipe{Workload: workload, Target: t.Name, Overlay: t.Overlay, Path: overlayPath(i), Selector: b.Spec.Selector}
+	return copies.Recipe{Workload: workload, Target: t.Name, Overlay: t.Overlay, Path: OverlayPath(i), Selector: b.Spec.Selector}
 }

@@ -35,8 +35,8 @@ func (b *bench) onSpot(ctx context.Context, balancer *v1alpha1.Balancer, measure
 	namespace, size := balancer.Namespace, *balancer.Spec.Replicas
 	pool := fixture.Pool{Client: b.Client, Name: namespace, Reserved: true}
 	if err := errors.Join(b.EnsureNamespace(ctx, namespace), pool.Add(ctx, fixture.Unlimited),
-		b.Client.Create(ctx, fixture.Workload{Namespace: namespace, Name: "spot", Pool: pool.Name, Replicas: size}.Deployment()),
-		b.Client.Create(ctx, fixture.Workload{Namespace: namespace, Name: "on-demand"}.Deployment()),
+		b.Client.Create(ctx, fixture.Target{Namespace: namespace, Name: "spot", Pool: pool.Name, Replicas: size}.Deployment()),
+		b.Client.Create(ctx, fixture.Target{Namespace: namespace, Name: "on-demand"}.Deployment()),
 	); err != nil {
 		return err
 	}

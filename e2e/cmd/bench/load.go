@@ -60,7 +60,7 @@ func (b *bench) createBalancers(ctx context.Context) error {
 
 func (b *bench) createBalancer(ctx context.Context, balancer *v1alpha1.Balancer, sizes ...int32) error {
 	for i, t := range balancer.Spec.Targets {
-		if err := b.Client.Create(ctx, fixture.Workload{Namespace: balancer.Namespace, Name: t.Name, Replicas: sizes[i]}.Deployment()); err != nil {
+		if err := b.Client.Create(ctx, fixture.Target{Namespace: balancer.Namespace, Name: t.Name, Replicas: sizes[i]}.Deployment()); err != nil {
 			return err
 		}
 	}

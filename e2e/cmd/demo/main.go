@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
-	"github.com/evenkeel/evenkeel/internal/render"
+	"github.com/evenkeel/evenkeel/internal/cli/render"
 )
 
 func main() {

@@ -19,7 +19,7 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
-	"github.com/evenkeel/evenkeel/internal/render"
+	"github.com/evenkeel/evenkeel/internal/cli/render"
 )
 
 const (

@@ -88,11 +88,11 @@ func (g *Games) callReady(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// Hold makes a Fleet's games slow to load: its new servers stay Scheduled until Release.
+// Hold makes a Fleet's games slow to load: its new servers stay Scheduled until Load.
 func (g *Games) Hold(fleet string) { g.held.Store(fleet, true) }
 
-// Release lets held games finish loading.
-func (g *Games) Release(fleet string) { g.held.Delete(fleet) }
+// Load lets held games finish loading.
+func (g *Games) Load(fleet string) { g.held.Delete(fleet) }
 
 // History returns all that has been seen so far.
 func (g *Games) History() History {

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// A change edits a Balancer and says what it did. target is empty for a command that takes none.
+type change func(b *v1alpha1.Balancer, target string) (string, error)
+
+// editor makes a command, with the operands in its usage line, that applies a change.
+func (a *app) editor(use, short string, apply change) *cobra.Command {
+	n := len(strings.Fields(use)) - 1
+	return &cobra.Command{
+		Use: use, Short: short, Args: operands(n), ValidArgsFunction: a.complete(n),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, namespace, err := a.connect()
+			if err != nil {
+				return err
+			}
+			did, err := edit(cmd.Context(), c, client.ObjectKey{Namespace: namespace, Name: args[0]}, strings.Join(args[1:], ""), apply)
+			if err != nil {
+				return err
+			}
+			return a.say(fmt.Sprintf("balancer/%s: %s", args[0], did))
+		},
+	}
+}
+
+// edit writes only over the version that it read, and starts again if there is a newer one.
+func edit(ctx context.Context, c client.Client, key client.ObjectKey, target string, apply change) (did string, err error) {
+	// During a move the controller writes the status many times a second.
+	patience := wait.Backoff{Steps: 30, Duration: 20 * time.Millisecond, Factor: 1.1, Jitter: 1}
+	err = retry.RetryOnConflict(patience, func() error {
+		var before v1alpha1.Balancer
+		if err := c.Get(ctx, key, &before); err != nil {
+			return err
+		}
+		after := before.DeepCopy()
+		if did, err = apply(after, target); err != nil || equality.Semantic.DeepEqual(&before, after) {
+			return err
+		}
+		if before.Spec.Paused && after.Spec.Paused {
+			did += "; nothing moves until the Balancer is resumed"
+		}
+		return c.Patch(ctx, after, client.MergeFromWithOptions(&before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(fieldManager))
+	})
+	return did, err
+}
+
+func (a *app) pause() *cobra.Command {
+	return a.editor("pause NAME", "Stop moves; changes in demand and fallback are still served", setPaused(true, "paused", "already paused"))
+}
+
+func (a *app) resume() *cobra.Command {
+	return a.editor("resume NAME", "Let a paused Balancer move again", setPaused(false, "resumed", "not paused"))
+}
+
+func setPaused(paused bool, changed, unchanged string) change {
+	return func(b *v1alpha1.Balancer, _ string) (string, error) {
+		if b.Spec.Paused == paused {
+			return unchanged, nil
+		}
+		b.Spec.Paused = paused
+		return changed, nil
+	}
+}
+
+func (a *app) prefer() *cobra.Command {
+	return a.editor("prefer NAME TARGET", "Put a target or a group first in its priority policy, which moves replicas to it", prefer)
+}
+
+func prefer(b *v1alpha1.Balancer, name string) (string, error) {
+	rules := spec.Rules(b)
+	target, err := findTarget(b, name)
+	if err != nil && !slices.ContainsFunc(rules, func(r spec.Rule) bool { return r.Name != "" && r.Name == name }) {
+		return "", err
+	}
+	var rule spec.Rule
+	owner, path, order := fmt.Sprintf("balancer %q", b.Name), "spec.policy", "the order"
+	if i := slices.IndexFunc(rules, func(r spec.Rule) bool { return r.Name == spec.GroupOf(b, name) }); i > 0 {
+		rule = rules[i]
+		owner, path, order = fmt.Sprintf("group %q", rule.Name), fmt.Sprintf("spec.policy.groups[%d]", i-1), "the order in "+rule.Name
+	} else if i == 0 {
+		rule = rules[0]
+	}
+	switch {
+	case rule.PolicyName == v1alpha1.PolicyProportional:
+		return "", fmt.Errorf("%s has a proportional policy, which has no order: change %s.proportions.targetProportions, or drain a target", owner, path)
+	case rule.Priorities == nil:
+		return "", fmt.Errorf("%s has no priority policy, so there is no order to change", owner)
+	}
+	others := slices.DeleteFunc(rule.Priorities.TargetOrder, func(other string) bool { return other == name })
+	rule.Priorities.TargetOrder = append([]string{name}, others...)
+	did := order + " is " + strings.Join(rule.Priorities.TargetOrder, ", ")
+	if target != nil && spec.Emptied(target) || convert.Previous(b, name).DrainedBy != "" {
+		did += fmt.Sprintf("; %s gets nothing while it is drained", name)
+	}
+	if state, _ := spec.WindowAt(b, time.Now()); !state.Open {
+		did += "; the move waits for a window"
+	}
+	return did, nil
+}
+
+func findTarget(b *v1alpha1.Balancer, name string) (*v1alpha1.Target, error) {
+	names := targetNames(b)
+	if i := slices.Index(names, name); i >= 0 {
+		return &b.Spec.Targets[i], nil
+	}
+	return nil, fmt.Errorf("balancer %q has no target %q; its targets are %s", b.Name, name, strings.Join(names, ", "))
+}

@@ -1,0 +1,161 @@
+// Package manifest reads Balancers and PoolDrains from files as kubectl would, and checks
+// them as the API server would, with no cluster.
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/validate"
+)
+
+const (
+	mostBalancers = 100
+	mostDrains    = 100
+)
+
+var kind, drainKind = v1alpha1.GroupVersion.WithKind("Balancer"), v1alpha1.GroupVersion.WithKind("PoolDrain")
+
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// File is what the manifests hold together.
+type File struct {
+	// Balancers are valid, and have their defaults.
+	Balancers []Balancer
+	// Drains are valid.
+	Drains []*v1alpha1.PoolDrain
+	// objects has the last of each, as the cluster would after an apply.
+	objects map[key]*unstructured.Unstructured
+}
+
+type key struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+// Balancer is a Balancer from a file.
+type Balancer struct {
+	*v1alpha1.Balancer
+	// SetsPaused tells `paused: false` from no mention of it.
+	SetsPaused bool
+}
+
+// Read parses one stream.
+func Read(r io.Reader, source, namespace string) (*File, error) {
+	var in Input
+	if err := in.Add(r, source); err != nil {
+		return nil, err
+	}
+	return in.Parse(namespace)
+}
+
+// Parse reads YAML or JSON documents and Lists. Objects that name no namespace get the given one.
+func (in *Input) Parse(namespace string) (*File, error) {
+	documents, err := in.documents()
+	if err != nil {
+		return nil, err
+	}
+	file := File{objects: map[key]*unstructured.Unstructured{}}
+	var balancers, drains []document
+	for _, d := range documents {
+		groupKind := d.GroupVersionKind().GroupKind()
+		if d.SetNamespace(cmp.Or(d.GetNamespace(), namespace)); groupKind == drainKind.GroupKind() || groupKind == namespaceKind {
+			d.SetNamespace("")
+		}
+		file.objects[key{spec.Fold(groupKind), d.GetNamespace(), d.GetName()}] = d.Unstructured
+		switch groupKind {
+		case kind.GroupKind():
+			balancers = append(balancers, d)
+		case drainKind.GroupKind():
+			drains = append(drains, d)
+		}
+	}
+	switch n := len(balancers); {
+	case n == 0:
+		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s", in, kind.GroupVersion(), kind.Kind)
+	case n > mostBalancers:
+		return nil, fmt.Errorf("%s holds %d Balancers, and the limit is %d", in, n, mostBalancers)
+	case len(drains) > mostDrains:
+		return nil, fmt.Errorf("%s holds %d PoolDrains, and the limit is %d", in, len(drains), mostDrains)
+	}
+
+	file.Drains, file.Balancers = make([]*v1alpha1.PoolDrain, len(drains)), make([]Balancer, len(balancers))
+	problems := slices.Concat(
+		inParallel(drains, func(i int, u *unstructured.Unstructured) (errs []error) {
+			file.Drains[i], errs = admit(u, drainSchema(), drain.Validate)
+			return errs
+		}),
+		inParallel(balancers, func(i int, u *unstructured.Unstructured) (errs []error) {
+			b := &file.Balancers[i]
+			_, b.SetsPaused, _ = unstructured.NestedBool(u.Object, "spec", "paused")
+			b.Balancer, errs = admitBalancer(u)
+			return errs
+		}))
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	return &file, nil
+}
+
+// inParallel checks each document, and says of each error where it is.
+func inParallel(documents []document, judge func(int, *unstructured.Unstructured) []error) []error {
+	problems := make([][]error, len(documents))
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(documents), func(i int) {
+		d := documents[i]
+		for _, err := range judge(i, d.Unstructured) {
+			problems[i] = append(problems[i], fmt.Errorf("%s: %s %q: %w", d.source, d.GetKind(), d.GetName(), err))
+		}
+	})
+	return slices.Concat(problems...)
+}
+
+// admitBalancer runs the schema's slowest rules only to word a refusal: check finds the same faults.
+func admitBalancer(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
+	if b, errs := admit(u.DeepCopy(), leanSchema(), check); len(errs) == 0 {
+		return b, nil
+	}
+	return admit(u, balancerSchema(), check)
+}
+
+func check(b *v1alpha1.Balancer) field.ErrorList {
+	return append(validate.Balancer(b), validate.Windows(b)...)
+}
+
+// NamespaceLabels is empty unless the file holds that namespace.
+func (f *File) NamespaceLabels(name string) map[string]string {
+	if u := f.objects[key{kind: spec.Fold(namespaceKind), name: name}]; u != nil {
+		return u.GetLabels()
+	}
+	return nil
+}
+
+// Object is the referenced object, or nil if the file does not hold it.
+func (f *File) Object(namespace string, ref v1alpha1.TargetReference) *unstructured.Unstructured {
+	return f.objects[key{spec.Fold(spec.Kind(ref)), namespace, ref.Name}]
+}
+
+// Replicas reports whether the file holds a target's object, and its spec.replicas if that is set.
+func (f *File) Replicas(namespace string, ref v1alpha1.TargetReference) (replicas *int64, found bool) {
+	u := f.Object(namespace, ref)
+	if u == nil {
+		return nil, false
+	}
+	if n, set, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); set {
+		return new(int64(convert.Int32(n))), true
+	}
+	return nil, true
+}

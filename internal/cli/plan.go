@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/evenkeel/evenkeel/internal/cli/manifest"
+	"github.com/evenkeel/evenkeel/internal/cli/plan"
+	"github.com/evenkeel/evenkeel/internal/cli/render"
+)
+
+type planOptions struct {
+	kustomization, output string
+	files                 []string
+	offline, recursive    bool
+	plan.Suppositions
+}
+
+func (a *app) plan() *cobra.Command {
+	var o planOptions
+	cmd := &cobra.Command{
+		Use:   "plan (-f FILE... | -k FOLDER)",
+		Short: "Show step by step what applying manifests would do, and change nothing",
+		Example: `  # Start from the cluster as it is
+  kubectl balancer plan -f web.yaml
+
+  # With no cluster: what if the spot pool were lost?
+  kubectl balancer plan -f web.yaml --current spot=100,on-demand=0 --blocked spot
+
+  # What if every spot node got a notice, and no other spot node could be had?
+  kubectl balancer plan -f web.yaml --evacuate spot --blocked spot`,
+		Args:              operands(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o.offline = cmd.Flags().Changed("current")
+			return a.printPlans(cmd.Context(), o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.VarP((*paths)(&o.files), "filename", "f", "A manifest, as YAML or JSON, or a folder of them; - is standard input. It may be repeated")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "Also read the folders within those of -f")
+	flags.StringVarP(&o.kustomization, "kustomize", "k", "", "Build this kustomization folder, in place of -f")
+	flags.StringSliceVar(&o.Current, "current", nil, "Use no cluster, and start from these replicas, such as a=100,b=0; targets left out have none")
+	flags.StringSliceVar(&o.Blocked, "blocked", nil, "Suppose that these targets or groups lose their replicas and can start no more")
+	flags.StringSliceVar(&o.Evacuate, "evacuate", nil, "Suppose that every node of these targets or groups gets a notice; with --blocked, that no other node can be had")
+	addOutput(cmd, &o.output)
+	utilruntime.Must(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+	utilruntime.Must(cmd.MarkFlagDirname("kustomize"))
+	return cmd
+}
+
+// paths is a string flag that keeps each value that it is given.
+type paths []string
+
+func (*paths) Type() string     { return "string" }
+func (p *paths) String() string { return strings.Join(*p, ",") }
+
+func (p *paths) Set(path string) error {
+	*p = append(*p, path)
+	return nil
+}
+
+func (a *app) printPlans(ctx context.Context, o planOptions) error {
+	file, err := a.readManifests(o)
+	if err != nil {
+		return err
+	}
+	var live *plan.Live
+	if !o.offline {
+		c, _, connectErr := a.connect()
+		reader, readerErr := a.targetReader()
+		if err := cmp.Or(connectErr, readerErr); err != nil {
+			return plan.Unreadable(err)
+		}
+		live = &plan.Live{Client: c, Reader: reader}
+	}
+	plans, err := plan.Make(ctx, file, live, o.Suppositions)
+	if err != nil {
+		return err
+	}
+	for i, p := range plans {
+		if err := a.show(p, o.output, i > 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) readManifests(o planOptions) (*manifest.File, error) {
+	input, err := a.readInput(o)
+	if err != nil {
+		return nil, err
+	}
+	namespace := cmp.Or(*a.flags.Namespace, metav1.NamespaceDefault)
+	if !o.offline {
+		if namespace, _, err = a.flags.ToRawKubeConfigLoader().Namespace(); err != nil {
+			return nil, err
+		}
+	}
+	file, err := input.Parse(namespace)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range file.Balancers {
+		if given := *a.flags.Namespace; given != "" && b.Namespace != given {
+			return nil, fmt.Errorf("balancer %q is in namespace %q, but --namespace is %q", b.Name, b.Namespace, given)
+		}
+	}
+	return file, nil
+}
+
+func (a *app) readInput(o planOptions) (input *manifest.Input, err error) {
+	switch {
+	case o.kustomization == "" && len(o.files) == 0:
+		return nil, errors.New(`"filename" not set: give -f FILE or -k FOLDER`)
+	case o.kustomization != "" && (len(o.files) > 0 || o.recursive):
+		return nil, errors.New("-k cannot go with -f or -R")
+	}
+	input = &manifest.Input{Kustomization: o.kustomization}
+	for _, path := range o.files {
+		if path == "-" {
+			err = input.Add(a.In, "standard input")
+		} else {
+			err = input.AddPath(path, o.recursive)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return input, nil
+}
+
+func (a *app) show(p plan.Plan, format string, follows bool) error {
+	if format == "json" {
+		return writeJSON(a.Out, p)
+	}
+	return render.Print(a.Out, func(t render.Terminal) []render.Line {
+		if follows {
+			return append([]render.Line{nil}, t.Plan(p)...)
+		}
+		return t.Plan(p)
+	})
+}

@@ -1,0 +1,19 @@
+// Package spec answers questions about what a spec says: its targets, rules, sizing and windows.
+package spec
+
+import (
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+)
+
+// ProgressDeadline is how long nothing may advance.
+func ProgressDeadline(b *v1alpha1.Balancer) time.Duration {
+	easing := ptr.Deref(ptr.Deref(b.Spec.Policy, v1alpha1.Policy{}).Easing, v1alpha1.Easing{})
+	return Seconds(ptr.Deref(easing.ProgressDeadlineSeconds, 600))
+}
+
+// Seconds is a field's number of seconds as a duration.
+func Seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }

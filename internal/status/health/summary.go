@@ -1,0 +1,74 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+)
+
+// Summary is one Balancer at a glance. Scripts read its JSON, so fields may only be added.
+type Summary struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	State     State  `json:"state"`
+	Trouble   bool   `json:"trouble"`
+	Message   string `json:"message"`
+	Demand    int32  `json:"demand"`
+	Total     int32  `json:"total"`
+	Available int32  `json:"available"`
+	Placement string `json:"placement"`
+
+	Targets []Target `json:"targets"`
+}
+
+// Target is one target in a summary.
+type Target struct {
+	Name      string               `json:"name"`
+	State     v1alpha1.TargetState `json:"state"`
+	Reason    string               `json:"reason,omitempty"`
+	Goal      int32                `json:"goal"`
+	Requested int32                `json:"requested"`
+	Available int32                `json:"available"`
+}
+
+// List has the worst first.
+type List struct {
+	Items []Summary `json:"items"`
+}
+
+// Summarize works the state out anew, since the controller may be of an earlier release, or may not run.
+func Summarize(b *v1alpha1.Balancer) Summary {
+	status := &b.Status
+	s := Summary{
+		Namespace: b.Namespace, Name: b.Name, Demand: status.Demand, Total: status.DesiredReplicas, Available: status.AvailableReplicas,
+		Placement: Placement(status), Targets: []Target{},
+	}
+	switch s.State, s.Message = Of(status, b.Spec.Paused); {
+	case stored.Problem(b) != "":
+		s.State, s.Message = Stalled, stored.Problem(b)
+	case status.ObservedGeneration < b.Generation && !s.State.Trouble():
+		s.State, s.Message = Pending, fmt.Sprintf("Waiting for the controller to see generation %d of the spec", b.Generation)
+	}
+	s.Trouble = s.State.Trouble()
+	for _, t := range status.Targets {
+		s.Targets = append(s.Targets, Target{t.Name, t.State, t.Reason, t.GoalReplicas, t.RequestedReplicas, t.AvailableReplicas})
+	}
+	return s
+}
+
+// ListOf sums up all the Balancers, or only those in trouble.
+func ListOf(balancers []v1alpha1.Balancer, onlyTrouble bool) List {
+	items := []Summary{}
+	for i := range balancers {
+		if s := Summarize(&balancers[i]); s.Trouble || !onlyTrouble {
+			items = append(items, s)
+		}
+	}
+	slices.SortFunc(items, func(a, b Summary) int {
+		return cmp.Or(a.State.Compare(b.State), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return List{items}
+}

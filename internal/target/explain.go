@@ -1,0 +1,121 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/copies"
+)
+
+const (
+	// pageSize and mostPages bound the search for a pod that has not started.
+	pageSize, mostPages = 100, 20
+)
+
+// Explain says why the target is short, in the cluster's own words. It asks the API server each time.
+func (t *Target) Explain(ctx context.Context) v1alpha1.Cause {
+	if t.refusal.Reason != "" {
+		return t.refusal
+	}
+	if t.Object.Failure != "" {
+		return v1alpha1.Cause{Reason: "FailedCreate", Message: t.Object.Failure}
+	}
+	pods, kind, name := metav1.ListOptions{LabelSelector: t.Object.Selector}, t.kind.Kind, t.name
+	if t.Facts.Template != "" && !strings.Contains(pods.LabelSelector, copies.TargetLabel) {
+		// A workload's selector matches the pods of its copies too.
+		pods.LabelSelector += ",!" + copies.TargetLabel
+	}
+	if t.adapter.suspect != nil {
+		if memberKind, member := t.adapter.suspect(t.Members); member != "" {
+			pods.FieldSelector, kind, name = fields.OneTermEqualSelector("metadata.name", member).String(), memberKind, member
+		}
+	}
+	if cause, found := t.podCause(ctx, pods); found {
+		return cause
+	}
+	if cause, found := t.lastWarning(ctx, kind, name); found {
+		return cause
+	}
+	switch {
+	case t.Object.Selector == "" && !t.Object.Counted:
+		return v1alpha1.Cause{Reason: "NotReported", Message: t.String() + " has no availableReplicas or readyReplicas in its status, and no selector on /scale"}
+	case t.Reading.Existing < t.Reading.Requested:
+		return v1alpha1.Cause{Reason: "NotCreated", Message: t.String() + " has not created all its replicas"}
+	}
+	return v1alpha1.Cause{Reason: "NotReady", Message: fmt.Sprintf("%s %s has not become available", kind, name)}
+}
+
+// podCause looks for an unready pod, and prefers one that says what is wrong with it.
+func (t *Target) podCause(ctx context.Context, options metav1.ListOptions) (cause v1alpha1.Cause, found bool) {
+	if options.LabelSelector == "" && options.FieldSelector == "" {
+		return cause, false
+	}
+	options.Limit = pageSize
+	for range mostPages {
+		page, err := t.reader.Client.Resource(podResource).Namespace(t.namespace).List(ctx, options)
+		if err != nil {
+			break
+		}
+		for i := range page.Items {
+			u := &page.Items[i]
+			if pod := trimPod(u); pod.Ready || pod.Gone {
+				continue
+			}
+			if cause, found = fault(u); found {
+				return cause, true
+			}
+			cause = v1alpha1.Cause{Reason: "NotReady", Message: cmp.Or(text(condition(u, "Ready"), "message"), "pod "+u.GetName()+" has not started")}
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			break
+		}
+	}
+	return cause, cause.Reason != ""
+}
+
+func fault(u *unstructured.Unstructured) (v1alpha1.Cause, bool) {
+	if c := condition(u, "PodScheduled"); text(c, "status") == "False" {
+		return v1alpha1.Cause{Reason: cmp.Or(text(c, "reason"), "Unschedulable"), Message: text(c, "message")}, true
+	}
+	var pod corev1.Pod
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &pod) != nil {
+		return v1alpha1.Cause{}, false
+	}
+	for _, c := range append(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses...) {
+		container := fmt.Sprintf("container %s (image %s)", c.Name, c.Image)
+		if w := c.State.Waiting; w != nil && w.Reason != "" && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
+			return v1alpha1.Cause{Reason: w.Reason, Message: container + ": " + cmp.Or(w.Message, w.Reason)}, true
+		}
+		if end := c.State.Terminated; end != nil && end.ExitCode != 0 {
+			return v1alpha1.Cause{Reason: cmp.Or(end.Reason, "Error"), Message: fmt.Sprintf("%s exited with code %d", container, end.ExitCode)}, true
+		}
+	}
+	return v1alpha1.Cause{}, false
+}
+
+// lastWarning finds what only an event tells, such as the quota that stops a StatefulSet or a game server.
+func (t *Target) lastWarning(ctx context.Context, kind, name string) (cause v1alpha1.Cause, found bool) {
+	selector := fields.SelectorFromSet(fields.Set{"involvedObject.kind": kind, "involvedObject.name": name, "type": corev1.EventTypeWarning})
+	events, err := t.reader.Client.Resource(eventResource).Namespace(t.namespace).
+		List(ctx, metav1.ListOptions{FieldSelector: selector.String(), Limit: pageSize})
+	if err != nil {
+		return cause, false
+	}
+	var latest string
+	for i := range events.Items {
+		e := &events.Items[i]
+		if at := cmp.Or(text(e, "lastTimestamp"), text(e, "eventTime")); at >= latest {
+			cause, latest = v1alpha1.Cause{Reason: cmp.Or(text(e, "reason"), "Warning"), Message: text(e, "message")}, at
+		}
+	}
+	return cause, cause.Reason != ""
+}

@@ -1,0 +1,150 @@
+package target
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// A Fleet is read from its game servers. Its status is rolled up late, has no
+// generation, and cannot say which claim a server went to.
+var fleet = adapter{
+	direct: true, removable: true,
+	trim: func(u *unstructured.Unstructured, o *Object) {
+		overflow, _, _ := unstructured.NestedMap(u.Object, "spec", "allocationOverflow")
+		o.Counted, o.Overflow, o.Surge = true, len(overflow) > 0, rolloutSurge(u)
+		o.Distributed = text(u, "spec", "scheduling") == "Distributed"
+	},
+	template: Template,
+	members:  func(Object) *Members { return GameServers },
+	read:     readFleet,
+	look: func(o Object, list Lister, _ time.Time) (int64, error) {
+		servers, err := list(GameServers)
+		r := readFleet(o, servers)
+		return max(r.Available-r.Leaving, r.Occupied), err
+	},
+	replicas: func(_ Object, list Lister) ([]Member, error) { return list(GameServers) },
+	pods:     podsOfFleet,
+	specFor:  fleetSpec,
+	suspect:  unreadyServer,
+	autoscalers: []watch.Source[string]{{
+		Query: watch.Query{Purpose: "rivals", Resource: agones.FleetAutoscalers},
+		Trim:  trimFleetAutoscaler,
+	}},
+}
+
+// GameServers are a Fleet's members.
+var GameServers = &Members{
+	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer, tally: serverTally,
+	urgent: func(old, updated Member) bool {
+		return old.Occupied != updated.Occupied || old.Reserved != updated.Reserved || old.Gone != updated.Gone
+	},
+}
+
+// ServerPods are the pods of all game servers. None has its Fleet's name, but each has its server's.
+var ServerPods = &Members{resource: podResource, selector: agones.ServerPods, trim: trimPod}
+
+func podsOfFleet(_ Object, list Lister) ([]Member, error) {
+	servers, err := list(GameServers)
+	waiting := map[string]bool{}
+	for _, s := range servers {
+		if !s.Scheduled && !s.Ready && !s.Gone {
+			waiting[s.Name] = true
+		}
+	}
+	if err != nil || len(waiting) == 0 {
+		return nil, err
+	}
+	pods, err := list(ServerPods)
+	return slices.DeleteFunc(pods, func(pod Member) bool { return !waiting[pod.Name] }), err
+}
+
+func trimGameServer(u *unstructured.Unstructured) Member {
+	state, labels := agones.State(u), u.GetLabels()
+	occupied := state == agones.Allocated || state == agones.Reserved
+	return Member{
+		Name:      u.GetName(),
+		Gone:      u.GetDeletionTimestamp() != nil || state == agones.Shutdown || state == agones.Unhealthy,
+		Scheduled: text(u, "status", "nodeName") != "",
+		Node:      text(u, "status", "nodeName"),
+		Tolerates: tolerated(u, "spec", "template", "spec", "tolerations"),
+		Refused:   state == agones.Error,
+		Ready:     occupied || state == agones.Ready,
+		Occupied:  occupied,
+		Reserved:  state == agones.Reserved,
+		Set:       labels[agones.SetLabel],
+		Created:   u.GetCreationTimestamp().Unix(),
+		Claim:     types.UID(labels[v1alpha1.ClaimLabel]),
+	}
+}
+
+func readFleet(o Object, servers []Member) (r balancer.Reading) {
+	var newest Member
+	for _, s := range servers {
+		if !s.Gone && (s.Created > newest.Created || s.Created == newest.Created && s.Set > newest.Set) {
+			newest = s
+		}
+	}
+	var scheduled int64
+	for _, s := range servers {
+		switch {
+		case s.Gone:
+			continue
+		case s.Occupied:
+			if r.Occupied++; s.Reserved {
+				r.Reserved++
+			}
+		case s.Set != newest.Set:
+			r.Outdated++
+		}
+		if s.Scheduled || s.Ready {
+			scheduled++
+		}
+	}
+	r.Existing, r.Available = count(servers)
+	r.Requested, r.Watched = max(o.Spec, r.Occupied), true
+	switch {
+	case r.Outdated > 0:
+		r.Leaving = max(r.Existing-max(rolloutSize(o), r.Occupied), 0)
+	case o.Distributed:
+		// The oldest go first, ready or not.
+		r.Leaving = max(r.Existing-r.Requested, 0)
+	default:
+		// Packed removes the unscheduled first. After them the emptiest node goes, ready or not.
+		r.Free, r.Leaving = max(r.Requested-scheduled, 0), max(scheduled-r.Requested, 0)
+	}
+	return r
+}
+
+// fleetSpec writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a
+// session that ends. But Agones then also deletes a server that returns to Ready, which must not be one that
+// holds the spare, and with allocationOverflow it tells games to wind down. Those wait for the Fleet to be drained.
+func fleetSpec(t *Target, o balancer.Outcome, s balancer.Sizing) int64 {
+	spareInSessions := s.Unit != "" && (s.Spare.Value > 0 || s.MinSpare > 0)
+	if o.Requested > t.Reading.Occupied || s.ReservedIsSpare && t.Reading.Reserved > 0 || (t.Object.Overflow || spareInSessions) && !o.Retired {
+		return o.Requested
+	}
+	return min(o.Min, o.Requested)
+}
+
+func unreadyServer(servers []Member) (kind, name string) {
+	for _, s := range servers {
+		if !s.Ready && !s.Gone && (name == "" || s.Name < name) {
+			name = s.Name
+		}
+	}
+	return "GameServer", name
+}
+
+func trimFleetAutoscaler(u *unstructured.Unstructured) (rival, target string) {
+	return "FleetAutoscaler " + u.GetName() + " also scales it; delete it, and keep the buffer in the Balancer's sizing.spare",
+		spec.Identity(v1alpha1.TargetReference{APIVersion: "agones.dev/v1", Kind: "Fleet", Name: text(u, "spec", "fleetName")})
+}

@@ -1,0 +1,132 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+)
+
+// Members is one kind of object that a target is made of.
+type Members struct {
+	resource schema.GroupVersionResource
+	trim     func(*unstructured.Unstructured) Member
+	// tally, if set, reads what one holds of a key.
+	tally func(*unstructured.Unstructured, agones.Key) Tally
+	// urgent, if set, picks out the changes that cannot wait to be batched.
+	urgent func(old, updated Member) bool
+	// label, if set, is on every such object and holds its target's name. Otherwise the target's selector finds them.
+	label string
+	// selector, if set, finds them in place of the target's.
+	selector string
+}
+
+// Lister lists one target's members of one kind.
+type Lister func(*Members) ([]Member, error)
+
+var podResource = corev1.SchemeGroupVersion.WithResource("pods")
+
+// The members that a target's selector finds.
+var (
+	Pods        = &Members{resource: podResource, trim: trimPod}
+	ReplicaSets = &Members{resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), trim: trimReplicaSet}
+)
+
+// Watched lists members from a watch where there is one.
+func (t *Target) Watched(ctx context.Context) Lister { return t.lister(ctx, t.reader.Session) }
+
+// Live lists members from the API server.
+func (t *Target) Live(ctx context.Context) Lister { return t.lister(ctx, nil) }
+
+func (t *Target) lister(ctx context.Context, session *watch.Session) Lister {
+	return func(m *Members) ([]Member, error) {
+		source, topic := watch.Source[Member]{
+			Query:  watch.Query{Purpose: "members", Resource: m.resource, Namespace: t.namespace, Labels: cmp.Or(m.selector, t.Object.Selector)},
+			Trim:   func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), "" },
+			Urgent: func(old, updated Member) bool { return m.urgent != nil && m.urgent(old, updated) },
+		}, ""
+		if m.label != "" {
+			source.Labels, topic = m.label, t.name
+			source.Trim = func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), u.GetLabels()[m.label] }
+		}
+		if plain, key := source.Trim, t.reader.Key; m.tally != nil && key.Name != "" {
+			source.Query = t.keyed(source.Query)
+			source.Trim = func(u *unstructured.Unstructured) (Member, string) {
+				member, topic := plain(u)
+				member.Tally = m.tally(u, key)
+				return member, topic
+			}
+		}
+		return watch.Read(ctx, session, t.reader.Client, source, t.namespace, topic)
+	}
+}
+
+func trimPod(u *unstructured.Unstructured) Member {
+	phase, ready := corev1.PodPhase(text(u, "status", "phase")), condition(u, "Ready")
+	pod := Member{
+		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u),
+		Gone:  u.GetDeletionTimestamp() != nil || phase == corev1.PodSucceeded || phase == corev1.PodFailed,
+		Ready: text(ready, "status") == "True", ReadySince: unixTime(ready, "lastTransitionTime"),
+		Node: text(u, "spec", "nodeName"), Tolerates: tolerated(u, "spec", "tolerations"), Unschedulable: unschedulableSince(u),
+	}
+	trimCrashes(u, &pod)
+	return pod
+}
+
+// tolerated joins the keys of the NoSchedule taints that a list of tolerations covers.
+func tolerated(u *unstructured.Unstructured, path ...string) string {
+	var keys []string
+	for _, t := range items(u, path...) {
+		if effect := corev1.TaintEffect(text(t, "effect")); effect == "" || effect == corev1.TaintEffectNoSchedule {
+			keys = append(keys, cmp.Or(text(t, "key"), nodes.AnyTaint))
+		}
+	}
+	return strings.Join(keys, " ")
+}
+
+func trimReplicaSet(u *unstructured.Unstructured) Member {
+	observed, _ := observedGeneration(u)
+	return Member{
+		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u),
+		Size: number(u, "spec", "replicas"), ReadyReplicas: number(u, "status", "readyReplicas"), Stale: observed < u.GetGeneration(),
+	}
+}
+
+func controllerOf(u *unstructured.Unstructured) types.UID {
+	if owner := metav1.GetControllerOfNoCopy(u); owner != nil {
+		return owner.UID
+	}
+	return ""
+}
+
+// ownedBy drops the members of other workloads, which a selector may also match.
+func ownedBy(owner types.UID, members []Member) (owned []Member) {
+	for _, m := range members {
+		if m.Owner == owner {
+			owned = append(owned, m)
+		}
+	}
+	return owned
+}
+
+func count(members []Member) (existing, ready int64) {
+	for _, m := range members {
+		if !m.Gone {
+			existing++
+			if m.Ready {
+				ready++
+			}
+		}
+	}
+	return existing, ready
+}

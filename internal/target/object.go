@@ -1,0 +1,137 @@
+package target
+
+import (
+	"cmp"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+)
+
+// trimmed is what a watch keeps of a target.
+type trimmed struct {
+	object Object
+	facts  copies.Facts
+}
+
+func (t *Target) source() watch.Source[trimmed] {
+	return watch.Source[trimmed]{
+		Query: t.keyed(watch.Query{Purpose: "targets", Resource: t.resource}), Trim: t.adapter.keep(t.reader.Key), Also: originTopics, Urgent: urgent,
+	}
+}
+
+func (a *adapter) keep(key agones.Key) func(*unstructured.Unstructured) (trimmed, string) {
+	return func(u *unstructured.Unstructured) (kept trimmed, name string) {
+		if kept.object, name = a.object(u); a.facts != nil {
+			kept.facts = a.facts(u)
+		}
+		if a.template != nil && key.Name != "" {
+			kept.object.Template = a.template(u, key)
+		}
+		return kept, name
+	}
+}
+
+// urgent picks out the arrival that completes a step, the first loss, which
+// starts the fallback's clock, and a new template. The changes in between can be batched.
+func urgent(old, updated trimmed) bool {
+	size := updated.object.Spec
+	return (old.object.Available >= size) != (updated.object.Available >= size) || old.facts != updated.facts
+}
+
+// object trims an object to the fields that most kinds have, and then to its kind's own.
+func (a *adapter) object(u *unstructured.Unstructured) (Object, string) {
+	observed, reported := observedGeneration(u)
+	o := Object{
+		UID:             u.GetUID(),
+		ResourceVersion: u.GetResourceVersion(),
+		Generation:      u.GetGeneration(),
+		Deleting:        u.GetDeletionTimestamp() != nil,
+		Manager:         replicasManager(u),
+		Spec:            number(u, "spec", "replicas"),
+		MinReadySeconds: number(u, "spec", "minReadySeconds"),
+		Stale:           (reported || a.acknowledges) && observed < u.GetGeneration(),
+		Silent:          !reported && !a.acknowledges,
+		Existing:        number(u, "status", "replicas"),
+		Updated:         number(u, "status", "updatedReplicas"),
+		Ready:           number(u, "status", "readyReplicas"),
+		Available:       number(u, "status", "availableReplicas"),
+		Failure:         text(condition(u, "ReplicaFailure"), "message"),
+	}
+	a.trim(u, &o)
+	return o, u.GetName()
+}
+
+// observedGeneration also reads the string that an Argo Rollout makes of it.
+func observedGeneration(u *unstructured.Unstructured) (generation int64, reported bool) {
+	if n, found, _ := unstructured.NestedInt64(u.Object, "status", "observedGeneration"); found {
+		return n, true
+	}
+	n, err := strconv.ParseInt(text(u, "status", "observedGeneration"), 10, 64)
+	return n, err == nil
+}
+
+// replicasManager names the field manager that last set the object's replicas.
+func replicasManager(u *unstructured.Unstructured) (manager string) {
+	var latest string
+	for _, e := range items(u, "metadata", "managedFields") {
+		_, owns, _ := unstructured.NestedFieldNoCopy(e.Object, "fieldsV1", "f:spec", "f:replicas")
+		if !owns && text(e, "subresource") != "scale" {
+			continue
+		}
+		// Another manager can share the field with ours only by applying the value that we set.
+		if text(e, "manager") == kube.FieldManager {
+			return kube.FieldManager
+		}
+		if at := text(e, "time"); at >= latest {
+			manager, latest = text(e, "manager"), at
+		}
+	}
+	return manager
+}
+
+// podSelector is a built-in workload's selector in string form.
+func podSelector(u *unstructured.Unstructured) string {
+	fields, _, _ := unstructured.NestedMap(u.Object, "spec", "selector")
+	var selector metav1.LabelSelector
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector) != nil {
+		return ""
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&selector)
+	if err != nil {
+		return ""
+	}
+	return parsed.String()
+}
+
+// rolloutSurge is a workload's own maxSurge, which both Deployments and Fleets default to 25%.
+func rolloutSurge(u *unstructured.Unstructured) intstr.IntOrString {
+	if text(u, "spec", "strategy", "type") == "Recreate" {
+		return intstr.FromInt32(0)
+	}
+	return amount(u, "25%", "spec", "strategy", "rollingUpdate", "maxSurge")
+}
+
+// amount reads a count or a percent.
+func amount(u *unstructured.Unstructured, absent string, path ...string) intstr.IntOrString {
+	if has(u, path...) {
+		return intstr.FromInt32(int32(number(u, path...)))
+	}
+	return intstr.Parse(cmp.Or(text(u, path...), absent))
+}
+
+// rolloutSize is how many replicas a rollout may run at once.
+func rolloutSize(o Object) int64 {
+	if o.Spec == 0 {
+		return 0
+	}
+	surge, _ := intstr.GetScaledValueFromIntOrPercent(&o.Surge, int(o.Spec), true) // 0 if malformed
+	return o.Spec + int64(surge)
+}

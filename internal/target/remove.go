@@ -1,0 +1,48 @@
+package target
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Removable reports whether the target's evacuating replicas can be picked out and deleted. Pods never are.
+func (t *Target) Removable() bool { return t.adapter.removable }
+
+// Spent picks up to n evacuating game servers from a list that is newer than the reading.
+// What has gone since is taken off the number, and one that has been allocated is passed over.
+func (t *Target) Spent(current []Member, n int64) (names []string) {
+	_, ready := count(current)
+	n -= max(t.Reading.Available-ready, 0)
+	for _, name := range t.doomed {
+		if int64(len(names)) < n && slices.ContainsFunc(current, func(s Member) bool { return s.Name == name && s.Ready && !s.Occupied && !s.Gone }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Remove deletes up to n evacuating game servers, each on condition that it is still free.
+func (t *Target) Remove(ctx context.Context, n int64) (removed []string, err error) {
+	servers := t.reader.Client.Resource(GameServers.resource).Namespace(t.namespace)
+	list, err := servers.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{GameServers.label: t.name}.String()})
+	if err != nil {
+		return nil, err
+	}
+	var current []Member
+	versions := map[string]string{}
+	for i := range list.Items {
+		u := &list.Items[i]
+		current, versions[u.GetName()] = append(current, trimGameServer(u)), u.GetResourceVersion()
+	}
+	for _, name := range t.Spent(current, n) {
+		// An allocation is an update, so either that or this fails.
+		if err := servers.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: new(versions[name])}}); err != nil {
+			return removed, err
+		}
+		removed = append(removed, name)
+	}
+	return removed, nil
+}

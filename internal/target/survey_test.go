@@ -1,0 +1,75 @@
+package target
+
+import (
+	"testing"
+	"time"
+
+	"github.com/evenkeel/evenkeel/balancer"
+)
+
+func TestCrashesAsTheKubeletReportsThem(t *testing.T) {
+	const (
+		ran3s   = `terminated: {startedAt: "1970-01-01T00:01:00Z", finishedAt: "1970-01-01T00:01:03Z"}`
+		running = `state: {running: {startedAt: "1970-01-01T00:02:00Z"}}`
+	)
+	for containers, want := range map[string]Member{
+		`{` + running + `}`:        {Started: 120, LastRun: forgiven},
+		`{state: {` + ran3s + `}}`: {Crashes: 1, LastRun: 3},
+		`{restartCount: 1, state: {waiting: {}}, lastState: {` + ran3s + `}}`:            {Crashes: 2, LastRun: 3},
+		`{state: {}}, {restartCount: 2, ` + running + `, lastState: {` + ran3s + `}}`:    {Crashes: 2, LastRun: 3, Started: 120},
+		`{restartCount: 2, ` + running + `, lastState: {terminated: {reason: Unknown}}}`: {Crashes: 2, LastRun: forgiven, Started: 120},
+	} {
+		var have Member
+		if trimCrashes(parse(t, "status: {containerStatuses: ["+containers+"]}"), &have); have != want {
+			t.Errorf("%s:\nhave %+v\nwant %+v", containers, have, want)
+		}
+	}
+}
+
+func TestWhenAReadyReplicaCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		crashes, lastRun, upFor int64
+		blocked, counts         bool
+	}{
+		"one crash":                      {crashes: 1, lastRun: 3, counts: true},
+		"two crashes":                    {crashes: 2, lastRun: 3, upFor: 15},
+		"two crashes, and it stayed up":  {crashes: 2, lastRun: 3, upFor: 16, counts: true},
+		"crashes that are far apart":     {crashes: 9, lastRun: briefRun, counts: true},
+		"one crash in a blocked target":  {crashes: 1, lastRun: 100, upFor: 209, blocked: true},
+		"a new pod in a blocked target":  {lastRun: forgiven, blocked: true, counts: true},
+		"the longest wait has been made": {crashes: 1, lastRun: 500, upFor: forgiven, blocked: true, counts: true},
+	} {
+		const started = 1000
+		s := &Survey{now: time.Unix(started+c.upFor, 0), replicas: []Member{{Ready: true, Started: started, Crashes: c.crashes, LastRun: c.lastRun}}}
+		target := &Target{Reading: balancer.Reading{Requested: 1, Available: 1}}
+		s.FindCrashing(c.blocked, 0)
+		if s.Amend(target); (target.Reading.Available == 1) != c.counts || s.At.IsZero() != c.counts {
+			t.Errorf("%s: %d available, and the alarm is at %v", name, target.Reading.Available, s.At)
+		}
+	}
+}
+
+func TestLatestWordWins(t *testing.T) {
+	event := func(version, second, rest string) string {
+		return `metadata: {resourceVersion: "` + version + `"}, involvedObject: {uid: pod}, lastTimestamp: "2026-01-01T00:00:0` + second + `Z", ` + rest
+	}
+	promise := event("10", "5", "reason: Nominated")
+	for other, want := range map[string]string{
+		event("11", "6", "reason: NotTriggerScaleUp"):                                           "NotTriggerScaleUp",
+		event("11", "4", "reason: NotTriggerScaleUp"):                                           "",
+		event("11", "5", "reason: FailedScheduling, source: {component: karpenter}"):            "FailedScheduling",
+		event("9", "5", "reason: FailedScheduling, source: {component: karpenter}"):             "",
+		event("11", "6", "reason: FailedScheduling, reportingComponent: eks-auto-mode/compute"): "FailedScheduling",
+		event("11", "6", "reason: FailedScheduling, reportingComponent: default-scheduler"):     "",
+	} {
+		var words []Word
+		for _, manifest := range []string{promise, other} {
+			if w, topic := trimWord(parse(t, manifest)); topic == "" {
+				words = append(words, w)
+			}
+		}
+		if have, said := latestWords(words)["pod"]; !said || have.Refusal.Reason != want {
+			t.Errorf("%s: have %+v, want the refusal %q", other, have, want)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package target
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Object is a trimmed Deployment, StatefulSet, Fleet or other scalable object.
+type Object struct {
+	UID             types.UID
+	ResourceVersion string
+	Generation      int64
+	Deleting        bool
+	// Manager is the field manager that last set Spec.
+	Manager string
+	// Selector selects the object's pods. It is empty if it has none to offer.
+	Selector string
+
+	// Spec is the object's replicas field.
+	Spec int64
+	// Stale is set when the status describes an earlier generation, and Silent when it does not say which.
+	Stale, Silent                       bool
+	Existing, Updated, Ready, Available int64
+	// Planned is how many pods a Deployment's ReplicaSets ask for, created or not.
+	Planned int64
+	// Counted is set when a custom kind's status counts its ready or available replicas.
+	Counted bool
+	// Whole is set when the status says that every requested replica is available.
+	Whole bool
+	// Failure is why the object says it cannot create replicas.
+	Failure string
+
+	MinReadySeconds int64
+	// Surge is the maxSurge of the object's own rollouts, and Paused is set while those are held.
+	Surge  intstr.IntOrString
+	Paused bool
+	// Dips is set when a nested Balancer may take its available replicas below its total.
+	Dips bool
+	// FirstOrdinal is where a StatefulSet's pods start.
+	FirstOrdinal int64
+	// Distributed and Overflow are a Fleet's scheduling, and whether it has allocationOverflow.
+	Distributed, Overflow bool
+	// Template is what a Fleet's new game servers start with.
+	Template Tally
+}
+
+// Member is a trimmed pod, game server or ReplicaSet.
+type Member struct {
+	Name string
+	UID  types.UID
+	// Owner is the object that controls it.
+	Owner types.UID
+	// Gone is set when it has ended or is being deleted.
+	Gone      bool
+	Scheduled bool
+	// Ready is set for a ready pod, and for a game server that is Ready, Reserved or Allocated.
+	Ready bool
+	// ReadySince is when a pod became ready, in Unix seconds.
+	ReadySince int64
+	// Occupied is set for a game server that is Allocated or Reserved.
+	Occupied, Reserved bool
+	Tally              Tally
+	// Node is where it runs. Tolerates is the keys of the NoSchedule taints that it tolerates, joined by spaces.
+	Node, Tolerates string
+	// Unschedulable is since when a pod has had no node, in Unix seconds, or 0.
+	Unschedulable int64
+	// Refused is set for a game server whose pod could not be created.
+	Refused bool
+	// Crashes is how often a pod's container has ended, and LastRun after how many seconds it last did.
+	// Started is since when it runs, in Unix seconds, or 0.
+	Crashes, LastRun, Started int64
+	// Set and Created tell a Fleet's old game servers from its new ones.
+	Set     string
+	Created int64
+	// Claim is the UID of the claim for which a game server was last allocated.
+	Claim types.UID
+
+	// The rest is a ReplicaSet's. Stale is set while its controller has yet to act on Size, its replicas field.
+	Size, ReadyReplicas int64
+	Stale               bool
+}
+
+// Tally is the state of one counter or list. It is empty unless it was read for a Key.
+type Tally struct {
+	Found                 bool
+	Count, Free, Capacity int64
+}

@@ -1,0 +1,50 @@
+package validate
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// validateWorkload checks what can be checked without the workload itself.
+func validateWorkload(path *field.Path, b *v1alpha1.Balancer) (errs field.ErrorList) {
+	ref := b.Spec.WorkloadRef
+	if ref != nil {
+		for _, why := range validation.IsDNS1123Subdomain(ref.Name) {
+			errs = append(errs, field.Invalid(path.Child("workloadRef", "name"), ref.Name, why))
+		}
+	}
+	for i, t := range b.Spec.Targets {
+		switch name := path.Child("targets").Index(i).Child("name"); {
+		case spec.Implied(b, t.Name):
+			errs = append(errs, field.Invalid(name, t.Name, "names that begin with "+spec.ImpliedPrefix+" are kept for the workload and its retired copies"))
+		case t.Overlay == nil:
+		case ref == nil:
+			return field.ErrorList{field.Required(path.Child("workloadRef"), "a target with an overlay needs a workload to copy")}
+		case len(copies.Name(ref.Name, t.Name)) > longestCopyName:
+			errs = append(errs, field.Invalid(name, t.Name, fmt.Sprintf("too long: the copy's name, WORKLOAD-TARGET, may have at most %d characters", longestCopyName)))
+		default:
+			errs = append(errs, copies.Validate(spec.OverlayPath(i), t.Overlay)...)
+		}
+	}
+	return errs
+}
+
+// Overlays finds an overlay that does not fit its workload.
+func Overlays(b *v1alpha1.Balancer, workload *unstructured.Unstructured) error {
+	for i, t := range b.Spec.Targets {
+		if t.Overlay == nil || workload == nil {
+			continue
+		}
+		if _, err := spec.Recipe(b, i, workload).Build(nil); err != nil {
+			return fmt.Errorf("balancer %q: %w", b.Name, err)
+		}
+	}
+	return nil
+}
