@@ -9,13 +9,22 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 )
 
 const unlimited = balancer.Unlimited
+
+var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func percent(n int64) balancer.Amount { return balancer.Amount{Value: n, Percent: true} }
+func count(n int64) balancer.Amount   { return balancer.Amount{Value: n} }
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 func goals(policy balancer.Policy, key string, total int64, targets ...balancer.Target) (goals []int64) {
 	d := balancer.Decide(balancer.Snapshot{Key: key, Demand: total, Policy: policy, Sizing: balancer.Sizing{Max: unlimited}, Targets: targets}, epoch)
@@ -76,7 +85,7 @@ func TestPlacementProperties(t *testing.T) {
 			targets[i] = place(fmt.Sprint("t", 9-i), weight, least, pick(r, unlimited, least+r.Int64N(100)))
 		}
 		got, next := goals(policy, "", total, targets...), goals(policy, "", total+1, targets...)
-		if want, _ := oneAtATime(policy, nil, targets, total); !slices.Equal(got, want) {
+		if want, _ := oracle.Place(policy, nil, targets, total); !slices.Equal(got, want) {
 			t.Fatalf("policy %d, total %d, %+v: got %v, want %v", policy, total, targets, got, want)
 		}
 		for i := range got {
@@ -132,7 +141,7 @@ func BenchmarkDecide(b *testing.B) {
 		for _, total := range []int64{1000, 1_000_000, unlimited} {
 			s := balancer.Snapshot{
 				Key: "default/web", Demand: total, Policy: balancer.Policy(policy), Sizing: balancer.Sizing{Max: unlimited},
-				Easing: balancer.Easing{MaxSurge: percent(25)}, Fallback: &balancer.Fallback{Timeout: 360 * tick, Probes: 1},
+				Easing: balancer.Easing{MaxSurge: percent(25)}, Fallback: &balancer.Fallback{Timeout: 3 * time.Minute, Probes: 1},
 			}
 			for i := range int64(100) {
 				t := place(fmt.Sprint("zone-", i), 1+i*37%100, 0, total/20)

@@ -79,7 +79,7 @@ func (a *arena) fleet(name string, room int, edits ...func(*agones.Fleet)) fixtu
 	a.Helper()
 	pool := a.pool(name, room)
 	fleet := agones.NewFleet(name)
-	onPool := a.workload(name, pool, 0).Template().Spec
+	onPool := a.target(name, pool, 0).Template().Spec
 	fleet.Pod().NodeSelector, fleet.Pod().Tolerations = onPool.NodeSelector, onPool.Tolerations
 	for _, edit := range edits {
 		edit(fleet)

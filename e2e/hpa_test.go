@@ -17,7 +17,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/metricsapi"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // autoscale has the real HPA controller ask for one replica for each 10 of load.

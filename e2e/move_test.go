@@ -14,7 +14,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // spotFirst creates the Deployments spot, which runs n replicas, and ondemand, and

@@ -8,7 +8,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // zones creates a spot and an on-demand Deployment in each of three zones, and describes a Balancer of 12 with no policy yet.

@@ -57,7 +57,7 @@ func (n *services) add(name, zone string, pool fixture.Pool, change func(*v1alph
 	b.Spec.Policy.Proportions.TargetProportions = map[string]int64{zone: 1, name + "-b": 1}
 	b.Spec.Policy.Groups = []v1alpha1.Group{inOrder(zone, name+"-a")}
 	change(b)
-	n.create(n.workload(name+"-a", pool, 2).Deployment(), n.workload(name+"-b", pool, 2).Deployment(), b)
+	n.create(n.target(name+"-a", pool, 2).Deployment(), n.target(name+"-b", pool, 2).Deployment(), b)
 	n.names = append(n.names, name)
 }
 

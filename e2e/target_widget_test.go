@@ -64,7 +64,7 @@ func (w widgets) install(replicas int64) {
 	w.apply(fmt.Sprintf(widgetCRD, w.kind().Group))
 	w.Cleanup(func() { w.kubectl("delete", crd, "--wait=false") })
 	w.kubectl("wait", "--for=condition=Established", "--timeout="+patience.String(), crd)
-	w.create(w.workload("spot", w.pool("spot", fixture.Unlimited), 0).ReplicaSet())
+	w.create(w.target("spot", w.pool("spot", fixture.Unlimited), 0).ReplicaSet())
 
 	widget := &unstructured.Unstructured{}
 	widget.SetGroupVersionKind(w.kind())

@@ -7,7 +7,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // useWebhook puts the namespace under the webhook, and waits until that answers.

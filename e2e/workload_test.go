@@ -17,7 +17,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 var printedCommand = regexp.MustCompile(`kubectl -n .*`)

@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 func patched(b *v1alpha1.Balancer, patch string) *v1alpha1.Balancer {

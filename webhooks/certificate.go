@@ -22,7 +22,8 @@ import (
 )
 
 // certificate follows a Secret with a watch. That costs no request at rest, and
-// spares a first install the minute or more that a mounted Secret lags.
+// spares a first install the minute or more that a mounted Secret lags. controller-runtime's
+// certwatcher reads only files, and fails to start if they are not there yet.
 type certificate struct {
 	secrets cache.Getter
 	secret  client.ObjectKey

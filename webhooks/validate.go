@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -65,13 +66,17 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		return nil, invalid(b, errs)
 	}
 	all := spec.Targets(b, nil)
-	var others []v1alpha1.Balancer
+	others := map[string]*v1alpha1.Balancer{}
 	if slices.ContainsFunc(all, func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }) {
 		listed, err := v.live.List(ctx, b.Namespace, labels.Everything())
 		if err != nil {
 			return nil, apierrors.NewInternalError(err)
 		}
-		others = slices.DeleteFunc(listed, func(o v1alpha1.Balancer) bool { return o.Name == b.Name || o.DeletionTimestamp != nil })
+		for i := range listed {
+			if listed[i].Name != b.Name && listed[i].DeletionTimestamp == nil {
+				others[listed[i].Name] = &listed[i]
+			}
+		}
 	}
 
 	workload, err := v.workload(ctx, old, b)
@@ -106,7 +111,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 type review struct {
 	old, b *v1alpha1.Balancer
 	// others is read only if a target is added, and workload only if what is copied changes.
-	others   []v1alpha1.Balancer
+	others   map[string]*v1alpha1.Balancer
 	workload *unstructured.Unstructured
 	atRisk   []policyv1.PodDisruptionBudget
 }
@@ -148,7 +153,7 @@ func paths(b *v1alpha1.Balancer, i int) (target, ref *field.Path) {
 }
 
 // refusal says why a target may not be added, or returns "".
-func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, others []v1alpha1.Balancer) (string, error) {
+func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, others map[string]*v1alpha1.Balancer) (string, error) {
 	ref := t.ScaleTargetRef
 	// Whoever may make a copy may scale it.
 	if t.Overlay == nil {
@@ -157,17 +162,12 @@ func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, t v1alpha
 		}
 	}
 	alone := &v1alpha1.Balancer{ObjectMeta: b.ObjectMeta, Spec: v1alpha1.BalancerSpec{Targets: []v1alpha1.Target{{ScaleTargetRef: ref}}}}
-	if cycle := validate.Cycle(alone, func(name string) *v1alpha1.Balancer {
-		if i := slices.IndexFunc(others, func(o v1alpha1.Balancer) bool { return o.Name == name }); i >= 0 {
-			return &others[i]
-		}
-		return nil
-	}); cycle != nil {
+	if cycle := validate.Cycle(alone, others); cycle != nil {
 		return "Balancers would scale each other in a cycle: " + strings.Join(cycle, " -> "), nil
 	}
-	for i := range others {
-		if spec.Lists(&others[i], ref) {
-			return fmt.Sprintf("%s %q is already a target of Balancer %s; remove it there first", ref.Kind, ref.Name, others[i].Name), nil
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		if spec.Lists(others[name], ref) {
+			return fmt.Sprintf("%s %q is already a target of Balancer %s; remove it there first", ref.Kind, ref.Name, name), nil
 		}
 	}
 	return "", nil

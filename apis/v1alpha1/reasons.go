@@ -1,18 +1,48 @@
 package v1alpha1
 
-// The reasons, of conditions and of targets, that code looks for in a status.
+// The reasons for which no decision is made. Every condition then has the same one.
 const (
-	ReasonConflict           = "Conflict"
-	ReasonCopyFailed         = "CopyFailed"
-	ReasonMoving             = "Moving"
-	ReasonNoNodeLeaving      = "NoNodeLeaving"
-	ReasonNodesForbidden     = "NodesForbidden"
-	ReasonNodesUnreadable    = "NodesUnreadable"
-	ReasonNoRoom             = "NoRoom"
-	ReasonReleasing          = "Releasing"
-	ReasonTargetUnknown      = "TargetUnknown"
 	ReasonUndecodable        = "Undecodable"
-	ReasonUnreadable         = "Unreadable"
+	ReasonInvalidSpec        = "InvalidSpec"
+	ReasonCycle              = "Cycle"
 	ReasonWorkloadNotFound   = "WorkloadNotFound"
 	ReasonWorkloadUnreadable = "WorkloadUnreadable"
+	ReasonWorkloadHeld       = "WorkloadHeld"
+	ReasonCreatingCopies     = "CreatingCopies"
+	ReasonAwaitingTargets    = "AwaitingTargets"
+)
+
+// The reasons of Ready that code looks for.
+const (
+	ReasonCopyFailed = "CopyFailed"
+	ReasonMoving     = "Moving"
+	ReasonNoRoom     = "NoRoom"
+	ReasonReleasing  = "Releasing"
+	// These three say that a target cannot be read, cannot be written, or adds no free capacity.
+	ReasonTargetUnknown    = "TargetUnknown"
+	ReasonTargetUnwritable = "TargetUnwritable"
+	ReasonTargetUnfit      = "TargetUnfit"
+)
+
+// The reasons of Evacuating while it is False.
+const (
+	ReasonNoNodeLeaving   = "NoNodeLeaving"
+	ReasonNodesForbidden  = "NodesForbidden"
+	ReasonNodesUnreadable = "NodesUnreadable"
+)
+
+// The reasons of a target that is Missing or Unknown. Ready has Conflict too.
+const (
+	ReasonNotFound    = "NotFound"
+	ReasonUnreadable  = "Unreadable"
+	ReasonUnwritable  = "Unwritable"
+	ReasonConflict    = "Conflict"
+	ReasonKeyNotFound = "KeyNotFound"
+	ReasonNoCapacity  = "NoCapacity"
+)
+
+// The reasons for which a target is polled.
+const (
+	ReasonWatchForbidden = "WatchForbidden"
+	ReasonScaleOnly      = "ScaleOnly"
 )

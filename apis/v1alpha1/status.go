@@ -245,6 +245,11 @@ type TargetStatus struct {
 	// +optional
 	Cause *Cause `json:"cause,omitempty"`
 
+	// polled is set while the controller lacks a right to the target's kind, and
+	// so reads it on a timer. Its reason is WatchForbidden or ScaleOnly.
+	// +optional
+	Polled *Cause `json:"polled,omitempty"`
+
 	// blocked is set while the target is blocked.
 	// +optional
 	Blocked *Blocked `json:"blocked,omitempty"`
@@ -258,13 +263,13 @@ type TargetStatus struct {
 	Memory TargetMemory `json:"memory,omitzero"`
 }
 
-// Cause is why a target's replicas do not start.
+// Cause says why something is so.
 type Cause struct {
 	// reason is one word, such as Unschedulable or ImagePullBackOff.
 	// +kubebuilder:validation:MaxLength=64
 	Reason string `json:"reason"`
 
-	// message is what the scheduler, the kubelet or the workload reported, cut to 300 characters.
+	// message gives the details, cut to 300 characters.
 	// +kubebuilder:validation:MaxLength=300
 	Message string `json:"message"`
 }

@@ -28,10 +28,13 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/controllers"
 	"github.com/evenkeel/evenkeel/internal/kube/access"
+	"github.com/evenkeel/evenkeel/internal/kube/lease"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/version"
 	"github.com/evenkeel/evenkeel/webhooks"
 )
+
+const leaseName = "evenkeel"
 
 // gcPercent halves Go's default. Most of the heap is caches that last, and memory is what a controller at rest costs.
 const gcPercent = 50
@@ -61,11 +64,11 @@ func run(ctx context.Context, args []string) error {
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 
-	var lease leaseLock
+	var lock lease.Lock
 	if f.leaderElect {
-		f.controllers.LeadsUntil = lease.end
+		f.controllers.LeadsUntil = lock.End
 	}
-	mgr, err := newManager(f, &lease)
+	mgr, err := newManager(f, &lock)
 	if err != nil {
 		return err
 	}
@@ -115,7 +118,7 @@ func compact(object any) (any, error) {
 	return object, err
 }
 
-func newManager(f flags, lease *leaseLock) (manager.Manager, error) {
+func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
 	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
@@ -136,7 +139,7 @@ func newManager(f flags, lease *leaseLock) (manager.Manager, error) {
 		Cache:                               cache.Options{DefaultTransform: compact, NewInformer: objects.Informers(f.controllers.Namespace)},
 		LeaderElection:                      f.leaderElect,
 		LeaderElectionID:                    leaseName,
-		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionResourceLockInterface: lock,
 		LeaderElectionReleaseOnCancel:       true,
 		HealthProbeBindAddress:              f.health,
 		PprofBindAddress:                    f.pprof,
@@ -156,8 +159,8 @@ func newManager(f flags, lease *leaseLock) (manager.Manager, error) {
 		return nil, err
 	}
 	// The lock records its events through the manager, so it can be made only now.
-	lease.Interface, err = leaderelection.NewResourceLock(rest.CopyConfig(config), mgr, leaderelection.Options{
-		LeaderElection: f.leaderElect, LeaderElectionID: leaseName, LeaderElectionNamespace: f.leaderNamespace, RenewDeadline: renewDeadline,
+	lock.Interface, err = leaderelection.NewResourceLock(rest.CopyConfig(config), mgr, leaderelection.Options{
+		LeaderElection: f.leaderElect, LeaderElectionID: leaseName, LeaderElectionNamespace: f.leaderNamespace, RenewDeadline: lease.RenewDeadline,
 	})
 	return mgr, err
 }

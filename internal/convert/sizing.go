@@ -11,7 +11,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
-func sizing(b *v1alpha1.Balancer) balancer.Sizing {
+// Sizing is how a Balancer's demand becomes its total.
+func Sizing(b *v1alpha1.Balancer) balancer.Sizing {
 	s := ptr.Deref(b.Spec.Sizing, v1alpha1.Sizing{})
 	return balancer.Sizing{
 		Allocations:     spec.Allocations(b),

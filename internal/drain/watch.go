@@ -2,6 +2,7 @@ package drain
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -53,4 +54,13 @@ func decode(u *unstructured.Unstructured) *v1alpha1.PoolDrain {
 	// The schema admits no spec that does not fit. A status that does not is written anew.
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, d)
 	return d
+}
+
+// InForce has the drain in force on each target of a Balancer that has one. With an error, there may be more.
+func (w Watcher) InForce(ctx context.Context, b *v1alpha1.Balancer, now time.Time) (map[string]Drain, error) {
+	drains, err := w.Drains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return InForce(drains, b, w.Namespaces(ctx), now)
 }

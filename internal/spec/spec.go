@@ -17,3 +17,11 @@ func ProgressDeadline(b *v1alpha1.Balancer) time.Duration {
 
 // Seconds is a field's number of seconds as a duration.
 func Seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }
+
+// Fallback is nil if the Balancer has none.
+func Fallback(b *v1alpha1.Balancer) *v1alpha1.Fallback {
+	if b.Spec.Policy == nil {
+		return nil
+	}
+	return b.Spec.Policy.Fallback
+}

@@ -33,22 +33,22 @@ func Windows(b *v1alpha1.Balancer) []v1alpha1.Window {
 // WindowAt looks at a Balancer's windows. With none it is always open. One that is in error never opens.
 func WindowAt(b *v1alpha1.Balancer, now time.Time) (Window, field.ErrorList) {
 	var errs field.ErrorList
-	var opens, closes pace.Alarm
+	var opens, closes time.Time
 	for i, w := range Windows(b) {
 		length := time.Duration(w.DurationSeconds) * time.Second
 		switch start, err := firstStart(field.NewPath("spec", "policy", "easing", "windows").Index(i), w, now.Add(-length)); {
 		case err != nil:
 			errs = append(errs, err)
 		case start.After(now):
-			opens.Set(start)
+			opens = pace.Earliest(opens, start)
 		default:
-			closes.Set(start.Add(length))
+			closes = pace.Earliest(closes, start.Add(length))
 		}
 	}
-	if len(Windows(b)) == 0 || !closes.At.IsZero() {
-		return Window{Open: true, Until: closes.At}, errs
+	if len(Windows(b)) == 0 || !closes.IsZero() {
+		return Window{Open: true, Until: closes}, errs
 	}
-	return Window{Until: opens.At}, errs
+	return Window{Until: opens}, errs
 }
 
 func firstStart(path *field.Path, w v1alpha1.Window, after time.Time) (time.Time, *field.Error) {

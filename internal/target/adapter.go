@@ -40,8 +40,8 @@ type adapter struct {
 	// replicas lists what runs on nodes, one member for each replica. pods lists their pods, where that is something else.
 	replicas, pods func(Object, Lister) ([]Member, error)
 
-	// specFor is the value to write for an outcome, where that is not simply its request.
-	specFor func(t *Target, o balancer.Outcome, s balancer.Sizing) int64
+	// sizeFor is the value to write for an outcome, where that is not simply its request.
+	sizeFor func(t *Scalable, o balancer.Outcome, s balancer.Sizing) int64
 	// suspect names a member that has not started, and whose pod has its name.
 	suspect func([]Member) (kind, name string)
 	// autoscalers are those beside the HPA that can scale the kind.
@@ -62,7 +62,7 @@ func adapterFor(kind schema.GroupKind) *adapter {
 	if a := adapters[spec.Fold(kind)]; a != nil {
 		return a
 	}
-	return &scalable
+	return &custom
 }
 
 func (a *adapter) interpret(o Object, members []Member) balancer.Reading {
@@ -83,10 +83,10 @@ func reported(o Object) balancer.Reading {
 	}
 }
 
-// SpecFor is the value to write for a decision's outcome.
-func (t *Target) SpecFor(o balancer.Outcome, s balancer.Sizing) int64 {
-	if t.adapter.specFor == nil {
+// SizeFor is the value to write for a decision's outcome.
+func (t *Scalable) SizeFor(o balancer.Outcome, s balancer.Sizing) int64 {
+	if t.adapter.sizeFor == nil {
 		return o.Requested
 	}
-	return t.adapter.specFor(t, o, s)
+	return t.adapter.sizeFor(t, o, s)
 }

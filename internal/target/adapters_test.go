@@ -39,8 +39,8 @@ func TestFleetWithNoFreeServerIsWrittenAsItsMinimum(t *testing.T) {
 		{requested: 3, sizing: balancer.Sizing{Unit: "players", MinSpare: 5}, want: 3},
 		{requested: 3, retired: true, sizing: balancer.Sizing{Unit: "players", MinSpare: 5}, want: 0},
 	} {
-		fleet := Target{Object: Object{Overflow: test.overflow}, Reading: balancer.Reading{Occupied: 3, Reserved: test.reserved}}
-		if got := fleetSpec(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired, Min: test.minimum}, test.sizing); got != test.want {
+		fleet := Scalable{Object: Object{Overflow: test.overflow}, Reading: balancer.Reading{Occupied: 3, Reserved: test.reserved}}
+		if got := fleetSize(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired, Min: test.minimum}, test.sizing); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
 	}

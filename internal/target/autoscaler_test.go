@@ -48,7 +48,7 @@ func tallies(count, capacity int64) string {
 	return fmt.Sprintf("counters: {k: {count: %d, capacity: %d}}, lists: {k: {values: %s, capacity: %[2]d}}", count, capacity, values)
 }
 
-func (c autoscalerCase) fleet(t *testing.T, key agones.Key) *Target {
+func (c autoscalerCase) fleet(t *testing.T, key agones.Key) *Scalable {
 	t.Helper()
 	var servers []Member
 	for _, line := range c.Servers {
@@ -63,7 +63,7 @@ func (c autoscalerCase) fleet(t *testing.T, key agones.Key) *Target {
 	}
 	existing, _ := count(servers)
 	kept, _ := fleet.keep(key)(parse(t, fmt.Sprintf("spec: {replicas: %d, template: {spec: {%s}}}", existing, tallies(c.Count, c.Capacity))))
-	return &Target{Object: kept.object, Members: servers, Reading: fleet.interpret(kept.object, servers)}
+	return &Scalable{Object: kept.object, Members: servers, Reading: fleet.interpret(kept.object, servers)}
 }
 
 func TestSameSizesAsAFleetAutoscaler(t *testing.T) {

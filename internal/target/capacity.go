@@ -46,18 +46,12 @@ func tally(u *unstructured.Unstructured, key agones.Key, path ...string) Tally {
 
 // keyed gives a query that also reads a key a watch of its own, so that changing counts wake
 // nobody else. That watch keeps to the namespace, where the key was asked for.
-func (t *Target) keyed(q watch.Query) watch.Query {
-	if unit := t.reader.Key.Unit(); unit != "" {
+func (r Reader) keyed(t *Scalable, q watch.Query) watch.Query {
+	if unit := r.Key.Unit(); unit != "" {
 		q.Purpose, q.Namespace = q.Purpose+" "+unit, t.namespace
 	}
 	return q
 }
-
-// The reasons for which a Fleet is unfit.
-const (
-	ReasonKeyNotFound = "KeyNotFound"
-	ReasonNoCapacity  = "NoCapacity"
-)
 
 // Unfit says why new game servers of a Fleet would add no free capacity. It is empty if they would.
 func Unfit(fleet string, template Tally, key agones.Key) v1alpha1.Cause {
@@ -65,14 +59,14 @@ func Unfit(fleet string, template Tally, key agones.Key) v1alpha1.Cause {
 	case key.Name == "" || template.Free > 0:
 		return v1alpha1.Cause{}
 	case template.Found:
-		return v1alpha1.Cause{Reason: ReasonNoCapacity, Message: fmt.Sprintf(
+		return v1alpha1.Cause{Reason: v1alpha1.ReasonNoCapacity, Message: fmt.Sprintf(
 			"the %s of Fleet %s starts full, at %d of %d, so a new server adds no free capacity", key, fleet, template.Count, template.Capacity)}
 	}
-	return v1alpha1.Cause{Reason: ReasonKeyNotFound, Message: fmt.Sprintf("Fleet %s has no %s in spec.template.spec.%s, which sizing.key names", fleet, key, key.Field())}
+	return v1alpha1.Cause{Reason: v1alpha1.ReasonKeyNotFound, Message: fmt.Sprintf("Fleet %s has no %s in spec.template.spec.%s, which sizing.key names", fleet, key, key.Field())}
 }
 
 // Capacity adds up the tallies of a Fleet's game servers. It is nil if the sizing has no unit.
-func (t *Target) Capacity(s balancer.Sizing) *balancer.Capacity {
+func (t *Scalable) Capacity(s balancer.Sizing) *balancer.Capacity {
 	if s.Unit == "" {
 		return nil
 	}

@@ -11,9 +11,10 @@ import (
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/discovery"
 )
 
 const (
@@ -24,86 +25,95 @@ const (
 )
 
 // catalog asks the API server what a kind offers. It is asked only during a pass, so it costs nothing at rest.
+// It keeps the answers itself: client-go's cached discovery holds every group's documents whole, and never lets one expire.
 type catalog struct {
-	client  rest.Interface
-	answers *cache.Expiring
-	asking  singleflight.Group
+	discovery *discovery.DiscoveryClient
+	answers   *cache.Expiring
+	asking    singleflight.Group
+}
+
+// offer is what is known of a kind. It is empty for one that is not published.
+type offer struct {
+	// noScale is set for a resource that is served without /scale.
+	noScale bool
+	// count names the count that the schema gives its status. An object omits it at 0.
+	count string
 }
 
 // scalable reports whether a resource has /scale. It is true for one that is not served, which a read will then find missing.
 func (c *catalog) scalable(ctx context.Context, resource schema.GroupVersionResource) (bool, error) {
-	answer, err := c.ask(ctx, apiPath(resource.GroupVersion()), resource.Resource, func(body []byte) (string, time.Duration, error) {
-		var list metav1.APIResourceList
-		err := json.Unmarshal(body, &list)
+	answer, err := c.ask(resource.String(), func() (offer, time.Duration, error) {
+		list, err := c.discovery.ServerResourcesForGroupVersionWithContext(ctx, resource.GroupVersion().String())
 		serves := func(name string) bool {
-			return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
+			return err == nil && slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
 		}
 		if serves(resource.Resource + "/scale") {
-			return "", lastingAnswer, err
-		} else if serves(resource.Resource) {
-			return "no /scale", passingAnswer, err
+			return offer{}, lastingAnswer, nil
 		}
-		return "", passingAnswer, err
+		return offer{noScale: serves(resource.Resource)}, passingAnswer, err
 	})
-	return answer == "", err
+	return !answer.noScale, err
 }
 
-// count names the count that a kind's schema gives its status, or is "" if there is none. An object omits it at 0.
+// count names the count in a kind's status, or is "" if it has none.
 func (c *catalog) count(ctx context.Context, kind schema.GroupVersionKind) (string, error) {
-	return c.ask(ctx, path.Join("/openapi/v3", apiPath(kind.GroupVersion())), kind.Kind, func(body []byte) (string, time.Duration, error) {
-		var document struct {
-			Components struct {
-				Schemas map[string]struct {
-					Kinds      []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
-					Properties map[string]struct{ Properties map[string]struct{} }
-				}
-			}
+	answer, err := c.ask(kind.String(), func() (offer, time.Duration, error) {
+		paths, err := c.discovery.OpenAPIV3WithContext(ctx).PathsWithContext(ctx)
+		published := paths[path.Join("apis", kind.Group, kind.Version)]
+		if kind.Group == "" {
+			published = paths[path.Join("api", kind.Version)]
 		}
-		err := json.Unmarshal(body, &document)
-		for _, s := range document.Components.Schemas {
-			if !slices.ContainsFunc(s.Kinds, func(k metav1.GroupVersionKind) bool {
-				return k.Group == kind.Group && strings.EqualFold(k.Kind, kind.Kind)
-			}) {
-				continue
-			}
-			for _, field := range []string{"availableReplicas", "readyReplicas"} {
-				if _, declared := s.Properties["status"].Properties[field]; declared {
-					return field, lastingAnswer, err
-				}
-			}
-			return "", lastingAnswer, err
+		if published == nil {
+			return offer{}, passingAnswer, err
 		}
-		return "", passingAnswer, err
+		document, err := published.SchemaWithContext(ctx, runtime.ContentTypeJSON)
+		if err != nil {
+			return offer{}, passingAnswer, err
+		}
+		return countIn(document, kind)
 	})
+	return answer.count, err
 }
 
-// ask answers a question about a document, which is empty if the API server does not offer it.
-func (c *catalog) ask(ctx context.Context, url, question string, read func([]byte) (string, time.Duration, error)) (string, error) {
-	key := url + " " + question
-	answer, known := c.answers.Get(key)
-	var err error
-	if !known {
-		answer, err, _ = c.asking.Do(key, func() (any, error) {
-			body, err := c.client.Get().AbsPath(url).SetHeader("Accept", "application/json").DoRaw(ctx)
-			if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-				body, err = []byte("{}"), nil
+// countIn decodes only the names that it needs. client-go's openapi3 takes no context, and builds every schema of the group.
+func countIn(text []byte, kind schema.GroupVersionKind) (offer, time.Duration, error) {
+	var document struct {
+		Components struct {
+			Schemas map[string]struct {
+				Kinds      []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
+				Properties map[string]struct{ Properties map[string]struct{} }
 			}
-			if err != nil {
-				return "", err
-			}
-			answer, life, err := read(body)
-			if err == nil {
-				c.answers.Set(key, answer, life)
-			}
-			return answer, err
-		})
+		}
 	}
-	return answer.(string), err
+	err := json.Unmarshal(text, &document)
+	for _, s := range document.Components.Schemas {
+		if !slices.ContainsFunc(s.Kinds, func(k metav1.GroupVersionKind) bool {
+			return k.Group == kind.Group && strings.EqualFold(k.Kind, kind.Kind)
+		}) {
+			continue
+		}
+		for _, field := range []string{"availableReplicas", "readyReplicas"} {
+			if _, declared := s.Properties["status"].Properties[field]; declared {
+				return offer{count: field}, lastingAnswer, err
+			}
+		}
+		return offer{}, lastingAnswer, err
+	}
+	return offer{}, passingAnswer, err
 }
 
-func apiPath(version schema.GroupVersion) string {
-	if version.Group == "" {
-		return path.Join("/api", version.Version)
+// ask fetches an answer that is not known, once for all who want it. A document that is absent or withheld offers nothing.
+func (c *catalog) ask(question string, fetch func() (offer, time.Duration, error)) (offer, error) {
+	if answer, known := c.answers.Get(question); known {
+		return answer.(offer), nil
 	}
-	return path.Join("/apis", version.Group, version.Version)
+	answer, err, _ := c.asking.Do(question, func() (any, error) {
+		answer, life, err := fetch()
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+			return offer{}, err
+		}
+		c.answers.Set(question, answer, life)
+		return answer, nil
+	})
+	return answer.(offer), err
 }

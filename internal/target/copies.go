@@ -10,10 +10,10 @@ import (
 )
 
 // Copies names the copies of a Deployment.
-func (t *Target) Copies(ctx context.Context) (names []string, err error) {
-	found, watched := watch.Cached(ctx, t.reader.Session, t.source(), "", copiesTopic(t.namespace, t.name))
+func (r Reader) Copies(ctx context.Context, t *Scalable) (names []string, err error) {
+	found, watched := watch.Cached(ctx, r.Session, r.source(t), "", copiesTopic(t.namespace, t.name))
 	if !watched {
-		list, err := t.client().List(ctx, metav1.ListOptions{LabelSelector: copies.TargetLabel})
+		list, err := r.client(t).List(ctx, metav1.ListOptions{LabelSelector: copies.TargetLabel})
 		if err != nil {
 			return nil, err
 		}

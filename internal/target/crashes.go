@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 // A container with no readiness probe is ready between its crashes. All times are in seconds.
@@ -25,12 +27,12 @@ func stayUp(m Member) int64 { return min(2*m.LastRun+margin, forgiven) }
 func (s *Survey) FindCrashing(blocked bool, known time.Duration) {
 	crashing := func(m Member) bool {
 		suspect := m.Crashes >= 2 && m.LastRun < briefRun || blocked && m.Crashes >= 1 && m.LastRun < forgiven
-		return suspect && (m.Started == 0 || !s.passed(m.Started, stayUp(m)))
+		return suspect && (m.Started == 0 || !s.waitEnd(m.Started, stayUp(m)).IsZero())
 	}
 	longest := int64(known.Seconds())
 	for _, m := range s.replicas {
 		if crashing(m) {
-			longest = max(longest, stayUp(m))
+			longest, s.Wake = max(longest, stayUp(m)), pace.Earliest(s.Wake, s.waitEnd(m.Started, stayUp(m)))
 		}
 	}
 	s.StayUp = time.Duration(longest) * time.Second

@@ -22,7 +22,7 @@ const (
 )
 
 // Explain says why the target is short, in the cluster's own words. It asks the API server each time.
-func (t *Target) Explain(ctx context.Context) v1alpha1.Cause {
+func (r Reader) Explain(ctx context.Context, t *Scalable) v1alpha1.Cause {
 	if t.refusal.Reason != "" {
 		return t.refusal
 	}
@@ -39,10 +39,10 @@ func (t *Target) Explain(ctx context.Context) v1alpha1.Cause {
 			pods.FieldSelector, kind, name = fields.OneTermEqualSelector("metadata.name", member).String(), memberKind, member
 		}
 	}
-	if cause, found := t.podCause(ctx, pods); found {
+	if cause, found := r.podCause(ctx, t, pods); found {
 		return cause
 	}
-	if cause, found := t.lastWarning(ctx, kind, name); found {
+	if cause, found := r.lastWarning(ctx, t, kind, name); found {
 		return cause
 	}
 	switch {
@@ -55,13 +55,13 @@ func (t *Target) Explain(ctx context.Context) v1alpha1.Cause {
 }
 
 // podCause looks for an unready pod, and prefers one that says what is wrong with it.
-func (t *Target) podCause(ctx context.Context, options metav1.ListOptions) (cause v1alpha1.Cause, found bool) {
+func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOptions) (cause v1alpha1.Cause, found bool) {
 	if options.LabelSelector == "" && options.FieldSelector == "" {
 		return cause, false
 	}
 	options.Limit = pageSize
 	for range mostPages {
-		page, err := t.reader.Client.Resource(podResource).Namespace(t.namespace).List(ctx, options)
+		page, err := r.Client.Resource(podResource).Namespace(t.namespace).List(ctx, options)
 		if err != nil {
 			break
 		}
@@ -103,9 +103,9 @@ func fault(u *unstructured.Unstructured) (v1alpha1.Cause, bool) {
 }
 
 // lastWarning finds what only an event tells, such as the quota that stops a StatefulSet or a game server.
-func (t *Target) lastWarning(ctx context.Context, kind, name string) (cause v1alpha1.Cause, found bool) {
+func (r Reader) lastWarning(ctx context.Context, t *Scalable, kind, name string) (cause v1alpha1.Cause, found bool) {
 	selector := fields.SelectorFromSet(fields.Set{"involvedObject.kind": kind, "involvedObject.name": name, "type": corev1.EventTypeWarning})
-	events, err := t.reader.Client.Resource(eventResource).Namespace(t.namespace).
+	events, err := r.Client.Resource(eventResource).Namespace(t.namespace).
 		List(ctx, metav1.ListOptions{FieldSelector: selector.String(), Limit: pageSize})
 	if err != nil {
 		return cause, false

@@ -33,7 +33,7 @@ var fleet = adapter{
 	},
 	replicas: func(_ Object, list Lister) ([]Member, error) { return list(GameServers) },
 	pods:     podsOfFleet,
-	specFor:  fleetSpec,
+	sizeFor:  fleetSize,
 	suspect:  unreadyServer,
 	autoscalers: []watch.Source[string]{{
 		Query: watch.Query{Purpose: "rivals", Resource: agones.FleetAutoscalers},
@@ -124,10 +124,10 @@ func readFleet(o Object, servers []Member) (r balancer.Reading) {
 	return r
 }
 
-// fleetSpec writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a
+// fleetSize writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a
 // session that ends. But Agones then also deletes a server that returns to Ready, which must not be one that
 // holds the spare, and with allocationOverflow it tells games to wind down. Those wait for the Fleet to be drained.
-func fleetSpec(t *Target, o balancer.Outcome, s balancer.Sizing) int64 {
+func fleetSize(t *Scalable, o balancer.Outcome, s balancer.Sizing) int64 {
 	spareInSessions := s.Unit != "" && (s.Spare.Value > 0 || s.MinSpare > 0)
 	if o.Requested > t.Reading.Occupied || s.ReservedIsSpare && t.Reading.Reserved > 0 || (t.Object.Overflow || spareInSessions) && !o.Retired {
 		return o.Requested

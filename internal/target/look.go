@@ -18,7 +18,7 @@ var (
 // Look checks a status that is in doubt against the replicas themselves, and
 // puts the result in the reading. It goes from the object down to its pods, and
 // stops at a controller that is behind: that one may still remove replicas.
-func (t *Target) Look(list Lister, now time.Time) error {
+func (t *Scalable) Look(list Lister, now time.Time) error {
 	r := &t.Reading
 	if r.Look = balancer.Undecided; r.Stale {
 		return nil

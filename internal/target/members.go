@@ -43,12 +43,12 @@ var (
 )
 
 // Watched lists members from a watch where there is one.
-func (t *Target) Watched(ctx context.Context) Lister { return t.lister(ctx, t.reader.Session) }
+func (r Reader) Watched(ctx context.Context, t *Scalable) Lister { return r.lister(ctx, t, r.Session) }
 
 // Live lists members from the API server.
-func (t *Target) Live(ctx context.Context) Lister { return t.lister(ctx, nil) }
+func (r Reader) Live(ctx context.Context, t *Scalable) Lister { return r.lister(ctx, t, nil) }
 
-func (t *Target) lister(ctx context.Context, session *watch.Session) Lister {
+func (r Reader) lister(ctx context.Context, t *Scalable, session *watch.Session) Lister {
 	return func(m *Members) ([]Member, error) {
 		source, topic := watch.Source[Member]{
 			Query:  watch.Query{Purpose: "members", Resource: m.resource, Namespace: t.namespace, Labels: cmp.Or(m.selector, t.Object.Selector)},
@@ -59,15 +59,15 @@ func (t *Target) lister(ctx context.Context, session *watch.Session) Lister {
 			source.Labels, topic = m.label, t.name
 			source.Trim = func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), u.GetLabels()[m.label] }
 		}
-		if plain, key := source.Trim, t.reader.Key; m.tally != nil && key.Name != "" {
-			source.Query = t.keyed(source.Query)
+		if plain, key := source.Trim, r.Key; m.tally != nil && key.Name != "" {
+			source.Query = r.keyed(t, source.Query)
 			source.Trim = func(u *unstructured.Unstructured) (Member, string) {
 				member, topic := plain(u)
 				member.Tally = m.tally(u, key)
 				return member, topic
 			}
 		}
-		return watch.Read(ctx, session, t.reader.Client, source, t.namespace, topic)
+		return watch.Read(ctx, session, r.Client, source, t.namespace, topic)
 	}
 }
 

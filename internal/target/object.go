@@ -21,9 +21,9 @@ type trimmed struct {
 	facts  copies.Facts
 }
 
-func (t *Target) source() watch.Source[trimmed] {
+func (r Reader) source(t *Scalable) watch.Source[trimmed] {
 	return watch.Source[trimmed]{
-		Query: t.keyed(watch.Query{Purpose: "targets", Resource: t.resource}), Trim: t.adapter.keep(t.reader.Key), Also: originTopics, Urgent: urgent,
+		Query: r.keyed(t, watch.Query{Purpose: "targets", Resource: t.resource}), Trim: t.adapter.keep(r.Key), Also: originTopics, Urgent: urgent,
 	}
 }
 

@@ -1,10 +1,7 @@
-// Package targets reads and scales the objects that run a Balancer's replicas.
-// What is particular to a kind is one adapter, in one file.
 package target
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -13,24 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// ErrMissing means that a target, or its kind, does not exist.
-var ErrMissing = errors.New("does not exist")
-
-// Reader reads targets.
+// Reader is the API server as a Store.
 type Reader struct {
 	Client dynamic.Interface
 	Mapper meta.RESTMapper
@@ -51,57 +42,36 @@ func NewReader(config *rest.Config, httpClient *http.Client, mapper meta.RESTMap
 	if err != nil {
 		return Reader{}, err
 	}
-	return Reader{Client: client, Mapper: mapper, catalog: &catalog{client: documents.RESTClient(), answers: cache.NewExpiring()}}, nil
-}
-
-// Target is one target as it was read.
-type Target struct {
-	Object  Object
-	Members []Member
-	Reading balancer.Reading
-	// Facts is empty for any kind but a Deployment.
-	Facts copies.Facts
-	// HasPods is set once the selector of a kind that need not have pods has found one.
-	HasPods bool
-
-	reader          Reader
-	adapter         *adapter
-	kind            schema.GroupKind
-	resource        schema.GroupVersionResource
-	namespace, name string
-	// doomed names the evacuating replicas that are ready, and refusal says why a replica will not start.
-	doomed  []string
-	refusal v1alpha1.Cause
-	// leaving names the evacuating replicas, and the occupied ones on leaving nodes that have capacity free.
-	leaving map[string]bool
-}
-
-// New makes a target of an object that has been read elsewhere. It cannot be scaled or explained.
-func New(kind schema.GroupKind, name string, o Object, list Lister) (*Target, error) {
-	t := &Target{Object: o, adapter: adapterFor(kind), kind: kind, name: name}
-	return t, t.interpret(list)
+	return Reader{Client: client, Mapper: mapper, catalog: &catalog{discovery: documents, answers: cache.NewExpiring()}}, nil
 }
 
 // Read reads a target, from a copy of at least the given generation.
-func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetReference, generation int64) (*Target, error) {
-	t := &Target{reader: r, adapter: adapterFor(spec.Kind(ref)), kind: spec.Kind(ref), namespace: namespace, name: ref.Name}
-	if err := t.resolve(ctx); err != nil {
+func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetReference, generation int64) (*Scalable, error) {
+	t := &Scalable{adapter: adapterFor(spec.Kind(ref)), kind: spec.Kind(ref), namespace: namespace, name: ref.Name}
+	if err := r.resolve(ctx, t); err != nil {
 		return nil, err
 	}
-	cached, _ := watch.Cached(ctx, r.Session, t.source(), namespace, ref.Name)
+	var cached []trimmed
+	if r.Session != nil {
+		var err error
+		if cached, err = watch.Watched(ctx, r.Session, r.source(t), namespace, ref.Name); apierrors.IsForbidden(err) {
+			t.polled = &v1alpha1.Cause{Reason: v1alpha1.ReasonWatchForbidden, Message: fmt.Sprintf(
+				"the controller may not list and watch %s, so it sees a change only at the next poll", t.resource.GroupResource())}
+		}
+	}
 	if t.adapter.direct && len(cached) == 1 && cached[0].object.Generation >= generation {
 		t.Object, t.Facts = cached[0].object, cached[0].facts
-	} else if err := t.get(ctx); err != nil {
+	} else if err := r.get(ctx, t); err != nil {
 		return nil, err
 	}
-	return t, t.interpret(t.Watched(ctx))
+	return t, t.interpret(r.Watched(ctx, t))
 }
 
 // resolve finds the target's resource. A kind that cannot be a target is
 // refused before it is watched, or one Balancer could have every pod cached.
-func (t *Target) resolve(ctx context.Context) error {
+func (r Reader) resolve(ctx context.Context, t *Scalable) error {
 	// Like an HPA, go by group and kind, so that a reference outlives its API version.
-	mapping, err := t.reader.Mapper.RESTMapping(t.kind)
+	mapping, err := r.Mapper.RESTMapping(t.kind)
 	switch {
 	case meta.IsNoMatchError(err):
 		return fmt.Errorf("its kind %w: %w", ErrMissing, err)
@@ -113,52 +83,53 @@ func (t *Target) resolve(ctx context.Context) error {
 	if t.resource = mapping.Resource; t.adapter.direct {
 		return nil
 	}
-	scalable, err := t.reader.catalog.scalable(ctx, t.resource)
+	scalable, err := r.catalog.scalable(ctx, t.resource)
 	if err == nil && !scalable {
 		return fmt.Errorf("%s has no /scale subresource", t)
 	}
 	return err
 }
 
-func (t *Target) client() dynamic.ResourceInterface {
-	return t.reader.Client.Resource(t.resource).Namespace(t.namespace)
+func (r Reader) client(t *Scalable) dynamic.ResourceInterface {
+	return r.Client.Resource(t.resource).Namespace(t.namespace)
 }
 
 // get reads the object from the API server.
-func (t *Target) get(ctx context.Context) error {
-	u, err := t.client().Get(ctx, t.name, metav1.GetOptions{})
+func (r Reader) get(ctx context.Context, t *Scalable) error {
+	u, err := r.client(t).Get(ctx, t.name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsForbidden(err) && !t.adapter.direct && !t.adapter.needsStatus:
-		// Access to /scale alone is enough, with availability read from pods.
-		t.adapter = &scalable
+		t.polled = &v1alpha1.Cause{Reason: v1alpha1.ReasonScaleOnly, Message: fmt.Sprintf(
+			"the controller may not get %s, so it polls /scale, counts every ready pod as available, and sees no rollout", t.resource.GroupResource())}
+		t.adapter = &custom
 		t.Object, _ = t.adapter.object(&unstructured.Unstructured{})
 	case err != nil:
 		return t.failure(err)
 	default:
-		kept, _ := t.adapter.keep(t.reader.Key)(u)
+		kept, _ := t.adapter.keep(r.Key)(u)
 		t.Object, t.Facts = kept.object, kept.facts
-		if err := t.countOmitted(ctx, u); err != nil || t.adapter.direct {
+		if err := r.countOmitted(ctx, t, u); err != nil || t.adapter.direct {
 			return err
 		}
 	}
-	return t.getScale(ctx)
+	return r.getScale(ctx, t)
 }
 
 // countOmitted takes a count as 0 if the kind's schema has it and the object does not.
-func (t *Target) countOmitted(ctx context.Context, u *unstructured.Unstructured) error {
-	if t.adapter != &scalable || has(u, "status", "availableReplicas") {
+func (r Reader) countOmitted(ctx context.Context, t *Scalable, u *unstructured.Unstructured) error {
+	if t.adapter != &custom || has(u, "status", "availableReplicas") {
 		return nil
 	}
-	field, err := t.reader.catalog.count(ctx, u.GroupVersionKind())
+	field, err := r.catalog.count(ctx, u.GroupVersionKind())
 	if field != "" && !has(u, "status", field) {
 		t.Object.Counted, t.Object.Available = true, 0
 	}
 	return err
 }
 
-func (t *Target) getScale(ctx context.Context) error {
+func (r Reader) getScale(ctx context.Context, t *Scalable) error {
 	o := &t.Object
-	scale, err := t.client().Get(ctx, t.name, metav1.GetOptions{}, "scale")
+	scale, err := r.client(t).Get(ctx, t.name, metav1.GetOptions{}, "scale")
 	if apierrors.IsNotFound(err) && o.UID != "" {
 		return fmt.Errorf("%s has no /scale subresource", t)
 	} else if err != nil {
@@ -166,7 +137,7 @@ func (t *Target) getScale(ctx context.Context) error {
 	}
 	// /scale says which replicas are the kind's size. But the two reads may
 	// straddle a shrink, and then the count that shows it as unfinished must stay.
-	if size := number(scale, "status", "replicas"); size > o.Existing || t.adapter == &scalable && scale.GetResourceVersion() == o.ResourceVersion {
+	if size := number(scale, "status", "replicas"); size > o.Existing || t.adapter == &custom && scale.GetResourceVersion() == o.ResourceVersion {
 		o.Existing = size
 	}
 	o.UID, o.ResourceVersion, o.Spec, o.Selector = scale.GetUID(), scale.GetResourceVersion(), number(scale, "spec", "replicas"), ""
@@ -176,35 +147,9 @@ func (t *Target) getScale(ctx context.Context) error {
 	return nil
 }
 
-func (t *Target) interpret(list Lister) (err error) {
-	if t.Object.Deleting {
-		return fmt.Errorf("%s is being deleted, and counts as if it %w", t, ErrMissing)
-	}
-	t.Members = nil
-	if t.adapter.members != nil {
-		if members := t.adapter.members(t.Object); members != nil {
-			t.Members, err = t.noting(list)(members)
-		}
-	}
-	t.Reading = t.adapter.interpret(t.Object, t.Members)
-	return err
-}
-
-// noting is a list that sets HasPods.
-func (t *Target) noting(list Lister) Lister {
-	return func(of *Members) ([]Member, error) {
-		members, err := list(of)
-		t.HasPods = t.HasPods || of == Pods && len(members) > 0 && !t.adapter.direct
-		return members, err
-	}
-}
-
-func (t *Target) failure(err error) error {
+func (t *Scalable) failure(err error) error {
 	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("%s %w", t, ErrMissing)
 	}
 	return err
 }
-
-// String is the target's kind and name.
-func (t *Target) String() string { return t.kind.Kind + " " + t.name }

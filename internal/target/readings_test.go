@@ -50,7 +50,7 @@ func podsOf(set types.UID, n int, readySince int64) members {
 }
 
 // target reads a manifest as the controller would, with a selector that finds the given members.
-func target(t *testing.T, manifest string, list Lister) *Target {
+func target(t *testing.T, manifest string, list Lister) *Scalable {
 	t.Helper()
 	u := parse(t, manifest)
 	kind := u.GroupVersionKind().GroupKind()

@@ -9,11 +9,11 @@ import (
 )
 
 // Removable reports whether the target's evacuating replicas can be picked out and deleted. Pods never are.
-func (t *Target) Removable() bool { return t.adapter.removable }
+func (t *Scalable) Removable() bool { return t.adapter.removable }
 
 // Spent picks up to n evacuating game servers from a list that is newer than the reading.
 // What has gone since is taken off the number, and one that has been allocated is passed over.
-func (t *Target) Spent(current []Member, n int64) (names []string) {
+func (t *Scalable) Spent(current []Member, n int64) (names []string) {
 	_, ready := count(current)
 	n -= max(t.Reading.Available-ready, 0)
 	for _, name := range t.doomed {
@@ -25,8 +25,8 @@ func (t *Target) Spent(current []Member, n int64) (names []string) {
 }
 
 // Remove deletes up to n evacuating game servers, each on condition that it is still free.
-func (t *Target) Remove(ctx context.Context, n int64) (removed []string, err error) {
-	servers := t.reader.Client.Resource(GameServers.resource).Namespace(t.namespace)
+func (r Reader) Remove(ctx context.Context, t *Scalable, n int64) (removed []string, err error) {
+	servers := r.Client.Resource(GameServers.resource).Namespace(t.namespace)
 	list, err := servers.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{GameServers.label: t.name}.String()})
 	if err != nil {
 		return nil, err

@@ -12,8 +12,8 @@ var rollout = adapter{
 			o.Updated = o.Existing
 		}
 	},
-	members:  podsOfScalable,
-	read:     readScalable,
-	look:     lookAtScalable,
+	members:  podsOfCustom,
+	read:     readCustom,
+	look:     lookAtCustom,
 	replicas: allPods,
 }

@@ -1,87 +1,70 @@
 package target
 
 import (
-	"time"
+	"errors"
+	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/copies"
 )
 
-// scalable serves every other kind with /scale. Its size and selector come from that subresource.
-var scalable = adapter{
-	trim: func(u *unstructured.Unstructured, o *Object) {
-		available := has(u, "status", "availableReplicas")
-		o.Counted = available || has(u, "status", "readyReplicas") || o.MinReadySeconds > 0
-		// Many kinds omit a count of 0, so ready stands in only where it cannot run ahead of available.
-		if !available && o.MinReadySeconds == 0 {
-			o.Available = o.Ready
+// ErrMissing means that a target, or its kind, does not exist.
+var ErrMissing = errors.New("does not exist")
+
+// Scalable is an object with /scale, as it was read.
+type Scalable struct {
+	Object  Object
+	Members []Member
+	Reading balancer.Reading
+	// Facts is empty for any kind but a Deployment.
+	Facts copies.Facts
+	// HasPods is set once the selector of a kind that need not have pods has found one.
+	HasPods bool
+
+	adapter         *adapter
+	kind            schema.GroupKind
+	resource        schema.GroupVersionResource
+	namespace, name string
+	// polled is set if the controller lacks a right to the kind.
+	polled *v1alpha1.Cause
+	// doomed names the evacuating replicas that are ready, and refusal says why a replica will not start.
+	doomed  []string
+	refusal v1alpha1.Cause
+	// leaving names the evacuating replicas, and the occupied ones on leaving nodes that have capacity free.
+	leaving map[string]bool
+}
+
+// New interprets an object that has been read elsewhere.
+func New(kind schema.GroupKind, name string, o Object, list Lister) (*Scalable, error) {
+	t := &Scalable{Object: o, adapter: adapterFor(kind), kind: kind, name: name}
+	return t, t.interpret(list)
+}
+
+func (t *Scalable) interpret(list Lister) (err error) {
+	if t.Object.Deleting {
+		return fmt.Errorf("%s is being deleted, and counts as if it %w", t, ErrMissing)
+	}
+	t.Members = nil
+	if t.adapter.members != nil {
+		if members := t.adapter.members(t.Object); members != nil {
+			t.Members, err = t.noting(list)(members)
 		}
-		if !has(u, "status", "updatedReplicas") {
-			o.Updated = balancer.Unlimited // no rollout can be seen
-		}
-	},
-	members:  podsOfScalable,
-	read:     readScalable,
-	look:     lookAtScalable,
-	replicas: allPods,
+	}
+	t.Reading = t.adapter.interpret(t.Object, t.Members)
+	return err
 }
 
-// podsOfScalable asks for the pods if there is no count, or to see whether a surplus is only terminating.
-func podsOfScalable(o Object) *Members {
-	if o.Selector != "" && (!o.Counted || surplus(o, max(o.Existing, o.Available)) > 0) {
-		return Pods
+// noting is a list that sets HasPods.
+func (t *Scalable) noting(list Lister) Lister {
+	return func(of *Members) ([]Member, error) {
+		members, err := list(of)
+		t.HasPods = t.HasPods || of == Pods && len(members) > 0 && !t.adapter.direct
+		return members, err
 	}
-	return nil
 }
 
-// Nothing is known of the order in which the kind removes replicas, so any may be an available one.
-func readScalable(o Object, pods []Member) balancer.Reading {
-	r := reported(o)
-	switch existing, ready := count(pods); {
-	case len(pods) == 0:
-	case o.Counted:
-		r.Existing, r.Available = min(r.Existing, existing), min(r.Available, ready)
-	default:
-		r.Existing, r.Available = existing, ready
-	}
-	if r.Leaving = surplus(o, max(r.Existing, r.Available)); r.Leaving > 0 {
-		// The shrink is not over, and a terminating pod may have been replaced before it began.
-		r.Leaving = max(r.Leaving, surplus(o, o.Existing))
-	}
-	if r.Outdated > 0 {
-		// A shrink may take a rollout's extra replicas along. That costs something only if they stand in for unavailable ones.
-		r.Overshoot = max(min(r.Existing-r.Available, r.Existing-r.Leaving-o.Spec), 0)
-		// Below its size it does not show how many are extra. At most all of one version are.
-		r.Overshoot = max(r.Overshoot, min(o.Spec-r.Existing, r.Outdated, r.Existing-r.Outdated))
-	}
-	return r
-}
-
-// surplus is how many of the existing replicas are yet to be removed. A rollout's
-// canaries, previews and surge stay, but neither version needs more than the request.
-func surplus(o Object, existing int64) int64 {
-	// Those that the status has yet to show are no sign of a rollout.
-	updated := min(o.Updated+max(existing-o.Existing, 0), existing)
-	return max(updated-o.Spec, 0) + max(existing-updated-o.Spec, 0)
-}
-
-// lookAtScalable goes by way of any ReplicaSets that the selector finds, as many kinds run their pods through those.
-func lookAtScalable(o Object, list Lister, now time.Time) (int64, error) {
-	if o.Selector == "" {
-		return 0, errNoMembers
-	}
-	sets, pods, err := setsAndPods(list, "")
-	if err == nil && len(pods)+len(sets) == 0 {
-		return 0, errNoMembers
-	}
-	mature := matured(pods, o, now)
-	existing, available := count(mature)
-	leaving := surplus(o, existing)
-	var fromSets int64
-	for _, set := range sets {
-		_, all := count(ownedBy(set.UID, mature))
-		fromSets += all - kept(set, pods, o, now)
-	}
-	return max(available-max(leaving, fromSets), 0), err
-}
+// String is the target's kind and name.
+func (t *Scalable) String() string { return t.kind.Kind + " " + t.name }

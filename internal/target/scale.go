@@ -13,37 +13,35 @@ import (
 // attempts bounds the writes for one step.
 const attempts = 4
 
-// Scale sets the target's replicas, on condition that it is still as it was
+// Scale writes a step to the target's /scale, on condition that it is still as it was
 // read. A target whose pods are starting changes version many times a second,
 // so a version that differs only by good news is taken as the same.
-func (t *Target) Scale(ctx context.Context, replicas int64) error {
-	current := *t
+func (r Reader) Scale(ctx context.Context, t *Scalable, step Step) error {
+	if step.DryRun {
+		return r.update(ctx, t, step.Size, []string{metav1.DryRunAll})
+	}
+	current, replicas := *t, step.Size
 	for attempt := 1; ; attempt++ {
-		err := current.update(ctx, replicas, nil)
+		err := r.update(ctx, &current, replicas, nil)
 		if !apierrors.IsConflict(err) || attempt == attempts ||
-			current.get(ctx) != nil || current.interpret(current.Watched(ctx)) != nil || !t.stillHolds(&current, replicas) {
+			r.get(ctx, &current) != nil || current.interpret(r.Watched(ctx, &current)) != nil || !t.stillHolds(&current, replicas) {
 			return err
 		}
 	}
 }
 
-// Rehearse asks the API server whether it would take a write, and changes nothing.
-func (t *Target) Rehearse(ctx context.Context, replicas int64) error {
-	return t.update(ctx, replicas, []string{metav1.DryRunAll})
-}
-
-func (t *Target) update(ctx context.Context, replicas int64, dryRun []string) error {
+func (r Reader) update(ctx context.Context, t *Scalable, replicas int64, dryRun []string) error {
 	scale := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "autoscaling/v1", "kind": "Scale", "spec": map[string]any{"replicas": replicas},
 	}}
 	scale.SetNamespace(t.namespace)
 	scale.SetName(t.name)
 	scale.SetResourceVersion(t.Object.ResourceVersion)
-	_, err := t.client().Update(ctx, scale, metav1.UpdateOptions{FieldManager: kube.FieldManager, DryRun: dryRun}, "scale")
+	_, err := r.client(t).Update(ctx, scale, metav1.UpdateOptions{FieldManager: kube.FieldManager, DryRun: dryRun}, "scale")
 	return err
 }
 
-func (t *Target) stillHolds(current *Target, replicas int64) bool {
+func (t *Scalable) stillHolds(current *Scalable, replicas int64) bool {
 	if current.Object.UID != t.Object.UID || current.Object.Generation != t.Object.Generation || current.Object.Spec != t.Object.Spec {
 		return false
 	}

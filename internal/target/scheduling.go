@@ -46,8 +46,8 @@ func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
 }
 
 // Words lists those of the target's namespace, from a watch where there is one.
-func (t *Target) Words(ctx context.Context) ([]Word, error) {
-	return watch.Read(ctx, t.reader.Session, t.reader.Client, watch.Source[Word]{
+func (r Reader) Words(ctx context.Context, t *Scalable) ([]Word, error) {
+	return watch.Read(ctx, r.Session, r.Client, watch.Source[Word]{
 		Query: watch.Query{Purpose: "words", Resource: eventResource, Namespace: t.namespace},
 		Trim:  trimWord, Urgent: func(_, _ Word) bool { return false },
 	}, t.namespace, "")
@@ -55,7 +55,7 @@ func (t *Target) Words(ctx context.Context) ([]Word, error) {
 
 // FindHopeless puts in the reading what gives no reason to wait for the whole start-up timeout:
 // a refusal, or a pod that has no node and no promise of one. The target has been short since the given time.
-func (t *Target) FindHopeless(list Lister, listWords func() ([]Word, error), since time.Time) error {
+func (t *Scalable) FindHopeless(list Lister, listWords func() ([]Word, error), since time.Time) error {
 	missing := t.Reading.Existing < t.Reading.Requested && !t.Reading.Stale
 	if missing && t.Object.Failure != "" || slices.ContainsFunc(t.Members, func(m Member) bool { return m.Refused && !m.Gone }) {
 		t.Reading.Refused = true

@@ -22,24 +22,24 @@ type Survey struct {
 	// doomed names those of them that are ready.
 	doomed   []string
 	unbarred bool
-	// leaving is as in a Target.
+	// leaving is as in a Scalable.
 	leaving map[string]bool
 
 	// StayUp is how long a replica must stay up to count, while some crash.
 	StayUp time.Duration
-	// Alarm is set for when time alone lets a replica count.
-	pace.Alarm
+	// Wake is when time alone lets a replica count.
+	Wake time.Time
 	// stayUpOf is how many seconds one replica must have been up.
 	stayUpOf func(Member) int64
 }
 
 // HasReplicas reports whether the target's replicas can be looked at, one by one.
-func (t *Target) HasReplicas() bool {
+func (t *Scalable) HasReplicas() bool {
 	return t.adapter.replicas != nil && (t.Object.Selector != "" || t.adapter.removable)
 }
 
 // Survey lists the replicas of a target that has them.
-func (t *Target) Survey(list Lister, now time.Time) (*Survey, error) {
+func (t *Scalable) Survey(list Lister, now time.Time) (*Survey, error) {
 	replicas, err := t.adapter.replicas(t.Object, t.noting(list))
 	replicas = slices.DeleteFunc(replicas, func(m Member) bool { return m.Gone })
 	return &Survey{now: now, replicas: replicas, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}, err
@@ -83,7 +83,7 @@ func (s *Survey) FindEvacuating(e *v1alpha1.Evacuation, lookUp func(name string)
 }
 
 // Amend puts the findings in the reading of the surveyed target, or of a later copy of it.
-func (s *Survey) Amend(t *Target) {
+func (s *Survey) Amend(t *Scalable) {
 	if t.leaving = s.leaving; s.Evacuating == 0 && s.StayUp == 0 {
 		return
 	}
@@ -92,7 +92,11 @@ func (s *Survey) Amend(t *Target) {
 	// The status may still count an evacuating replica that has gone, or be about to count one that will crash.
 	sound := r.EvacuatingAvailable
 	for _, m := range s.replicas {
-		if m.Ready && s.passed(m.ReadySince, t.Object.MinReadySeconds) && s.passed(cmp.Or(m.Started, m.ReadySince), s.stayUpOf(m)) {
+		if !m.Ready {
+			continue
+		}
+		counts := cmp.Or(s.waitEnd(m.ReadySince, t.Object.MinReadySeconds), s.waitEnd(cmp.Or(m.Started, m.ReadySince), s.stayUpOf(m)))
+		if s.Wake = pace.Earliest(s.Wake, counts); counts.IsZero() {
 			sound++
 		}
 	}
@@ -102,7 +106,10 @@ func (s *Survey) Amend(t *Target) {
 	}
 }
 
-// passed reports whether a wait, in seconds from a Unix time, is over, and otherwise sets the alarm.
-func (s *Survey) passed(since, wait int64) bool {
-	return wait == 0 || s.Due(s.now, time.Unix(since+wait, 0))
+// waitEnd is when a wait, in seconds from a Unix time, will be over. It is zero if it already is.
+func (s *Survey) waitEnd(since, wait int64) time.Time {
+	if end := time.Unix(since+wait, 0); wait > 0 && s.now.Before(end) {
+		return end
+	}
+	return time.Time{}
 }

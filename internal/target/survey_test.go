@@ -41,10 +41,10 @@ func TestWhenAReadyReplicaCounts(t *testing.T) {
 	} {
 		const started = 1000
 		s := &Survey{now: time.Unix(started+c.upFor, 0), replicas: []Member{{Ready: true, Started: started, Crashes: c.crashes, LastRun: c.lastRun}}}
-		target := &Target{Reading: balancer.Reading{Requested: 1, Available: 1}}
+		target := &Scalable{Reading: balancer.Reading{Requested: 1, Available: 1}}
 		s.FindCrashing(c.blocked, 0)
-		if s.Amend(target); (target.Reading.Available == 1) != c.counts || s.At.IsZero() != c.counts {
-			t.Errorf("%s: %d available, and the alarm is at %v", name, target.Reading.Available, s.At)
+		if s.Amend(target); (target.Reading.Available == 1) != c.counts || s.Wake.IsZero() != c.counts {
+			t.Errorf("%s: %d available, and the alarm is at %v", name, target.Reading.Available, s.Wake)
 		}
 	}
 }

@@ -1,13 +1,15 @@
 package validate
 
 import (
+	"strings"
+
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // Cycle returns the names along a chain of Balancers that leads from b back to b, or nil if there is none.
-// lookUp returns nil for a Balancer that does not exist.
-func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []string {
+// The others are those of its namespace, by name.
+func Cycle(b *v1alpha1.Balancer, others map[string]*v1alpha1.Balancer) []string {
 	seen := map[string]bool{}
 	var follow func(*v1alpha1.Balancer) []string
 	follow = func(from *v1alpha1.Balancer) []string {
@@ -20,7 +22,7 @@ func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []
 				return []string{from.Name, name}
 			}
 			seen[name] = true
-			if next := lookUp(name); next != nil {
+			if next := others[name]; next != nil {
 				if rest := follow(next); rest != nil {
 					return append([]string{from.Name}, rest...)
 				}
@@ -29,4 +31,9 @@ func Cycle(b *v1alpha1.Balancer, lookUp func(name string) *v1alpha1.Balancer) []
 		return nil
 	}
 	return follow(b)
+}
+
+// DescribeCycle words a cycle as a fault of the spec.
+func DescribeCycle(names []string) string {
+	return "spec.targets: Balancers scale each other in a cycle: " + strings.Join(names, " -> ")
 }

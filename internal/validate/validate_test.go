@@ -105,7 +105,7 @@ func TestCycle(t *testing.T) {
 	all["namesake"] = over("namesake", "apps/v1", "Deployment", "namesake")
 	all["lower"] = over("lower", v1alpha1.GroupVersion.String(), "balancer", "lower")
 	for name, want := range map[string]string{"self": "self self", "lower": "lower lower", "b": "b c a b", "above": "", "namesake": ""} {
-		if got := strings.Join(Cycle(all[name], func(name string) *v1alpha1.Balancer { return all[name] }), " "); got != want {
+		if got := strings.Join(Cycle(all[name], all), " "); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

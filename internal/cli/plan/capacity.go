@@ -12,12 +12,12 @@ import (
 
 // addCapacity gives the i-th target the capacity of its Fleet, which is nil unless it was found in the cluster.
 // A template in the file replaces that Fleet's.
-func addCapacity(w *World, file *manifest.File, b *v1alpha1.Balancer, i int, found *target.Target) error {
+func addCapacity(w *World, file *manifest.File, b *v1alpha1.Balancer, i int, found *target.Scalable) error {
 	key, t := spec.Key(b), &w.Targets[i]
 	if key.Name == "" || t.Access == balancer.Missing {
 		return nil
 	}
-	ref, fleet := b.Spec.Targets[i].ScaleTargetRef, target.Target{}
+	ref, fleet := b.Spec.Targets[i].ScaleTargetRef, target.Scalable{}
 	if found != nil {
 		fleet = *found
 	}

@@ -46,13 +46,13 @@ func findFamily(ctx context.Context, reader target.Reader, file *manifest.File, 
 	if err != nil {
 		return f, err
 	}
-	names, err := workload.Copies(ctx)
+	names, err := reader.Copies(ctx, workload)
 	f.retired = spec.Unlisted(b, names)
 	return f, err
 }
 
 // owns reports whether a Deployment is a copy of the workload.
-func (f family) owns(found *target.Target) bool {
+func (f family) owns(found *target.Scalable) bool {
 	return f.live != nil && found.Facts.Of(f.live.GetName(), f.live.GetUID())
 }
 

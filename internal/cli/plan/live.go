@@ -137,7 +137,7 @@ func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 }
 
 // observe fills in a target's reading. Trouble that the controller reports is taken to last, and is described.
-func observe(w *World, t *balancer.Target, found *target.Target, stored *v1alpha1.Balancer, status v1alpha1.TargetStatus) (note string) {
+func observe(w *World, t *balancer.Target, found *target.Scalable, stored *v1alpha1.Balancer, status v1alpha1.TargetStatus) (note string) {
 	t.Reading = found.Reading
 	if w.Evacuates && status.Memory.UID == found.Object.UID && status.EvacuatingReplicas > 0 {
 		sim.Warn(t, int64(status.EvacuatingReplicas))
@@ -148,7 +148,7 @@ func observe(w *World, t *balancer.Target, found *target.Target, stored *v1alpha
 	switch {
 	case status.Memory.UID != found.Object.UID:
 		t.Memory = balancer.TargetMemory{}
-	case status.Reason == target.ReasonKeyNotFound, status.Reason == target.ReasonNoCapacity:
+	case status.Reason == v1alpha1.ReasonKeyNotFound, status.Reason == v1alpha1.ReasonNoCapacity:
 		// The file may mend that.
 	case status.State == v1alpha1.TargetUnknown:
 		t.Access = balancer.Frozen

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"strings"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -11,24 +9,19 @@ import (
 
 // nest links each target that is another Balancer of the file to that one's world. The worlds are in the file's order.
 func nest(file *manifest.File, worlds []*World) {
-	type key struct{ namespace, name string }
-	places := map[key]int{}
 	for i, b := range file.Balancers {
-		places[key{b.Namespace, b.Name}] = i
-	}
-	for i, b := range file.Balancers {
-		cycle := validate.Cycle(b.Balancer, func(name string) *v1alpha1.Balancer {
-			if place, held := places[key{b.Namespace, name}]; held {
-				return file.Balancers[place].Balancer
+		siblings, places := map[string]*v1alpha1.Balancer{}, map[string]int{}
+		for j, other := range file.Balancers {
+			if other.Namespace == b.Namespace {
+				siblings[other.Name], places[other.Name] = other.Balancer, j
 			}
-			return nil
-		})
-		if cycle != nil {
-			worlds[i].Obstacle = "spec.targets: Balancers scale each other in a cycle: " + strings.Join(cycle, " -> ")
+		}
+		if cycle := validate.Cycle(b.Balancer, siblings); cycle != nil {
+			worlds[i].Obstacle = validate.DescribeCycle(cycle)
 			continue
 		}
 		for j, t := range b.Spec.Targets {
-			if place, held := places[key{b.Namespace, t.ScaleTargetRef.Name}]; held && spec.IsBalancer(t.ScaleTargetRef) {
+			if place, held := places[t.ScaleTargetRef.Name]; held && spec.IsBalancer(t.ScaleTargetRef) {
 				worlds[i].Nested = append(worlds[i].Nested, Nested{Target: j, World: worlds[place]})
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -93,7 +94,7 @@ func (c Copier) Jobs(ctx context.Context, b *v1alpha1.Balancer) (jobs []Job, err
 }
 
 // read returns nil for a Deployment that does not exist.
-func (c Copier) read(ctx context.Context, b *v1alpha1.Balancer, name string) (*target.Target, error) {
+func (c Copier) read(ctx context.Context, b *v1alpha1.Balancer, name string) (*target.Scalable, error) {
 	found, err := c.Reader.Read(ctx, b.Namespace, spec.Deployment(name), 0)
 	if errors.Is(err, target.ErrMissing) {
 		return nil, nil
@@ -110,4 +111,15 @@ func Get(ctx context.Context, c dynamic.Interface, namespace, name string) (*uns
 		return nil, nil
 	}
 	return u, err
+}
+
+// Trouble is why a copy could not be written.
+type Trouble struct {
+	// Of is what it was to be made of, or is empty if it was to be deleted. Settings is a digest of the workload's.
+	Of       v1alpha1.CopyStatus
+	Settings string
+	Err      error
+	Since    time.Time
+	// Lasting is set if trying again will not help.
+	Lasting bool
 }

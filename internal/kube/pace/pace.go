@@ -3,26 +3,22 @@ package pace
 
 import "time"
 
-// Alarm collects the earliest time at which a pass wants another.
-type Alarm struct {
-	// At is zero if no pass is wanted.
-	At time.Time
+// Earliest is the first of some times, where the zero time means never.
+func Earliest(times ...time.Time) (first time.Time) {
+	for _, at := range times {
+		if !at.IsZero() && (first.IsZero() || at.Before(first)) {
+			first = at
+		}
+	}
+	return first
 }
 
-// Set asks for a pass no later than at. The zero time asks for none.
-func (a *Alarm) Set(at time.Time) {
-	if !at.IsZero() && (a.At.IsZero() || at.Before(a.At)) {
-		a.At = at
+// Ahead is a time that has yet to come. For any other it is zero.
+func Ahead(at, now time.Time) time.Time {
+	if at.After(now) {
+		return at
 	}
-}
-
-// Due reports whether a time has come, and otherwise sets the alarm for it.
-func (a *Alarm) Due(now, at time.Time) bool {
-	if now.Before(at) {
-		a.Set(at)
-		return false
-	}
-	return true
+	return time.Time{}
 }
 
 // BackOff doubles a first delay n times, up to a limit.

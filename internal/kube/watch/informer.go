@@ -34,7 +34,7 @@ type informer struct {
 	started time.Time
 	failure atomic.Pointer[error]
 	// subscribers is guarded by the Set's lock. Most topics have one, for which a map would take many times the memory.
-	subscribers map[string][]*Session
+	subscribers map[string][]*interest
 }
 
 // entry is what the informer stores in place of an object.
@@ -69,7 +69,7 @@ func (src Source[T]) topics(e *entry[T]) []string {
 
 func start[T comparable](ctx context.Context, set *Set, src Source[T]) *informer {
 	ctx, stop := context.WithCancel(log.IntoContext(ctx, log.Log.WithName("watch").WithValues("resource", src.Resource.String())))
-	w := &informer{query: src.Query, stop: stop, started: time.Now(), subscribers: map[string][]*Session{}}
+	w := &informer{query: src.Query, stop: stop, started: time.Now(), subscribers: map[string][]*interest{}}
 	namespace := cmp.Or(src.Namespace, set.scope)
 	if src.Global {
 		namespace = ""
@@ -187,11 +187,19 @@ func (w *informer) trouble(ctx context.Context) error {
 	return nil
 }
 
+func (w *informer) subscribe(topic string, s *Session) *interest {
+	in := &interest{watch: w, topic: topic, session: s, place: len(w.subscribers[topic])}
+	w.subscribers[topic] = append(w.subscribers[topic], in)
+	return in
+}
+
 // unsubscribe reports whether the last subscriber has gone.
-func (w *informer) unsubscribe(topic string, s *Session) bool {
-	w.subscribers[topic] = slices.DeleteFunc(w.subscribers[topic], func(other *Session) bool { return other == s })
-	if len(w.subscribers[topic]) == 0 {
-		delete(w.subscribers, topic)
+func (w *informer) unsubscribe(in *interest) bool {
+	all := w.subscribers[in.topic]
+	last := len(all) - 1
+	all[in.place], all[last].place = all[last], in.place
+	if w.subscribers[in.topic] = slices.Delete(all, last, last+1); last == 0 {
+		delete(w.subscribers, in.topic)
 	}
 	return len(w.subscribers) == 0
 }

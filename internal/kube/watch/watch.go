@@ -62,13 +62,16 @@ type Session struct {
 	wake  func(urgent bool)
 
 	// Guarded by set.mu.
-	interests []interest
+	interests []*interest
 	blind     bool
 }
 
 type interest struct {
-	watch *informer
-	topic string
+	watch   *informer
+	topic   string
+	session *Session
+	// place is its index among the topic's subscribers, so that it can leave with no search. Every Balancer reads some topics.
+	place int
 }
 
 // Begin starts a session. One owner's sessions must not overlap.
@@ -85,7 +88,7 @@ func (s *Session) End() (blind bool) {
 	defer set.mu.Unlock()
 	if previous := set.sessions[s.owner]; previous != nil {
 		for _, in := range previous.interests {
-			if w := in.watch; set.watches[w.query] == w && w.unsubscribe(in.topic, previous) {
+			if w := in.watch; set.watches[w.query] == w && w.unsubscribe(in) {
 				w.stop()
 				delete(set.watches, w.query)
 			}
@@ -121,9 +124,8 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 		w = start(context.WithoutCancel(ctx), set, src)
 		set.watches[src.Query] = w
 	}
-	if in := (interest{w, topic}); !slices.Contains(s.interests, in) {
-		s.interests = append(s.interests, in)
-		w.subscribers[topic] = append(w.subscribers[topic], s)
+	if !slices.ContainsFunc(s.interests, func(in *interest) bool { return in.watch == w && in.topic == topic }) {
+		s.interests = append(s.interests, w.subscribe(topic, s))
 	}
 	set.mu.Unlock()
 
@@ -157,10 +159,10 @@ func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interfac
 // notify wakes the sessions that read a topic.
 func (s *Set) notify(w *informer, topic string, urgent bool) {
 	s.mu.Lock()
-	sessions := slices.Clone(w.subscribers[topic])
+	subscribers := slices.Clone(w.subscribers[topic])
 	s.mu.Unlock()
-	for _, session := range sessions {
-		session.wake(urgent)
+	for _, in := range subscribers {
+		in.session.wake(urgent)
 	}
 }
 

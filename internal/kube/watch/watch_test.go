@@ -2,8 +2,11 @@ package watch
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -108,4 +111,57 @@ func TestTwoPurposesDoNotShareAWatch(t *testing.T) {
 		set.Begin("a", nil).End()
 		time.Sleep(time.Second)
 	})
+}
+
+func TestOnlyThoseWhoStayInATopicAreWoken(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set := NewSet(fake.NewSimpleDynamicClient(scheme.Scheme), "")
+		var woken [20]atomic.Bool
+		reads, random := map[int]bool{}, rand.New(rand.NewPCG(1, 1))
+		for range 500 {
+			owner := random.IntN(len(woken))
+			s := set.Begin(strconv.Itoa(owner), func(bool) { woken[owner].Store(true) })
+			if reads[owner] = random.IntN(3) > 0; reads[owner] {
+				Cached(t.Context(), s, colours, "ns", "a")
+			}
+			s.End()
+			time.Sleep(time.Second)
+			for i := range woken {
+				woken[i].Store(false)
+			}
+			for _, w := range set.watches {
+				set.notify(w, "ns/a", true)
+			}
+			for i := range woken {
+				if woken[i].Load() != reads[i] {
+					t.Fatalf("%d reads the topic: %t, and is woken: %t", i, reads[i], woken[i].Load())
+				}
+			}
+		}
+		for i := range woken {
+			set.Begin(strconv.Itoa(i), nil).End()
+		}
+		time.Sleep(time.Second)
+	})
+}
+
+// BenchmarkSessionOnASharedTopic is the watches' part of a pass, where every Balancer reads the PoolDrains.
+func BenchmarkSessionOnASharedTopic(b *testing.B) {
+	for _, owners := range []int{100, 10000} {
+		b.Run(strconv.Itoa(owners), func(b *testing.B) {
+			set, n := NewSet(fake.NewSimpleDynamicClient(scheme.Scheme), ""), 0
+			read := func() {
+				s := set.Begin(strconv.Itoa(n%owners), func(bool) {})
+				Cached(b.Context(), s, colours, "ns", "a")
+				s.End()
+				n++
+			}
+			for range owners {
+				read()
+			}
+			for b.Loop() {
+				read()
+			}
+		})
+	}
 }

@@ -1,0 +1,154 @@
+// Package balancer says when a Balancer gets a pass, and connects that pass to the API server.
+package balancer
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/controllers/copies"
+	"github.com/evenkeel/evenkeel/controllers/shared"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/loop"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/metrics"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pass"
+	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/status"
+)
+
+// readsAtOnce is how many of one Balancer's targets are read at the same time.
+const readsAtOnce = 16
+
+type controller struct {
+	shared.Cluster
+	loop   *loop.Loop
+	runner pass.Runner
+	latest *stored.Latest
+	scout  *nodes.Scout
+	copies *copies.Controller
+
+	mu       sync.Mutex
+	notebook map[client.ObjectKey]notes
+}
+
+// notes is what this process keeps about one Balancer.
+type notes struct {
+	observe.Notes
+	uid types.UID
+}
+
+// Setup adds the controller to a manager, with those that it hears from.
+func Setup(ctx context.Context, mgr manager.Manager, cluster shared.Cluster) (err error) {
+	c := &controller{
+		Cluster: cluster, loop: loop.New("balancer", cluster.Loops), runner: pass.NewRunner(cluster.Loops.PollPeriod, readsAtOnce),
+		latest: stored.NewLatest(cluster.Client), scout: nodes.NewScout(cluster.Loops.Watches), notebook: map[client.ObjectKey]notes{},
+	}
+	c.copies, err = copies.Setup(mgr, cluster, func(key client.ObjectKey) { c.loop.Wake(key, false) })
+	return errors.Join(
+		err, mgr.Add(c.scout), mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
+		c.loop.Builder(mgr).
+			For(&v1alpha1.Balancer{}, builder.WithPredicates(loop.SpecChanged)).
+			Watches(&v1alpha1.Balancer{}, handler.EnqueueRequestsFromMapFunc(c.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+			Watches(&v1alpha1.Balancer{}, handler.Funcs{UpdateFunc: c.statusChanged}).
+			Watches(&v1alpha1.ReplicaClaim{}, shared.ByClaimed).
+			Complete(c.loop.Reconciler(c.pass)),
+	)
+}
+
+// statusChanged looks again after any write to a status, in case it was not ours.
+func (c *controller) statusChanged(_ context.Context, e event.UpdateEvent, _ loop.Queue) {
+	c.latest.Cached(e.ObjectNew)
+	c.loop.Wake(client.ObjectKeyFromObject(e.ObjectNew), false)
+}
+
+func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *watch.Session) (time.Time, error) {
+	b, err := c.latest.Get(key)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if b == nil || b.DeletionTimestamp != nil {
+		c.forget(key)
+		return time.Time{}, nil
+	}
+	if problem := stored.Problem(b); problem != "" {
+		log.FromContext(ctx).Error(nil, "Cannot decode a Balancer, so it scales nothing", "cause", problem)
+	}
+	reading, cancel := context.WithTimeout(ctx, loop.RequestLimit)
+	defer cancel()
+	api := &apiServer{controller: c, key: key, reader: c.Reader(session), reading: reading}
+	api.reader.Key = spec.Key(b)
+	in, err := c.gather(reading, api.reader, b)
+	if err != nil {
+		return time.Time{}, err
+	}
+
+	result, err := c.runner.Run(ctx, api, in)
+	c.keep(b, result.Notes)
+	for _, e := range result.Events {
+		status.Publish(c.Recorder, result.Balancer, e)
+	}
+	if result.Moved != nil {
+		metrics.Moved(key, *result.Moved)
+	}
+	if err == nil {
+		c.dropStaleBounds(ctx, b)
+	}
+	return result.Wake, err
+}
+
+// dropStaleBounds tidies up after an apply, which undoes kubectl balancer drain but keeps annotations that the manifest lacks.
+// If the pass has just written the status, this loses the race, and the pass that follows that write does it.
+func (c *controller) dropStaleBounds(ctx context.Context, b *v1alpha1.Balancer) {
+	// An annotation that cannot be read is left for the plugin to report.
+	saved, _ := spec.SavedBounds(b)
+	if stored.Problem(b) != "" || !spec.DropStale(b, saved) {
+		return
+	}
+	tidy := b.DeepCopy()
+	err := spec.SaveBounds(tidy, saved)
+	if err == nil {
+		err = c.Client.Patch(ctx, tidy, client.MergeFromWithOptions(b, client.MergeFromWithOptimisticLock{}))
+	}
+	if err != nil && !kube.Raced(err) {
+		// To fail the pass would lose the time of the next, which tries again.
+		log.FromContext(ctx).Error(err, "Could not remove stale bounds from an annotation", "annotation", spec.SavedBoundsAnnotation)
+	}
+}
+
+func (c *controller) notesOn(b *v1alpha1.Balancer) observe.Notes {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if n := c.notebook[client.ObjectKeyFromObject(b)]; n.uid == b.UID {
+		return n.Notes
+	}
+	return observe.Notes{}
+}
+
+func (c *controller) keep(b *v1alpha1.Balancer, kept observe.Notes) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.notebook[client.ObjectKeyFromObject(b)] = notes{kept, b.UID}
+}
+
+func (c *controller) forget(key client.ObjectKey) {
+	c.scout.Forget(key)
+	metrics.Forget(key)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.notebook, key)
+}

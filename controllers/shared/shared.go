@@ -1,0 +1,46 @@
+// Package shared is what all the controllers work with.
+package shared
+
+import (
+	"context"
+
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/loop"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// Cluster is a process's connections to the API server.
+type Cluster struct {
+	// Namespace is the one namespace to serve, or empty for all.
+	Namespace string
+	Loops     loop.Options
+	// Client reads from the manager's cache, and Direct does not.
+	Client   client.Client
+	Direct   stored.Client
+	Targets  target.Reader
+	Recorder events.EventRecorder
+}
+
+// Reader reads targets for one pass, which is woken when they change.
+func (c *Cluster) Reader(session *watch.Session) target.Reader {
+	reader := c.Targets
+	reader.Session = session
+	return reader
+}
+
+// Claimed is the Balancer that a ReplicaClaim names.
+func Claimed(claim client.Object) client.ObjectKey {
+	return client.ObjectKey{Namespace: claim.GetNamespace(), Name: claim.(*v1alpha1.ReplicaClaim).Spec.BalancerName}
+}
+
+// ByClaimed queues a claim's Balancer.
+var ByClaimed = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, claim client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: Claimed(claim)}}
+})

@@ -1,0 +1,149 @@
+// Package claims serves ReplicaClaims: it gets each a game server from Agones, and follows that until its session ends.
+package claims
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/loop"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// mostAllocations bounds one pass. They run at once, because Agones serves them in batches half a second apart.
+const mostAllocations = 64
+
+// pass is one reconcile of one Balancer's claims.
+type pass struct {
+	client client.Client
+	reader target.Reader
+	now    time.Time
+
+	// b is nil if the Balancer does not exist.
+	b *v1alpha1.Balancer
+	// waiting says why a Pending claim has no server.
+	waiting v1alpha1.Cause
+	// ready has the name of a Fleet for each of its Ready servers, the best first.
+	ready    []string
+	sessions map[types.UID]agones.Session
+}
+
+// Serve serves all the claims on one Balancer together, so that the oldest goes first. It returns when to do so again, or zero.
+func Serve(ctx context.Context, c client.Client, reader target.Reader, key client.ObjectKey) (wake time.Time, err error) {
+	p := &pass{client: c, reader: reader, now: time.Now()}
+	claims, err := On(ctx, c, key)
+	if err != nil || len(claims) == 0 {
+		return wake, err
+	}
+	slices.SortFunc(claims, func(a, b v1alpha1.ReplicaClaim) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) && c.DeletionTimestamp == nil }) {
+		if err := p.findServers(ctx, key); err != nil {
+			return wake, err
+		}
+	}
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool {
+		return c.Status.Phase == v1alpha1.ClaimBound || c.Status.AllocationTime != nil
+	}) {
+		p.findSessions(ctx, key.Namespace)
+	}
+
+	var work errgroup.Group
+	work.SetLimit(mostAllocations)
+	for i := range claims {
+		act, due := p.next(&claims[i])
+		if wake = pace.Earliest(wake, due); act != nil {
+			claim := claims[i].DeepCopy()
+			work.Go(func() error { return act(ctx, claim) })
+			// A claim's own status wakes nobody, and Agones may see a Ready server later than we do.
+			wake = pace.Earliest(wake, time.Now().Add(loop.Lull))
+		}
+	}
+	return wake, work.Wait()
+}
+
+// findServers looks up the Balancer and its Ready servers.
+func (p *pass) findServers(ctx context.Context, key client.ObjectKey) error {
+	b := &v1alpha1.Balancer{}
+	if err := p.client.Get(ctx, key, b); err != nil {
+		p.waiting = v1alpha1.Cause{Reason: "BalancerNotFound", Message: fmt.Sprintf("spec.balancerName: Balancer %s does not exist", key.Name)}
+		return client.IgnoreNotFound(err)
+	}
+	p.b = b
+	if !spec.Allocations(b) {
+		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and a sizing.demand of Allocations, Counter or List to serve claims", key.Name)}
+		return nil
+	}
+	p.waiting = whyWaiting(b)
+
+	// A session pins its server, so take one from a Fleet that is being drained last.
+	rank := func(t v1alpha1.Target) int64 {
+		if s := convert.Previous(b, t.Name); s.State == v1alpha1.TargetDraining || s.DrainedBy != "" {
+			return 1
+		}
+		return -spec.Preference(b, t.Name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
+	defer cancel()
+	for _, t := range slices.SortedStableFunc(slices.Values(b.Spec.Targets), func(a, b v1alpha1.Target) int { return cmp.Compare(rank(a), rank(b)) }) {
+		// The Balancer reports a Fleet that cannot be read.
+		if fleet, err := p.reader.Read(ctx, b.Namespace, t.ScaleTargetRef, 0); err == nil {
+			free := min(fleet.Reading.Available-fleet.Reading.Occupied, int64(mostAllocations-len(p.ready)))
+			p.ready = append(p.ready, slices.Repeat([]string{t.ScaleTargetRef.Name}, int(free))...)
+		}
+	}
+	return nil
+}
+
+// whyWaiting leaves the Balancer's counts out, or each change in them would rewrite every waiting claim.
+func whyWaiting(b *v1alpha1.Balancer) v1alpha1.Cause {
+	switch conditions := b.Status.Conditions; {
+	case meta.IsStatusConditionFalse(conditions, v1alpha1.ConditionBalancing):
+		return v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("Balancer %s cannot act: %s", b.Name, meta.FindStatusCondition(conditions, v1alpha1.ConditionBalancing).Message)}
+	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionScalingLimited):
+		return v1alpha1.Cause{Reason: "HeldByMaximum", Message: fmt.Sprintf("A maximum holds Balancer %s at %d servers; claims are served oldest first", b.Name, b.Status.DesiredReplicas)}
+	}
+	return v1alpha1.Cause{Reason: "WaitingForServer", Message: fmt.Sprintf("Waiting for a game server of Balancer %s to be Ready", b.Name)}
+}
+
+// findSessions notes the claims whose servers are in session. It does not go by
+// the Balancer, which a claim may outlive. A claim that is not noted is looked up.
+func (p *pass) findSessions(ctx context.Context, namespace string) {
+	sessions, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[agones.Session]{
+		Query: watch.Query{Purpose: "sessions", Resource: agones.GameServers, Namespace: namespace, Labels: v1alpha1.ClaimLabel},
+		Trim:  func(u *unstructured.Unstructured) (agones.Session, string) { return agones.SessionOf(u), "" },
+	}, namespace, "")
+	p.sessions = map[types.UID]agones.Session{}
+	for _, s := range sessions {
+		p.sessions[s.Claim] = s
+	}
+}
+
+// Index is the field by which a cache files claims: their Balancer's name.
+const Index = "balancer"
+
+// On returns the claims on a Balancer that can be served, or that the controller keeps from going. They belong to the cache and must not be changed.
+func On(ctx context.Context, c client.Reader, key client.ObjectKey) ([]v1alpha1.ReplicaClaim, error) {
+	var list v1alpha1.ReplicaClaimList
+	err := c.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingFields{Index: key.Name}, client.UnsafeDisableDeepCopy)
+	return slices.DeleteFunc(list.Items, func(claim v1alpha1.ReplicaClaim) bool {
+		return claim.DeletionTimestamp != nil && !pinned(&claim) || stored.Problem(&claim) != ""
+	}), err
+}

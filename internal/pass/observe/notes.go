@@ -1,0 +1,42 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+)
+
+// Notes is what one pass leaves for the next outside the status. It only saves
+// work and paces requests: no guarantee depends on it, and a restart loses it.
+type Notes struct {
+	// Valid is the last generation of the spec that was found valid.
+	Valid int64
+	// Failures and Ahead are by a target's Key. Ahead has each State.Ahead.
+	Failures map[string]Failure
+	Ahead    map[string]string
+	// Looks counts the passes in a row that left a status in doubt, and Races those that lost a write to a newer version.
+	Looks, Races        int
+	LastPass, LastWrite time.Time
+	// RefillsPaid is when the refills of the workload so far will have been forgotten.
+	RefillsPaid time.Time
+}
+
+// FirstRetry is the wait after a target's first failure. It doubles, up to longestRetry.
+const FirstRetry, longestRetry = 250 * time.Millisecond, 15 * time.Second
+
+// Failure is a run of failed reads, or of failed writes, of one target.
+type Failure struct {
+	// Err is nil for a run that began before this process did.
+	Err     error
+	Reading bool
+	Count   int
+	RetryAt time.Time
+}
+
+// Again adds a failure to the run, or begins another.
+func (f Failure) Again(err error, reading bool, now time.Time) Failure {
+	if f.Reading != reading {
+		f.Count = 0
+	}
+	return Failure{Err: err, Reading: reading, Count: f.Count + 1, RetryAt: now.Add(pace.BackOff(FirstRetry, f.Count, longestRetry))}
+}

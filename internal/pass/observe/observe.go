@@ -1,0 +1,144 @@
+// Package observe is the first step of a pass. It reads a Balancer's targets, and judges nothing.
+package observe
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
+	"github.com/evenkeel/evenkeel/internal/validate"
+)
+
+// Input is what a pass starts from. None of it is changed.
+type Input struct {
+	Now      time.Time
+	Balancer *v1alpha1.Balancer
+	Siblings Siblings
+	// Claims are read before the targets, so one that is Bound is no newer than the game servers.
+	Claims []v1alpha1.ReplicaClaim
+	// Drains has the drain in force on each target that has one. With DrainsUnsure, there may be more.
+	Drains       map[string]drain.Drain
+	DrainsUnsure bool
+	// Nodes and NodesErr are as in a target.Query.
+	Nodes    target.Nodes
+	NodesErr error
+	// Family is empty unless the Balancer has a workloadRef.
+	Family Family
+	Notes  Notes
+}
+
+// Observation is the input, and what was found of the targets.
+type Observation struct {
+	Input
+	// Obstacle, if set, is the reason for which no target was read. Invalid, Cycle or Holder may say more.
+	Obstacle string
+	Invalid  field.ErrorList
+	Cycle    []string
+	Holder   string
+
+	// Targets has spec.targets first, and then the workload and the Retired copies.
+	Targets []Target
+	Retired []string
+}
+
+// Target is one target as it was found.
+type Target struct {
+	v1alpha1.Target
+	// Key is the identity of its object, and Previous what the status holds about that object.
+	Key      string
+	Previous v1alpha1.TargetStatus
+	// Found is nil, and State is empty, if it is missing, could not be read, or is a Stranger.
+	Found target.Target
+	State target.State
+	Err   error
+	// Holder names an older Balancer that lists it too.
+	Holder string
+	// Stranger is set for a Deployment that only has the name of a copy.
+	Stranger bool
+}
+
+// Finder finds targets.
+type Finder interface {
+	Find(context.Context, target.Query) (target.Target, error)
+}
+
+// Balancer reads the targets of a Balancer that can be acted on, that many at once.
+func Balancer(ctx context.Context, finder Finder, in Input, atOnce int) *Observation {
+	o := screen(in)
+	if o.Obstacle != "" {
+		return o
+	}
+	o.Retired = retired(in)
+	all := spec.Targets(in.Balancer, o.Retired)
+	o.Targets = make([]Target, len(all))
+	read := func(i int) { o.Targets[i] = find(ctx, finder, &in, all[i]) }
+	if atOnce > 1 {
+		// A read that is out of time must still report that.
+		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), atOnce, len(all), read)
+		return o
+	}
+	for i := range all {
+		read(i)
+	}
+	return o
+}
+
+// screen looks for what keeps a Balancer from being acted on, whatever its targets do.
+func screen(in Input) *Observation {
+	o, b := &Observation{Input: in}, in.Balancer
+	if stored.Problem(b) != "" {
+		o.Obstacle = v1alpha1.ReasonUndecodable
+		return o
+	}
+	if b.Generation != in.Notes.Valid {
+		if o.Invalid = validate.Balancer(b); len(o.Invalid) > 0 {
+			o.Obstacle = v1alpha1.ReasonInvalidSpec
+			return o
+		}
+	}
+	switch o.Cycle = validate.Cycle(b, in.Siblings.Nested); {
+	case o.Cycle != nil:
+		o.Obstacle = v1alpha1.ReasonCycle
+	case b.Spec.WorkloadRef == nil:
+	case errors.Is(in.Family.Err, target.ErrMissing):
+		o.Obstacle = v1alpha1.ReasonWorkloadNotFound
+	case in.Family.Err != nil:
+		o.Obstacle = v1alpha1.ReasonWorkloadUnreadable
+	default:
+		if o.Holder = in.Siblings.olderHolder(b, spec.Identity(spec.Deployment(b.Spec.WorkloadRef.Name))); o.Holder != "" {
+			o.Obstacle = v1alpha1.ReasonWorkloadHeld
+		}
+	}
+	return o
+}
+
+func find(ctx context.Context, finder Finder, in *Input, listed v1alpha1.Target) Target {
+	b, previous := in.Balancer, convert.Remembered(in.Balancer, listed)
+	t := Target{Target: listed, Key: spec.Identity(listed.ScaleTargetRef), Previous: previous}
+	if f := in.Notes.Failures[t.Key]; f.Reading && in.Now.Before(f.RetryAt) {
+		t.Err = f.Err
+		return t
+	}
+	found, err := finder.Find(ctx, target.Query{
+		Balancer: b, Ref: listed.ScaleTargetRef, Now: in.Now, Previous: &previous, Ahead: in.Notes.Ahead[t.Key], Nodes: in.Nodes, NodesErr: in.NodesErr,
+	})
+	if t.Err = err; err != nil {
+		return t
+	}
+	state := found.State()
+	if IsCopy(b, listed) && !state.Facts.Of(b.Spec.WorkloadRef.Name, in.Family.Workload.UID) {
+		t.Stranger, t.Previous = true, v1alpha1.TargetStatus{}
+		return t
+	}
+	t.Found, t.State, t.Holder = found, state, in.Siblings.olderHolder(b, t.Key)
+	return t
+}

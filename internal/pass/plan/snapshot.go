@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// snapshot is the decision's input.
+func snapshot(seen *observe.Observation, targets []Target, window spec.Window) balancer.Snapshot {
+	s := convert.SnapshotOf(seen.Balancer, spec.Targets(seen.Balancer, seen.Retired))
+	s.OutsideWindow, s.Claims = !window.Open, waitingClaims(seen.Claims, seen.Targets, seen.Now)
+	for i := range targets {
+		from, to := &targets[i], &s.Targets[i]
+		to.Access, to.Drained = from.Access, from.DrainedBy != ""
+		// An object that is new starts afresh, but a pause or a closed window still owes it its share.
+		afresh := balancer.TargetMemory{PausedShare: to.Memory.PausedShare, Held: to.Memory.Held}
+		switch {
+		case from.Apart:
+			to.Memory = afresh
+		case from.Found != nil:
+			to.Reading, to.Capacity = from.State.Reading, from.State.Capacity
+			if from.Previous.Memory.UID != from.State.UID {
+				to.Memory = afresh
+			} else if from.State.Doubted && to.Memory.CreditLimit == nil {
+				to.Memory.CreditLimit = &balancer.CreditLimit{Replicas: to.Memory.Available}
+			}
+		case from.Access == balancer.Frozen:
+			to.Requested, to.Occupied = convert.LastSeenRequest(from.Previous), int64(from.Previous.OccupiedReplicas)
+			if seen.Balancer.Spec.Evacuation != nil {
+				to.Evacuating = to.Memory.Evacuating
+			}
+		}
+	}
+	// A new template gets the whole progress deadline. A rollback would otherwise begin as Stalled.
+	if m := s.Memory; m != nil && m.Progress != nil && slices.ContainsFunc(targets, func(t Target) bool { return t.Rollout.shipped }) {
+		m.Progress.Advanced = seen.Now
+		for i := range s.Targets {
+			s.Targets[i].Memory.IdleSince = time.Time{}
+		}
+	}
+	return s
+}

@@ -1,0 +1,375 @@
+package sim_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/sim/oracle"
+)
+
+// The checks work out the total, the budgets and the goals for themselves, and
+// count the world's pods. Of the Balancer's status they take only a target's
+// state, and they check that it is not called blocked without cause.
+
+// limits is what the wishes come to.
+type limits struct {
+	total, surge, floor int64
+	// goals is the placement if every target works.
+	goals []int64
+	// bounds has each target's percents as counts. A drained one has no minimum.
+	bounds []balancer.Target
+	// homeless is how much of the total the drains leave no room for.
+	homeless int64
+}
+
+// limitsFor takes the occupied replicas of each target, the reserved ones of all, and the waiting claims.
+func (w *world) limitsFor(occupied func(i int) int64, reserved, claims int64) limits {
+	s, bounds := w.spec, make([]balancer.Target, len(w.targets))
+	var sessions int64
+	for i, m := range w.targets {
+		bounds[i] = balancer.Target{Name: m.name, Weight: m.weight, Min: m.min, Max: m.max}
+		t := &bounds[i]
+		t.Occupied, t.Group, t.Base, t.MinPercent, t.MaxPercent = occupied(i), m.group, m.base, m.minPercent, m.maxPercent
+		sessions += occupied(i)
+	}
+	if s.Sizing.Allocations {
+		s.Demand = sessions
+	}
+	if s.Sizing.ReservedIsSpare {
+		s.Demand -= reserved
+	}
+	l, sized := limits{bounds: bounds}, max(s.Demand+s.Sizing.Spare.Value+claims, s.Sizing.Min)
+	// These totals have checks of their own: checkSeats, and TestDelayIsTheHighestAskedFor.
+	if held := w.condition(v1alpha1.ConditionHeldAtMinimum); held != nil && held.Reason == "ScaleInDelay" {
+		sized = max(s.Sizing.Min, int64(w.stored.Status.DesiredReplicas))
+	} else if held != nil && s.Sizing.Unit != "" {
+		_, _ = fmt.Sscan(held.Message, &sized) // "N asked"; anything else leaves a total that fails the checks
+		sized = max(sized, s.Sizing.Min)
+	}
+	for i := range bounds {
+		bounds[i] = oracle.InCounts(bounds[i], sized)
+	}
+	l.goals, l.total = oracle.Place(s.Policy, s.Groups[:], bounds, sized)
+	if slices.ContainsFunc(w.targets, func(m *model) bool { return m.drained }) {
+		left := slices.Clone(bounds)
+		for i, m := range w.targets {
+			if m.drained {
+				bounds[i].Min, left[i].Min, left[i].Max = 0, 0, 0
+			}
+		}
+		var placed int64
+		l.goals, placed = oracle.Place(s.Policy, s.Groups[:], left, l.total)
+		l.homeless = l.total - placed
+	}
+	surge, unavailable := s.Easing.MaxSurge, s.Easing.MaxUnavailable
+	if surge.Percent {
+		surge.Value = (l.total*surge.Value + 99) / 100
+	}
+	if unavailable.Percent {
+		unavailable.Value = (l.total - sessions) * unavailable.Value / 100
+	}
+	if surge.Value == 0 && unavailable.Value == 0 {
+		surge.Value = 1
+	}
+	l.surge, l.floor = surge.Value, l.total-unavailable.Value
+	if l.surge > 0 {
+		l.floor = max(l.floor, min(s.Sizing.Min, l.total))
+	}
+	return l
+}
+
+func (w *world) limits() limits {
+	return w.limitsFor(func(i int) int64 { return w.targets[i].count(isOccupied) }, w.sum(func(m *model) int64 { return m.count(isReserved) }), 0)
+}
+
+// limits are those that follow from what the pass could see.
+func (v *visit) limits() limits {
+	claims, reserved := v.claims, int64(0)
+	for _, seen := range v.views {
+		claims, reserved = claims-seen.allocations, reserved+(&model{pods: seen.pods}).count(isReserved)
+	}
+	return v.limitsFor(v.occupied, reserved, max(claims, 0))
+}
+
+func (v *visit) occupied(i int) int64 {
+	if v.readings[i] == nil {
+		return int64(v.statusOf(v.targets[i]).OccupiedReplicas)
+	}
+	return (&model{pods: v.views[i].pods}).count(isOccupied)
+}
+
+// sure is how many replicas of a target both are available and have been reported so.
+func (v *visit) sure(i int) int64 {
+	m := v.targets[i]
+	if v.readings[i] == nil {
+		return 0
+	}
+	r := v.readings[i].Reading
+	return min(m.lasting(), m.requested(), r.Available-r.Leaving)
+}
+
+func (w *world) fail(guarantee, problem string) {
+	if w.violation == nil {
+		status, _ := json.Marshal(w.stored.Status.Targets) // plain values
+		w.violation = fmt.Errorf("%s: %s\nwishes: %+v\nstatus: %s", guarantee, problem, w.spec, status)
+	}
+}
+
+func (w *world) troubled(m *model) bool {
+	return m.missing || w.statusOf(m).State == v1alpha1.TargetUnknown
+}
+
+// weighted reports whether the policies would give a target any number of replicas.
+func (w *world) weighted(m *model) bool {
+	return m.weight > 0 && (m.group == 0 || w.spec.Groups[m.group-1].Weight > 0)
+}
+
+// checkStatus checks a status that is about to be stored.
+func (v *visit) checkStatus(b *v1alpha1.Balancer) {
+	for i, t := range b.Status.Targets {
+		if found := v.readings[i]; found != nil && v.shortSince[i].IsZero() &&
+			min(found.Reading.Available, found.Reading.Requested) < max(found.Reading.Requested, int64(t.RequestedReplicas)) {
+			v.shortSince[i] = v.now
+		}
+		if t.Blocked == nil || v.statusOf(v.targets[i]).Blocked != nil {
+			continue
+		}
+		m, f, r := v.targets[i], v.spec.Fallback, v.readings[i].Reading
+		timeout := *cmp.Or(m.timeout, &f.Timeout)
+		switch homeless := slices.ContainsFunc(v.surveyed[i], func(p pod) bool { return !p.scheduled }); {
+		case v.spec.Elsewhere && v.evacuating(m, v.surveyed[i], isScheduled) > 0:
+			continue
+		case r.Available >= r.Requested && r.Evacuating == 0:
+			v.fail("fallback", t.Name+" is blocked with nothing stuck")
+		case f.Unschedulable == nil || !homeless:
+		case m.autoscaler == refusal:
+			continue
+		case m.autoscaler == silence || !slices.EqualFunc(v.surveyed[i], m.pods, alike):
+			timeout = min(timeout, *f.Unschedulable)
+		}
+		if since := v.shortSince[i]; timeout > 0 && (since.IsZero() || v.now.Sub(since) < timeout) {
+			v.fail("fallback", t.Name+" is blocked before the timeout")
+		}
+	}
+}
+
+// checkPass checks what must hold after a pass in which no request failed.
+func (v *visit) checkPass() {
+	var requested int64
+	for i, m := range v.targets {
+		if v.readings[i] == nil {
+			continue
+		}
+		n := max(m.spec, v.occupied(i))
+		requested += n
+		if r := v.readings[i].Reading; !v.failed && min(r.Available, r.Requested) >= max(r.Requested, int64(v.statusOf(m).RequestedReplicas)) {
+			v.shortSince[i] = time.Time{}
+		}
+	}
+	if v.failed || slices.ContainsFunc(v.targets, func(m *model) bool { return m.manager == "another" && m.cached.object.Spec != m.spec }) {
+		return
+	}
+	l := v.limits()
+	for i, m := range v.targets {
+		if !v.troubled(m) && m.spec < l.bounds[i].Min {
+			v.fail("bounds", m.name+" is left below its minimum")
+		}
+	}
+	switch {
+	case int64(v.stored.Status.DesiredReplicas) != l.total:
+		v.fail("size", fmt.Sprintf("the total is %d, not %d", v.stored.Status.DesiredReplicas, l.total))
+	case requested < l.total && !slices.ContainsFunc(v.targets, v.troubled):
+		v.fail("demand", fmt.Sprintf("%d requested of a total of %d", requested, l.total))
+	case !v.wake.IsZero() && v.wake.Before(v.now):
+		v.fail("rest", "the next look is in the past")
+	}
+}
+
+// unseen is how many available replicas have been lost that the pass could not know of.
+func (v *visit) unseen() (unseen int64) {
+	for i, other := range v.targets {
+		seen := v.views[i]
+		if v.readings[i] != nil {
+			unseen += other.losses - seen.losses
+		}
+		// Nor, with no pods to look at, that a status which shows just the requested size is an old one.
+		if v.readings[i] != nil && other.believed == seen.version {
+			unseen += max(seen.object.Available-other.lasting(), 0)
+		}
+	}
+	return unseen
+}
+
+// checkFloor checks the world just after one write, given the lasting replicas before it.
+func (v *visit) checkFloor(target int, floor, before int64) {
+	m, after := v.targets[target], v.sum((*model).lasting)
+	// A reader cannot know of replicas lost, or of replicas come up in the way of a shrink, since the status was written.
+	m.losses += min(m.gains-v.views[target].gains, max(before-after, 0))
+	if after+v.unseen() < min(floor, before) {
+		v.fail("floor", fmt.Sprintf("%s to %d takes available from %d to %d, under %d", m.name, m.spec, before, after, floor))
+	}
+}
+
+// staying is how many available replicas the spec leaves on nodes that stay.
+func (w *world) staying(m *model) int64 {
+	if !slices.ContainsFunc(m.pods, m.leaving) {
+		return m.lasting()
+	}
+	return m.lasting() - w.evacuating(m, m.survivors(), isAvailable)
+}
+
+// checkStaying requires the floor to hold without the evacuating replicas too.
+func (v *visit) checkStaying(target int, before int64) {
+	m, after, unseen := v.targets[target], v.sum(v.staying), v.unseen()
+	for i, other := range v.targets {
+		// The watch on the pods may not have shown one that the status counts.
+		if seen := v.surveyed[i]; seen != nil {
+			unseen += v.evacuating(other, other.pods, func(p pod) bool {
+				return !slices.ContainsFunc(seen, func(q pod) bool { return q.ordinal == p.ordinal && other.leaving(q) })
+			})
+		}
+	}
+	if floor := v.limits().floor; after+unseen+m.gains-v.views[target].gains < min(floor, before) {
+		v.fail("floor", fmt.Sprintf("%s to %d takes those on nodes that stay from %d to %d, under %d", m.name, m.spec, before, after, floor))
+	}
+}
+
+// outside is how many of a target's replicas the pass could see to be evacuating.
+func (v *visit) outside(i int) int64 {
+	if m := v.targets[i]; v.readings[i] != nil {
+		return v.evacuating(m, v.surveyed[i], isScheduled)
+	}
+	return int64(v.statusOf(v.targets[i]).EvacuatingReplicas)
+}
+
+// checkWrite checks the world just after one write, given the target's request and the lasting replicas before it.
+func (v *visit) checkWrite(target int, from, before int64) {
+	m, l := v.targets[target], v.limits()
+	v.checkFloor(target, l.floor, before)
+	switch bounds := l.bounds[target]; {
+	case m.autoscaled:
+		v.fail("bounds", m.name+" is written, though an autoscaler holds it")
+	case m.spec <= max(from, v.occupied(target), bounds.Min):
+	case m.spec > bounds.Max:
+		v.fail("bounds", m.name+" is raised above its maximum")
+	case m.drained && l.homeless == 0 && !v.spec.Paused && !slices.ContainsFunc(v.targets, v.hampered):
+		v.fail("drain", m.name+" is raised, though the others have room")
+	case v.outside(target) > 2*l.total && from-v.occupied(target) >= v.outside(target):
+		v.fail("bounds", m.name+" replaces replacements without end")
+	case m.spec-v.outside(target) <= bounds.Min:
+		// A minimum is outside the ceiling, and so are its replacements.
+	case v.statusOf(m).Blocked != nil:
+		v.checkProbes(target, l)
+	default:
+		v.checkCeiling(m, l)
+	}
+}
+
+// hampered reports whether a target may have less room than its bounds say.
+func (v *visit) hampered(m *model) bool {
+	return v.troubled(m) || v.statusOf(m).Blocked != nil || v.outside(v.index(m.name)) > 0
+}
+
+func (v *visit) width(l limits) int64 { return max(l.surge, 4, v.spec.Fallback.Probes) }
+
+// checkProbes allows a blocked target a round of probes, or whatever the working targets have no room for.
+func (v *visit) checkProbes(target int, l limits) {
+	homeless := l.total - v.sum(func(m *model) int64 {
+		if v.troubled(m) || v.statusOf(m).Blocked != nil || !v.weighted(m) || m.drained {
+			return 0
+		}
+		outside, most := v.outside(v.index(m.name)), l.bounds[v.index(m.name)].Max
+		if outside > 2*l.total {
+			return max(min(most, m.spec)-outside, 0)
+		}
+		return max(most-outside, 0)
+	})
+	if m := v.targets[target]; m.spec-v.outside(target) > v.readings[target].Reading.Available+max(v.width(l), homeless) {
+		v.fail("probes", fmt.Sprintf("%s is flooded with %d", m.name, m.spec))
+	}
+}
+
+func (v *visit) checkCeiling(raised *model, l limits) {
+	var counted int64
+	held := v.sum(func(m *model) int64 { return int64(v.statusOf(m).Memory.HeldReplicas) })
+	for i, m := range v.targets {
+		if v.readings[i] == nil {
+			// What another has added to a target that cannot be read is unknown.
+			if counted += max(m.spec-v.outside(i), 0); m.manager == "another" {
+				counted -= max(m.spec-int64(v.statusOf(m).RequestedReplicas), 0)
+			}
+			continue
+		}
+		r, status := v.readings[i].Reading, v.statusOf(m)
+		requested := max(m.spec, v.occupied(i))
+		if m.manager == "another" {
+			requested = min(requested, r.Requested)
+		}
+		requested = max(requested-v.outside(i), 0)
+		// Webster's ties may put a goal one below the reference's. A pause may aim below it, and so may a closed
+		// window: at what this target holds, or lower by what the others hold.
+		mayDrain := r.Requested >= l.goals[i]-held || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
+		switch canShed := m.kind == deployment && (m.held || r.Outdated == 0); {
+		case status.Blocked != nil && (v.spec.Fallback.ReturnAfter > 0 || status.Memory.ReturnAfterSeconds > 0 || status.Memory.CreditLimit != nil):
+			// Any of its replicas may be a probe that has yet to prove itself.
+			requested = 0
+		case status.Blocked != nil:
+			requested = min(requested, max(v.sure(i)-r.EvacuatingAvailable, 0))
+		case !canShed && mayDrain && m != raised:
+			requested = min(requested, max(r.Available-r.EvacuatingAvailable, 0))
+		}
+		if budgets := l.total + l.surge - l.floor; budgets <= r.Overshoot && m != raised {
+			requested -= r.Overshoot
+		}
+		counted += requested
+	}
+	if counted-v.keptForSeats(l) > l.total+l.surge {
+		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.total+l.surge))
+	}
+}
+
+// checkStandstill checks a world that has stopped changing, whatever faults it still has.
+func (w *world) checkStandstill() {
+	var available, forced, requested int64
+	roomy, l := true, w.limits()
+	for i, m := range w.targets {
+		status := w.statusOf(m)
+		evacuating := w.evacuating(m, m.pods, isScheduled)
+		requested += max(m.requested()-evacuating, 0)
+		roomy = roomy && !w.troubled(m) && l.bounds[i].Max == balancer.Unlimited && evacuating <= 2*l.total
+		if m.unreadable || m.missing {
+			continue
+		}
+		if int64(status.EvacuatingReplicas) != evacuating {
+			w.fail("evacuation", fmt.Sprintf("%d are on leaving nodes in %s, and %d are reported", evacuating, m.name, status.EvacuatingReplicas))
+		}
+		// With no pods to look at, a doubt lasts until the status shows the requested size. And a crashing replica has yet to prove itself.
+		unknowable := m.kind == opaque && int64(len(m.pods)) < m.spec || status.Memory.StayUpSeconds > 0
+		aside := min(evacuating, m.requested())
+		if serving := min(w.staying(m), m.requested()-aside) + min(m.lasting()-w.staying(m), aside); int64(status.AvailableReplicas) != serving && !unknowable {
+			w.fail("count", fmt.Sprintf("%d serve in %s, and %d count", serving, m.name, status.AvailableReplicas))
+		}
+		if available += int64(status.AvailableReplicas) - w.evacuating(m, m.pods, isAvailable); w.troubled(m) {
+			forced += m.requested()
+		} else {
+			forced += max(l.bounds[i].Min, m.count(isOccupied))
+		}
+	}
+	if total := l.total; roomy && requested < total {
+		w.fail("evacuation", fmt.Sprintf("%d are requested of nodes that stay, for a total of %d", requested, total))
+	}
+	// A pause keeps its surge, and probes and rollouts cannot always be shed one by one.
+	excused := w.spec.Paused || slices.ContainsFunc(w.targets, func(m *model) bool {
+		return m.rolling || w.statusOf(m).Memory.CreditLimit != nil || m.unreadable && m.fleet() || w.statusOf(m).Blocked != nil
+	})
+	// With a counter, small servers stay for as long as the large ones that are to replace them do not come.
+	excused = excused || w.spec.Sizing.Unit != "" && !w.is(ready)
+	if total := l.total; !excused && available > max(total, forced) {
+		w.fail("scale-in", fmt.Sprintf("%d stay available for a total of %d", available, total))
+	}
+}

@@ -1,0 +1,59 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/pass/plan"
+)
+
+// mostLeavingNodes is the most that the status's schema lets a target list.
+const mostLeavingNodes = 8
+
+// leavingNodes are those that the target's status names.
+func leavingNodes(t *plan.Target) []v1alpha1.LeavingNode {
+	if t.Found == nil {
+		return t.Previous.LeavingNodes
+	}
+	return t.State.LeavingNodes[:min(len(t.State.LeavingNodes), mostLeavingNodes)]
+}
+
+// describeEvacuation says how many of a target's replicas are evacuating, from where and why.
+func describeEvacuation(s *v1alpha1.TargetStatus) string {
+	const mostNamed = 3
+	var from []string
+	for _, node := range s.LeavingNodes[:min(len(s.LeavingNodes), mostNamed)] {
+		from = append(from, fmt.Sprintf("%s [%s]", node.Name, node.Reason))
+	}
+	if len(s.LeavingNodes) > mostNamed {
+		from = append(from, "and other nodes")
+	}
+	return fmt.Sprintf("%d evacuating from %s", s.EvacuatingReplicas, strings.Join(from, ", "))
+}
+
+func evacuating(p *plan.Plan, status *v1alpha1.BalancerStatus) metav1.Condition {
+	var parts, unseen []string
+	for i := range p.Targets {
+		if t := &status.Targets[i]; t.EvacuatingReplicas > 0 {
+			parts = append(parts, t.Name+" has "+describeEvacuation(t))
+		} else if p.Targets[i].State.Opaque {
+			unseen = append(unseen, t.Name)
+		}
+	}
+	switch {
+	case len(parts) > 0:
+		return Condition(v1alpha1.ConditionEvacuating, true, "NodesLeaving", strings.Join(parts, "; "))
+	case apierrors.IsForbidden(p.Seen.NodesErr):
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNodesForbidden,
+			"spec.evacuation has no effect, because the controller may not list and watch nodes. Install with readNodes=true, or bind the ClusterRole evenkeel-nodes")
+	case p.Seen.NodesErr != nil:
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNodesUnreadable, "No notice can be seen for now, because the nodes cannot be watched")
+	case len(unseen) > 0:
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNoNodeLeaving, "No replica is known to be on a leaving node. These targets have no pods of their own to look at: "+strings.Join(unseen, ", "))
+	}
+	return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNoNodeLeaving, "No replica is on a leaving node")
+}

@@ -1,0 +1,102 @@
+// Package target is what a Balancer's replicas run in. A pass knows only the Target interface.
+// Find makes one of any object with /scale, and what is particular to a kind is one adapter, in one file.
+package target
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+)
+
+// Target is one place for a Balancer's replicas, as one pass found it.
+type Target interface {
+	State() State
+	// SizeFor is the size that gives it an outcome. That is the outcome's request, unless the kind counts in its own way.
+	SizeFor(balancer.Outcome, balancer.Sizing) int64
+	// Apply takes a step. It fails with a conflict if the target has changed so that the step may no longer be safe.
+	Apply(ctx context.Context, step Step) error
+	// Remove takes away up to n evacuating replicas, and names them. It is called only if the State is Removable.
+	Remove(ctx context.Context, n int64) ([]string, error)
+	// Explain says why it is short of replicas, in the cluster's own words.
+	Explain(ctx context.Context) v1alpha1.Cause
+}
+
+// Step is a step of the decision, with the size that takes it.
+type Step struct {
+	balancer.Step
+	Size int64
+	// DryRun only asks whether it would be taken.
+	DryRun bool
+}
+
+// Query asks for one of a Balancer's targets.
+type Query struct {
+	Balancer *v1alpha1.Balancer
+	Ref      v1alpha1.TargetReference
+	Now      time.Time
+	// Previous is what the Balancer's status holds about it, and Ahead is the last pass's State.Ahead.
+	Previous *v1alpha1.TargetStatus
+	Ahead    string
+	// Nodes is nil if the Balancer does not ask for evacuation, or if NodesErr says why they cannot be seen.
+	Nodes    Nodes
+	NodesErr error
+}
+
+// Nodes is what one pass can ask about the cluster's nodes.
+type Nodes interface {
+	// Threatens reports whether a pod that the selector matches may be on a leaving node.
+	Threatens(selector string) bool
+	Node(ctx context.Context, name string) (nodes.Node, error)
+}
+
+// State is all that a plan may know of a target.
+type State struct {
+	UID        types.UID
+	Generation int64
+	// Size is what it is set to, and Manager the field manager that set it.
+	Size    int64
+	Manager string
+
+	Reading balancer.Reading
+	// Doubted is set if the reading may count replicas that a shrink has removed.
+	Doubted bool
+	// Capacity is nil unless the Balancer keeps capacity free. Unfit then says why new replicas would add none.
+	Capacity *balancer.Capacity
+	Unfit    v1alpha1.Cause
+	// Members are the replicas that the reading rests on, if it does on any.
+	Members []Member
+
+	// Opaque is set if its replicas cannot be looked at one by one, and Removable if they can also be picked out.
+	Opaque, Removable bool
+	// HasPods is set once a kind that need not have pods has shown one.
+	HasPods      bool
+	LeavingNodes []v1alpha1.LeavingNode
+	// StayUp is how long a replica must stay up to count, while some crash.
+	StayUp time.Duration
+
+	// Facts is empty for any kind but a Deployment.
+	Facts   copies.Facts
+	Rollout Rollout
+
+	// Autoscaler names one that also scales it, and says what to do about that.
+	Autoscaler string
+	// Polled is set if its changes cannot be watched for want of a right.
+	Polled *v1alpha1.Cause
+	// Ahead is its version if that was read past the cache, which must then not take it back.
+	Ahead string
+	// Wake is when time alone changes the state.
+	Wake time.Time
+}
+
+// Rollout is how far a target says that it has come with its pod template.
+type Rollout struct {
+	Existing, Updated, Available int64
+	// Stale is set while the counts are for an earlier generation.
+	Stale, Paused bool
+}
