@@ -17,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
@@ -30,10 +31,14 @@ var (
 // visit is the world as the API server shows it to one pass.
 type visit struct {
 	*world
+	// sabotage is the world's, if that applies to this pass.
+	sabotage sabotage
 	views    [mostTargets]view
 	readings [mostTargets]*target.Scalable
 	// surveyed is the pods in which it looked for evacuating and crashing ones, if it did.
 	surveyed [mostTargets][]pod
+	// worked is nil until the limits of the pass have been worked out.
+	worked *oracle.Limits
 	// failed is set once a request has, and dead once the controller has been killed.
 	failed, dead bool
 }

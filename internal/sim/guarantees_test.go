@@ -14,87 +14,7 @@ import (
 
 // The checks work out the total, the budgets and the goals for themselves, and
 // count the world's pods. Of the Balancer's status they take only a target's
-// state, and they check that it is not called blocked without cause.
-
-// limits is what the wishes come to.
-type limits struct {
-	total, surge, floor int64
-	// goals is the placement if every target works.
-	goals []int64
-	// bounds has each target's percents as counts. A drained one has no minimum.
-	bounds []balancer.Target
-	// homeless is how much of the total the drains leave no room for.
-	homeless int64
-}
-
-// limitsFor takes the occupied replicas of each target, the reserved ones of all, and the waiting claims.
-func (w *world) limitsFor(occupied func(i int) int64, reserved, claims int64) limits {
-	s, bounds := w.spec, make([]balancer.Target, len(w.targets))
-	var sessions int64
-	for i, m := range w.targets {
-		bounds[i] = balancer.Target{Name: m.name, Weight: m.weight, Min: m.min, Max: m.max}
-		t := &bounds[i]
-		t.Occupied, t.Group, t.Base, t.MinPercent, t.MaxPercent = occupied(i), m.group, m.base, m.minPercent, m.maxPercent
-		sessions += occupied(i)
-	}
-	if s.Sizing.Allocations {
-		s.Demand = sessions
-	}
-	if s.Sizing.ReservedIsSpare {
-		s.Demand -= reserved
-	}
-	l, sized := limits{bounds: bounds}, max(s.Demand+s.Sizing.Spare.Value+claims, s.Sizing.Min)
-	// These totals have checks of their own: checkSeats, and TestDelayIsTheHighestAskedFor.
-	if held := w.condition(v1alpha1.ConditionHeldAtMinimum); held != nil && held.Reason == "ScaleInDelay" {
-		sized = max(s.Sizing.Min, int64(w.stored.Status.DesiredReplicas))
-	} else if held != nil && s.Sizing.Unit != "" {
-		_, _ = fmt.Sscan(held.Message, &sized) // "N asked"; anything else leaves a total that fails the checks
-		sized = max(sized, s.Sizing.Min)
-	}
-	for i := range bounds {
-		bounds[i] = oracle.InCounts(bounds[i], sized)
-	}
-	l.goals, l.total = oracle.Place(s.Policy, s.Groups[:], bounds, sized)
-	if slices.ContainsFunc(w.targets, func(m *model) bool { return m.drained }) {
-		left := slices.Clone(bounds)
-		for i, m := range w.targets {
-			if m.drained {
-				bounds[i].Min, left[i].Min, left[i].Max = 0, 0, 0
-			}
-		}
-		var placed int64
-		l.goals, placed = oracle.Place(s.Policy, s.Groups[:], left, l.total)
-		l.homeless = l.total - placed
-	}
-	surge, unavailable := s.Easing.MaxSurge, s.Easing.MaxUnavailable
-	if surge.Percent {
-		surge.Value = (l.total*surge.Value + 99) / 100
-	}
-	if unavailable.Percent {
-		unavailable.Value = (l.total - sessions) * unavailable.Value / 100
-	}
-	if surge.Value == 0 && unavailable.Value == 0 {
-		surge.Value = 1
-	}
-	l.surge, l.floor = surge.Value, l.total-unavailable.Value
-	if l.surge > 0 {
-		l.floor = max(l.floor, min(s.Sizing.Min, l.total))
-	}
-	return l
-}
-
-func (w *world) limits() limits {
-	return w.limitsFor(func(i int) int64 { return w.targets[i].count(isOccupied) }, w.sum(func(m *model) int64 { return m.count(isReserved) }), 0)
-}
-
-// limits are those that follow from what the pass could see.
-func (v *visit) limits() limits {
-	claims, reserved := v.claims, int64(0)
-	for _, seen := range v.views {
-		claims, reserved = claims-seen.allocations, reserved+(&model{pods: seen.pods}).count(isReserved)
-	}
-	return v.limitsFor(v.occupied, reserved, max(claims, 0))
-}
+// state and its wait, and they check that neither is without cause.
 
 func (v *visit) occupied(i int) int64 {
 	if v.readings[i] == nil {
@@ -131,7 +51,9 @@ func (w *world) weighted(m *model) bool {
 
 // checkStatus checks a status that is about to be stored.
 func (v *visit) checkStatus(b *v1alpha1.Balancer) {
+	v.checkTotal(&b.Status)
 	for i, t := range b.Status.Targets {
+		v.prove(i, &t)
 		if found := v.readings[i]; found != nil && v.shortSince[i].IsZero() &&
 			min(found.Reading.Available, found.Reading.Requested) < max(found.Reading.Requested, int64(t.RequestedReplicas)) {
 			v.shortSince[i] = v.now
@@ -176,15 +98,15 @@ func (v *visit) checkPass() {
 	}
 	l := v.limits()
 	for i, m := range v.targets {
-		if !v.troubled(m) && m.spec < l.bounds[i].Min {
+		if !v.troubled(m) && m.spec < l.Bounds[i].Min {
 			v.fail("bounds", m.name+" is left below its minimum")
 		}
 	}
 	switch {
-	case int64(v.stored.Status.DesiredReplicas) != l.total:
-		v.fail("size", fmt.Sprintf("the total is %d, not %d", v.stored.Status.DesiredReplicas, l.total))
-	case requested < l.total && !slices.ContainsFunc(v.targets, v.troubled):
-		v.fail("demand", fmt.Sprintf("%d requested of a total of %d", requested, l.total))
+	case int64(v.stored.Status.DesiredReplicas) != l.Total:
+		v.fail("size", fmt.Sprintf("the total is %d, not %d", v.stored.Status.DesiredReplicas, l.Total))
+	case requested < l.Total && !slices.ContainsFunc(v.targets, v.troubled):
+		v.fail("demand", fmt.Sprintf("%d requested of a total of %d", requested, l.Total))
 	case !v.wake.IsZero() && v.wake.Before(v.now):
 		v.fail("rest", "the next look is in the past")
 	}
@@ -234,7 +156,7 @@ func (v *visit) checkStaying(target int, before int64) {
 			})
 		}
 	}
-	if floor := v.limits().floor; after+unseen+m.gains-v.views[target].gains < min(floor, before) {
+	if floor := v.limits().Floor; after+unseen+m.gains-v.views[target].gains < min(floor, before) {
 		v.fail("floor", fmt.Sprintf("%s to %d takes those on nodes that stay from %d to %d, under %d", m.name, m.spec, before, after, floor))
 	}
 }
@@ -250,16 +172,16 @@ func (v *visit) outside(i int) int64 {
 // checkWrite checks the world just after one write, given the target's request and the lasting replicas before it.
 func (v *visit) checkWrite(target int, from, before int64) {
 	m, l := v.targets[target], v.limits()
-	v.checkFloor(target, l.floor, before)
-	switch bounds := l.bounds[target]; {
+	v.checkFloor(target, l.Floor, before)
+	switch bounds := l.Bounds[target]; {
 	case m.autoscaled:
 		v.fail("bounds", m.name+" is written, though an autoscaler holds it")
 	case m.spec <= max(from, v.occupied(target), bounds.Min):
 	case m.spec > bounds.Max:
 		v.fail("bounds", m.name+" is raised above its maximum")
-	case m.drained && l.homeless == 0 && !v.spec.Paused && !slices.ContainsFunc(v.targets, v.hampered):
+	case m.drained && l.Homeless == 0 && !v.spec.Paused && !slices.ContainsFunc(v.targets, v.hampered):
 		v.fail("drain", m.name+" is raised, though the others have room")
-	case v.outside(target) > 2*l.total && from-v.occupied(target) >= v.outside(target):
+	case v.outside(target) > 2*l.Total && from-v.occupied(target) >= v.outside(target):
 		v.fail("bounds", m.name+" replaces replacements without end")
 	case m.spec-v.outside(target) <= bounds.Min:
 		// A minimum is outside the ceiling, and so are its replacements.
@@ -275,16 +197,16 @@ func (v *visit) hampered(m *model) bool {
 	return v.troubled(m) || v.statusOf(m).Blocked != nil || v.outside(v.index(m.name)) > 0
 }
 
-func (v *visit) width(l limits) int64 { return max(l.surge, 4, v.spec.Fallback.Probes) }
+func (v *visit) width(l oracle.Limits) int64 { return max(l.Surge, 4, v.spec.Fallback.Probes) }
 
 // checkProbes allows a blocked target a round of probes, or whatever the working targets have no room for.
-func (v *visit) checkProbes(target int, l limits) {
-	homeless := l.total - v.sum(func(m *model) int64 {
+func (v *visit) checkProbes(target int, l oracle.Limits) {
+	homeless := l.Total - v.sum(func(m *model) int64 {
 		if v.troubled(m) || v.statusOf(m).Blocked != nil || !v.weighted(m) || m.drained {
 			return 0
 		}
-		outside, most := v.outside(v.index(m.name)), l.bounds[v.index(m.name)].Max
-		if outside > 2*l.total {
+		outside, most := v.outside(v.index(m.name)), l.Bounds[v.index(m.name)].Max
+		if outside > 2*l.Total {
 			return max(min(most, m.spec)-outside, 0)
 		}
 		return max(most-outside, 0)
@@ -294,7 +216,7 @@ func (v *visit) checkProbes(target int, l limits) {
 	}
 }
 
-func (v *visit) checkCeiling(raised *model, l limits) {
+func (v *visit) checkCeiling(raised *model, l oracle.Limits) {
 	var counted int64
 	held := v.sum(func(m *model) int64 { return int64(v.statusOf(m).Memory.HeldReplicas) })
 	for i, m := range v.targets {
@@ -313,23 +235,20 @@ func (v *visit) checkCeiling(raised *model, l limits) {
 		requested = max(requested-v.outside(i), 0)
 		// Webster's ties may put a goal one below the reference's. A pause may aim below it, and so may a closed
 		// window: at what this target holds, or lower by what the others hold.
-		mayDrain := r.Requested >= l.goals[i]-held || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
+		mayDrain := r.Requested >= l.Goals[i]-held || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
 		switch canShed := m.kind == deployment && (m.held || r.Outdated == 0); {
-		case status.Blocked != nil && (v.spec.Fallback.ReturnAfter > 0 || status.Memory.ReturnAfterSeconds > 0 || status.Memory.CreditLimit != nil):
-			// Any of its replicas may be a probe that has yet to prove itself.
-			requested = 0
 		case status.Blocked != nil:
-			requested = min(requested, max(v.sure(i)-r.EvacuatingAvailable, 0))
+			requested = min(requested, v.proofs[i].proven)
 		case !canShed && mayDrain && m != raised:
 			requested = min(requested, max(r.Available-r.EvacuatingAvailable, 0))
 		}
-		if budgets := l.total + l.surge - l.floor; budgets <= r.Overshoot && m != raised {
+		if budgets := l.Total + l.Surge - l.Floor; budgets <= r.Overshoot && m != raised {
 			requested -= r.Overshoot
 		}
 		counted += requested
 	}
-	if counted-v.keptForSeats(l) > l.total+l.surge {
-		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.total+l.surge))
+	if counted-v.keptForSeats(l) > l.Total+l.Surge {
+		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.Total+l.Surge))
 	}
 }
 
@@ -341,7 +260,7 @@ func (w *world) checkStandstill() {
 		status := w.statusOf(m)
 		evacuating := w.evacuating(m, m.pods, isScheduled)
 		requested += max(m.requested()-evacuating, 0)
-		roomy = roomy && !w.troubled(m) && l.bounds[i].Max == balancer.Unlimited && evacuating <= 2*l.total
+		roomy = roomy && !w.troubled(m) && l.Bounds[i].Max == balancer.Unlimited && evacuating <= 2*l.Total
 		if m.unreadable || m.missing {
 			continue
 		}
@@ -354,22 +273,26 @@ func (w *world) checkStandstill() {
 		if serving := min(w.staying(m), m.requested()-aside) + min(m.lasting()-w.staying(m), aside); int64(status.AvailableReplicas) != serving && !unknowable {
 			w.fail("count", fmt.Sprintf("%d serve in %s, and %d count", serving, m.name, status.AvailableReplicas))
 		}
-		if available += int64(status.AvailableReplicas) - w.evacuating(m, m.pods, isAvailable); w.troubled(m) {
+		lasting := int64(status.AvailableReplicas) - w.evacuating(m, m.pods, isAvailable)
+		if status.Blocked != nil {
+			lasting = min(lasting, w.proofs[i].proven)
+		}
+		if available += lasting; w.troubled(m) {
 			forced += m.requested()
 		} else {
-			forced += max(l.bounds[i].Min, m.count(isOccupied))
+			forced += max(l.Bounds[i].Min, m.count(isOccupied))
 		}
 	}
-	if total := l.total; roomy && requested < total {
+	if total := l.Total; roomy && requested < total {
 		w.fail("evacuation", fmt.Sprintf("%d are requested of nodes that stay, for a total of %d", requested, total))
 	}
-	// A pause keeps its surge, and probes and rollouts cannot always be shed one by one.
+	// A pause keeps its surge, and a rollout cannot always be shed one by one.
 	excused := w.spec.Paused || slices.ContainsFunc(w.targets, func(m *model) bool {
-		return m.rolling || w.statusOf(m).Memory.CreditLimit != nil || m.unreadable && m.fleet() || w.statusOf(m).Blocked != nil
+		return m.rolling || w.statusOf(m).Memory.CreditLimit != nil || m.unreadable && m.fleet()
 	})
 	// With a counter, small servers stay for as long as the large ones that are to replace them do not come.
 	excused = excused || w.spec.Sizing.Unit != "" && !w.is(ready)
-	if total := l.total; !excused && available > max(total, forced) {
+	if total := l.Total; !excused && available > max(total, forced) {
 		w.fail("scale-in", fmt.Sprintf("%d stay available for a total of %d", available, total))
 	}
 }

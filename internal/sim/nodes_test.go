@@ -144,7 +144,7 @@ func (v *visit) Remove(_ context.Context, t *target.Scalable, n int64) (names []
 		if len(names) > 0 {
 			v.writes++
 			v.note("  " + m.name + " deletes " + strconv.Itoa(len(names)))
-			v.checkFloor(i, v.limits().total, before)
+			v.checkFloor(i, v.limits().Total, before)
 		}
 	})
 }

@@ -5,7 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 )
 
 // This is the part of the simulation in which game servers have seats for players.
@@ -95,7 +99,7 @@ func (v *visit) checkFreeSeats(written *model) func() {
 }
 
 // keptForSeats is the most servers that may stay beyond the ceiling, because the spare needs their seats.
-func (v *visit) keptForSeats(l limits) (kept int64) {
+func (v *visit) keptForSeats(l oracle.Limits) (kept int64) {
 	if v.spec.Sizing.Unit == "" {
 		return 0
 	}
@@ -104,7 +108,7 @@ func (v *visit) keptForSeats(l limits) (kept int64) {
 			kept += min(v.readings[i].Reading.Available, max(v.targets[i].spec, v.occupied(i)))
 		}
 	}
-	return max(kept-l.floor, 0)
+	return max(kept-l.Floor, 0)
 }
 
 // checkSeats requires of a world at rest that the spare is free, and that the policy could not have done with one server less.
@@ -116,7 +120,7 @@ func (w *world) checkSeats() {
 	if int64(*w.stored.Status.FreeCapacity) != free {
 		w.fail("seats", fmt.Sprintf("%d seats are free, and %d are reported", free, *w.stored.Status.FreeCapacity))
 	}
-	needed := l.total <= w.spec.Sizing.Min || l.total == w.sum(func(m *model) int64 { return m.count(isOccupied) })
+	needed := l.Total <= w.spec.Sizing.Min || l.Total == w.sum(func(m *model) int64 { return m.count(isOccupied) })
 	for _, m := range w.targets {
 		needed = needed || m.min > 0 || m.minPercent > 0 || m.maxPercent != nil ||
 			slices.ContainsFunc(m.pods, func(p pod) bool { return !p.occupied && free-(p.seats-p.players) < spare })
@@ -124,4 +128,97 @@ func (w *world) checkSeats() {
 	if !needed {
 		w.fail("seats", fmt.Sprintf("came to rest with %d free seats, a whole server more than the spare of %d", free, spare))
 	}
+}
+
+// seatsOf is the least and the most that a new server brings.
+func (s *sight) seatsOf() span {
+	seats := span{low: unlimited}
+	for i, m := range s.targets {
+		if s.readable[i] && m.seats > 0 {
+			seats = span{min(seats.low, m.seats), max(seats.high, m.seats)}
+		}
+	}
+	return seats
+}
+
+// placed is where some servers go, or nil unless the policy alone decides that.
+func (s *sight) placed(servers int64) []int64 {
+	if s.spec.Paused || s.spec.Window.Start != "" || s.drawsLots() {
+		return nil
+	}
+	for i, m := range s.targets {
+		for _, status := range []v1alpha1.TargetStatus{s.statusOf(m), s.latest(i)} {
+			if !s.readable[i] || status.Blocked != nil || status.State == v1alpha1.TargetUnknown || status.EvacuatingReplicas > 0 {
+				return nil
+			}
+		}
+	}
+	if l := oracle.At(&s.wishes, servers); l.Homeless == 0 {
+		return l.Goals
+	}
+	return nil
+}
+
+// beyond is the most servers that bounds, a pause or a target that cannot be written may add to some, and unread how many cannot be seen.
+func (s *sight) beyond(servers int64) (added, unread int64) {
+	added = max(oracle.At(&s.wishes, servers).Total-servers, 0)
+	for i, m := range s.targets {
+		last := convert.LastSeenRequest(s.statusOf(m))
+		if !s.readable[i] && !m.missing {
+			unread += last - s.wishes.Targets[i].Occupied
+		}
+		if s.spec.Paused || s.latest(i).State == v1alpha1.TargetUnknown {
+			added += max(m.requested(), s.wishes.Targets[i].Occupied, last, int64(ptr.Deref(s.latest(i).Memory.PausedReplicas, 0)))
+		}
+	}
+	return added, unread
+}
+
+// free is how many seats some servers would have free, and worst a figure that no more of them fall below.
+// Servers that a maximum has no room for, or that a minimum adds, are reckoned as the smallest.
+func (s *sight) free(servers int64) (free span, worst int64) {
+	seats, goals := s.seatsOf(), s.placed(servers)
+	var vacant, taken, exact int64
+	for i, m := range s.targets {
+		var idle []int64
+		for _, p := range s.pods[i] {
+			switch leaving := s.spec.Evacuates && !s.nodesDenied && p.scheduled && m.notices[p.node] != staying; {
+			case !s.readable[i], leaving, p.reserved && !s.spec.Sizing.ReservedIsSpare:
+			case p.occupied:
+				vacant += p.seats - p.players
+			default:
+				idle, taken = append(idle, p.seats-p.players), taken+max(seats.low-(p.seats-p.players), 0)
+			}
+		}
+		if goals != nil {
+			// Any of a Fleet's idle servers may go, so the fullest are taken to stay.
+			slices.Sort(idle)
+			for n := range goals[i] - s.wishes.Targets[i].Occupied {
+				exact += append(idle, m.seats)[min(int(n), len(idle))] - seats.low
+			}
+		}
+	}
+	added, unread := s.beyond(servers)
+	smallest := vacant + (servers-s.sessions)*seats.low
+	if worst = smallest - taken - unread*seats.low; goals != nil {
+		return span{smallest + exact, smallest + exact}, worst
+	}
+	return span{worst, smallest + (servers+added-s.sessions)*max(seats.high-seats.low, 0)}, worst
+}
+
+// size is what a scale-in delay remembers of some replicas: their number, or with a counter their seats.
+func (s *sight) size(servers int64) span {
+	if s.spec.Sizing.Unit == "" {
+		return span{servers, servers}
+	}
+	seats := s.seatsOf()
+	size := servers * seats.low
+	if goals := s.placed(servers); goals != nil {
+		for i, m := range s.targets {
+			size += goals[i] * (m.seats - seats.low)
+		}
+		return span{size, size}
+	}
+	added, unread := s.beyond(servers)
+	return span{size - (unread+s.sessions)*seats.low, size + (servers+added)*max(seats.high-seats.low, 0)}
 }

@@ -82,6 +82,33 @@ func TestSimulationSeesFaults(t *testing.T) {
 			}
 		}}},
 		{"no replica ever free or cheap to remove", "scale-in", sabotage{reading: func(r *balancer.Reading) { r.Overshoot += 2 }}},
+		{"a scale-in delay that ends early", "size", sabotage{status: func(s *v1alpha1.BalancerStatus) {
+			if s.ScaleInDelay != nil {
+				s.ScaleInDelay.Highs = nil
+			}
+		}}},
+		{"a scale-in delay that begins anew with each pass", "size", sabotage{status: func(s *v1alpha1.BalancerStatus) { s.ScaleInDelay = nil }}},
+		{"one seat of each server overlooked", "size", sabotage{servers: func(all []target.Member) {
+			for i := range all {
+				all[i].Tally.Free = max(all[i].Tally.Free-1, 0)
+			}
+		}}},
+		{"every replica of a blocked target taken for a probe", "ceiling", sabotage{
+			while: func(w *world) bool { return w.spec.Fallback != nil && w.spec.Fallback.ReturnAfter > 0 },
+			status: func(s *v1alpha1.BalancerStatus) {
+				for i := range s.Targets {
+					if b := s.Targets[i].Blocked; b != nil {
+						b.Room = 0
+					}
+				}
+			},
+		}},
+		{"no cheap shrink beside a blocked target", "scale-in", sabotage{
+			while: func(w *world) bool {
+				return slices.ContainsFunc(w.targets, func(m *model) bool { return w.statusOf(m).Blocked != nil })
+			},
+			reading: func(r *balancer.Reading) { r.Overshoot += 2 },
+		}},
 		{"a look that does not wait for the ReplicaSets", "floor", sabotage{members: func(all []target.Member) {
 			for i := range all {
 				all[i].Stale = false
@@ -168,16 +195,16 @@ func simulate(w *world) error {
 		w.spec.Window = atNoon
 	}
 	// With a counter, the total that a drain may have no room for is not known in advance.
-	if w.limits().homeless > 0 || w.spec.Sizing.Unit != "" {
+	if w.limits().Homeless > 0 || w.spec.Sizing.Unit != "" {
 		w.endDrains()
 	}
 	w.calm()
 	if l := w.limits(); w.violation == nil {
 		switch {
-		case !w.is(ready) || w.available() != l.total || w.requested() != l.total:
-			w.fail("progress", fmt.Sprint("came to rest away from the total of ", l.total, ": ", w.condition(ready).Message))
-		case !w.drawsLots() && !slices.Equal(w.sizes(), l.goals):
-			w.fail("progress", fmt.Sprint("came to rest away from the goals ", l.goals))
+		case !w.is(ready) || w.available() != l.Total || w.requested() != l.Total:
+			w.fail("progress", fmt.Sprint("came to rest away from the total of ", l.Total, ": ", w.condition(ready).Message))
+		case !w.drawsLots() && !slices.Equal(w.sizes(), l.Goals):
+			w.fail("progress", fmt.Sprint("came to rest away from the goals ", l.Goals))
 		case w.spec.Sizing.Unit != "":
 			w.checkSeats()
 		case w.random.IntN(5) == 0:
@@ -199,8 +226,8 @@ func (w *world) endDrains() {
 		m.heal()
 	}
 	w.note("healed, and still drained")
-	if rests := w.standstill(20 * time.Minute); rests && w.available() < w.limits().total && !slices.ContainsFunc(w.targets, w.hindered) {
-		w.fail("drain", fmt.Sprintf("%d are available of a total of %d", w.available(), w.limits().total))
+	if rests := w.standstill(20 * time.Minute); rests && w.available() < w.limits().Total && !slices.ContainsFunc(w.targets, w.hindered) {
+		w.fail("drain", fmt.Sprintf("%d are available of a total of %d", w.available(), w.limits().Total))
 	}
 	for _, m := range w.targets {
 		m.drained = false
@@ -226,7 +253,7 @@ func (w *world) weatherAClosedWindow() {
 	waiting := func() int64 {
 		return w.sum(func(m *model) int64 { return max(m.requested()-int64(w.statusOf(m).GoalReplicas), 0) })
 	}
-	before, demand, total := waiting(), w.spec.Demand, w.limits().total
+	before, demand, total := waiting(), w.spec.Demand, w.limits().Total
 	if w.requested() != total || !w.is(ready) {
 		w.fail("window", fmt.Sprintf("%d stay requested for a total of %d", w.requested(), total))
 	}
@@ -267,7 +294,7 @@ func (w *world) endure() {
 
 // weatherAPause pauses a move, and requires the same split once a storm has passed.
 func (w *world) weatherAPause() {
-	fallback, trouble, demand, total := w.spec.Fallback, w.trouble, w.spec.Demand, w.limits().total
+	fallback, trouble, demand, total := w.spec.Fallback, w.trouble, w.spec.Demand, w.limits().Total
 	w.spec.Fallback, w.trouble = nil, 0
 	for _, m := range w.targets {
 		m.heal()
@@ -280,13 +307,13 @@ func (w *world) weatherAPause() {
 	w.calm()
 	split := w.sizes()
 	// A policy that leaves a target out can change the total, and with it the sizes.
-	if l := w.limits(); l.total != total || w.requested() > l.total+l.surge {
+	if l := w.limits(); l.Total != total || w.requested() > l.Total+l.Surge {
 		return
 	}
 	w.spec.Fallback, w.trouble = fallback, trouble
 	w.storm(4, changes, faults)
 	w.spec.Demand = demand
-	if w.calm(); w.limits().total == total && !slices.Equal(w.sizes(), split) {
+	if w.calm(); w.limits().Total == total && !slices.Equal(w.sizes(), split) {
 		w.fail("pause", fmt.Sprint("came to rest away from the split ", split))
 	}
 }

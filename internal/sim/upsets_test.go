@@ -69,9 +69,6 @@ var (
 			return fmt.Sprint(m.name, " drained ", m.drained)
 		},
 		func(w *world, m *model) string {
-			if w.spec.Sizing.ScaleInDelay > 0 {
-				return "nothing" // No status says what a delayed total's percents are taken of.
-			}
 			m.minPercent, m.maxPercent = pick[int64](w.random, 0, 0, 10, 30), pick(w.random, nil, new(int64(30)), new(int64(60)))
 			return fmt.Sprintf("%s from %d%% to %d%%", m.name, m.minPercent, ptr.Deref(m.maxPercent, 100))
 		},

@@ -73,6 +73,8 @@ type surroundings [mostTargets]struct {
 
 // sabotage removes a safeguard, to show that the checks would notice.
 type sabotage struct {
+	// while, if set, limits it to some passes.
+	while   func(*world) bool
 	easing  func(*balancer.Easing)
 	reading func(*balancer.Reading)
 	// members changes what a look lists, and servers the game servers that a reading comes from.
@@ -111,6 +113,8 @@ type world struct {
 	writes, statusWrites, moves int
 	fewest, most                int64
 	shortSince                  [mostTargets]time.Time
+	asks                        []ask
+	proofs                      [mostTargets]proof
 	violation                   error
 	transcript                  *strings.Builder
 }
@@ -253,9 +257,12 @@ func (w *world) catchesUp(behind *int) bool {
 
 func (w *world) reconcile() {
 	v, b := &visit{world: w}, w.stored
-	if w.sabotage.status != nil {
+	if w.sabotage.while == nil || w.sabotage.while(w) {
+		v.sabotage = w.sabotage
+	}
+	if v.sabotage.status != nil {
 		b.Status = *b.Status.DeepCopy()
-		w.sabotage.status(&b.Status)
+		v.sabotage.status(&b.Status)
 	}
 	w.news = false
 	result, err := w.runner.Run(silent, v, v.input(&b))
