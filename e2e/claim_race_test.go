@@ -64,8 +64,8 @@ func claimDeletedWhileDown(a *arena) {
 	name := a.whileAllocating(func(claim *v1alpha1.ReplicaClaim) error {
 		// By then the request has reached Agones, which serves them in batches.
 		time.Sleep(50 * time.Millisecond)
-		a.must(controller.Kill())
-		defer func() { a.must(controller.Start()) }()
+		a.must(a.controller.Kill())
+		defer func() { a.must(a.controller.Start()) }()
 		if err := a.withdraw(claim); err != nil {
 			return err
 		}
@@ -89,8 +89,8 @@ func claimReusedWhileDown(a *arena) {
 	server := a.awaitServerOf("reused")
 	time.Sleep(time.Second) // The API server notes writes to the second.
 	func() {
-		a.must(controller.Kill())
-		defer func() { a.must(controller.Start()) }()
+		a.must(a.controller.Kill())
+		defer func() { a.must(a.controller.Start()) }()
 		a.Join("joined")
 		a.Set(server, agones.RequestReady)
 		if again := a.Allocate("reused"); again != server {

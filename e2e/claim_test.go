@@ -169,8 +169,8 @@ func claimsSurviveKills(a *arena) {
 			}
 			return nil
 		})
-		a.must(controller.Kill())
-		defer func() { a.must(controller.Start()) }()
+		a.must(a.controller.Kill())
+		defer func() { a.must(a.controller.Start()) }()
 		a.Logf("killed the controller at %s", a.History().Census())
 		meanwhile()
 	}

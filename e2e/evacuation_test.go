@@ -183,26 +183,24 @@ func TestEvacuationThatLasts(t *testing.T) {
 	})
 }
 
-func TestEvacuationSurvivesRestart(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		node := s.spotOnTwoNodes(byDefault)
-		s.Cleanup(func() { s.must(controller.Kill()); s.must(controller.Start()) })
-		whileDown := func(change string) {
-			s.must(controller.Kill())
-			s.admin(change, node)
-			s.must(controller.Start())
-		}
-		whileDown("cordon")
-		s.settle(sizes{"spot": 25})
-		s.mark()
-		whileDown("cordon")
-		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Policy.Easing = fixture.Easing("1", "0") })
-		s.awaitCondition(v1alpha1.ConditionEvacuating, true)
-		s.expectUntouched("spot", 25)
-		whileDown("uncordon")
-		s.settle(sizes{"spot": 20})
-		s.expectBounds(20, 25)
-	})
+func evacuationSurvivesRestart(s *scenario) {
+	node := s.spotOnTwoNodes(byDefault)
+	s.Cleanup(func() { s.must(s.controller.Kill()); s.must(s.controller.Start()) })
+	whileDown := func(change string) {
+		s.must(s.controller.Kill())
+		s.admin(change, node)
+		s.must(s.controller.Start())
+	}
+	whileDown("cordon")
+	s.settle(sizes{"spot": 25})
+	s.mark()
+	whileDown("cordon")
+	s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Policy.Easing = fixture.Easing("1", "0") })
+	s.awaitCondition(v1alpha1.ConditionEvacuating, true)
+	s.expectUntouched("spot", 25)
+	whileDown("uncordon")
+	s.settle(sizes{"spot": 20})
+	s.expectBounds(20, 25)
 }
 
 func TestEvacuationWithdrawsTheProbeForADrain(t *testing.T) {

@@ -243,31 +243,29 @@ func TestFallbackKeepsMinimumRequested(t *testing.T) {
 	})
 }
 
-func TestFallbackSurvivesRestart(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		pool := s.starved("spot")
-		s.deployment("ondemand", 0)
-		s.create(withFallback(fixture.Priority(s.ns, 12, "spot", "ondemand")))
-		s.awaitCounts(sizes{"spot": 1, "ondemand": 12}, sizes{"ondemand": 12})
-		since := s.awaitTarget("spot", v1alpha1.TargetBlocked).Blocked.Since
-		s.Cleanup(func() { s.must(controller.Kill()); s.must(controller.Start()) })
+func fallbackSurvivesRestart(s *scenario) {
+	pool := s.starved("spot")
+	s.deployment("ondemand", 0)
+	s.create(withFallback(fixture.Priority(s.ns, 12, "spot", "ondemand")))
+	s.awaitCounts(sizes{"spot": 1, "ondemand": 12}, sizes{"ondemand": 12})
+	since := s.awaitTarget("spot", v1alpha1.TargetBlocked).Blocked.Since
+	s.Cleanup(func() { s.must(s.controller.Kill()); s.must(s.controller.Start()) })
 
-		s.mark()
-		s.must(controller.Kill())
-		s.must(controller.Start())
-		s.await("a retry round", func(now observe.Sample) bool { return now.Targets["spot"].Requested > 1 })
-		if now := s.awaitTarget("spot", v1alpha1.TargetBlocked).Blocked.Since; !now.Equal(&since) {
-			s.Errorf("blocked since %s before the restart, and since %s after it", since, now)
-		}
-		s.expectUntouched("ondemand", 12)
-		s.expectBounds(12, 16)
+	s.mark()
+	s.must(s.controller.Kill())
+	s.must(s.controller.Start())
+	s.await("a retry round", func(now observe.Sample) bool { return now.Targets["spot"].Requested > 1 })
+	if now := s.awaitTarget("spot", v1alpha1.TargetBlocked).Blocked.Since; !now.Equal(&since) {
+		s.Errorf("blocked since %s before the restart, and since %s after it", since, now)
+	}
+	s.expectUntouched("ondemand", 12)
+	s.expectBounds(12, 16)
 
-		s.must(controller.Kill())
-		s.must(pool.Add(s.ctx, fixture.Unlimited))
-		s.must(controller.Start())
-		s.settle(sizes{"spot": 12, "ondemand": 0})
-		s.expectBounds(12, 16)
-	})
+	s.must(s.controller.Kill())
+	s.must(pool.Add(s.ctx, fixture.Unlimited))
+	s.must(s.controller.Start())
+	s.settle(sizes{"spot": 12, "ondemand": 0})
+	s.expectBounds(12, 16)
 }
 
 func TestFallbackWithdrawsNothingInSharedOutage(t *testing.T) {

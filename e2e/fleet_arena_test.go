@@ -36,12 +36,12 @@ func TestAgones(t *testing.T) {
 	install()
 	addSampleNodes(t)
 
-	for name, body := range map[string]func(*arena){
-		"ClaimsSurviveKills": claimsSurviveKills, "ClaimDeletedWhileDown": claimDeletedWhileDown, "ClaimReusedWhileDown": claimReusedWhileDown,
-		"CounterChurn": counterChurn,
-	} {
-		t.Run(name, func(t *testing.T) { runAlone(t, inArena(body)) })
-	}
+	t.Run("Restarts", func(t *testing.T) {
+		runApart(t, map[string]func(*scenario){
+			"ClaimsSurviveKills": inArena(claimsSurviveKills), "ClaimDeletedWhileDown": inArena(claimDeletedWhileDown), "ClaimReusedWhileDown": inArena(claimReusedWhileDown),
+		})
+	})
+	t.Run("CounterChurn", func(t *testing.T) { runAlone(t, inArena(counterChurn)) })
 	for _, scenarios := range []map[string]func(*arena){agonesAssumptions, fleetScenarios, capacityScenarios, claimScenarios} {
 		for name, body := range scenarios {
 			t.Run(name, func(t *testing.T) { run(t, inArena(body)) })

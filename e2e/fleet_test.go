@@ -42,8 +42,8 @@ func agonesSample(file string) string { return cluster.Path("config", "samples",
 // The controller starts on a cluster without Agones, and takes up a waiting Balancer and a waiting
 // claim once Agones is there.
 func agonesInstalledLate(s *scenario, install func()) {
-	s.must(controller.Kill())
-	s.must(controller.Start())
+	s.must(s.controller.Kill())
+	s.must(s.controller.Start())
 	early := &arena{scenario: s, balancerName: "arena"}
 	s.create(fleetBalancer("2", "spot"))
 	early.claim("first")

@@ -162,17 +162,15 @@ func TestKindInLowerCaseIsTheSameTarget(t *testing.T) {
 }
 
 // After a restart, the Balancer that lists an HPA as its target is the first to read HPAs.
-func TestHPAAsATargetHidesNoHPA(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		odd := fixture.Priority(s.ns, 1, "leftover")
-		odd.Name, odd.Spec.Targets[0].ScaleTargetRef = "odd", v1alpha1.TargetReference{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Name: "leftover"}
-		s.must(controller.Kill())
-		s.create(odd)
-		s.must(controller.Start())
-		s.eventually(func() error { return checkCondition(s.balancerNamed("odd"), v1alpha1.ConditionBalancing, false) })
+func hpaAsATargetHidesNoHPA(s *scenario) {
+	odd := fixture.Priority(s.ns, 1, "leftover")
+	odd.Name, odd.Spec.Targets[0].ScaleTargetRef = "odd", v1alpha1.TargetReference{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Name: "leftover"}
+	s.must(s.controller.Kill())
+	s.create(odd)
+	s.must(s.controller.Start())
+	s.eventually(func() error { return checkCondition(s.balancerNamed("odd"), v1alpha1.ConditionBalancing, false) })
 
-		b := s.spotFirst(4)
-		s.create(pinSpot("leftover"), b)
-		s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler leftover")
-	})
+	b := s.spotFirst(4)
+	s.create(pinSpot("leftover"), b)
+	s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler leftover")
 }

@@ -56,13 +56,16 @@ var (
 	// shared is the cluster of every scenario that does not start its own.
 	shared *cluster.Cluster
 	// controller is the one that serves the shared cluster.
-	controller interface {
-		Kill() error
-		Start() error
-	}
+	controller process
 	// externalMetrics is nil where the API server cannot reach this process.
 	externalMetrics *metricsapi.Server
 )
+
+// process is a controller that a scenario can end and start again.
+type process interface {
+	Kill() error
+	Start() error
+}
 
 // realNodes tells whether pods really run. Otherwise kwok plays them.
 func realNodes() bool { return *provider == "kind" }
@@ -153,11 +156,11 @@ func startProcess(ctx context.Context, _ *envconf.Config) (context.Context, erro
 	if err != nil {
 		return ctx, err
 	}
-	process, err := shared.StartController(ctx, cluster.ControllerOptions{Args: []string{"-v=2", webhook}})
+	started, err := shared.StartController(ctx, cluster.ControllerOptions{Args: []string{"-v=2", webhook}})
 	if err != nil {
 		return ctx, err
 	}
-	controller = process
+	controller = started
 	externalMetrics, err = metricsapi.Start(ctx, shared)
 	return ctx, err
 }

@@ -140,26 +140,24 @@ func moveWithoutCapacity(s *scenario, begin func(*v1alpha1.BalancerSpec)) {
 	s.awaitCondition(v1alpha1.ConditionStalled, false)
 }
 
-func TestMoveSurvivesFlipsAndKills(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		s.start(s.spotFirst(40), sizes{"spot": 40, "ondemand": 0})
-		s.Cleanup(func() { s.must(controller.Kill()); s.must(controller.Start()) })
+func moveSurvivesFlipsAndKills(s *scenario) {
+	s.start(s.spotFirst(40), sizes{"spot": 40, "ondemand": 0})
+	s.Cleanup(func() { s.must(s.controller.Kill()); s.must(s.controller.Start()) })
 
-		// Pods take 2 s, so the long waits end about when a step's pods arrive.
-		order := []string{"spot", "ondemand"}
-		for i, ms := range []int{2100, 20, 2300, 45, 10, 4200, 5, 30, 2050, 700, 15, 2150, 40, 1900} {
-			slices.Reverse(order)
-			s.prefer(order...)
-			time.Sleep(time.Duration(ms+rand.IntN(5)) * time.Millisecond)
-			if i%4 == 1 {
-				s.must(controller.Kill())
-				s.must(controller.Start())
-			}
+	// Pods take 2 s, so the long waits end about when a step's pods arrive.
+	order := []string{"spot", "ondemand"}
+	for i, ms := range []int{2100, 20, 2300, 45, 10, 4200, 5, 30, 2050, 700, 15, 2150, 40, 1900} {
+		slices.Reverse(order)
+		s.prefer(order...)
+		time.Sleep(time.Duration(ms+rand.IntN(5)) * time.Millisecond)
+		if i%4 == 1 {
+			s.must(s.controller.Kill())
+			s.must(s.controller.Start())
 		}
-		s.prefer("ondemand", "spot")
-		s.settle(sizes{"spot": 0, "ondemand": 40})
-		s.expectBounds(40, 50)
-	})
+	}
+	s.prefer("ondemand", "spot")
+	s.settle(sizes{"spot": 0, "ondemand": 40})
+	s.expectBounds(40, 50)
 }
 
 func TestMoveOutOfBrokenRollout(t *testing.T) {

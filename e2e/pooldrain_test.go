@@ -115,8 +115,8 @@ func TestPoolDrainEmptiesAZone(t *testing.T) {
 		s.everywhere(command+" --for 2h", append(touches, "is created, and ends after 2h")...)
 		s.Cleanup(func() { s.everywhere("balancer undrain-pool "+zone, "is deleted") })
 		s.await("a first step", func(now observe.Sample) bool { return now.Targets["web-0-b"].Requested > 2 })
-		s.must(controller.Kill())
-		s.must(controller.Start())
+		s.must(s.controller.Kill())
+		s.must(s.controller.Start())
 
 		each(func(n *services) { n.settleAt(0, 4) })
 		d := s.awaitDrain(zone, "Stalled", fmt.Sprintf("%d of %d Balancers are done, and 2 replicas are left", count-1, count))

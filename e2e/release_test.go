@@ -244,22 +244,20 @@ func TestReleaseIsNotHeldByAPoolThatWasBlocked(t *testing.T) {
 	})
 }
 
-func TestReleaseIsNotReadyOnAnOldStatus(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		s.ownDeployment(0)
-		b, _ := s.twoToOne()
-		s.start(b, sizes{})
-		func() {
-			s.must(controller.Kill())
-			defer func() { s.must(controller.Start()) }()
-			s.ship("web", "v2", fixture.Healthy)
-			s.pluginSays("balancer status web --wait --timeout 1s", false, "not Ready within")
-		}()
+func releaseIsNotReadyOnAnOldStatus(s *scenario) {
+	s.ownDeployment(0)
+	b, _ := s.twoToOne()
+	s.start(b, sizes{})
+	func() {
+		s.must(s.controller.Kill())
+		defer func() { s.must(s.controller.Start()) }()
+		s.ship("web", "v2", fixture.Healthy)
+		s.pluginSays("balancer status web --wait --timeout 1s", false, "not Ready within")
+	}()
 
-		// With no replicas, the pool that would get the first one has the new version.
-		s.pluginSays(pluginWait(), true)
-		if s.history("web-ondemand") != "v1" || versionOf(s.deploymentNamed("web-spot").Spec.Template.Spec) != "v2" {
-			s.Error("want v2 in spot alone")
-		}
-	})
+	// With no replicas, the pool that would get the first one has the new version.
+	s.pluginSays(pluginWait(), true)
+	if s.history("web-ondemand") != "v1" || versionOf(s.deploymentNamed("web-spot").Spec.Template.Spec) != "v2" {
+		s.Error("want v2 in spot alone")
+	}
 }

@@ -29,6 +29,8 @@ type scenario struct {
 	cluster  *cluster.Cluster
 	ns       string
 	observer *observe.Observer
+	// controller serves the namespace. Only a scenario that runs alone or apart may end it.
+	controller process
 }
 
 // run plays a scenario on the shared cluster, in parallel with others.
@@ -44,6 +46,30 @@ func runAlone(t *testing.T, body func(s *scenario)) {
 		body(newScenario(t, shared))
 		return ctx
 	}).Feature())
+}
+
+// runApart plays scenarios that end their controller, side by side. The shared one is away meanwhile, and each has one for its own namespace.
+func runApart(t *testing.T, scenarios map[string]func(s *scenario)) {
+	if realNodes() {
+		for name, body := range scenarios {
+			t.Run(name, func(t *testing.T) { runAlone(t, body) })
+		}
+		return
+	}
+	away := &scenario{T: t}
+	away.must(controller.Kill())
+	t.Cleanup(func() { away.must(controller.Start()) })
+	for name, body := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(s *scenario) {
+				own, err := shared.StartController(s.ctx, cluster.ControllerOptions{Name: s.ns, Args: []string{"-v=2", "--namespace", s.ns}})
+				s.must(err)
+				s.controller = own
+				s.Cleanup(func() { s.must(own.Kill()) })
+				body(s)
+			})
+		})
+	}
 }
 
 // ownCluster starts an empty local cluster that ends with the test.
@@ -69,7 +95,7 @@ func newScenario(t *testing.T, c *cluster.Cluster) *scenario {
 	// The test's own context ends before its clean-ups, which still need one.
 	ctx, cancel := context.WithCancel(context.Background())
 	t.Cleanup(cancel)
-	s := &scenario{T: t, ctx: ctx, cluster: c, ns: fmt.Sprintf("%.28s-%s", name, rand.String(4))}
+	s := &scenario{T: t, ctx: ctx, cluster: c, controller: controller, ns: fmt.Sprintf("%.28s-%s", name, rand.String(4))}
 	s.must(c.EnsureNamespace(ctx, s.ns))
 	t.Cleanup(func() {
 		if t.Failed() {

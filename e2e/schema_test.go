@@ -226,7 +226,7 @@ func storeBadSpecs(s *scenario) {
 
 // withoutSchemas lets a scenario store objects under schemas that check nothing, while the controller is away.
 func (s *scenario) withoutSchemas(store func()) {
-	s.must(controller.Kill())
+	s.must(s.controller.Kill())
 	defer func() {
 		s.kubectl("replace", "-k", cluster.Path("config", "crd"))
 		s.eventually(func() error {
@@ -237,7 +237,7 @@ func (s *scenario) withoutSchemas(store func()) {
 			}
 			return nil
 		})
-		s.must(controller.Start())
+		s.must(s.controller.Start())
 	}()
 	for _, resource := range []string{"balancers", "replicaclaims"} {
 		s.kubectl("patch", "crd", resource+".balancer.x-k8s.io", "--type=json", "-p",

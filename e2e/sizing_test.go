@@ -138,28 +138,26 @@ func TestSizingOfAnOrderedStatefulSetWaitsForAnUnreadyPod(t *testing.T) {
 	})
 }
 
-func TestSizingDelaySurvivesARestart(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		const delay = 8 * time.Second
-		b := s.spotFirst(2)
-		b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromString("20%")), MinSpare: 2, ScaleInDelaySeconds: 3600}
-		s.start(b, sizes{"spot": 4})
-		s.demand(12)
-		s.settle(sizes{"spot": 15})
+func sizingDelaySurvivesARestart(s *scenario) {
+	const delay = 8 * time.Second
+	b := s.spotFirst(2)
+	b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromString("20%")), MinSpare: 2, ScaleInDelaySeconds: 3600}
+	s.start(b, sizes{"spot": 4})
+	s.demand(12)
+	s.settle(sizes{"spot": 15})
 
-		lowered := time.Now()
-		s.demand(1)
-		before := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "3 asked, total 15", "scaleInDelaySeconds")
-		s.must(controller.Kill())
-		s.must(controller.Start())
-		s.demand(2)
-		if after := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "4 asked, total 15"); after.Message[1:] != before.Message[1:] {
-			s.Fatalf("the delay was %q, and after a restart is %q", before.Message, after.Message)
-		}
-		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing.ScaleInDelaySeconds = seconds(delay) })
-		s.await("a scale-in", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 4 })
-		if waited := time.Since(lowered); waited < delay {
-			s.Fatalf("scaled in after %s, before the delay of %s", waited, delay)
-		}
-	})
+	lowered := time.Now()
+	s.demand(1)
+	before := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "3 asked, total 15", "scaleInDelaySeconds")
+	s.must(s.controller.Kill())
+	s.must(s.controller.Start())
+	s.demand(2)
+	if after := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "4 asked, total 15"); after.Message[1:] != before.Message[1:] {
+		s.Fatalf("the delay was %q, and after a restart is %q", before.Message, after.Message)
+	}
+	s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing.ScaleInDelaySeconds = seconds(delay) })
+	s.await("a scale-in", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 4 })
+	if waited := time.Since(lowered); waited < delay {
+		s.Fatalf("scaled in after %s, before the delay of %s", waited, delay)
+	}
 }

@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
@@ -146,5 +149,33 @@ func TestTargetUnreadable(t *testing.T) {
 		s.awaitTarget("spot", v1alpha1.TargetUnknown, "forbidden")
 		s.settle(sizes{"spot": 8, "ondemand": 4})
 		s.expectUntouched("spot", 8)
+	})
+}
+
+func TestTargetThatIsPolledSaysSo(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.deployment("ondemand", 0)
+		w := widgets{s, true}
+		w.install(3)
+		expectPolled := func(reason string, verbs ...string) {
+			s.Helper()
+			s.grantVerbs(w.kind().Group, "widgets", verbs...)
+			s.eventually(func() error {
+				if have := s.targetStatus("spot"); ptr.Deref(have.Polled, v1alpha1.Cause{}).Reason != reason || have.State != v1alpha1.TargetSteady {
+					return fmt.Errorf("with the verbs %v, want spot steady and polled for %q, have %+v", verbs, reason, have)
+				}
+				return nil
+			})
+		}
+		s.create(w.balancer(3))
+		expectPolled(v1alpha1.ReasonScaleOnly)
+		s.expectCondition(v1alpha1.ConditionBalancing, true, "spot is polled", "may not get widgets."+w.kind().Group)
+		s.awaitEvent("TargetPolled", "may not get")
+		s.pluginSays("balancer status web", true, "Polled: spot")
+		s.demand(4)
+		s.settle(sizes{"spot": 4, "ondemand": 0})
+
+		expectPolled(v1alpha1.ReasonWatchForbidden, "get")
+		expectPolled("", "get", "list", "watch")
 	})
 }

@@ -103,14 +103,24 @@ func (w widgets) grant() {
 // grantKind gives the controller the permissions that a custom kind needs, the documented way.
 func (s *scenario) grantKind(group, resource string) {
 	s.Helper()
+	s.grantVerbs(group, resource, "get", "list", "watch")
+}
+
+// grantVerbs grants a kind's /scale, and these verbs on the kind itself, in place of any earlier grant.
+func (s *scenario) grantVerbs(group, resource string, verbs ...string) {
+	s.Helper()
 	role := &rbacv1.ClusterRole{
 		ObjectMeta: metav1.ObjectMeta{Name: s.ns, Labels: map[string]string{"balancer.x-k8s.io/aggregate-to-controller": "true"}},
 		Rules: []rbacv1.PolicyRule{
-			{APIGroups: []string{group}, Resources: []string{resource}, Verbs: []string{"get", "list", "watch"}},
 			{APIGroups: []string{group}, Resources: []string{resource + "/scale"}, Verbs: []string{"get", "update"}},
 		},
 	}
-	s.must(s.cluster.Client.Create(s.ctx, role))
+	if len(verbs) > 0 {
+		role.Rules = append(role.Rules, rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs})
+	}
+	if err := s.cluster.Client.Update(s.ctx, role); err != nil {
+		s.must(errors.Join(client.IgnoreNotFound(err), s.cluster.Client.Create(s.ctx, role)))
+	}
 	s.Cleanup(func() { s.must(client.IgnoreNotFound(s.cluster.Client.Delete(s.ctx, role))) })
 }
 

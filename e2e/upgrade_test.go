@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"regexp"
-	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -37,8 +36,8 @@ func (s *scenario) storedBy(release, name string, ago time.Duration) *v1alpha1.B
 // The pool of the target named dead, if any, has no nodes.
 func (s *scenario) upgradeFrom(release, name, dead string) (stored v1alpha1.BalancerStatus, deadPool fixture.Pool) {
 	s.Helper()
-	s.must(controller.Kill())
-	defer func() { s.must(controller.Start()) }()
+	s.must(s.controller.Kill())
+	defer func() { s.must(s.controller.Start()) }()
 	running := sizes{}
 	for _, t := range s.storedBy(release, name, 0).Status.Targets {
 		if t.Name == dead {
@@ -70,49 +69,43 @@ func (s *scenario) upgradeFrom(release, name, dead string) (stored v1alpha1.Bala
 	return stored, deadPool
 }
 
-func TestUpgradeInMidMove(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		stored, _ := s.upgradeFrom("1d0fb98", "move", "")
-		seen := s.versions()
-		s.settle(sizes{"spot": 0, "ondemand": 20})
-		s.expectBounds(20, 25)
-		for _, b := range seen() {
-			if p := b.Status.Progress; p != nil && !p.StartTime.Equal(&stored.Progress.StartTime) {
-				s.Fatalf("the move began at %v, and is now said to have begun at %v", stored.Progress.StartTime, p.StartTime)
-			}
+func upgradeInMidMove(s *scenario) {
+	stored, _ := s.upgradeFrom("1d0fb98", "move", "")
+	seen := s.versions()
+	s.settle(sizes{"spot": 0, "ondemand": 20})
+	s.expectBounds(20, 25)
+	for _, b := range seen() {
+		if p := b.Status.Progress; p != nil && !p.StartTime.Equal(&stored.Progress.StartTime) {
+			s.Fatalf("the move began at %v, and is now said to have begun at %v", stored.Progress.StartTime, p.StartTime)
 		}
-		s.awaitEvent("AtGoal", "The move took")
-	})
+	}
+	s.awaitEvent("AtGoal", "The move took")
 }
 
-func TestUpgradeInMidFallback(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		stored, pool := s.upgradeFrom("1d0fb98", "fallback", "spot")
-		s.awaitCounts(sizes{"spot": 1, "ondemand": 20}, sizes{"ondemand": 20})
-		s.expectUntouched("ondemand", 20)
-		if was, is := stored.Targets[0].Blocked, s.targetStatus("spot").Blocked; is == nil || !is.Since.Equal(&was.Since) {
-			s.Fatalf("the block was %+v, and is now %+v", was, is)
-		}
-		s.mark()
-		s.must(pool.Add(s.ctx, fixture.Unlimited))
-		s.settle(sizes{"spot": 20, "ondemand": 0})
-		s.expectBounds(20, 25)
-	})
+func upgradeInMidFallback(s *scenario) {
+	stored, pool := s.upgradeFrom("1d0fb98", "fallback", "spot")
+	s.awaitCounts(sizes{"spot": 1, "ondemand": 20}, sizes{"ondemand": 20})
+	s.expectUntouched("ondemand", 20)
+	if was, is := stored.Targets[0].Blocked, s.targetStatus("spot").Blocked; is == nil || !is.Since.Equal(&was.Since) {
+		s.Fatalf("the block was %+v, and is now %+v", was, is)
+	}
+	s.mark()
+	s.must(pool.Add(s.ctx, fixture.Unlimited))
+	s.settle(sizes{"spot": 20, "ondemand": 0})
+	s.expectBounds(20, 25)
 }
 
 // It was paused at 15 and 10 of a total of 20, and the demand has doubled since.
-func TestUpgradeWhilePaused(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		s.upgradeFrom("1d0fb98", "paused", "")
-		s.kubectl("wait", "balancer/web", "--for=jsonpath={.status.targets[0].memory.object}", "--timeout="+patience.String())
-		s.expectUntouched("spot", 27)
-		s.expectUntouched("ondemand", 18)
-		s.demand(20)
-		s.settle(sizes{"spot": 15, "ondemand": 10})
+func upgradeWhilePaused(s *scenario) {
+	s.upgradeFrom("1d0fb98", "paused", "")
+	s.kubectl("wait", "balancer/web", "--for=jsonpath={.status.targets[0].memory.object}", "--timeout="+patience.String())
+	s.expectUntouched("spot", 27)
+	s.expectUntouched("ondemand", 18)
+	s.demand(20)
+	s.settle(sizes{"spot": 15, "ondemand": 10})
 
-		s.mark()
-		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Paused = false })
-		s.settle(sizes{"spot": 0, "ondemand": 20})
-		s.expectBounds(20, 25)
-	})
+	s.mark()
+	s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Paused = false })
+	s.settle(sizes{"spot": 0, "ondemand": 20})
+	s.expectBounds(20, 25)
 }

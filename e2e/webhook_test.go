@@ -192,8 +192,8 @@ func TestWebhookDownLeavesScaleWorking(t *testing.T) {
 		s.start(s.spotFirst(0), sizes{"spot": 0})
 
 		func() {
-			s.must(controller.Kill())
-			defer func() { s.must(controller.Start()) }()
+			s.must(s.controller.Kill())
+			defer func() { s.must(s.controller.Start()) }()
 			s.awaitRefusal(fixture.Priority(s.ns, 0, "ondemand", "spot"), nil, "failed calling webhook")
 			s.kubectl("scale", "balancer", "web", "--replicas=3")
 			s.kubectl("patch", "balancer", "web", "--subresource=status", "--type=merge", "-p", `{"status": {"replicas": 1}}`)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -20,15 +19,15 @@ import (
 
 // dyingController replaces the controller with one that is killed twice at each write to
 // a copy: just before the API server gets it, and just after that has stored it.
-func (s *scenario) dyingController() (process *cluster.Controller, deaths *atomic.Int64) {
-	s.must(controller.Kill())
-	s.Cleanup(func() { s.must(controller.Start()) })
+func (s *scenario) dyingController() (dying *cluster.Controller, deaths *atomic.Int64) {
+	s.must(s.controller.Kill())
+	s.Cleanup(func() { s.must(s.controller.Start()) })
 	between, err := proxy.Start(s.cluster.Config, 0)
 	s.must(err)
 	s.Cleanup(between.Close)
 	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
 	s.must(errors.Join(err, between.Redirect(kubeconfig)))
-	process, err = s.cluster.StartController(s.ctx, cluster.ControllerOptions{Name: "dying", Kubeconfig: kubeconfig})
+	dying, err = s.cluster.StartController(s.ctx, cluster.ControllerOptions{Name: "dying", Kubeconfig: kubeconfig, Args: []string{"--namespace", s.ns}})
 	s.must(err)
 
 	deaths = &atomic.Int64{}
@@ -48,7 +47,7 @@ func (s *scenario) dyingController() (process *cluster.Controller, deaths *atomi
 			if !strings.Contains(path, "/namespaces/"+s.ns+"/deployments") || strings.HasSuffix(path, "/scale") || kind == proxy.LoseReply && stored() == before {
 				return false
 			}
-			_ = process.Kill() // it may be dead already
+			_ = dying.Kill() // it may be dead already
 			select {
 			case struck <- struct{}{}:
 			default:
@@ -61,7 +60,7 @@ func (s *scenario) dyingController() (process *cluster.Controller, deaths *atomi
 		defer close(stopped)
 		for range struck {
 			deaths.Add(1)
-			if arm(); process.Start() != nil {
+			if arm(); dying.Start() != nil {
 				return
 			}
 		}
@@ -70,54 +69,52 @@ func (s *scenario) dyingController() (process *cluster.Controller, deaths *atomi
 		between.Set(proxy.Fault{})
 		close(struck)
 		<-stopped
-		s.must(process.Kill())
+		s.must(dying.Kill())
 	})
-	return process, deaths
+	return dying, deaths
 }
 
-func TestWorkloadWithTheControllerKilledAtEachWrite(t *testing.T) {
-	runAlone(t, func(s *scenario) {
-		s.needsSimulatedNodes()
-		process, deaths := s.dyingController()
-		s.ownDeployment(3)
-		b, _ := s.twoToOne()
-		// The API server gives this container its defaults.
-		b.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"spec": {"initContainers": [{"name": "warm", "image": "warm"}]}}`)}
-		b.Spec.Policy.Easing = fixture.Easing("100%", "0")
-		s.mark()
-		s.create(b)
-		s.settle(sizes{"web": 0, "web-spot": 2, "web-ondemand": 1})
-		uids := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.uid}")
+func workloadWithTheControllerKilledAtEachWrite(s *scenario) {
+	s.needsSimulatedNodes()
+	dying, deaths := s.dyingController()
+	s.ownDeployment(3)
+	b, _ := s.twoToOne()
+	// The API server gives this container its defaults.
+	b.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"spec": {"initContainers": [{"name": "warm", "image": "warm"}]}}`)}
+	b.Spec.Policy.Easing = fixture.Easing("100%", "0")
+	s.mark()
+	s.create(b)
+	s.settle(sizes{"web": 0, "web-spot": 2, "web-ondemand": 1})
+	uids := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.uid}")
 
-		s.ship("web", "v2", fixture.Healthy)
-		s.pluginSays(pluginWait(), true)
-		s.must(s.checkServing("v2", 3))
-		s.expectHistory("web-spot", "v1 v2")
-		s.expectHistory("web-ondemand", "v1 v2")
+	s.ship("web", "v2", fixture.Healthy)
+	s.pluginSays(pluginWait(), true)
+	s.must(s.checkServing("v2", 3))
+	s.expectHistory("web-spot", "v1 v2")
+	s.expectHistory("web-ondemand", "v1 v2")
 
-		s.kubectl("patch", "deployment/web-spot", "-p", `{"spec": {"minReadySeconds": 1}}`)
-		s.eventually(func() error {
-			if s.deploymentNamed("web-spot").Spec.MinReadySeconds != 0 {
-				return errors.New("the edit has not been put back")
-			}
-			return nil
-		})
-		s.expectNoWrites(func() {
-			s.must(process.Restart())
-			time.Sleep(time.Second)
-		})
-		if now := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.uid}"); now != uids {
-			s.Fatalf("the Deployments were %s, and are %s", uids, now)
+	s.kubectl("patch", "deployment/web-spot", "-p", `{"spec": {"minReadySeconds": 1}}`)
+	s.eventually(func() error {
+		if s.deploymentNamed("web-spot").Spec.MinReadySeconds != 0 {
+			return errors.New("the edit has not been put back")
 		}
-
-		s.pluginSays("balancer release web --timeout "+patience.String(), true)
-		s.awaitDeployments("web")
-		s.awaitCondition(v1alpha1.ConditionReady, true)
-		s.must(s.checkServing("v2", 3))
-		s.expectBounds(3, 6)
-		// Two creations, two updates, one edit put back and two deletions, at the least.
-		if s.Logf("killed %d times", deaths.Load()); deaths.Load() < 14 {
-			s.Error("want a death before and after each write")
-		}
+		return nil
 	})
+	s.expectNoWrites(func() {
+		s.must(dying.Restart())
+		time.Sleep(time.Second)
+	})
+	if now := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.uid}"); now != uids {
+		s.Fatalf("the Deployments were %s, and are %s", uids, now)
+	}
+
+	s.pluginSays("balancer release web --timeout "+patience.String(), true)
+	s.awaitDeployments("web")
+	s.awaitCondition(v1alpha1.ConditionReady, true)
+	s.must(s.checkServing("v2", 3))
+	s.expectBounds(3, 6)
+	// Two creations, two updates, one edit put back and two deletions, at the least.
+	if s.Logf("killed %d times", deaths.Load()); deaths.Load() < 14 {
+		s.Error("want a death before and after each write")
+	}
 }

@@ -1070,6 +1070,11 @@ func (in *TargetStatus) DeepCopyInto(out *TargetStatus) {
 		*out = new(Cause)
 		**out = **in
 	}
+	if in.Polled != nil {
+		in, out := &in.Polled, &out.Polled
+		*out = new(Cause)
+		**out = **in
+	}
 	if in.Blocked != nil {
 		in, out := &in.Blocked, &out.Blocked
 		*out = new(Blocked)

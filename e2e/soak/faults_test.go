@@ -37,6 +37,7 @@ var (
 	}
 	objectFaults = []fault{
 		{"recreate targets", (*soak).recreateTargets},
+		{"recreate Balancers", (*soak).recreateBalancers},
 		{"remove the Widget CRD", (*soak).removeCRD},
 		withdraw("evenkeel-controller"),
 		withdraw("evenkeel-custom-targets"),
@@ -103,6 +104,23 @@ func (s *soak) recreateTargets(random *rand.Rand) {
 	s.linger(random)
 	for _, name := range names[1:] {
 		s.createTarget(name, random.Int32N(4))
+	}
+}
+
+// recreateBalancers deletes some in the middle of whatever they do, with their targets, as to uninstall a service would.
+func (s *soak) recreateBalancers(random *rand.Rand) {
+	for n, i := range random.Perm(*balancers)[:(*balancers+3)/4] {
+		b := randomBalancer(random, i)
+		s.delete(b)
+		for _, name := range targetsOf(i) {
+			s.deleteTarget(name)
+			s.createTarget(name, random.Int32N(4))
+		}
+		// The others return at once, so that the controller may never see them gone.
+		if n == 0 {
+			s.linger(random)
+		}
+		s.create(b)
 	}
 }
 

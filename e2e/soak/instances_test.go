@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
@@ -33,7 +32,7 @@ func (s *soak) startInstance(name, kubeconfig string) *instance {
 	}
 	var err error
 	in.Controller, err = s.cluster.StartController(s.ctx, cluster.ControllerOptions{
-		Name: name, Binary: cluster.Path(".build", "bin", program), Kubeconfig: kubeconfig,
+		Name: name, Binary: cluster.Path(".build", "bin", program), Kubeconfig: kubeconfig, Env: []string{sampling},
 		Args: []string{
 			"--leader-elect", "--leader-election-namespace", cluster.ControllerNamespace, "-v", "1",
 			"--metrics-bind-address", in.metrics, "--metrics-secure=false", "--pprof-bind-address", in.pprof,
@@ -90,36 +89,14 @@ func (in *instance) reports(name string, want float64) error {
 	return err
 }
 
-// usage is what a process holds after a garbage collection.
-type usage struct{ goroutines, heapMiB float64 }
-
-// usage leaves profiles beside the log, in which to find the cause of any growth.
-func (in *instance) usage(label string) (usage, error) {
-	var errs []error
-	for _, name := range []string{"goroutine", "heap"} {
-		profile, err := fetch(in.pprof + "/debug/pprof/" + name + "?gc=1")
-		errs = append(errs, err, os.WriteFile(filepath.Join(filepath.Dir(in.LogFile), name+"-"+label+".pprof"), profile, 0o600))
-	}
-	// This second collection empties the pools that the first has only aged. Its figure is
-	// read before the profile is built, whose own memory the heap's metrics can include.
-	heap, heapErr := figure(in.pprof+"/debug/pprof/heap?gc=1&debug=1", "# HeapAlloc =")
-	goroutines, err := in.metric("go_goroutines")
-	return usage{goroutines, heap / (1 << 20)}, errors.Join(append(errs, heapErr, err)...)
-}
-
 func (in *instance) metric(name string) (float64, error) {
-	return figure(in.metrics+"/metrics", name)
-}
-
-// figure returns the number that follows a name on a line of a page.
-func figure(address, name string) (float64, error) {
-	page, err := fetch(address)
+	page, err := fetch(in.metrics + "/metrics")
 	if err != nil {
 		return 0, err
 	}
 	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (.*)$`).FindSubmatch(page)
 	if match == nil {
-		return 0, fmt.Errorf("%s has no %q", address, name)
+		return 0, fmt.Errorf("%s has no %q", in.metrics, name)
 	}
 	return strconv.ParseFloat(string(match[1]), 64)
 }

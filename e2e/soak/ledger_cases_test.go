@@ -41,6 +41,17 @@ func (s *story) status(seen ...types.UID) {
 	s.balancerStored(s.b)
 }
 
+// shows stores a status with this entry for a.
+func (s *story) shows(a v1alpha1.TargetStatus) {
+	a.Name, a.Memory.UID = "a", "a"
+	s.b.Status.Targets[0] = a
+	s.balancerStored(s.b)
+}
+
+func blockedWith(available int32) v1alpha1.TargetStatus {
+	return v1alpha1.TargetStatus{Blocked: &v1alpha1.Blocked{}, AvailableReplicas: available}
+}
+
 func (s *story) scale(name string, requested, reported int) {
 	s.targetStored(target{name: name, uid: types.UID(name), pods: name, requested: requested, reported: reported})
 }
@@ -75,6 +86,17 @@ func TestLedger(t *testing.T) {
 			s.status("a")
 			s.readyChanged("a", -2)
 		}, ""},
+		"credit for pods lost unseen": {func(s *story) { s.surge(); s.podLost("b"); s.scale("a", 6, 8) }, ""},
+		"credit for pods seen lost": {func(s *story) {
+			s.surge()
+			s.podLost("b")
+			s.status("a", "b")
+			s.scale("a", 6, 8)
+		}, "7 available, under the floor of 8"},
+		"replacements for the evacuating":  {func(s *story) { s.shows(v1alpha1.TargetStatus{EvacuatingReplicas: 3}); s.scale("b", 5, 0) }, ""},
+		"more than their replacements":     {func(s *story) { s.shows(v1alpha1.TargetStatus{EvacuatingReplicas: 3}); s.scale("b", 6, 0) }, "11 requested, over the ceiling of 10"},
+		"substitutes for the stuck":        {func(s *story) { s.shows(blockedWith(5)); s.scale("b", 5, 0) }, ""},
+		"substitutes for those that serve": {func(s *story) { s.shows(blockedWith(5)); s.scale("b", 6, 0) }, "11 requested, over the ceiling of 10"},
 		"credit for a target seen deleted": {func(s *story) { s.surge(); s.targetDeleted("b"); s.status("a"); s.scale("a", 6, 8) }, "6 available, under the floor of 8"},
 	} {
 		t.Run(name, func(t *testing.T) {

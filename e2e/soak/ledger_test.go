@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 )
 
 // ledger checks one Balancer's floor and ceiling on every change, given in the
@@ -19,6 +20,9 @@ import (
 //     conditional and precedes the steps, so its spec is the one they must obey.
 //   - That a fault has deleted or recreated a target, until a status shows it.
 //   - That a pod is ready, until its target's status counts it.
+//   - That a pod has gone with its node, until the Balancer's status no longer counts it.
+//
+// Evacuating replicas, and those of a blocked target that are not available, come on top of the ceiling.
 type ledger struct {
 	generation     int64
 	floor, ceiling int
@@ -34,9 +38,13 @@ type ledger struct {
 // account is one target, from its creation until the controller has seen it deleted.
 type account struct {
 	target
-	ready   int  // pods
-	known   bool // the controller has seen it
-	deleted bool
+	ready  int // pods
+	ghosts int // ready pods that went with their node, and may still be counted
+	// By the last status: whether it is blocked, how many it then holds, and how many are evacuating.
+	blocked        bool
+	holds, outside int
+	known          bool // the controller has seen it
+	deleted        bool
 
 	// A custom kind cannot shed replicas that are not available, so while it
 	// drains they are outside the ceiling.
@@ -54,7 +62,7 @@ type target struct {
 	reported  int // ready replicas, by its status
 }
 
-func (a *account) available() int { return min(a.ready, a.requested) }
+func (a *account) available() int { return min(a.ready+a.ghosts, a.requested) }
 
 func (l *ledger) sum(of func(*account) int) (n int) {
 	for _, a := range l.targets {
@@ -71,7 +79,8 @@ func (l *ledger) account(pods string) *account {
 }
 
 func (l *ledger) balancerStored(b *v1alpha1.Balancer) {
-	floor, ceiling := bounds(b.Spec)
+	asked := limits(b)
+	floor, ceiling := int(asked.Floor), int(asked.Total+asked.Surge)
 	if b.Generation != l.generation {
 		l.generation = b.Generation
 		l.note("spec %d: floor %d, ceiling %d", b.Generation, floor, ceiling)
@@ -80,10 +89,17 @@ func (l *ledger) balancerStored(b *v1alpha1.Balancer) {
 	l.floor, l.ceiling = floor, ceiling
 	var shown []string
 	for _, status := range b.Status.Targets {
-		shown = append(shown, fmt.Sprintf("%s %s %d/%d goal %d", status.Name, status.State, status.AvailableReplicas, status.RequestedReplicas, status.GoalReplicas))
+		shown = append(shown, fmt.Sprintf("%s %s %d/%d goal %d evacuating %d",
+			status.Name, status.State, status.AvailableReplicas, status.RequestedReplicas, status.GoalReplicas, status.EvacuatingReplicas))
 		l.targets = slices.DeleteFunc(l.targets, func(a *account) bool { return a.name == status.Name && l.acknowledge(a, status) })
 	}
 	l.note("status for spec %d: %s", b.Generation, strings.Join(shown, ", "))
+}
+
+// balancerDeleted leaves the floor and the ceiling in force, for a write that is on its way.
+func (l *ledger) balancerDeleted() {
+	l.generation = 0
+	l.note("the Balancer is deleted")
 }
 
 // acknowledge notes what a status shows of a target, and reports whether its account is closed.
@@ -94,7 +110,18 @@ func (l *ledger) acknowledge(a *account, status v1alpha1.TargetStatus) bool {
 	if a.custom && a.requested > int(status.GoalReplicas) {
 		a.uncounted = a.short
 	}
-	a.short = max(a.requested-a.reported, 0)
+	a.short, a.blocked, a.outside = max(a.requested-a.reported, 0), seen && status.Blocked != nil, 0
+	if a.blocked {
+		a.holds = int(status.AvailableReplicas - status.Memory.ServingReplicas)
+	}
+	if seen {
+		a.outside = int(status.EvacuatingReplicas)
+	}
+	if seen && status.State != v1alpha1.TargetUnknown && status.Memory.CreditLimit == nil {
+		before := a.available()
+		a.ghosts = min(a.ghosts, max(int(status.AvailableReplicas)-a.ready, 0))
+		l.promised -= before - a.available()
+	}
 	if a.deleted && a.known && !seen {
 		l.promised -= a.available()
 		return true
@@ -118,6 +145,8 @@ func (l *ledger) targetStored(t target) {
 	a.known, a.uncounted = true, 0
 	l.note("%s scaled from %d to %d, reporting %d ready", t.pods, before.requested, t.requested, t.reported)
 	switch {
+	case t.requested > before.requested && a.blocked:
+		// Its probes are outside the ceiling.
 	case t.requested > before.requested:
 		l.checkCeiling()
 	case t.requested < held:
@@ -143,6 +172,13 @@ func (l *ledger) readyChanged(pods string, by int) {
 	}
 }
 
+func (l *ledger) podLost(pods string) {
+	if a := l.account(pods); a != nil {
+		a.ready, a.ghosts = a.ready-1, a.ghosts+1
+		l.note("%s loses a pod with its node", pods)
+	}
+}
+
 // credit is a target's share of the floor. A deleted one keeps it only if it can have been relied on.
 func (a *account) credit() int {
 	if a.deleted && !a.known {
@@ -163,7 +199,10 @@ func (l *ledger) checkCeiling() {
 		if a.deleted || !a.known {
 			return 0
 		}
-		return a.requested - a.uncounted
+		if a.blocked {
+			return min(a.requested, a.holds)
+		}
+		return max(a.requested-a.uncounted-a.outside, 0)
 	})
 	if requested > l.ceiling {
 		l.violate("%d requested, over the ceiling of %d", requested, l.ceiling)
@@ -182,14 +221,8 @@ func (l *ledger) violate(format string, args ...any) {
 	l.violations = append(l.violations, fmt.Sprintf(format, args...)+", after\n"+strings.Join(l.history, "\n"))
 }
 
-// bounds works out the floor and the ceiling of a spec with no sizing and no bounds on its targets.
-func bounds(spec v1alpha1.BalancerSpec) (floor, ceiling int) {
-	total := int(*spec.Replicas)
-	// The API server has validated both amounts.
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(spec.Policy.Easing.MaxSurge, total, true)
-	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.Policy.Easing.MaxUnavailable, total, false)
-	if surge == 0 && unavailable == 0 {
-		surge = 1
-	}
-	return total - unavailable, total + surge
+// limits works out the goals and the budgets of a spec with no sizing.
+func limits(b *v1alpha1.Balancer) oracle.Limits {
+	s := convert.Snapshot(b)
+	return oracle.At(&s, s.Demand)
 }

@@ -24,11 +24,23 @@ const (
 
 var widgetKind = schema.GroupVersionKind{Group: "soak.evenkeel.test", Version: "v1", Kind: "Widget"}
 
-// targetsOf gives each Balancer two Deployments, and every third one a Widget too.
+// A Balancer's number says what it has. Every third has a Widget, and every second has fallback and evacuation, with its first target on spot.
+func hasWidget(i int) bool { return i%3 == 0 }
+func isOnSpot(i int) bool  { return i%2 == 0 }
+func hasGroups(i int) bool { return i%4 >= 2 }
+
+// near is the group that has the first two targets.
+const near = "near"
+
+func nameOf(i int) string { return fmt.Sprint("b", i) }
+
 func targetsOf(i int) []string {
-	names := []string{fmt.Sprintf("b%d-a", i), fmt.Sprintf("b%d-b", i)}
-	if i%3 == 0 {
-		names = append(names, fmt.Sprintf("b%d-w", i))
+	names := []string{nameOf(i) + "-a", nameOf(i) + "-b"}
+	if hasGroups(i) {
+		names = append(names, nameOf(i)+"-c")
+	}
+	if hasWidget(i) {
+		names = append(names, nameOf(i)+"-w")
 	}
 	return names
 }
@@ -40,7 +52,17 @@ func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(f
 func randomBalancer(random *rand.Rand, i int) *v1alpha1.Balancer {
 	names := targetsOf(i)
 	b := fixture.Priority(namespace, randomDemand(random), names...)
-	b.Name, b.Spec.Policy = fmt.Sprintf("b%d", i), randomPolicy(random, names)
+	b.Name, b.Spec.Policy = nameOf(i), randomRule(random, names)
+	if hasGroups(i) {
+		inner := randomRule(random, names[:2])
+		b.Spec.Policy = randomRule(random, append([]string{near}, names[2:]...))
+		b.Spec.Policy.Groups = []v1alpha1.Group{{Name: near, PolicyName: inner.PolicyName, Priorities: inner.Priorities, Proportions: inner.Proportions}}
+	}
+	b.Spec.Policy.Easing = pick(random, fixture.Easing("25%", "0"), fixture.Easing("3", "0"), fixture.Easing("0", "25%"), fixture.Easing("50%", "1"))
+	if isOnSpot(i) {
+		b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 6, UnschedulableTimeoutSeconds: new(int32(1))}
+		b.Spec.Evacuation = &v1alpha1.Evacuation{ReplaceIn: []v1alpha1.ReplaceIn{v1alpha1.ReplaceInSameTarget, v1alpha1.ReplaceInOtherTargets}[i/4%2]}
+	}
 	for i, name := range names {
 		if isWidget(name) {
 			b.Spec.Targets[i].ScaleTargetRef = v1alpha1.TargetReference{APIVersion: widgetKind.GroupVersion().String(), Kind: widgetKind.Kind, Name: name}
@@ -49,9 +71,7 @@ func randomBalancer(random *rand.Rand, i int) *v1alpha1.Balancer {
 	return b
 }
 
-func randomDemand(random *rand.Rand) int32 { return random.Int32N(9) }
-
-func randomPolicy(random *rand.Rand, names []string) *v1alpha1.Policy {
+func randomRule(random *rand.Rand, names []string) *v1alpha1.Policy {
 	order := slices.Clone(names)
 	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	weights := map[string]int64{}
@@ -59,57 +79,84 @@ func randomPolicy(random *rand.Rand, names []string) *v1alpha1.Policy {
 		weights[name] = random.Int64N(3)
 	}
 	weights[order[0]]++
-	policy := pick(random, fixture.Priority(namespace, 0, order...), fixture.Proportional(namespace, 0, weights)).Spec.Policy
-	policy.Easing = pick(random, fixture.Easing("25%", "0"), fixture.Easing("3", "0"), fixture.Easing("0", "25%"), fixture.Easing("50%", "1"))
-	return policy
+	return pick(random, fixture.Priority(namespace, 0, order...), fixture.Proportional(namespace, 0, weights)).Spec.Policy
+}
+
+// populate creates the Balancers, over targets that are at rest.
+func (s *soak) populate(number uint64) {
+	random := rand.New(rand.NewPCG(*seed, number))
+	for i := range *balancers {
+		s.create(randomBalancer(random, i))
+	}
+	s.create(arenaBalancer(random))
+	s.converge()
+}
+
+func (s *soak) depopulate() {
+	s.endMatches()
+	s.eventually("delete the Balancers", func() error {
+		return s.cluster.Client.DeleteAllOf(s.ctx, &v1alpha1.Balancer{}, client.InNamespace(namespace))
+	})
 }
 
 // change gives a Balancer a new demand, a new policy or both.
 func (s *soak) change(random *rand.Rand) {
-	i := random.IntN(*balancers)
-	fresh, which := randomBalancer(random, i), random.IntN(3)
-	s.eventually("change "+fresh.Name, func() error {
-		b := &v1alpha1.Balancer{}
-		if err := s.cluster.Client.Get(s.ctx, client.ObjectKeyFromObject(fresh), b); err != nil {
-			return err
-		}
-		before := b.DeepCopy()
+	fresh, which := randomBalancer(random, random.IntN(*balancers)), random.IntN(3)
+	s.edit(fresh.Name, func(spec *v1alpha1.BalancerSpec) {
 		if which != 0 {
-			b.Spec.Replicas = fresh.Spec.Replicas
+			spec.Replicas = fresh.Spec.Replicas
 		}
 		if which != 1 {
-			b.Spec.Policy = fresh.Spec.Policy
+			spec.Policy = fresh.Spec.Policy
 		}
-		return s.cluster.Client.Patch(s.ctx, b, client.MergeFrom(before))
 	})
 }
+
+// edit passes over a Balancer that a fault has deleted.
+func (s *soak) edit(name string, change func(*v1alpha1.BalancerSpec)) {
+	s.eventually("change "+name, func() error {
+		b := &v1alpha1.Balancer{}
+		if err := s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: namespace, Name: name}, b); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		before := b.DeepCopy()
+		change(&b.Spec)
+		return s.cluster.Client.Patch(s.ctx, b, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	})
+}
+
+func randomDemand(random *rand.Rand) int32 { return random.Int32N(9) }
 
 // createTarget labels the target's pods apart from those of any earlier target of its name.
 func (s *soak) createTarget(name string, replicas int32) {
 	s.lives[name]++
-	workload := fixture.Target{Namespace: namespace, Name: s.podsOf(name), Replicas: replicas}
-	var object client.Object = workload.Deployment()
+	pods := fixture.Target{Namespace: namespace, Name: s.podsOf(name), Replicas: replicas}
+	var i int
+	if n, _ := fmt.Sscanf(name, "b%d", &i); n == 1 && isOnSpot(i) && name == targetsOf(i)[0] {
+		pods.Pool = s.spot.Name
+	}
+	var object client.Object = pods.Deployment()
 	if isWidget(name) {
 		// The pods come second, so that the observer knows whose they are.
-		defer s.create(workload.ReplicaSet())
+		defer s.create(pods.ReplicaSet())
 		object = widget(map[string]any{"spec": map[string]any{"replicas": int64(replicas)}})
 	}
 	object.SetName(name)
-	object.SetLabels(map[string]string{podsLabel: workload.Name})
+	object.SetLabels(map[string]string{podsLabel: pods.Name})
 	s.create(object)
 }
 
 func (s *soak) deleteTarget(name string) {
-	workload := fixture.Target{Namespace: namespace, Name: name}
+	pods := fixture.Target{Namespace: namespace, Name: name}
 	if !isWidget(name) {
-		s.delete(workload.Deployment())
+		s.delete(pods.Deployment())
 		return
 	}
 	object := widget(nil)
 	object.SetName(name)
 	s.delete(object)
-	workload.Name = s.podsOf(name)
-	s.delete(workload.ReplicaSet())
+	pods.Name = s.podsOf(name)
+	s.delete(pods.ReplicaSet())
 }
 
 func (s *soak) podsOf(name string) string { return fmt.Sprintf("%s%d", name, s.lives[name]) }

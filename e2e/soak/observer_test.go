@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,10 +24,19 @@ import (
 // observer feeds the ledgers from the cluster's etcd. Unlike the API server's
 // watches, that gives every kind in one order, with no gap at a restart.
 type observer struct {
-	mu      sync.Mutex
-	ledgers map[string]*ledger // by Balancer
-	ready   map[string]bool    // by pod
-	events  int
+	mu       sync.Mutex
+	ledgers  map[string]*ledger // by Balancer
+	ready    map[string]bool    // by pod
+	lost     map[string]bool    // the nodes that have been deleted
+	sessions sessions
+	// events counts the changes, and deleted the Balancers that were.
+	events, deleted int
+	// These count the statuses that show each.
+	blocked, evacuating, drained atomic.Int64
+}
+
+func newObserver() *observer {
+	return &observer{ledgers: map[string]*ledger{}, ready: map[string]bool{}, lost: map[string]bool{}, sessions: sessions{servers: map[string]string{}}}
 }
 
 var decoder = serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer()
@@ -48,10 +59,14 @@ func (o *observer) follow(ctx context.Context, etcd *clientv3.Client) error {
 }
 
 func (o *observer) apply(event *clientv3.Event) error {
+	if node, is := strings.CutPrefix(string(event.Kv.Key), "/registry/minions/"); is {
+		o.lost[node] = event.Type == clientv3.EventTypeDelete
+	}
 	resource, name, _ := strings.Cut(strings.TrimPrefix(string(event.Kv.Key), "/registry/"), "/"+namespace+"/")
 	into := map[string]runtime.Object{
 		"pods": &corev1.Pod{}, "deployments": &appsv1.Deployment{},
 		v1alpha1.GroupVersion.Group + "/balancers": &v1alpha1.Balancer{}, widgetKind.Group + "/widgets": &unstructured.Unstructured{},
+		"agones.dev/gameservers": &unstructured.Unstructured{},
 	}[resource]
 	if into == nil {
 		return nil
@@ -69,10 +84,16 @@ func (o *observer) apply(event *clientv3.Event) error {
 	o.events++
 	// Every object's name begins with its Balancer's.
 	balancer, _, _ := strings.Cut(name, "-")
+	if server, is := into.(*unstructured.Unstructured); is && balancer == arena {
+		o.sessions.serverStored(server, gone)
+	}
+	if balancer == arena {
+		return nil
+	}
 	l, t := o.ledgers[balancer], target{name: name}
 	switch object := into.(type) {
 	case *v1alpha1.Balancer:
-		l.balancerStored(object)
+		o.balancerStored(l, object, gone)
 		return nil
 	case *corev1.Pod:
 		if ready := !gone && observe.Available(object); ready && !o.ready[name] {
@@ -80,7 +101,11 @@ func (o *observer) apply(event *clientv3.Event) error {
 			l.readyChanged(object.Labels[podsLabel], 1)
 		} else if !ready && o.ready[name] {
 			delete(o.ready, name)
-			l.readyChanged(object.Labels[podsLabel], -1)
+			if o.lost[object.Spec.NodeName] {
+				l.podLost(object.Labels[podsLabel])
+			} else {
+				l.readyChanged(object.Labels[podsLabel], -1)
+			}
 		}
 		return nil
 	case *appsv1.Deployment:
@@ -98,12 +123,30 @@ func (o *observer) apply(event *clientv3.Event) error {
 	return nil
 }
 
+func (o *observer) balancerStored(l *ledger, b *v1alpha1.Balancer, gone bool) {
+	if gone {
+		o.deleted++
+		l.balancerDeleted()
+		return
+	}
+	l.balancerStored(b)
+	count := func(statuses *atomic.Int64, shows func(v1alpha1.TargetStatus) bool) {
+		if slices.ContainsFunc(b.Status.Targets, shows) {
+			statuses.Add(1)
+		}
+	}
+	count(&o.blocked, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil })
+	count(&o.evacuating, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 })
+	count(&o.drained, func(t v1alpha1.TargetStatus) bool { return t.DrainedBy != "" })
+}
+
 // placed returns an error unless each of a Balancer's targets has exactly its goal, requested and ready.
 func (o *observer) placed(b *v1alpha1.Balancer) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	l := o.ledgers[b.Name]
-	for name, goal := range goals(b.Spec) {
+	for i, n := range limits(b).Goals {
+		name, goal := b.Spec.Targets[i].Name, int(n)
 		matches := l.sum(func(a *account) int {
 			if a.name == name && !a.deleted && a.requested == goal && a.ready == goal {
 				return 1
@@ -115,29 +158,6 @@ func (o *observer) placed(b *v1alpha1.Balancer) error {
 		}
 	}
 	return nil
-}
-
-// goals places a spec's replicas one at a time.
-func goals(spec v1alpha1.BalancerSpec) map[string]int {
-	placed := map[string]int{}
-	for _, t := range spec.Targets {
-		placed[t.Name] = 0
-	}
-	if spec.Policy.PolicyName == v1alpha1.PolicyPriority {
-		placed[spec.Policy.Priorities.TargetOrder[0]] = int(*spec.Replicas)
-		return placed
-	}
-	weights := spec.Policy.Proportions.TargetProportions
-	for range *spec.Replicas {
-		best := spec.Targets[0].Name
-		for _, t := range spec.Targets {
-			if int(weights[t.Name])*(placed[best]+1) > int(weights[best])*(placed[t.Name]+1) {
-				best = t.Name
-			}
-		}
-		placed[best]++
-	}
-	return placed
 }
 
 func number(u *unstructured.Unstructured, path ...string) int {

@@ -12,6 +12,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/agones"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/proxy"
@@ -31,17 +34,13 @@ import (
 var (
 	seed      = flag.Uint64("seed", 1, "Picks the changes and the faults. Their timing is the machine's.")
 	duration  = flag.Duration("duration", 90*time.Second, "How long faults go on. Every kind strikes, however short this is.")
-	balancers = flag.Int("balancers", 12, "How many Balancers to run, from 1 to 200.")
+	balancers = flag.Int("balancers", 12, "How many Balancers to run, from 4 to 200.")
 	race      = flag.Bool("race-detector", false, "Run the controller that make builds with -race.")
 )
 
 const (
 	patience     = 3 * time.Minute
 	changePeriod = 300 * time.Millisecond
-	// heapMargin is for the events that the recorder remembers for some minutes, and for connections just dropped.
-	heapMargin = 1.25
-	// eventMemory is when the recorder has dropped them all: every 6 minutes, those older than that.
-	eventMemory = 12 * time.Minute
 )
 
 type soak struct {
@@ -54,49 +53,50 @@ type soak struct {
 	cluster   *cluster.Cluster
 	proxy     *proxy.Proxy
 	instances [2]*instance
-	observer  observer
+	observer  *observer
+	spot      fixture.Pool
+	hall      agones.Hall
 	lives     map[string]int // how often each target has been created
+	players   int            // how many claims have been made
+	// idleWatches are those of both controllers while there is no Balancer.
+	idleWatches []string
 }
 
 func TestSoak(t *testing.T) {
-	if *balancers < 1 || *balancers > 200 {
-		t.Fatalf("-balancers must be from 1 to 200, not %d", *balancers)
+	if *balancers < 4 || *balancers > 200 {
+		t.Fatalf("-balancers must be from 4 to 200, not %d", *balancers)
 	}
 	s := start(t)
 	s.logf("seed %d, %d Balancers, logs in %s", *seed, *balancers, s.cluster.Dir)
+	s.populate(1)
+	s.storm(1, *duration*2/3, networkFaults, objectFaults, poolFaults, processFaults)
 	s.converge()
-	s.storm(1, *duration*2/3, networkFaults, objectFaults, processFaults)
-	s.converge()
+	s.depopulate()
 
 	// Growth shows only within one process, so the second storm ends none.
 	leader, _ := s.awaitLeader()
 	pid := leader.PID()
-	before, err := leader.usage("before")
-	s.must(err)
-	s.storm(2, *duration/3, networkFaults, objectFaults)
+	s.idle(leader)
+	before := s.measure(leader, "before")
+	s.populate(2)
+	s.storm(2, *duration/3, networkFaults, objectFaults, poolFaults)
 	s.converge()
+	s.logf("%d watches are open, and were %d with no Balancer", len(s.proxy.Watches()), len(s.idleWatches))
+	s.depopulate()
 	if leader.PID() != pid {
 		t.Fatalf("the leader ended with no fault to end it: see %s", leader.LogFile)
 	}
-	var after usage
-	s.within(eventMemory+patience, "see the leader's goroutines and heap return", func() error {
-		if after, err = leader.usage("after"); err == nil && (after.goroutines > before.goroutines || after.heapMiB > before.heapMiB*heapMargin) {
-			return fmt.Errorf("grew from %+v to %+v", before, after)
-		}
-		return err
-	})
-	s.logf("goroutines %.0f then %.0f, live heap %.1f then %.1f MiB", before.goroutines, after.goroutines, before.heapMiB, after.heapMiB)
+	s.idle(leader)
+	s.expectNoGrowth(leader, before)
 }
 
 func start(t *testing.T) *soak {
-	s := &soak{T: t, began: time.Now(), lives: map[string]int{}, observer: observer{ledgers: map[string]*ledger{}, ready: map[string]bool{}}}
+	s := &soak{T: t, began: time.Now(), lives: map[string]int{}, observer: newObserver()}
 	s.ctx, s.cancel = context.WithCancel(t.Context())
 	var err error
 	s.cluster, err = cluster.Start(s.ctx, cluster.Options{Name: "soak"})
 	s.must(err)
 	t.Cleanup(func() {
-		s.background.Wait()
-		s.report()
 		if err := s.cluster.Stop(); err != nil {
 			t.Error(err)
 		}
@@ -105,17 +105,20 @@ func start(t *testing.T) *soak {
 	s.must(s.cluster.EnsureNamespace(s.ctx, namespace))
 	s.must(fixture.Pool{Client: s.cluster.Client, Name: "soak"}.Add(s.ctx, fixture.Unlimited))
 	s.kubectl("apply", "-f", "widgets.yaml")
-
-	random := rand.New(rand.NewPCG(*seed, 0))
+	s.spot = fixture.Pool{Client: s.cluster.Client, Name: "spot", Reserved: true}
+	s.must(s.spot.Add(s.ctx, fixture.Unlimited))
+	s.openArena()
 	for i := range *balancers {
 		for _, name := range targetsOf(i) {
 			s.createTarget(name, 0)
 		}
-		b := randomBalancer(random, i)
-		s.create(b)
-		s.observer.ledgers[b.Name] = &ledger{}
+		s.observer.ledgers[nameOf(i)] = &ledger{}
 	}
 	etcd := s.connectToEtcd()
+	t.Cleanup(func() {
+		s.background.Wait()
+		s.report()
+	})
 	s.background.Go(func() { s.abortOn(s.observer.follow(s.ctx, etcd)) })
 	s.background.Go(func() { wait.UntilWithContext(s.ctx, s.operateWidgets, 250*time.Millisecond) })
 
@@ -126,6 +129,14 @@ func start(t *testing.T) *soak {
 	s.must(err)
 	s.must(s.proxy.Redirect(kubeconfig))
 	s.instances = [2]*instance{s.startInstance("first", kubeconfig), s.startInstance("second", kubeconfig)}
+	s.awaitLeader()
+	// The leader's watch on PoolDrains is the last to start.
+	s.eventually("see the first watches", func() error {
+		if s.idleWatches = s.proxy.Watches(); !slices.ContainsFunc(s.idleWatches, func(w string) bool { return strings.HasSuffix(w, "/pooldrains") }) {
+			return fmt.Errorf("have only %v", s.idleWatches)
+		}
+		return nil
+	})
 	return s
 }
 
@@ -167,6 +178,8 @@ func (s *soak) storm(number uint64, length time.Duration, lists ...[]fault) {
 	ctx, calm := context.WithCancel(s.ctx)
 	random := rand.New(rand.NewPCG(*seed, number<<8))
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.change(random) }, changePeriod) })
+	players := rand.New(rand.NewPCG(*seed, number<<8+0xff))
+	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.play(players) }, 3*changePeriod) })
 	faults.Wait()
 	calm()
 	changes.Wait()
@@ -180,8 +193,15 @@ func (s *soak) converge() {
 		if err := s.cluster.Client.List(s.ctx, &list); err != nil {
 			return err
 		}
+		if len(list.Items) != *balancers+1 {
+			return fmt.Errorf("there are %d Balancers", len(list.Items))
+		}
 		for _, b := range list.Items {
-			err := s.observer.placed(&b)
+			placed := s.observer.placed
+			if b.Name == arena {
+				placed = s.served
+			}
+			err := placed(&b)
 			if err == nil && (b.Status.ObservedGeneration != b.Generation || !meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionReady)) {
 				err = errors.New("it is at its goal but not Ready")
 			}
@@ -205,7 +225,15 @@ func (s *soak) report() {
 			s.Errorf("%s: %s", name, violation)
 		}
 	}
-	s.logf("checked %d changes, %d of them writes to /scale", s.observer.events, writes)
+	o := s.observer
+	for _, violation := range o.sessions.violations {
+		s.Error(violation)
+	}
+	s.logf("checked %d changes, %d of them writes to /scale; %d Balancers were deleted, and %d claims served", o.events, writes, o.deleted, len(o.sessions.servers))
+	s.logf("%d statuses showed a block, %d an evacuation and %d a drain", o.blocked.Load(), o.evacuating.Load(), o.drained.Load())
+	if len(o.sessions.servers) == 0 {
+		s.Error("no claim was served")
+	}
 }
 
 func (s *soak) eventually(what string, try func() error) { s.within(patience, what, try) }

@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // The schema's limits on the list of stalls.
@@ -94,7 +95,7 @@ func Obstacle(b *v1alpha1.Balancer) v1alpha1.Cause {
 	case b.Spec.Paused:
 		return v1alpha1.Cause{Reason: "Paused", Message: "The Balancer is paused"}
 	case ready == nil:
-	case ready.Reason == v1alpha1.ReasonNoRoom, ready.Reason == v1alpha1.ReasonTargetUnknown, ready.Reason == v1alpha1.ReasonConflict:
+	case ready.Reason == v1alpha1.ReasonNoRoom, health.WaitsForUnknown(ready):
 		return v1alpha1.Cause{Reason: ready.Reason, Message: ready.Message}
 	case meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionStalled):
 		stalled := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionStalled)

@@ -102,8 +102,8 @@ func conflictChange(p *plan.Plan, t *plan.Target, was, is *v1alpha1.TargetStatus
 
 func troubleChange(t *plan.Target, was, is *v1alpha1.TargetStatus) Event {
 	switch began := was.State != is.State; {
-	case is.State == v1alpha1.TargetUnknown && is.Reason != v1alpha1.ReasonConflict && began:
-		return warning(t, unknownReason(is), t.Name+": "+is.Message)
+	case is.State == v1alpha1.TargetUnknown && is.Reason != v1alpha1.ReasonConflict && (began || health.UnknownReason(was) != health.UnknownReason(is)):
+		return warning(t, health.UnknownReason(is), t.Name+": "+is.Message)
 	case began && (is.State == v1alpha1.TargetBlocked || is.State == v1alpha1.TargetMissing):
 		return warning(t, "Target"+string(is.State), t.Name+": "+is.Message)
 	case was.Blocked != nil && is.Blocked == nil && is.State != v1alpha1.TargetMissing:

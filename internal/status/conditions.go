@@ -63,7 +63,7 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 		return v1alpha1.ReasonConflict, "Waiting for " + unknown
 	case unknown != "":
 		first := slices.IndexFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.State == v1alpha1.TargetUnknown })
-		return unknownReason(&status.Targets[first]), "Waiting for " + unknown
+		return health.UnknownReason(&status.Targets[first]), "Waiting for " + unknown
 	case d.Unplaced > 0:
 		message = fmt.Sprintf("No working target has room for %d of %d replicas", d.Unplaced, d.Total)
 		return v1alpha1.ReasonNoRoom, join(message, health.Targets(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))

@@ -126,16 +126,3 @@ func describeRival(p *plan.Plan, t *plan.Target) string {
 func describeConflict(p *plan.Plan, t *plan.Target) string {
 	return fmt.Sprintf("%s (%s %s): %s", t.Name, t.ScaleTargetRef.Kind, t.ScaleTargetRef.Name, describeRival(p, t))
 }
-
-// unknownReason is the reason that Ready and an event give for a target whose state is Unknown.
-func unknownReason(t *v1alpha1.TargetStatus) string {
-	switch t.Reason {
-	case v1alpha1.ReasonConflict:
-		return v1alpha1.ReasonConflict
-	case v1alpha1.ReasonUnwritable:
-		return v1alpha1.ReasonTargetUnwritable
-	case v1alpha1.ReasonKeyNotFound, v1alpha1.ReasonNoCapacity:
-		return v1alpha1.ReasonTargetUnfit
-	}
-	return v1alpha1.ReasonTargetUnknown
-}

@@ -1248,8 +1248,7 @@ spec:
                         own words.
                       properties:
                         message:
-                          description: message is what the scheduler, the kubelet
-                            or the workload reported, cut to 300 characters.
+                          description: message gives the details, cut to 300 characters.
                           maxLength: 300
                           type: string
                         reason:
@@ -1332,11 +1331,6 @@ spec:
                               description: replicas is the most that count as available.
                               format: int32
                               type: integer
-                            since:
-                              description: since is not used. An earlier release may
-                                have set it.
-                              format: date-time
-                              type: string
                           required:
                           - replicas
                           type: object
@@ -1484,6 +1478,24 @@ spec:
                       - count
                       - lastTime
                       - manager
+                      type: object
+                    polled:
+                      description: |-
+                        polled is set while the controller lacks a right to the target's kind, and
+                        so reads it on a timer. Its reason is WatchForbidden or ScaleOnly.
+                      properties:
+                        message:
+                          description: message gives the details, cut to 300 characters.
+                          maxLength: 300
+                          type: string
+                        reason:
+                          description: reason is one word, such as Unschedulable or
+                            ImagePullBackOff.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - reason
                       type: object
                     reason:
                       description: reason is the cause of the state in one word.

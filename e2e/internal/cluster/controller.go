@@ -32,6 +32,7 @@ type ControllerOptions struct {
 	Binary     string
 	Kubeconfig string // by default, one for the shipped ServiceAccount
 	Args       []string
+	Env        []string // beside this process's own
 }
 
 // Controller is a controller process that can be ended and started again.
@@ -39,8 +40,8 @@ type Controller struct {
 	LogFile    string // of all its runs
 	Kubeconfig string
 
-	command []string
-	pidFile string
+	command, env []string
+	pidFile      string
 
 	mu      sync.Mutex
 	process *os.Process
@@ -64,6 +65,7 @@ func (c *Cluster) StartController(ctx context.Context, opts ControllerOptions) (
 		LogFile:    base + ".log",
 		Kubeconfig: opts.Kubeconfig,
 		command:    append([]string{binary, "--kubeconfig", opts.Kubeconfig}, opts.Args...),
+		env:        append(os.Environ(), opts.Env...),
 		pidFile:    base + ".pid",
 	}
 	return p, p.Start()
@@ -101,7 +103,7 @@ func (p *Controller) Start() (err error) {
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	cmd := exec.Command(p.command[0], p.command[1:]...)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Env, cmd.Stdout, cmd.Stderr = p.env, log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it ends with its cluster, not with the terminal
 	if err := cmd.Start(); err != nil {
 		return err

@@ -9,11 +9,14 @@ import (
 	"errors"
 	"io"
 	"log"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,6 +59,8 @@ type Proxy struct {
 	random *rand.Rand
 	fault  Fault
 	hits   int
+	// watches has the path and the selectors of each open watch.
+	watches map[*http.Request]string
 }
 
 // Start serves until Close. The seed picks the requests that a fault strikes.
@@ -68,7 +73,7 @@ func Start(config *rest.Config, seed uint64) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, silent := &Proxy{random: rand.New(rand.NewPCG(seed, 0))}, log.New(io.Discard, "", 0)
+	p, silent := &Proxy{random: rand.New(rand.NewPCG(seed, 0)), watches: map[*http.Request]string{}}, log.New(io.Discard, "", 0)
 	p.forward = &httputil.ReverseProxy{
 		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
 		Transport:      transport,
@@ -115,6 +120,27 @@ func (p *Proxy) Hits() int {
 // Forbidden is how many requests the API server has answered with 403.
 func (p *Proxy) Forbidden() int { return int(p.forbidden.Load()) }
 
+// Watches describes the open watches, in sort order.
+func (p *Proxy) Watches() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Values(p.watches))
+}
+
+// follow counts a watch as open, until what it returns is called.
+func (p *Proxy) follow(r *http.Request) (end func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.watches[r] = strings.TrimSpace(r.URL.Path + " " + r.URL.Query().Get("labelSelector") + r.URL.Query().Get("fieldSelector"))
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.watches, r)
+	}
+}
+
+func isWatch(r *http.Request) bool { return r.URL.Query().Get("watch") == "true" }
+
 // strikes reports whether a fault of this kind takes the request, once its delay has passed.
 func (p *Proxy) strikes(kind Kind, r *http.Request) bool {
 	p.mu.Lock()
@@ -144,7 +170,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case p.strikes(Fail, r):
 		refuse(w, r, http.StatusInternalServerError)
 	default:
-		p.strikes(Slow, r)
+		if p.strikes(Slow, r); isWatch(r) {
+			defer p.follow(r)()
+		}
 		p.forward.ServeHTTP(w, r)
 	}
 }
@@ -161,7 +189,7 @@ func (p *Proxy) reply(response *http.Response) error {
 	switch r := response.Request; {
 	case response.StatusCode == http.StatusForbidden:
 		p.forbidden.Add(1)
-	case r.URL.Query().Get("watch") == "true":
+	case isWatch(r):
 		response.Body = watchBody{response.Body, func() { p.strikes(DelayWatches, r) }}
 	case r.Method != http.MethodGet && response.StatusCode/100 == 2 && p.strikes(LoseReply, r):
 		return errors.New("reply lost")

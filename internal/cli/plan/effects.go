@@ -8,6 +8,7 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
@@ -52,9 +53,7 @@ func staying(b *v1alpha1.Balancer, drained []string, now time.Time) (n int64, wh
 			continue
 		}
 		if t.Drained = true; t.Access == balancer.Frozen {
-			if n, why = n+t.Requested, v1alpha1.ReasonTargetUnknown; convert.Previous(b, t.Name).Reason == v1alpha1.ReasonConflict {
-				why = v1alpha1.ReasonConflict
-			}
+			n, why = n+t.Requested, health.UnknownReason(new(convert.Previous(b, t.Name)))
 		} else {
 			movable += t.Requested
 		}

@@ -104,6 +104,11 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 			lines = append(lines, t.hang(2, Span{c.Reason + ": ", Red}, Span{Text: c.Message})...)
 		}
 	}
+	// One lacking right shows in every target of that kind.
+	if i := slices.IndexFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Polled != nil }); i >= 0 {
+		target := &b.Status.Targets[i]
+		lines = append(lines, t.hang(2, Span{"Polled: ", Yellow}, Span{Text: target.Name + ": " + target.Polled.Message})...)
+	}
 	return lines
 }
 

@@ -127,3 +127,21 @@ func Placement(status *v1alpha1.BalancerStatus) string {
 	}
 	return cmp.Or(strings.Join(parts, ","), "none")
 }
+
+// UnknownReason is the reason that Ready and an event give for a target whose state is Unknown.
+func UnknownReason(t *v1alpha1.TargetStatus) string {
+	switch t.Reason {
+	case v1alpha1.ReasonConflict:
+		return v1alpha1.ReasonConflict
+	case v1alpha1.ReasonUnwritable:
+		return v1alpha1.ReasonTargetUnwritable
+	case v1alpha1.ReasonKeyNotFound, v1alpha1.ReasonNoCapacity:
+		return v1alpha1.ReasonTargetUnfit
+	}
+	return v1alpha1.ReasonTargetUnknown
+}
+
+// WaitsForUnknown reports whether a Ready condition has one of those reasons.
+func WaitsForUnknown(ready *metav1.Condition) bool {
+	return slices.Contains([]string{v1alpha1.ReasonConflict, v1alpha1.ReasonTargetUnwritable, v1alpha1.ReasonTargetUnfit, v1alpha1.ReasonTargetUnknown}, ready.Reason)
+}

@@ -1,0 +1,139 @@
+package soak
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/agones"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+)
+
+// One more Balancer keeps game servers in two Fleets, and players claim them.
+const (
+	arena        = "arena"
+	spareServers = 2
+	mostPlayers  = 5
+)
+
+var fleets = []string{arena + "-a", arena + "-b"}
+
+func arenaBalancer(random *rand.Rand) *v1alpha1.Balancer {
+	b := fixture.Priority(namespace, 0, fleets...)
+	b.Name, b.Spec.Replicas, b.Spec.Selector = arena, nil, nil
+	b.Spec.Sizing = &v1alpha1.Sizing{Demand: v1alpha1.DemandAllocations, Spare: new(intstr.FromInt32(spareServers))}
+	for i := range b.Spec.Targets {
+		b.Spec.Targets[i].ScaleTargetRef.APIVersion, b.Spec.Targets[i].ScaleTargetRef.Kind = "agones.dev/v1", "Fleet"
+	}
+	if random.IntN(2) == 0 {
+		b.Spec.Policy.Priorities.TargetOrder = []string{fleets[1], fleets[0]}
+	}
+	return b
+}
+
+func (s *soak) openArena() {
+	agones.Start(s.T, s.cluster.Config)
+	s.hall = agones.NewHall(s.T, s.cluster.Config, namespace)
+	for _, name := range fleets {
+		s.eventually("create "+name, func() error { return s.hall.Create(s.ctx, agones.NewFleet(name)) })
+	}
+	// The next call mends any failure.
+	s.background.Go(func() {
+		wait.UntilWithContext(s.ctx, func(ctx context.Context) { _ = s.hall.Load(ctx) }, 500*time.Millisecond)
+	})
+}
+
+// play makes a claim, ends a match, or prefers a Fleet.
+func (s *soak) play(random *rand.Rand) {
+	switch claims := s.claims(); {
+	case random.IntN(5) == 0:
+		s.edit(arena, func(spec *v1alpha1.BalancerSpec) { spec.Policy = arenaBalancer(random).Spec.Policy })
+	case len(claims) < mostPlayers && (len(claims) == 0 || random.IntN(2) == 0):
+		s.players++
+		s.create(&v1alpha1.ReplicaClaim{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint(arena, "-player-", s.players)},
+			Spec:       v1alpha1.ReplicaClaimSpec{BalancerName: arena, TimeoutSeconds: new(int32(3600)), TTLSecondsAfterFinished: new(int32(0))},
+		})
+	default:
+		s.endMatch(pick(random, claims...))
+	}
+}
+
+func (s *soak) claims() []v1alpha1.ReplicaClaim {
+	var list v1alpha1.ReplicaClaimList
+	s.eventually("list the claims", func() error { return s.cluster.Client.List(s.ctx, &list) })
+	return list.Items
+}
+
+func (s *soak) endMatch(claim v1alpha1.ReplicaClaim) {
+	if claim.Status.Phase == v1alpha1.ClaimBound {
+		s.eventually("end a match", func() error { return client.IgnoreNotFound(s.hall.End(s.ctx, claim.Status.GameServerName)) })
+	}
+}
+
+// endMatches waits until the controller has deleted every claim.
+func (s *soak) endMatches() {
+	s.eventually("see the claims go", func() error {
+		claims := s.claims()
+		for _, claim := range claims {
+			s.endMatch(claim)
+		}
+		if len(claims) > 0 {
+			return fmt.Errorf("%s is %s", claims[0].Name, claims[0].Status.Phase)
+		}
+		return nil
+	})
+}
+
+// served returns an error unless each claim has a server in session, and the only others are the spare, Ready in the preferred Fleet.
+func (s *soak) served(b *v1alpha1.Balancer) error {
+	servers, err := s.hall.Servers(s.ctx)
+	if err != nil {
+		return err
+	}
+	var want, have []string
+	for _, claim := range s.claims() {
+		want = append(want, fmt.Sprintf("%s for %s", claim.Status.GameServerName, claim.UID))
+	}
+	for _, server := range servers {
+		if server.Status.State == agones.Allocated {
+			have = append(have, fmt.Sprintf("%s for %s", server.Name, server.Labels[v1alpha1.ClaimLabel]))
+		} else {
+			have = append(have, fmt.Sprintf("%s in %s", server.Status.State, server.Fleet()))
+		}
+	}
+	want = append(want, slices.Repeat([]string{"Ready in " + b.Spec.Policy.Priorities.TargetOrder[0]}, spareServers)...)
+	if slices.Sort(want); !slices.Equal(slices.Sorted(slices.Values(have)), want) {
+		return fmt.Errorf("want the servers %q, have %q", want, have)
+	}
+	return nil
+}
+
+// sessions checks every stored game server: no claim gets two, and none goes while its match runs.
+type sessions struct {
+	servers    map[string]string // by the claim's UID
+	violations []string
+}
+
+func (s *sessions) serverStored(server *unstructured.Unstructured, gone bool) {
+	state, _, _ := unstructured.NestedString(server.Object, "status", "state")
+	if agones.State(state) != agones.Allocated {
+		return
+	}
+	claim := server.GetLabels()[v1alpha1.ClaimLabel]
+	if first := s.servers[claim]; first != "" && first != server.GetName() {
+		s.violations = append(s.violations, fmt.Sprintf("the claim %s got %s, and then %s", claim, first, server.GetName()))
+	}
+	if s.servers[claim] = server.GetName(); gone {
+		s.violations = append(s.violations, server.GetName()+" was deleted in mid-match")
+	}
+}

@@ -1,0 +1,51 @@
+package soak
+
+import (
+	"math/rand/v2"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+)
+
+// The first target of a Balancer with fallback runs on spot, which these faults take away. The drain empties first targets and groups.
+var poolFaults = []fault{
+	{"lose spot", func(s *soak, random *rand.Rand) { s.loseSpot(random) }},
+	{"reclaim spot after a notice", func(s *soak, random *rand.Rand) {
+		s.strike(&s.observer.evacuating, func() { s.eventually("warn spot", func() error { return s.spot.Warn(s.ctx) }) })
+		s.linger(random)
+		s.loseSpot(random)
+	}},
+	{"cordon spot for a while", func(s *soak, random *rand.Rand) {
+		selector := labels.FormatLabels(fixture.NodeSelector(s.spot.Name))
+		s.strike(&s.observer.evacuating, func() { s.kubectl("cordon", "--selector", selector) })
+		s.linger(random)
+		s.kubectl("uncordon", "--selector", selector)
+	}},
+	{"drain a pool", func(s *soak, random *rand.Rand) {
+		d := &v1alpha1.PoolDrain{ObjectMeta: metav1.ObjectMeta{Name: "outage"}, Spec: v1alpha1.PoolDrainSpec{
+			Names: []string{near, "b0-a", "b2-a"}, NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
+		}}
+		s.strike(&s.observer.drained, func() { s.create(d) })
+		s.linger(random)
+		s.delete(d)
+	}},
+}
+
+func (s *soak) loseSpot(random *rand.Rand) {
+	s.strike(&s.observer.blocked, func() { s.eventually("lose spot", func() error { return s.spot.Lose(s.ctx) }) })
+	s.linger(random)
+	s.eventually("bring spot back", func() error { return s.spot.Add(s.ctx, fixture.Unlimited) })
+	s.linger(random)
+}
+
+// strike does some harm, and waits for a status that shows it.
+func (s *soak) strike(statuses *atomic.Int64, harm func()) {
+	harm()
+	count := func() int { return int(statuses.Load()) }
+	s.awaitHit(count, count())
+}
