@@ -1,4 +1,4 @@
-// Package plugin holds the commands of kubectl balancer.
+// Package cli holds the commands of kubectl balancer.
 package cli
 
 import (

@@ -1,4 +1,4 @@
-// Package kube, and the packages below it, are plumbing: they talk to the API server and know no policy.
+// Package kube is plumbing, as are the packages below it: they talk to the API server and know no policy.
 package kube
 
 import (

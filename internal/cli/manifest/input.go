@@ -14,14 +14,12 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 )
 
-const mostMiB = 4
-
 // Input is manifests that are yet to be parsed.
 type Input struct {
 	// Kustomization is a folder to build.
 	Kustomization string
 	sources       []source
-	size          int
+	size, values  int
 }
 
 type source struct {
@@ -37,6 +35,9 @@ func (in *Input) Add(r io.Reader, name string) error {
 	}
 	if in.size += len(data); in.size > mostMiB<<20 {
 		return fmt.Errorf("%s takes the input past the limit of %d MiB", name, mostMiB)
+	}
+	if in.values += countValues(data); in.values > mostValues {
+		return fmt.Errorf("%s takes the input past the limit of %d values", name, mostValues)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	in.sources = append(in.sources, source{name, text})

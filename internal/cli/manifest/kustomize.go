@@ -13,13 +13,16 @@ func (in *Input) kustomize() error {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionLegacy
 	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk()}
-	objects, err := krusty.MakeKustomizer(options).Run(disk, in.Kustomization)
-	if err != nil {
-		// Kustomize takes a file that it cannot read for a folder, and reports that.
-		return cmp.Or(disk.refusal, err)
-	}
-	text, err := objects.AsYaml()
-	if err != nil {
+	var text []byte
+	if err := watched(func() error {
+		objects, err := krusty.MakeKustomizer(options).Run(disk, in.Kustomization)
+		if err != nil {
+			// Kustomize takes a file that it cannot read for a folder, and reports that.
+			return cmp.Or(disk.refusal, err)
+		}
+		text, err = objects.AsYaml()
+		return err
+	}); err != nil {
 		return err
 	}
 	return in.Add(bytes.NewReader(text), in.Kustomization)

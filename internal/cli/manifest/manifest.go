@@ -23,11 +23,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
-const (
-	mostBalancers = 100
-	mostDrains    = 100
-)
-
 var kind, drainKind = v1alpha1.GroupVersion.WithKind("Balancer"), v1alpha1.GroupVersion.WithKind("PoolDrain")
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
@@ -108,7 +103,7 @@ func (in *Input) Parse(namespace string) (*File, error) {
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
-	return &file, nil
+	return &file, file.checkRepeats(in)
 }
 
 // inParallel checks each document, and says of each error where it is.

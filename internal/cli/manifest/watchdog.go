@@ -1,4 +1,4 @@
-package cli
+package manifest
 
 import (
 	"fmt"
@@ -7,23 +7,23 @@ import (
 	"time"
 )
 
-// The size of a manifest does not bound the work: a kustomization repeats its bases and patches, and each overlay
-// its workload. So the work itself is watched. These limits leave room to start and to print within 5 s and 500 MiB.
+// No limit on its files bounds a kustomization: 30 copy operations in a patch, or 30 replacements, can each double an
+// object, and kustomize has neither limits nor a context. So the build is watched, and only the build.
 const (
-	// mostMiB allows for a large buffer that doubles between two looks.
-	mostMiB  = 256
-	mostTime = 4 * time.Second
-	// lightMiB is the most that work may allocate in all and count as light. Light work that is slow waits for a cluster, or for a core.
+	// mostBuildMiB allows for a large buffer that doubles between two looks, within the 500 MiB that the manual promises.
+	mostBuildMiB  = 256
+	mostBuildTime = 4 * time.Second
+	// lightMiB is the most that a build may allocate in all and count as light. A light one that is slow waits for a remote base, or for a core.
 	lightMiB = 256
 )
 
-// withinLimits gives work up if it grows too large. The work cannot be stopped, so the process must then end.
-func withinLimits(work func() error) error {
+// watched gives a build up if it grows too large. The build cannot be stopped, so the process must then end.
+func watched(build func() error) error {
 	// The collector tries its best first.
-	debug.SetMemoryLimit((mostMiB - 32) << 20)
+	debug.SetMemoryLimit((mostBuildMiB - 32) << 20)
 	done := make(chan error, 1)
 	start, before := time.Now(), memoryUse()
-	go func() { done <- work() }()
+	go func() { done <- build() }()
 	for ticks := time.Tick(2 * time.Millisecond); ; {
 		select {
 		case err := <-done:
@@ -31,10 +31,10 @@ func withinLimits(work func() error) error {
 		case <-ticks:
 		}
 		switch use := memoryUse(); {
-		case use.held > mostMiB<<20:
-			return fmt.Errorf("the input takes more than the limit of %d MiB of memory; plan fewer objects at once", mostMiB)
-		case time.Since(start) > mostTime && use.allocated-before.allocated > lightMiB<<20:
-			return fmt.Errorf("the input takes more than the limit of %s; plan fewer objects at once", mostTime)
+		case use.held > mostBuildMiB<<20:
+			return fmt.Errorf("the kustomization takes more than the limit of %d MiB of memory; plan fewer objects at once", mostBuildMiB)
+		case time.Since(start) > mostBuildTime && use.allocated-before.allocated > lightMiB<<20:
+			return fmt.Errorf("the kustomization takes more than the limit of %s; plan fewer objects at once", mostBuildTime)
 		}
 	}
 }
