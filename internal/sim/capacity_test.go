@@ -150,6 +150,9 @@ func TestAFleetWithoutTheKeyIsNamedAndPassedOver(t *testing.T) {
 	if status := s.statusOf(a); status.State != v1alpha1.TargetUnknown || !strings.Contains(status.Message, `Fleet a has no counter "players"`) {
 		t.Errorf("the status is %+v", status)
 	}
+	if reason := s.condition(ready).Reason; reason != v1alpha1.ReasonTargetUnfit {
+		t.Errorf("Ready has the reason %s", reason)
+	}
 }
 
 func TestCountsAloneAreWrittenTwiceAMinute(t *testing.T) {

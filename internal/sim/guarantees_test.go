@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
+	"github.com/evenkeel/evenkeel/internal/status"
 )
 
 // The checks work out the total, the budgets and the goals for themselves, and
@@ -109,6 +111,17 @@ func (v *visit) checkPass() {
 		v.fail("demand", fmt.Sprintf("%d requested of a total of %d", requested, l.Total))
 	case !v.wake.IsZero() && v.wake.Before(v.now):
 		v.fail("rest", "the next look is in the past")
+	}
+}
+
+// checkEvents checks that the recorder would not fold two of a pass's events into one.
+func (v *visit) checkEvents(events []status.Event) {
+	for i, e := range events {
+		for _, earlier := range events[:i] {
+			if earlier.Message = e.Message; reflect.DeepEqual(earlier, e) {
+				v.fail("events", "an earlier event of the pass hides "+e.Reason+": "+e.Message)
+			}
+		}
 	}
 }
 

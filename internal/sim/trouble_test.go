@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 )
 
@@ -55,9 +56,13 @@ func TestTargetThatRefusesEveryWriteStalls(t *testing.T) {
 		if s.until(2*time.Minute, func() bool { return s.is(ready) }) || !s.is(stalled) || s.writes > 0 {
 			t.Fatalf("ready %t, stalled %t, %d writes", s.is(ready), s.is(stalled), s.writes)
 		}
+		said := s.statusOf(s.targets[stubborn]).Message
 		s.restart()
 		if s.run(time.Second); !s.is(stalled) || s.writes > 0 {
 			t.Fatalf("after a restart: stalled %t, %d writes", s.is(stalled), s.writes)
+		}
+		if reason, says := s.condition(ready).Reason, s.statusOf(s.targets[stubborn]).Message; reason != v1alpha1.ReasonTargetUnwritable || says != said || said == "" {
+			t.Errorf("after a restart the reason is %s, and the target's message went from %q to %q", reason, said, says)
 		}
 		s.prefer(a, b)
 		if s.reach(time.Second, 0, 10); s.moves > 0 {

@@ -281,6 +281,7 @@ func (w *world) reconcile() {
 		}
 	}
 	v.checkPass()
+	v.checkEvents(result.Events)
 }
 
 // restart loses all that the process keeps.

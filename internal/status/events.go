@@ -22,6 +22,9 @@ type Event struct {
 	// About is nil unless it concerns one target.
 	About                 *v1alpha1.TargetReference
 	Type, Reason, Message string
+	// Action is what the controller was doing, if that was not balancing. Of one pass's
+	// events that differ only by their message, the recorder keeps the first.
+	Action string
 }
 
 func normal(about *plan.Target, reason, message string) Event {
@@ -41,7 +44,9 @@ func warning(about *plan.Target, reason, message string) Event {
 // Noticed tells of what a pass has seen, and no status keeps.
 func Noticed(p *plan.Plan) (events []Event) {
 	if b := p.Seen.Balancer; p.Halt == v1alpha1.ReasonUndecodable {
-		events = append(events, warning(nil, p.Halt, "Balancer "+b.Name+" scales nothing: "+stored.Problem(b)))
+		e := warning(nil, p.Halt, "Balancer "+b.Name+" scales nothing: "+stored.Problem(b))
+		e.Action = "Decode"
+		events = append(events, e)
 	}
 	for i := range p.Targets {
 		if t := &p.Targets[i]; t.Refilled {

@@ -1,6 +1,8 @@
 package status
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
@@ -19,5 +21,5 @@ func Publish(recorder events.EventRecorder, b *v1alpha1.Balancer, e Event) {
 		related = &corev1.ObjectReference{APIVersion: about.APIVersion, Kind: about.Kind, Namespace: b.Namespace, Name: about.Name}
 	}
 	logger.Info(e.Message)
-	recorder.Eventf(b, related, e.Type, e.Reason, "Balance", "%s", e.Message)
+	recorder.Eventf(b, related, e.Type, e.Reason, cmp.Or(e.Action, "Balance"), "%s", e.Message)
 }
