@@ -162,7 +162,7 @@ func TestChartAsASubchart(t *testing.T) {
 }
 
 // expectOutsideCertificate upgrades a release to cert-manager, and plays that: it issues a certificate, and then another.
-func (s *scenario) expectOutsideCertificate(old *release, install func(values string)) {
+func (s *scenario) expectOutsideCertificate(old *installation, install func(values string)) {
 	s.standInFor("cert-manager.io/v1", "Issuer", "Certificate")
 	s.standInFor("monitoring.coreos.com/v1", "ServiceMonitor", "PrometheusRule")
 	_, err := s.cluster.KubectlWithInput(s.ctx, s.helm("template", "a", chartPath, "-f", productionValues, "--set", "installCRDs=false"), "apply", "--dry-run=server", "--validate=strict", "-f", "-")

@@ -10,11 +10,14 @@ import (
 func TestShipped(t *testing.T) {
 	var turns sync.WaitGroup
 	turns.Go(func() {
-		t.Run("kustomize", testKustomize)
+		t.Run("kustomize", func(t *testing.T) {
+			c := emptyCluster(t, "kustomize")
+			t.Run("install", func(t *testing.T) { testKustomize(newScenario(t, c)) })
+			t.Run("metrics", func(t *testing.T) { testMetrics(newScenario(t, c)) })
+			t.Run("samples", func(t *testing.T) { testSamples(newScenario(t, c)) })
+		})
 		t.Run("helm for one namespace", testHelmForOneNamespace)
 		t.Run("migration", testMigration)
-		t.Run("samples", testSamples)
-		t.Run("metrics", testMetrics)
 		t.Run("make cluster", testMakeCluster)
 	})
 	t.Parallel()

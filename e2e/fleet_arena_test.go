@@ -30,7 +30,7 @@ func TestAgones(t *testing.T) {
 			t.Run(name, func(t *testing.T) { run(t, inArena(body)) })
 		}
 	} else {
-		install = sync.OnceFunc(func() { agones.Start(t, shared.Config) })
+		install = sync.OnceFunc(func() { agones.Start(t, shared.Config, t.Output()) })
 		t.Run("InstalledLate", func(t *testing.T) { runAlone(t, func(s *scenario) { agonesInstalledLate(s, install) }) })
 	}
 	install()

@@ -25,8 +25,7 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
-func testKustomize(t *testing.T) {
-	s := emptyCluster(t, "kustomize")
+func testKustomize(s *scenario) {
 	install := func() { s.admin("apply", "-k", cluster.Path("config", "install")) }
 	install()
 	r := s.launch(cluster.ControllerNamespace, "evenkeel", 2)
@@ -75,14 +74,14 @@ func testKustomize(t *testing.T) {
 	} {
 		out, err := s.tryKubectl("", "patch", "balancer/web", "--type=merge", "-p", `{"spec": `+spec+`}`)
 		if err == nil || !strings.Contains(out, "failed calling webhook") {
-			t.Errorf("patch %s: want it to need the webhook, have %s", spec, out)
+			s.Errorf("patch %s: want it to need the webhook, have %s", spec, out)
 		}
 	}
 	s.kubectl("delete", "balancer/web")
 }
 
 func testHelmForOneNamespace(t *testing.T) {
-	s := emptyCluster(t, "helm")
+	s := newScenario(t, emptyCluster(t, "helm"))
 	const namespace, name = "team-system", "team"
 	s.must(s.cluster.EnsureNamespace(s.ctx, namespace))
 	s.admin("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
@@ -131,12 +130,15 @@ func testHelmForOneNamespace(t *testing.T) {
 
 var chartPath = cluster.Path("config", "chart")
 
-// emptyCluster is a scenario on a cluster of its own, with one node and nothing installed.
-func emptyCluster(t *testing.T, name string) *scenario {
+// emptyCluster starts a local cluster that ends with the test. It has one node, and nothing installed.
+func emptyCluster(t *testing.T, name string) *cluster.Cluster {
 	t.Helper()
-	s := newScenario(t, ownCluster(t, cluster.Options{Name: name}))
-	s.must(fixture.Pool{Client: s.cluster.Client, Name: "any"}.Add(s.ctx, fixture.Unlimited))
-	return s
+	s := &scenario{T: t}
+	c, err := cluster.Start(t.Context(), cluster.Options{Name: name})
+	s.must(err)
+	t.Cleanup(func() { s.must(c.Stop()) })
+	s.must(fixture.Pool{Client: c.Client, Name: "any"}.Add(t.Context(), fixture.Unlimited))
+	return c
 }
 
 // admin runs kubectl outside the scenario's namespace.
@@ -196,8 +198,8 @@ func (s *scenario) expectAccess(user, request, want string) {
 	})
 }
 
-// release is an install whose pods, which simulated nodes do not run, are played by local processes.
-type release struct {
+// installation is an install whose pods, which simulated nodes do not run, are played by local processes.
+type installation struct {
 	*scenario
 	namespace, name string
 	processes       []*cluster.Controller
@@ -207,7 +209,7 @@ type release struct {
 
 // launch checks that an install's pods are admitted under the restricted profile,
 // then runs replicas with the Deployment's own account, flags and probes.
-func (s *scenario) launch(namespace, name string, replicas int) *release {
+func (s *scenario) launch(namespace, name string, replicas int) *installation {
 	s.Helper()
 	s.admin("wait", "--for=condition=Established", "crd", "--all")
 	s.admin("-n", namespace, "rollout", "status", "deployment/"+name+"-controller", "--timeout="+patience.String())
@@ -222,7 +224,7 @@ func (s *scenario) launch(namespace, name string, replicas int) *release {
 	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, namespace, pod.ServiceAccountName)
 	s.must(err)
 
-	r := &release{scenario: s, namespace: namespace, name: name}
+	r := &installation{scenario: s, namespace: namespace, name: name}
 	var probes []string
 	for i := range replicas {
 		args, ports := strings.Join(container.Args, " "), map[string]int{}
@@ -278,7 +280,7 @@ func (s *scenario) fetch(url, token string, want int) (_ string, err error) {
 
 // expectCertificateToSurvive installs again. Had that wiped the Secret, the CA
 // would be new; had it wiped the caBundle, the webhook's generation would be.
-func (r *release) expectCertificateToSurvive(install func()) {
+func (r *installation) expectCertificateToSurvive(install func()) {
 	r.Helper()
 	read := func() (ca []byte, webhook admissionv1.ValidatingWebhookConfiguration) {
 		var secret corev1.Secret
@@ -300,7 +302,7 @@ func (r *release) expectCertificateToSurvive(install func()) {
 }
 
 // routeWebhook points the webhook's Service at the first process.
-func (r *release) routeWebhook() {
+func (r *installation) routeWebhook() {
 	r.Helper()
 	r.admin("-n", r.namespace, "patch", "service", r.name+"-webhook", "-p", `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}`)
 	r.admin("patch", "validatingwebhookconfiguration", r.name+"-webhook", "--type=json", "-p",
@@ -308,7 +310,7 @@ func (r *release) routeWebhook() {
 }
 
 // expectToServe takes the priority sample through the webhook and a move.
-func (r *release) expectToServe() {
+func (r *installation) expectToServe() {
 	r.Helper()
 	r.eventually(func() error {
 		_, err := r.tryKubectl("", "apply", "-f", samplePath("priority.yaml"))

@@ -82,7 +82,7 @@ func TestMain(m *testing.M) {
 func pace() error {
 	// Scenarios on simulated nodes mostly wait, so several share a core. Many more would keep
 	// the control plane too busy to start a pod in time. Real pods need the cores themselves.
-	usualStart, perCore, defaults := 2*time.Second, 4, map[string]string{}
+	usualStart, perCore, defaults := 2*time.Second, 6, map[string]string{}
 	switch {
 	case !realNodes():
 		defaults["test.skip"] = needRealNodes
@@ -92,7 +92,7 @@ func pace() error {
 	if realNodes() {
 		usualStart, perCore = 10*time.Second, 1
 	}
-	defaults["test.parallel"] = strconv.Itoa(min(perCore*runtime.NumCPU(), 16))
+	defaults["test.parallel"] = strconv.Itoa(min(perCore*runtime.NumCPU(), 24))
 	defaults["pod-start"] = usualStart.String()
 	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
 	for name, value := range defaults {

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,19 +17,21 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
-func testMetrics(t *testing.T) {
-	s := emptyCluster(t, "metrics")
+func testMetrics(s *scenario) {
 	s.standInFor("monitoring.coreos.com/v1", "ServiceMonitor", "PrometheusRule")
 	s.admin("apply", "-k", cluster.Path("config", "install"))
 	s.admin("apply", "-k", cluster.Path("config", "monitoring"))
-	agones.Start(t, s.cluster.Config)
+	agones.Start(s.T, s.cluster.Config, s.Output())
 	r := s.launch(cluster.ControllerNamespace, "evenkeel", 1)
 	r.routeWebhook()
 
 	url := fmt.Sprintf("https://127.0.0.1:%d/metrics", r.ports["metrics"])
-	_, err := s.fetch(url, "", http.StatusUnauthorized)
-	s.must(err)
-	_, err = s.fetch(url, "made-up", http.StatusUnauthorized)
+	// The probes do not wait for the metrics' listener.
+	s.eventually(func() error {
+		_, err := s.fetch(url, "", http.StatusUnauthorized)
+		return err
+	})
+	_, err := s.fetch(url, "made-up", http.StatusUnauthorized)
 	s.must(err)
 	_, err = s.fetch(url, strings.TrimSpace(s.kubectl("create", "token", "default")), http.StatusForbidden)
 	s.must(err)
@@ -53,7 +54,7 @@ func testMetrics(t *testing.T) {
 	r.expectToServe()
 	seats := agones.NewFleet("seats")
 	seating(10)(seats)
-	agones.Play(t, s.cluster.Config, s.ns).Create(seats)
+	agones.Play(s.T, s.cluster.Config, s.ns).Create(seats)
 	typo := fixture.Priority(s.ns, 0, "typo")
 	typo.Name = "typo"
 	s.create(counterBalancer("15", "seats"), typo)
@@ -93,6 +94,7 @@ func testMetrics(t *testing.T) {
 
 	s.settle(sizes{"web-on-demand": 3})
 	s.admin("cordon", "--selector=pool.evenkeel.test/any")
+	defer s.admin("uncordon", "--selector=pool.evenkeel.test/any")
 	s.eventually(func() error {
 		series := scrape()
 		return errors.Join(
@@ -105,7 +107,7 @@ func testMetrics(t *testing.T) {
 		text, err := os.ReadFile(cluster.Path(file))
 		s.must(err)
 		if err := checkQueries(strings.ReplaceAll(string(text), `\"`, `"`), exported); err != nil {
-			t.Errorf("%s: %v", file, err)
+			s.Errorf("%s: %v", file, err)
 		}
 	}
 

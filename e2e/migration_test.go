@@ -10,7 +10,7 @@ import (
 )
 
 func testMigration(t *testing.T) {
-	s := emptyCluster(t, "migration")
+	s := newScenario(t, emptyCluster(t, "migration"))
 	s.admin("apply", "-f", cluster.Path("e2e", "testdata", "upstream-crd.yaml"))
 	s.admin("wait", "--for=condition=Established", "crd", "--all")
 

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"testing"
 
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 )
 
-func testSamples(t *testing.T) {
-	s := emptyCluster(t, "samples")
+func testSamples(s *scenario) {
 	s.must(s.cluster.Install(s.ctx))
+	s.admin("delete", "validatingwebhookconfiguration", cluster.WebhookName, "--ignore-not-found")
 	_, err := s.cluster.StartController(s.ctx, cluster.ControllerOptions{})
 	s.must(err)
 	s.standInFor("keda.sh/v1alpha1", "ScaledObject")

@@ -72,21 +72,6 @@ func runApart(t *testing.T, scenarios map[string]func(s *scenario)) {
 	}
 }
 
-// ownCluster starts an empty local cluster that ends with the test.
-func ownCluster(t *testing.T, opts cluster.Options) *cluster.Cluster {
-	t.Helper()
-	c, err := cluster.Start(t.Context(), opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := c.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return c
-}
-
 var notInNames = regexp.MustCompile(`^Test|/.*|[^A-Za-z0-9]`)
 
 func newScenario(t *testing.T, c *cluster.Cluster) *scenario {

@@ -16,10 +16,10 @@ import (
 
 var microTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z`)
 
-// storedBy reads a Balancer as a release stored it, with its clocks moved so that it was created the given time ago.
-func (s *scenario) storedBy(release, name string, ago time.Duration) *v1alpha1.Balancer {
+// storedBy reads a Balancer as the controller of a commit stored it, with its clocks moved so that it was created the given time ago.
+func (s *scenario) storedBy(commit, name string, ago time.Duration) *v1alpha1.Balancer {
 	s.Helper()
-	text, err := os.ReadFile(cluster.Path("e2e", "testdata", release, name+".yaml"))
+	text, err := os.ReadFile(cluster.Path("e2e", "testdata", commit, name+".yaml"))
 	s.must(err)
 	var b v1alpha1.Balancer
 	s.must(yaml.UnmarshalStrict(text, &b))
@@ -32,14 +32,14 @@ func (s *scenario) storedBy(release, name string, ago time.Duration) *v1alpha1.B
 	return &b
 }
 
-// upgradeFrom rebuilds what a release left, with no controller running, and then starts this one.
+// upgradeFrom rebuilds what the controller of a commit left, with no controller running, and then starts this one.
 // The pool of the target named dead, if any, has no nodes.
-func (s *scenario) upgradeFrom(release, name, dead string) (stored v1alpha1.BalancerStatus, deadPool fixture.Pool) {
+func (s *scenario) upgradeFrom(commit, name, dead string) (stored v1alpha1.BalancerStatus, deadPool fixture.Pool) {
 	s.Helper()
 	s.must(s.controller.Kill())
 	defer func() { s.must(s.controller.Start()) }()
 	running := sizes{}
-	for _, t := range s.storedBy(release, name, 0).Status.Targets {
+	for _, t := range s.storedBy(commit, name, 0).Status.Targets {
 		if t.Name == dead {
 			deadPool = s.pool(t.Name, 0)
 			s.create(s.target(t.Name, deadPool, t.RequestedReplicas).Deployment())
@@ -50,7 +50,7 @@ func (s *scenario) upgradeFrom(release, name, dead string) (stored v1alpha1.Bala
 	}
 	s.settle(running)
 
-	b := s.storedBy(release, name, 10*time.Second)
+	b := s.storedBy(commit, name, 10*time.Second)
 	if fallback := b.Spec.Policy.Fallback; fallback != nil {
 		fallback.StartupTimeoutSeconds = int64(seconds(fallbackTimeout))
 	}

@@ -3,13 +3,13 @@
 # e2e/internal/cluster names the same version for kwokctl's own download.
 KUBERNETES_VERSION := 1.34.3
 
-.PHONY: cluster-tools cluster cluster-down
+.PHONY: cluster-tools kubernetes cluster cluster-down
 
-cluster-tools: .build/bin/kwok .build/bin/kwokctl .build/bin/etcd ## Fetch and build the programs of the local cluster
+cluster-tools: kubernetes .build/bin/kwok .build/bin/kwokctl .build/bin/etcd ## Fetch and build the programs of the local cluster
 
 # Without micromamba, kwokctl downloads the official releases when a cluster first starts.
 ifneq ($(shell command -v micromamba),)
-cluster-tools: .build/k8s/$(KUBERNETES_VERSION)
+kubernetes: .build/k8s/$(KUBERNETES_VERSION)
 endif
 
 .build/k8s/$(KUBERNETES_VERSION):

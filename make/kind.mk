@@ -1,6 +1,6 @@
 # The scenarios on kind. They need Docker or podman; make fetches or builds the rest.
 
-# The release that the upgrade scenario starts from.
+# The commit that the upgrade scenario starts from.
 UPGRADE_FROM ?= 1d0fb98
 earlier := .build/releases/$(UPGRADE_FROM)
 

@@ -3,6 +3,7 @@ package soak
 import (
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -41,7 +42,7 @@ func arenaBalancer(random *rand.Rand) *v1alpha1.Balancer {
 }
 
 func (s *soak) openArena() {
-	agones.Start(s.T, s.cluster.Config)
+	agones.Start(s.T, s.cluster.Config, io.Discard) // the faults make it fail too
 	s.hall = agones.NewHall(s.T, s.cluster.Config, namespace)
 	for _, name := range fleets {
 		s.eventually("create "+name, func() error { return s.hall.Create(s.ctx, agones.NewFleet(name)) })

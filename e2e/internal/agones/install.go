@@ -60,7 +60,7 @@ func Installed(t *testing.T, cfg *rest.Config) bool {
 
 // Start installs the stand-in and runs it until the test ends, then removes it from the cluster.
 // The API server must run on this machine.
-func Start(t *testing.T, cfg *rest.Config) {
+func Start(t *testing.T, cfg *rest.Config, errorLog io.Writer) {
 	t.Helper()
 	// As in Agones, the controller, the allocator and the games each write under a name of their own.
 	a := &standIn{live: client.WithFieldOwner(newClient(t, cfg), "controller")}
@@ -84,7 +84,7 @@ func Start(t *testing.T, cfg *rest.Config) {
 	}
 	must(t, awaitDiscovery(ctx, cfg))
 
-	mgr, err := a.newManager(cfg, t.Output())
+	mgr, err := a.newManager(cfg, errorLog)
 	must(t, err)
 	run(t, mgr.Start)
 	if !mgr.GetCache().WaitForCacheSync(t.Context()) {

@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"testing"
 )
 
 // Kubectl runs kubectl and returns what it printed, warnings included.
@@ -50,7 +52,12 @@ func (c *Cluster) Env() []string { return environment(c.Name, c.Kubeconfig) }
 
 func environment(name, kubeconfig string) []string {
 	path := []string{Path(".build", "bin"), Path(".build", "k8s", "bin"), os.Getenv("PATH")}
-	return append(os.Environ(),
+	env := os.Environ()
+	if testing.Testing() {
+		// Tests run many programs at once. One that may use every core spends a fifth of its time looking for work.
+		env = append(env, fmt.Sprint("GOMAXPROCS=", max(1, runtime.NumCPU()/2)))
+	}
+	return append(env,
 		"PATH="+strings.Join(path, string(os.PathListSeparator)),
 		"KUBECONFIG="+kubeconfig,
 		"KUBECACHEDIR="+filepath.Join(dirOf(name), "cache"),

@@ -28,7 +28,8 @@ spec:
   resourceRef: {apiGroup: v1, kind: Pod}
   selector:
     matchExpressions:
-    - jq: {key: .metadata.deletionTimestamp, operator: Exists}
+    # A pod with no grace period goes by itself. kwok deletes by name, so it could hit a StatefulSet's next pod.
+    - jq: {key: 'if (.metadata.deletionGracePeriodSeconds // 0) > 0 then "yes" else "no" end', operator: In, values: ["yes"]}
   # A pod that lingers uses all of its grace period, as a program that is slow to stop does.
   delay:
     durationMilliseconds: 0
