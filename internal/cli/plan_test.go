@@ -174,7 +174,7 @@ func TestBadCommandLines(t *testing.T) {
 		"plan -f - --current a=1 --namespace other": `is in namespace "shop", but --namespace is "other"`,
 		"plan -f - -k . --current a=1":              "-k cannot go with -f",
 		"plan -k nowhere --current a=1":             "nowhere",
-		"plan -f plan --current a=1":             "the folder plan/ holds no file that ends in .json, .yaml, .yml",
+		"plan -f plan --current a=1":                "the folder plan/ holds no file that ends in .json, .yaml, .yml",
 		"status --wait":                             "need a Balancer's name",
 		"status web -A":                             "leave the name out",
 		"status web --watch -o json":                "--output cannot go with",
