@@ -63,15 +63,15 @@ func (s *soak) measure(leader *instance, label string) (u usage) {
 }
 
 func (s *soak) expectNoGrowth(leader *instance, before usage) {
-	s.eventually("see the leader's goroutines return", func() error {
-		have, err := leader.metric("go_goroutines")
-		if err == nil && have > before.goroutines {
-			return fmt.Errorf("there were %.0f, and are %.0f", before.goroutines, have)
+	var goroutines float64
+	s.eventually("see the leader's goroutines return", func() (err error) {
+		if goroutines, err = leader.metric("go_goroutines"); err == nil && goroutines > before.goroutines {
+			return fmt.Errorf("there were %.0f, and are %.0f", before.goroutines, goroutines)
 		}
 		return err
 	})
 	after := s.measure(leader, "after")
-	s.logf("goroutines %.0f then %.0f, live heap %.2f then %.2f MiB", before.goroutines, after.goroutines, before.heapMiB, after.heapMiB)
+	s.logf("goroutines %.0f then %.0f, live heap %.2f then %.2f MiB", before.goroutines, goroutines, before.heapMiB, after.heapMiB)
 	if before.heapMiB == 0 || after.heapMiB > before.heapMiB*heapMargin {
 		s.Errorf("want the heap to grow to at most %v times its size", heapMargin)
 	}
