@@ -62,6 +62,13 @@ func (s *story) surge() {
 	s.scale("b", 2, 2)
 }
 
+// remove deletes ready pods of a.
+func (s *story) remove(n int) {
+	for range n {
+		s.podRemoved("a", true)
+	}
+}
+
 func TestLedger(t *testing.T) {
 	for name, c := range map[string]struct {
 		play func(*story)
@@ -77,8 +84,23 @@ func TestLedger(t *testing.T) {
 			s.scale("a", 6, 8)
 			s.scale("a", 8, 8)
 			s.scale("b", 0, 2)
-			s.readyChanged("a", -2)
+			s.remove(2)
+		}, "7 available, under the floor of 8"},
+		"a pod more than the shrink asked for": {func(s *story) { s.surge(); s.scale("a", 6, 8); s.remove(3) }, ""},
+		"credit for that pod, once seen gone": {func(s *story) {
+			s.surge()
+			s.scale("a", 6, 8)
+			s.remove(3)
+			s.status("a", "b")
+			s.scale("b", 1, 2)
 		}, "6 available, under the floor of 8"},
+		"a shrink that takes a ready pod and leaves an unready one": {func(s *story) {
+			s.surge()
+			s.scale("a", 8, 7)
+			s.readyChanged("a", -1)
+			s.scale("a", 6, 7)
+			s.remove(2)
+		}, "7 available, under the floor of 8"},
 		"credit for a target deleted unseen": {func(s *story) {
 			s.surge()
 			s.targetDeleted("b")

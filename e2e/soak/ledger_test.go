@@ -20,7 +20,8 @@ import (
 //     conditional and precedes the steps, so its spec is the one they must obey.
 //   - That a fault has deleted or recreated a target, until a status shows it.
 //   - That a pod is ready, until its target's status counts it.
-//   - That a pod has gone with its node, until the Balancer's status no longer counts it.
+//   - That a pod has gone with its node, or beyond all that the shrinks have asked for,
+//     until the Balancer's status no longer counts it.
 //
 // Evacuating replicas, and those of a blocked target that are not available, come on top of the ceiling.
 type ledger struct {
@@ -39,7 +40,8 @@ type ledger struct {
 type account struct {
 	target
 	ready  int // pods
-	ghosts int // ready pods that went with their node, and may still be counted
+	ghosts int // ready pods that were lost, and may still be counted
+	owed   int // pods that its shrinks have yet to remove
 	// By the last status: whether it is blocked, how many it then holds, and how many are evacuating.
 	blocked        bool
 	holds, outside int
@@ -142,6 +144,7 @@ func (l *ledger) targetStored(t target) {
 		return
 	}
 	l.writes++
+	a.owed += max(before.requested-t.requested, 0)
 	a.known, a.uncounted = true, 0
 	l.note("%s scaled from %d to %d, reporting %d ready", t.pods, before.requested, t.requested, t.reported)
 	switch {
@@ -172,10 +175,26 @@ func (l *ledger) readyChanged(pods string, by int) {
 	}
 }
 
+// podRemoved counts a pod against its target's shrinks. There can be one too many: a ReplicaSet
+// whose deletion is stored just as the API server dies tries again, and may pick another pod.
+func (l *ledger) podRemoved(pods string, ready bool) {
+	a := l.account(pods)
+	if a == nil {
+		return
+	}
+	asked := a.owed > 0
+	a.owed = max(a.owed-1, 0)
+	if ready && asked {
+		l.readyChanged(pods, -1)
+	} else if ready {
+		l.podLost(pods)
+	}
+}
+
 func (l *ledger) podLost(pods string) {
 	if a := l.account(pods); a != nil {
 		a.ready, a.ghosts = a.ready-1, a.ghosts+1
-		l.note("%s loses a pod with its node", pods)
+		l.note("%s loses a pod that no shrink removes", pods)
 	}
 }
 

@@ -26,7 +26,7 @@ import (
 type observer struct {
 	mu       sync.Mutex
 	ledgers  map[string]*ledger // by Balancer
-	ready    map[string]bool    // by pod
+	ready    map[string]bool    // by pod, until its deletion begins
 	lost     map[string]bool    // the nodes that have been deleted
 	sessions sessions
 	// events counts the changes, and deleted the Balancers that were.
@@ -96,17 +96,7 @@ func (o *observer) apply(event *clientv3.Event) error {
 		o.balancerStored(l, object, gone)
 		return nil
 	case *corev1.Pod:
-		if ready := !gone && observe.Available(object); ready && !o.ready[name] {
-			o.ready[name] = true
-			l.readyChanged(object.Labels[podsLabel], 1)
-		} else if !ready && o.ready[name] {
-			delete(o.ready, name)
-			if o.lost[object.Spec.NodeName] {
-				l.podLost(object.Labels[podsLabel])
-			} else {
-				l.readyChanged(object.Labels[podsLabel], -1)
-			}
-		}
+		o.podStored(l, object, gone)
 		return nil
 	case *appsv1.Deployment:
 		t.uid, t.pods = object.UID, object.Labels[podsLabel]
@@ -121,6 +111,27 @@ func (o *observer) apply(event *clientv3.Event) error {
 		l.targetStored(t)
 	}
 	return nil
+}
+
+func (o *observer) podStored(l *ledger, pod *corev1.Pod, gone bool) {
+	pods := pod.Labels[podsLabel]
+	was, lived := o.ready[pod.Name]
+	ready, lives := !gone && observe.Available(pod), !gone && pod.DeletionTimestamp == nil
+	if o.ready[pod.Name] = ready; !lives {
+		delete(o.ready, pod.Name)
+	}
+	switch {
+	case ready && !was:
+		l.readyChanged(pods, 1)
+	case o.lost[pod.Spec.NodeName]:
+		if was && !ready {
+			l.podLost(pods)
+		}
+	case lived && !lives:
+		l.podRemoved(pods, was)
+	case was && !ready:
+		l.readyChanged(pods, -1)
+	}
 }
 
 func (o *observer) balancerStored(l *ledger, b *v1alpha1.Balancer, gone bool) {
