@@ -6,6 +6,7 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // budgetsAtRisk lists the PodDisruptionBudgets that one blocked target's probes would use up,
@@ -22,16 +24,14 @@ func (v *validator) budgetsAtRisk(ctx context.Context, b *v1alpha1.Balancer) (at
 	if e := b.Spec.Evacuation; s.Fallback == nil || s.Fallback.Probes == 0 || e != nil && ptr.Deref(e.Cordon, true) {
 		return nil
 	}
-	list, err := v.reader.Client.Resource(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")).Namespace(b.Namespace).List(ctx, metav1.ListOptions{})
-	var budgets policyv1.PodDisruptionBudgetList
-	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &budgets) != nil {
-		return nil
-	}
-	for _, budget := range budgets.Items {
-		if usedUp(budget.Spec, int(max(s.Demand, 1)), int(s.Fallback.Probes)) {
+	budgets := v.reader.Client.Resource(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")).Namespace(b.Namespace)
+	// This is only for a warning, so those that could be read will do.
+	_ = kube.Each(ctx, budgets, metav1.ListOptions{}, func(u *unstructured.Unstructured) {
+		var budget policyv1.PodDisruptionBudget
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &budget) == nil && usedUp(budget.Spec, int(max(s.Demand, 1)), int(s.Fallback.Probes)) {
 			atRisk = append(atRisk, budget)
 		}
-	}
+	})
 	return atRisk
 }
 

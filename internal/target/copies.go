@@ -4,8 +4,10 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
@@ -13,12 +15,11 @@ import (
 func (r Reader) Copies(ctx context.Context, t *Scalable) (names []string, err error) {
 	found, watched := watch.Cached(ctx, r.Session, r.source(t), "", copiesTopic(t.namespace, t.name))
 	if !watched {
-		list, err := r.client(t).List(ctx, metav1.ListOptions{LabelSelector: copies.TargetLabel})
+		err := kube.Each(ctx, r.client(t), metav1.ListOptions{LabelSelector: copies.TargetLabel}, func(u *unstructured.Unstructured) {
+			found = append(found, trimmed{facts: copies.Read(u)})
+		})
 		if err != nil {
 			return nil, err
-		}
-		for i := range list.Items {
-			found = append(found, trimmed{facts: copies.Read(&list.Items[i])})
 		}
 	}
 	for _, c := range found {

@@ -5,7 +5,10 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // Removable reports whether the target's evacuating replicas can be picked out and deleted. Pods never are.
@@ -27,15 +30,13 @@ func (t *Scalable) Spent(current []Member, n int64) (names []string) {
 // Remove deletes up to n evacuating game servers, each on condition that it is still free.
 func (r Reader) Remove(ctx context.Context, t *Scalable, n int64) (removed []string, err error) {
 	servers := r.Client.Resource(GameServers.resource).Namespace(t.namespace)
-	list, err := servers.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{GameServers.label: t.name}.String()})
-	if err != nil {
-		return nil, err
-	}
 	var current []Member
 	versions := map[string]string{}
-	for i := range list.Items {
-		u := &list.Items[i]
+	err = kube.Each(ctx, servers, metav1.ListOptions{LabelSelector: labels.Set{GameServers.label: t.name}.String()}, func(u *unstructured.Unstructured) {
 		current, versions[u.GetName()] = append(current, trimGameServer(u)), u.GetResourceVersion()
+	})
+	if err != nil {
+		return nil, err
 	}
 	for _, name := range t.Spent(current, n) {
 		// An allocation is an update, so either that or this fails.

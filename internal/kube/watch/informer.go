@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,6 +34,8 @@ type informer struct {
 	stop    context.CancelFunc
 	started time.Time
 	failure atomic.Pointer[error]
+	// lists are those that readers make, by topic, while the watch is not working.
+	lists singleflight.Group
 	// subscribers is guarded by the Set's lock. Most topics have one, for which a map would take many times the memory.
 	subscribers map[string][]*interest
 }

@@ -8,9 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -101,24 +99,11 @@ func (s *Session) End() (blind bool) {
 	return s.blind
 }
 
-// syncWait is how long a read waits for a new watch before it asks the API server itself.
-const syncWait = 2 * time.Second
-
-// Cached returns a topic's objects and subscribes the session to them. It
-// reports false when there is no session, or the watch is not working.
-func Cached[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, bool) {
-	if s == nil {
-		return nil, false
-	}
-	found, err := Watched(ctx, s, src, namespace, topic)
-	return found, err == nil
-}
-
-// Watched is Cached for a session that is not nil, and says why a watch is not working.
-func Watched[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, error) {
-	topic = namespace + "/" + topic
+// follow subscribes the session to a topic, and starts its watch if need be.
+func follow[T comparable](ctx context.Context, s *Session, src Source[T], topic string) *informer {
 	set := s.set
 	set.mu.Lock()
+	defer set.mu.Unlock()
 	w := set.watches[src.Query]
 	if w == nil {
 		w = start(context.WithoutCancel(ctx), set, src)
@@ -127,33 +112,7 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 	if !slices.ContainsFunc(s.interests, func(in *interest) bool { return in.watch == w && in.topic == topic }) {
 		s.interests = append(s.interests, w.subscribe(topic, s))
 	}
-	set.mu.Unlock()
-
-	if err := w.trouble(ctx); err != nil {
-		set.mu.Lock()
-		s.blind = true
-		set.mu.Unlock()
-		return nil, err
-	}
-	return values[T](w, topic), nil
-}
-
-// Read is Cached, but asks the API server when there is no working watch.
-func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interface, src Source[T], namespace, topic string) ([]T, error) {
-	found, ok := Cached(ctx, s, src, namespace, topic)
-	if ok {
-		return found, nil
-	}
-	list, err := client.Resource(src.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{LabelSelector: src.Labels, FieldSelector: src.Fields})
-	if err != nil {
-		return nil, err
-	}
-	for i := range list.Items {
-		if value, filed := src.Trim(&list.Items[i]); filed == topic {
-			found = append(found, value)
-		}
-	}
-	return found, nil
+	return w
 }
 
 // notify wakes the sessions that read a topic.

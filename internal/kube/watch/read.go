@@ -1,0 +1,71 @@
+package watch
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
+)
+
+// syncWait is how long a read waits for a new watch before it asks the API server itself.
+const syncWait = 2 * time.Second
+
+// Cached returns a topic's objects and subscribes the session to them. It
+// reports false when there is no session, or the watch is not working.
+func Cached[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, bool) {
+	if s == nil {
+		return nil, false
+	}
+	found, err := Watched(ctx, s, src, namespace, topic)
+	return found, err == nil
+}
+
+// Watched is Cached for a session that is not nil, and says why a watch is not working.
+func Watched[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, error) {
+	topic = namespace + "/" + topic
+	w := follow(ctx, s, src, topic)
+	if err := w.trouble(ctx); err != nil {
+		s.set.mu.Lock()
+		defer s.set.mu.Unlock()
+		s.blind = true
+		return nil, err
+	}
+	return values[T](w, topic), nil
+}
+
+// Read is Cached, but asks the API server when there is no working watch. Sessions that ask at the
+// same time share one list: when a pool is lost, every Balancer wants all its namespace's events.
+func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interface, src Source[T], namespace, topic string) ([]T, error) {
+	if s == nil {
+		return list(ctx, client, src, namespace, topic)
+	}
+	if found, ok := Cached(ctx, s, src, namespace, topic); ok {
+		return found, nil
+	}
+	key := namespace + "/" + topic
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case shared := <-follow(ctx, s, src, key).lists.DoChan(key, func() (any, error) { return list(ctx, client, src, namespace, topic) }):
+		found, _ := shared.Val.([]T)
+		return slices.Clone(found), shared.Err
+	}
+}
+
+func list[T comparable](ctx context.Context, client dynamic.Interface, src Source[T], namespace, topic string) (found []T, err error) {
+	options := metav1.ListOptions{LabelSelector: src.Labels, FieldSelector: src.Fields}
+	err = kube.Each(ctx, client.Resource(src.Resource).Namespace(namespace), options, func(u *unstructured.Unstructured) {
+		if value, filed := src.Trim(u); filed == topic {
+			found = append(found, value)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
