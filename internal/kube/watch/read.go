@@ -27,15 +27,19 @@ func Cached[T comparable](ctx context.Context, s *Session, src Source[T], namesp
 
 // Watched is Cached for a session that is not nil, and says why a watch is not working.
 func Watched[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, error) {
-	topic = namespace + "/" + topic
-	w := follow(ctx, s, src, topic)
+	key := namespace + "/" + topic
+	return fromWatch[T](ctx, s, follow(ctx, s, src, key), key)
+}
+
+// fromWatch reads what a watch holds. If it is not working, the session is blind.
+func fromWatch[T comparable](ctx context.Context, s *Session, w *informer, key string) ([]T, error) {
 	if err := w.trouble(ctx); err != nil {
 		s.set.mu.Lock()
 		defer s.set.mu.Unlock()
 		s.blind = true
 		return nil, err
 	}
-	return values[T](w, topic), nil
+	return values[T](w, key), nil
 }
 
 // Read is Cached, but asks the API server when there is no working watch. Sessions that ask at the
@@ -44,14 +48,15 @@ func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interfac
 	if s == nil {
 		return list(ctx, client, src, namespace, topic)
 	}
-	if found, ok := Cached(ctx, s, src, namespace, topic); ok {
+	key := namespace + "/" + topic
+	w := follow(ctx, s, src, key)
+	if found, err := fromWatch[T](ctx, s, w, key); err == nil {
 		return found, nil
 	}
-	key := namespace + "/" + topic
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case shared := <-follow(ctx, s, src, key).lists.DoChan(key, func() (any, error) { return list(ctx, client, src, namespace, topic) }):
+	case shared := <-w.lists.DoChan(key, func() (any, error) { return list(ctx, client, src, namespace, topic) }):
 		found, _ := shared.Val.([]T)
 		return slices.Clone(found), shared.Err
 	}
