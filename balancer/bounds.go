@@ -34,8 +34,28 @@ func bounded(targets []Target, total int64) []Target {
 // totalWithin is a total within the bounds of the targets, which it returns as counts.
 func totalWithin(s *Snapshot, sized int64) (int64, []Target) {
 	targets := bounded(s.Targets, sized)
+	if i := slices.IndexFunc(targets, func(t Target) bool { return t.Overflow }); i >= 0 {
+		targets = fitted(s.Groups, targets, i, sized)
+	}
 	pinned := reach(s.Groups, targets, (*Target).span)
 	return clamp(sized, pinned.least, pinned.most), targets
+}
+
+// fitted returns the targets with bounds that admit a total. The minimums are met in the order of the targets.
+func fitted(groups []Group, targets []Target, overflow int, total int64) []Target {
+	targets, left := slices.Clone(targets), total
+	for i := range targets {
+		left -= targets[i].Occupied
+	}
+	for i := range targets {
+		t := &targets[i]
+		more := clamp(t.Min-t.Occupied, 0, left)
+		t.Min, left = min(t.Min, t.Occupied+more), left-more
+	}
+	if t, rest := &targets[overflow], total-reach(groups, targets, (*Target).span).most; rest > 0 {
+		t.Min, t.Max = t.Occupied+rest, t.Occupied+rest
+	}
+	return targets
 }
 
 // reach is the least and the most that the policies can place on the targets together.

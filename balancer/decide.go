@@ -52,12 +52,25 @@ func Decide(s Snapshot, now time.Time) Decision {
 		}
 		d.Wake = earliest(d.Wake, wake)
 		d.Targets[i] = Outcome{
-			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Wanted: at.wanted,
+			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Aim: at.aim, Wanted: at.wanted,
 			Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,
 			Available: t.credit, Probed: probing.active, Retired: at.retired, Memory: memory,
 		}
 	}
 	return d
+}
+
+// Split is how many replicas of a total each target would be asked for, whatever the demand.
+func Split(s Snapshot, total int64, now time.Time) []int64 {
+	g := gauge{s: &s, previous: total, now: now}
+	if s.Memory != nil {
+		g.previous = s.Memory.Total
+	}
+	counts := make([]int64, len(s.Targets))
+	for i, at := range g.aims(total) {
+		counts[i] = at.aim
+	}
+	return counts
 }
 
 // earliest is the earlier of two times, where the zero time means never.

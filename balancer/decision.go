@@ -70,6 +70,8 @@ type Outcome struct {
 	Goal     int64
 	// Due is what it is to hold for now: the goal, unless a move waits for a window.
 	Due int64
+	// Aim is what its request heads for, probes aside: what is due, but for a pause and for replicas with nowhere to go.
+	Aim int64
 	// Wanted is how many replicas it would be given if it were neither blocked nor frozen.
 	Wanted int64
 	// Requested is the request once the steps are taken.

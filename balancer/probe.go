@@ -9,6 +9,8 @@ const (
 	longestRest = 10
 	// leastWidth lets a round get past a node that accepts three pods and never starts them, however small the surge.
 	leastWidth = 4
+	// briefWait gives a node autoscaler, which looks every 10 s, three turns to promise a node.
+	briefWait = 30 * time.Second
 )
 
 // event is what moves a blocked target from one phase to the next.
@@ -94,6 +96,9 @@ func (p prober) probe(t *standing, at position) probing {
 	}
 	if at.wanted > b.Room {
 		b.Width = clamp(b.Width, p.Probes, p.widest())
+		if p.Brief && b.Phase == Retrying {
+			b.Until = earliest(b.Until, p.hopeless(t))
+		}
 		if proof.IsZero() && !p.now.Before(b.Until) {
 			b = p.next(b, elapsed, 0)
 		}
@@ -111,6 +116,19 @@ func (p prober) probe(t *standing, at position) probing {
 		return probing{block: &b, aim: aim, wake: earliest(proof, b.Until)}
 	}
 	return probing{aim: at.aim}
+}
+
+// hopeless is when a brief round is given up for want of a node. It is zero while its probes have one, or the promise of one.
+func (p prober) hopeless(t *standing) time.Time {
+	switch {
+	case t.Refused:
+		return p.now
+	case t.Unschedulable.IsZero():
+		return time.Time{}
+	case p.Unschedulable == nil:
+		return t.Unschedulable.Add(briefWait)
+	}
+	return t.Unschedulable.Add(max(*p.Unschedulable, shortestRound))
 }
 
 // next is the table of transitions. A pair that it does not list changes nothing.
@@ -142,6 +160,11 @@ func (p prober) next(b Blocked, e event, arrived int64) Blocked {
 // rest waits twice as long after each round that brought nothing.
 func (p prober) rest(b Blocked) Blocked {
 	b.Phase, b.Until = Resting, p.now
+	if p.Brief {
+		// With no probe between rounds, a long rest would hide that the target works again.
+		b.Until = b.Until.Add(p.round)
+		return b
+	}
 	// Added one by one, since ten of the longest timeouts overflow a Duration.
 	for range min(1<<clamp(b.Retries, 0, longestRest), longestRest) {
 		b.Until = b.Until.Add(p.round)
@@ -162,8 +185,8 @@ func (p prober) inFlight(b Blocked, wanted, warming int64) int64 {
 	case b.Phase == Resting && (!b.UpSince.IsZero() || warming > 0):
 		// One that is up stays until it has proved itself, or failed.
 		return max(p.Probes, 1)
-	case b.Phase == Resting && p.evacuating:
-		// A pending probe would spend the PodDisruptionBudget that the drain needs.
+	case b.Phase == Resting && (p.evacuating || p.Brief):
+		// A pending probe would spend the PodDisruptionBudget that the drain needs, or mislead the HPA.
 		return 0
 	case b.Phase == Resting:
 		return p.Probes

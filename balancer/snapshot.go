@@ -92,6 +92,8 @@ type Fallback struct {
 	MaxReturnAfter time.Duration
 	// Unschedulable is the timeout of a replica that has no node. With nil, only Timeout applies.
 	Unschedulable *time.Duration
+	// Brief keeps probes few and short-lived. An HPA counts a pending pod as idle, so one that stays holds a scale-up back.
+	Brief bool
 }
 
 // Access says how far a target can be relied on.
@@ -124,6 +126,8 @@ type Target struct {
 	Base int64
 	// Drained leaves it only the replicas that have nowhere else to go. Its bounds still count toward the total.
 	Drained bool
+	// Overflow makes the total the demand, whatever the bounds: minimums give way, and this target takes what no other has room for.
+	Overflow bool
 	// Timeout, if set, replaces the fallback's.
 	Timeout *time.Duration
 	Access  Access

@@ -1,7 +1,7 @@
 package controllers
 
 // The permissions of the controller and its webhook, from which
-// config/rbac/role.yaml is generated. Reading nodes and writing Deployments are grants of their own, in the chart.
+// config/rbac/role.yaml is generated. Reading nodes and writing pods are grants of their own, in the chart.
 //
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers/status;replicaclaims/status;pooldrains/status,verbs=update
@@ -11,7 +11,7 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;replicasets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=apps,resources=deployments/scale;statefulsets/scale;replicasets/scale,verbs=get;update
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=list;watch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch

@@ -13,11 +13,14 @@ import (
 	"github.com/evenkeel/evenkeel/controllers/claim"
 	"github.com/evenkeel/evenkeel/controllers/pooldrain"
 	"github.com/evenkeel/evenkeel/controllers/shared"
+	"github.com/evenkeel/evenkeel/controllers/steering"
+	"github.com/evenkeel/evenkeel/controllers/sweep"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/metrics"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -29,19 +32,21 @@ type Options struct {
 	Concurrency int
 	// PollPeriod is how often to look at a target that cannot be watched.
 	PollPeriod time.Duration
+	// Steers is set if this process serves the webhooks.
+	Steers bool
 	// LeadsUntil, if set, tells how long this process is sure to be the only one that writes.
 	LeadsUntil func() time.Time
 }
 
-// Setup adds the controllers of Balancers, their copies, ReplicaClaims and PoolDrains, and their metrics, to a manager.
-func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
+// Setup adds the controllers of Balancers, ReplicaClaims and PoolDrains, and their metrics, to a manager. It returns what the webhook steers pods with.
+func Setup(ctx context.Context, mgr manager.Manager, options Options) (*pool.Steerer, error) {
 	reader, err := target.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	direct, err := stored.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cluster := shared.Cluster{
 		Namespace: options.Namespace,
@@ -53,5 +58,9 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	if options.Namespace == "" {
 		err = pooldrain.Setup(mgr, cluster)
 	}
-	return errors.Join(err, claim.Setup(ctx, mgr, cluster), balancer.Setup(ctx, mgr, cluster), metrics.Register(mgr))
+	steerer := pool.NewSteerer(cluster.Loops.Watches)
+	if options.Steers {
+		err = errors.Join(err, steering.Setup(mgr, cluster, steerer))
+	}
+	return steerer, errors.Join(err, sweep.Setup(mgr, cluster), claim.Setup(ctx, mgr, cluster), balancer.Setup(ctx, mgr, cluster), metrics.Register(mgr))
 }

@@ -32,7 +32,7 @@ func TestInstallsAgree(t *testing.T) {
 	s := forCharts(t)
 	for folder, values := range map[string]string{"install": "watchNamespace=", "single-namespace": "watchNamespace=default"} {
 		kustomized := s.manifests(s.kubectl("kustomize", cluster.Path("config", folder)))
-		charted := s.manifests(s.helm("template", "evenkeel", chartPath, "--namespace", cluster.ControllerNamespace, "--set", values))
+		charted := s.manifests(s.helm("template", "evenkeel", chartPath, "--no-hooks", "--namespace", cluster.ControllerNamespace, "--set", values))
 		delete(kustomized, "Namespace/"+cluster.ControllerNamespace) // Helm makes its own.
 		for _, object := range charted {
 			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "helm.sh/resource-policy")
@@ -44,10 +44,13 @@ func TestInstallsAgree(t *testing.T) {
 }
 
 // Only the webhook checks who sets an overlay.
-func TestChartGrantsWritingDeploymentsOnlyWithTheWebhook(t *testing.T) {
+func TestChartGrantsWritingPodsOnlyWithTheWebhook(t *testing.T) {
 	s := forCharts(t)
-	for values, want := range map[string]bool{"webhook=true": true, "webhook=false": false, "webhook.enabled=false": false, "writeDeployments=false": false, "webhook=false,writeDeployments=true": true} {
-		if _, have := s.manifests(s.helm("template", "evenkeel", chartPath, "--set", values))["ClusterRoleBinding/evenkeel-copies"]; have != want {
+	for values, want := range map[string]bool{
+		"webhook=true": true, "webhook=false": false, "webhook.enabled=false": false, "writeDeployments=false": false,
+		"webhook=false,writeDeployments=true": true, "writePods=false": false, "webhook=false,writePods=true": true,
+	} {
+		if _, have := s.manifests(s.helm("template", "evenkeel", chartPath, "--set", values))["ClusterRoleBinding/evenkeel-pods"]; have != want {
 			t.Errorf("%s: want the grant %t, have %t", values, want, have)
 		}
 	}

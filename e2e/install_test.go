@@ -15,6 +15,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -47,14 +48,16 @@ func testKustomize(s *scenario) {
 		{"writer", "patch balancers --subresource=scale", "yes"},
 		{"writer", "update balancers --subresource=status", "no"},
 		{cluster.ControllerUser, "update deployments --subresource=scale", "yes"},
-		{cluster.ControllerUser, "update deployments", "yes"},
+		{cluster.ControllerUser, "update deployments", "no"},
+		{cluster.ControllerUser, "create deployments", "no"},
 		{cluster.ControllerUser, "update statefulsets", "no"},
-		{cluster.ControllerUser, "delete pods", "no"},
-		{cluster.ControllerUser, "create pods --subresource=eviction", "no"},
+		{cluster.ControllerUser, "delete pods", "yes"},
+		{cluster.ControllerUser, "create pods --subresource=exec", "no"},
 		{cluster.ControllerUser, "watch nodes", "yes"},
 		{cluster.ControllerUser, "patch nodes", "no"},
 		{cluster.ControllerUser, "list secrets", "no"},
 		{cluster.ControllerUser, "update validatingwebhookconfigurations/another", "no"},
+		{cluster.ControllerUser, "update mutatingwebhookconfigurations/another", "no"},
 	} {
 		s.expectAccess(c.user, c.request, c.want)
 	}
@@ -100,7 +103,7 @@ func testHelmForOneNamespace(t *testing.T) {
 	if conditions := elsewhere.kubectl("get", "balancer/web", "-o", "jsonpath={.status.conditions}"); conditions != "" {
 		t.Errorf("a Balancer in another namespace was served: %s", conditions)
 	}
-	for _, request := range []string{"list pods", "list balancers", "create deployments", "update deployments --subresource=scale"} {
+	for _, request := range []string{"list pods", "list balancers", "create pods", "update deployments --subresource=scale"} {
 		elsewhere.expectAccess("system:serviceaccount:team-system:team-controller", request, "no")
 	}
 
@@ -113,19 +116,61 @@ func testHelmForOneNamespace(t *testing.T) {
 	s.admin("cordon", "--selector=pool.evenkeel.test/any")
 	s.awaitCondition(v1alpha1.ConditionEvacuating, true, "on-demand has 10 evacuating", "cordoned")
 
-	// With no grant to write Deployments, a workload keeps its replicas. This grant needs no restart either.
-	s.expectAccess("system:serviceaccount:team-system:team-controller", "create deployments", "no")
-	s.kubectl("apply", "-f", samplePath("workload.yaml"))
-	s.pluginSays("balancer status shop --wait --timeout "+patience.String(), false, "shop-spot cannot be written", "writeDeployments=true")
-	s.kubectl("wait", "deployment/shop", "--for=jsonpath={.spec.replicas}=1", "--timeout=0")
-	install("image=evenkeel:new")
-	s.kubectl("wait", "deployment/shop-spot", "--for=create", "--timeout="+patience.String())
-
 	s.admin("uncordon", "--selector=pool.evenkeel.test/any")
+
+	// With no grant to write pods, a workload keeps them where they are. This grant needs no restart either.
+	s.expectAccess("system:serviceaccount:team-system:team-controller", "create pods", "no")
+	s.ownDeployment(1)
+	b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot"))
+	b.Name = "shop"
+	s.create(b)
+	s.eventually(func() error {
+		return checkCondition(s.balancerNamed("shop"), v1alpha1.ConditionReady, false, "PodWriteFailed", "writePods=true")
+	})
+	install("image=evenkeel:new")
+	s.awaitPools(sizes{"spot": 1})
+	expectStarts := s.countStarts()
+	s.kubectl("scale", "deployment/web", "--replicas=3")
+	s.awaitPools(sizes{"spot": 3})
+	expectStarts(2, 2)
+
 	s.expectOutsideCertificate(r, install)
 
-	s.helm("uninstall", name, "--namespace", namespace)
+	s.kubectl("patch", "balancer/shop", "--type=json", "-p", `[{"op": "add", "path": "/spec/targets/0/overlay/nodeSelector/absent", "value": "x"}]`)
+	s.awaitPools(sizes{"spot": 3, "waiting standby spot": 1})
+	r.uninstall()
+	s.awaitPools(sizes{"spot": 3})
 	s.kubectl("get", "balancer/web")
+}
+
+// uninstall runs Helm, and plays the Job that it then waits for with that Job's own account and flags.
+func (r *installation) uninstall() {
+	for _, process := range r.processes {
+		r.must(process.Kill())
+	}
+	done := make(chan error, 1)
+	go func() {
+		_, err := r.tryHelm("uninstall", r.name, "--namespace", r.namespace)
+		done <- err
+	}()
+	var job batchv1.Job
+	r.eventually(func() error {
+		err := r.cluster.Client.Get(r.ctx, client.ObjectKey{Namespace: r.namespace, Name: r.name + "-uninstall"}, &job)
+		if err == nil && job.Status.Active == 0 {
+			return errors.New("the Job's pod has not been admitted")
+		}
+		return err
+	})
+	pod := job.Spec.Template.Spec
+	kubeconfig, err := r.cluster.KubeconfigFor(r.ctx, r.namespace, pod.ServiceAccountName)
+	r.must(err)
+	program := exec.CommandContext(r.ctx, cluster.Path(".build", "bin", "balancer-controller"), append(pod.Containers[0].Args, "--kubeconfig", kubeconfig)...)
+	if out, err := program.CombinedOutput(); err != nil {
+		r.Fatalf("%v: %s", err, out)
+	}
+	name := r.admin("-n", r.namespace, "get", "pods", "--selector=job-name="+job.Name, "-o", "name")
+	r.admin("-n", r.namespace, "patch", strings.TrimSpace(name), "--subresource=status", "-p", `{"status": {"phase": "Succeeded"}}`)
+	r.must(<-done)
 }
 
 var chartPath = cluster.Path("config", "chart")
@@ -306,6 +351,8 @@ func (r *installation) routeWebhook() {
 	r.Helper()
 	r.admin("-n", r.namespace, "patch", "service", r.name+"-webhook", "-p", `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}`)
 	r.admin("patch", "validatingwebhookconfiguration", r.name+"-webhook", "--type=json", "-p",
+		fmt.Sprintf(`[{"op": "replace", "path": "/webhooks/0/clientConfig/service/port", "value": %d}]`, r.ports["webhook"]))
+	r.admin("patch", "mutatingwebhookconfiguration", r.name+"-webhook", "--type=json", "-p",
 		fmt.Sprintf(`[{"op": "replace", "path": "/webhooks/0/clientConfig/service/port", "value": %d}]`, r.ports["webhook"]))
 }
 

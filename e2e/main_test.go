@@ -178,10 +178,14 @@ func stopProcess(ctx context.Context, _ *envconf.Config) (_ context.Context, err
 	return ctx, err
 }
 
-// confineWebhook limits the webhook to the namespaces that ask for it. Every other
-// scenario thereby shows that the controller is correct without it.
+// confineWebhook limits the validating webhook to the namespaces that ask for it. Every other scenario
+// thereby shows that the controller is correct without it. The mutating ones serve those that do not opt out.
 func confineWebhook(ctx context.Context, _ *envconf.Config) (context.Context, error) {
 	_, err := shared.Kubectl(ctx, "patch", "validatingwebhookconfiguration", cluster.WebhookName, "--type=json", "-p",
 		`[{"op": "add", "path": "/webhooks/0/namespaceSelector", "value": {"matchLabels": {"webhook": "on"}}}]`)
+	for hook := 0; hook < 2 && err == nil; hook++ {
+		_, err = shared.Kubectl(ctx, "patch", "mutatingwebhookconfiguration", cluster.WebhookName, "--type=json", "-p", fmt.Sprintf(
+			`[{"op": "add", "path": "/webhooks/%d/namespaceSelector/matchExpressions/-", "value": {"key": "steering", "operator": "DoesNotExist"}}]`, hook))
+	}
 	return ctx, err
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,7 +26,7 @@ func (s *scenario) ownDeployment(replicas int32, changes ...func(*appsv1.Deploym
 	s.settle(sizes{"web": int(replicas)})
 }
 
-// overlaid turns each target of a Balancer into a copy of "web", on a pool of its own.
+// overlaid turns each target of a Balancer into a pool of "web", on nodes of its own.
 func (s *scenario) overlaid(b *v1alpha1.Balancer) (*v1alpha1.Balancer, map[string]fixture.Pool) {
 	s.Helper()
 	pools := map[string]fixture.Pool{}
@@ -67,28 +65,6 @@ func (s *scenario) deploymentNamed(name string) *appsv1.Deployment {
 	var d appsv1.Deployment
 	s.must(s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: s.ns, Name: name}, &d))
 	return &d
-}
-
-// history lists the versions that a Deployment has had a ReplicaSet for, in sort order.
-func (s *scenario) history(name string) string {
-	s.Helper()
-	var sets appsv1.ReplicaSetList
-	s.must(s.cluster.Client.List(s.ctx, &sets, client.InNamespace(s.ns)))
-	var versions []string
-	for _, set := range sets.Items {
-		if set.OwnerReferences[0].Name == name {
-			versions = append(versions, versionOf(set.Spec.Template.Spec))
-		}
-	}
-	slices.Sort(versions)
-	return strings.Join(versions, " ")
-}
-
-func (s *scenario) expectHistory(name, want string) {
-	s.Helper()
-	if have := s.history(name); have != want {
-		s.Fatalf("%s has had the versions %q, want %q", name, have, want)
-	}
 }
 
 // checkServing is nil if exactly so many pods are available, and all of that version.

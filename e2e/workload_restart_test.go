@@ -2,14 +2,11 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
@@ -17,34 +14,30 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/proxy"
 )
 
-// dyingController replaces the controller with one that is killed twice at each write to
-// a copy: just before the API server gets it, and just after that has stored it.
-func (s *scenario) dyingController() (dying *cluster.Controller, deaths *atomic.Int64) {
+// steeringController replaces the scenario's controller with one that also serves its namespace's mutating webhooks.
+func (s *scenario) steeringController() {
+	s.Helper()
+	flags := s.steerThrough(1)[0]
 	s.must(s.controller.Kill())
-	s.Cleanup(func() { s.must(s.controller.Start()) })
+	s.controller = s.another("steering", cluster.ControllerOptions{Args: flags})
+}
+
+// dyingController replaces the controller with one that is killed at each write to
+// a pod: by turns just before the API server gets it, and just after that has stored it.
+func (s *scenario) dyingController() (deaths *atomic.Int64) {
+	s.must(s.controller.Kill())
 	between, err := proxy.Start(s.cluster.Config, 0)
 	s.must(err)
 	s.Cleanup(between.Close)
 	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
 	s.must(errors.Join(err, between.Redirect(kubeconfig)))
-	dying, err = s.cluster.StartController(s.ctx, cluster.ControllerOptions{Name: "dying", Kubeconfig: kubeconfig, Args: []string{"--namespace", s.ns}})
-	s.must(err)
+	dying := s.another("dying", cluster.ControllerOptions{Kubeconfig: kubeconfig, Args: []string{"--namespace", s.ns}})
 
 	deaths = &atomic.Int64{}
 	struck, stopped := make(chan struct{}, 1), make(chan struct{})
-	// stored sums up what has been written to the copies, so that a write which changes nothing is let through.
-	stored := func() (sum string) {
-		var list appsv1.DeploymentList
-		_ = s.cluster.Client.List(s.ctx, &list, client.InNamespace(s.ns)) // a failure only costs one more death
-		for _, d := range list.Items {
-			sum += fmt.Sprint(d.Name, d.Annotations, d.Spec.MinReadySeconds)
-		}
-		return sum
-	}
 	arm := func() {
-		kind, before := []proxy.Kind{proxy.Conflict, proxy.LoseReply}[deaths.Load()%2], stored()
-		between.Set(proxy.Fault{Kind: kind, Share: 1, Match: func(path string) bool {
-			if !strings.Contains(path, "/namespaces/"+s.ns+"/deployments") || strings.HasSuffix(path, "/scale") || kind == proxy.LoseReply && stored() == before {
+		between.Set(proxy.Fault{Kind: []proxy.Kind{proxy.Conflict, proxy.LoseReply}[deaths.Load()%2], Share: 1, Match: func(path string) bool {
+			if !strings.Contains(path, "/namespaces/"+s.ns+"/pods") {
 				return false
 			}
 			_ = dying.Kill() // it may be dead already
@@ -55,6 +48,8 @@ func (s *scenario) dyingController() (dying *cluster.Controller, deaths *atomic.
 			return true
 		}})
 	}
+	// The dry runs come first, and store nothing.
+	s.kubectl("wait", "balancer/web", "--for=jsonpath={.status.targets[0].memory.overlay}", "--timeout="+patience.String())
 	arm()
 	go func() {
 		defer close(stopped)
@@ -69,52 +64,123 @@ func (s *scenario) dyingController() (dying *cluster.Controller, deaths *atomic.
 		between.Set(proxy.Fault{})
 		close(struck)
 		<-stopped
-		s.must(dying.Kill())
 	})
-	return dying, deaths
+	return deaths
 }
 
 func workloadWithTheControllerKilledAtEachWrite(s *scenario) {
 	s.needsSimulatedNodes()
-	dying, deaths := s.dyingController()
 	s.ownDeployment(3)
 	b, _ := s.twoToOne()
-	// The API server gives this container its defaults.
-	b.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"spec": {"initContainers": [{"name": "warm", "image": "warm"}]}}`)}
-	b.Spec.Policy.Easing = fixture.Easing("100%", "0")
-	s.mark()
+	b.Spec.Paused = true
 	s.create(b)
-	s.settle(sizes{"web": 0, "web-spot": 2, "web-ondemand": 1})
-	uids := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.uid}")
+	deaths := s.dyingController()
+	s.mark()
+	s.expectReported(3)
+	expectStarts := s.countStarts()
+	s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Paused = false })
+	s.restAt(sizes{"spot": 2, "ondemand": 1})
+	expectStarts(3, 3)
+	s.expectBounds(3, 4)
+	// A creation, a cost and a hand-in for each pod.
+	if s.Logf("killed %d times", deaths.Load()); deaths.Load() < 18 {
+		s.Error("want a death before and after each write")
+	}
+}
 
+func workloadWithoutItsController(s *scenario) {
+	s.steeringController()
+	pools := s.onSpotFirst(fixture.Priority(s.ns, 0, "spot", "ondemand"), 2)
+	s.must(s.controller.Kill())
+	s.kubectl("scale", "deployment/web", "--replicas=3")
+	s.awaitPools(sizes{"spot": 2, "none": 1})
 	s.ship("web", "v2", fixture.Healthy)
-	s.pluginSays(pluginWait(), true)
+	s.pluginSays("balancer status web --wait --timeout 1s", false, "not Ready within")
+	s.awaitPools(sizes{"none": 3})
 	s.must(s.checkServing("v2", 3))
-	s.expectHistory("web-spot", "v1 v2")
-	s.expectHistory("web-ondemand", "v1 v2")
 
-	s.kubectl("patch", "deployment/web-spot", "-p", `{"spec": {"minReadySeconds": 1}}`)
+	// It is left with a standby and a pod that wait for spot nodes, and the Balancer goes while it is down.
+	s.must(pools["spot"].Lose(s.ctx))
+	s.must(s.controller.Start())
+	s.awaitPools(sizes{"none": 3, "waiting standby spot": 1})
+	s.kubectl("scale", "deployment/web", "--replicas=5")
 	s.eventually(func() error {
-		if s.deploymentNamed("web-spot").Spec.MinReadySeconds != 0 {
-			return errors.New("the edit has not been put back")
+		if have := s.poolsNow(); have["waiting spot"] != 2 || have["waiting standby spot"] == 0 {
+			return errors.New("want two pods and a standby that wait for spot")
 		}
 		return nil
 	})
-	s.expectNoWrites(func() {
-		s.must(dying.Restart())
-		time.Sleep(time.Second)
-	})
-	if now := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.uid}"); now != uids {
-		s.Fatalf("the Deployments were %s, and are %s", uids, now)
-	}
+	s.must(s.controller.Kill())
+	s.kubectl("delete", "balancer/web")
+	s.must(s.controller.Start())
+	s.awaitPools(sizes{"none": 5})
+}
 
-	s.pluginSays("balancer release web --timeout "+patience.String(), true)
-	s.awaitDeployments("web")
-	s.awaitCondition(v1alpha1.ConditionReady, true)
-	s.must(s.checkServing("v2", 3))
-	s.expectBounds(3, 6)
-	// Two creations, two updates, one edit put back and two deletions, at the least.
-	if s.Logf("killed %d times", deaths.Load()); deaths.Load() < 14 {
-		s.Error("want a death before and after each write")
+// leftByAd07f33 builds what that release made of a Deployment of 6: two copies, and the Deployment itself empty.
+// The copy for spot is at v1. The one for on-demand nodes and the Deployment are at the given version.
+func (s *scenario) leftByAd07f33(version string, fault fixture.Fault, spot, onDemand int32) (*v1alpha1.Balancer, map[string]fixture.Pool) {
+	s.steeringController()
+	s.must(s.controller.Kill())
+	s.ownDeployment(0)
+	b, pools := s.twoToOne()
+	workload := s.deploymentNamed("web")
+	for name, replicas := range map[string]int32{"spot": spot, "ondemand": onDemand} {
+		c := s.target("web", pools[name], replicas).Deployment()
+		c.Name, c.OwnerReferences = "web-"+name, []metav1.OwnerReference{*metav1.NewControllerRef(workload, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
+		c.Spec.Selector.MatchLabels[poolLabel], c.Spec.Template.Labels[poolLabel] = name, name
+		surgeOnly(&c.Spec)
+		s.create(c)
 	}
+	s.settle(sizes{"web-spot": int(spot), "web-ondemand": int(onDemand)})
+	if version != "v1" {
+		s.ship("web", version, fault)
+		s.ship("web-ondemand", version, fault)
+	}
+	b.Spec.Replicas = new(int32(6))
+	return withFallback(b), pools
+}
+
+func (s *scenario) upgradeCopies(b *v1alpha1.Balancer) {
+	s.create(b)
+	s.mark()
+	s.must(s.controller.Start())
+}
+
+func (s *scenario) expectCopiesGone(want sizes) {
+	s.Helper()
+	s.awaitDeployments("web")
+	s.awaitPools(want)
+	if out := s.kubectl("patch", "deployment/web", "-p", `{"spec": {"replicas": 0}}`); !mentions(out, "stays at 6") {
+		s.Errorf("want replicas: 0 to change nothing, have %s", out)
+	}
+	s.awaitPools(want)
+	s.expectBounds(6, 12)
+}
+
+func upgradeOfCopiesAtRest(s *scenario) {
+	b, _ := s.leftByAd07f33("v1", fixture.Healthy, 4, 2)
+	s.upgradeCopies(b)
+	s.expectCopiesGone(sizes{"spot": 4, "ondemand": 2})
+	s.expectBounds(6, 8)
+}
+
+func upgradeOfCopiesInFallback(s *scenario) {
+	b, pools := s.leftByAd07f33("v1", fixture.Healthy, 1, 6)
+	s.must(pools["spot"].Lose(s.ctx))
+	s.upgradeCopies(b)
+	s.expectCopiesGone(sizes{"ondemand": 6, "waiting standby spot": 1})
+}
+
+func upgradeOfCopiesInMidRelease(s *scenario) {
+	b, _ := s.leftByAd07f33("v2", fixture.CrashLoop, 4, 2)
+	s.upgradeCopies(b)
+	s.eventually(func() error {
+		if s.deploymentNamed("web").Status.UnavailableReplicas == 0 {
+			return errors.New("want the Deployment to try its broken template")
+		}
+		return nil
+	})
+	s.ship("web", "v3", fixture.Healthy)
+	s.expectCopiesGone(sizes{"spot": 4, "ondemand": 2})
+	s.must(s.checkServing("v3", 6))
 }

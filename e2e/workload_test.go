@@ -3,81 +3,61 @@ package e2e
 import (
 	"fmt"
 	"maps"
-	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
-var printedCommand = regexp.MustCompile(`kubectl -n .*`)
-
-// follow runs the commands that the plugin has printed, as a user would paste them, and expects so many.
-func (s *scenario) follow(out string, commands int) {
-	s.Helper()
-	found := printedCommand.FindAllString(out, -1)
-	if len(found) != commands {
-		s.Fatalf("want %d commands in:\n%s", commands, out)
-	}
-	for _, command := range found {
-		cmd := exec.CommandContext(s.ctx, "sh", "-c", `kubectl() { "$0" "$@"; }; `+command, s.cluster.KubectlPath())
-		cmd.Env = s.cluster.Env()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			s.Fatalf("%s: %v: %s", command, err, out)
-		}
-	}
-}
-
-// thereAndBack takes a running Deployment of 12 to 8 and 4, and out again.
+// thereAndBack takes a running Deployment of 12 to spot nodes, to on-demand nodes, back, and away from Evenkeel.
 func (s *scenario) thereAndBack() {
-	s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--max-unavailable=2")
+	s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=12")
 	s.kubectl("autoscale", "deployment/web", "--min=12", "--max=20")
-	b, _ := s.twoToOne()
+	if out := s.kubectl("balancer", "init", "web"); !mentions(out, "PodDisruptionBudget web allows no eviction") {
+		s.Errorf("want init to tell of the budget, have:\n%s", out)
+	}
+	b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot", "ondemand"))
 	s.mark()
-	seen, original := s.versions(), s.deploymentNamed("web")
+	s.expectReported(12)
+	original, expectStarts := s.deploymentNamed("web"), s.countStarts()
 	s.create(b)
-	s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler web")
-	s.awaitDeployments("web web-ondemand web-spot")
-	s.expectUntouched("web", 12)
-
-	s.follow(s.kubectl("balancer", "init", "web"), 1)
-	s.settle(sizes{"web": 0, "web-spot": 8, "web-ondemand": 4})
-	s.pluginSays(pluginWait(), true, "Versions", "ondemand, spot")
-	if have := s.kubectl("get", "balancer/web", "--subresource=scale", "-o", "jsonpath={.status.selector}"); have != "app=web,target=web" {
-		s.Errorf("/scale has the selector %q, want the workload's", have)
+	s.restAt(sizes{"spot": 12})
+	if realNodes() {
+		// Each real node is in both pools.
+		expectStarts(0, 0)
+	} else {
+		expectStarts(12, 12)
 	}
-	s.kubectl("wait", "pdb/web", "--for=jsonpath={.status.expectedPods}=12", "--timeout="+patience.String())
-
-	out := s.kubectl("balancer", "release", "web", "--timeout="+(2*patience).String())
-	if have := s.kubectl("get", "deployments", "-o", "jsonpath={.items[*].metadata.name}"); have != "web" {
-		s.Errorf("release has returned with the Deployments %q", have)
+	for _, order := range [][]string{{"ondemand", "spot"}, {"spot", "ondemand"}} {
+		s.prefer(order...)
+		s.restAt(sizes{order[0]: 12})
+		expectStarts(12, 12)
 	}
-	for _, b := range seen() {
-		if b.Spec.Replicas != nil && *b.Spec.Replicas != 12 {
-			s.Errorf("the demand was %d", *b.Spec.Replicas)
-		}
+	s.expectCondition(v1alpha1.ConditionConflict, false)
+	if b := s.balancer(); b.Spec.Replicas != nil || b.Generation != 3 || b.Status.Selector != "app=web,target=web" {
+		s.Errorf("the Balancer was written, or lacks the workload's selector: %+v", b)
 	}
-	s.follow(out, 2)
-	s.settle(sizes{"web": 12, "web-spot": 0, "web-ondemand": 0})
+	s.kubectl("delete", "balancer/web")
+	s.awaitPools(sizes{"spot": 12})
 	s.expectBounds(12, 15)
-	if now := s.deploymentNamed("web"); !equality.Semantic.DeepEqual(now.Spec, original.Spec) || !maps.Equal(now.Annotations, original.Annotations) {
+	if now := s.deploymentNamed("web"); now.Generation != original.Generation || !equality.Semantic.DeepEqual(now.Spec, original.Spec) || !maps.Equal(now.Annotations, original.Annotations) {
 		s.Errorf("the Deployment was\n%v\nand is now\n%v", original, now)
 	}
+	s.awaitDeployments("web")
 }
 
 func TestWorkloadThereAndBack(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.ownDeployment(12)
-		s.kubectl("expose", "deployment/web", "--port=80")
 		s.thereAndBack()
 	})
 }
@@ -91,205 +71,311 @@ func TestRealWorkloadThereAndBack(t *testing.T) {
 	})
 }
 
-func TestWorkloadAppliedAgain(t *testing.T) {
+// onAnyOf keeps a Deployment's pods to the nodes of some pools.
+func onAnyOf(pools map[string]fixture.Pool) func(*appsv1.DeploymentSpec) {
+	return func(spec *appsv1.DeploymentSpec) {
+		selector := &corev1.NodeSelector{}
+		for _, pool := range pools {
+			for key := range fixture.NodeSelector(pool.Name) {
+				selector.NodeSelectorTerms = append(selector.NodeSelectorTerms,
+					corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpExists}}})
+			}
+		}
+		spec.Template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}}
+		spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}}
+	}
+}
+
+func TestWorkloadPodsJoinThePoolsThatTheyRunIn(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		b, pools := s.twoToOne()
+		s.ownDeployment(12, onAnyOf(pools))
+		var onSpot int64
+		for _, pod := range s.pods("web") {
+			if strings.HasPrefix(pod.Spec.NodeName, pools["spot"].Name) {
+				onSpot++
+			}
+		}
+		b.Spec.Policy.Proportions.TargetProportions = map[string]int64{"spot": onSpot, "ondemand": 12 - onSpot}
+		s.planSays(s.yamlOf(b), "12 pods already run in a pool", "follows its Deployment, which has 12", "No target would be scaled")
+		expectStarts := s.countStarts()
+		s.balance(b, sizes{"spot": int(onSpot), "ondemand": 12 - int(onSpot)})
+		expectStarts(0, 0)
+
+		// A new name is the same pool, and a new overlay is not.
+		s.edit(func(spec *v1alpha1.BalancerSpec) {
+			spec.Targets[0].Overlay.Labels = map[string]string{"tier": "steady"}
+			spec.Targets[1].Name, spec.Policy.Proportions.TargetProportions = "spo", map[string]int64{"spo": onSpot, "ondemand": 12 - onSpot}
+		})
+		s.restAt(sizes{"spo": int(onSpot), "ondemand": 12 - int(onSpot)})
+		expectStarts(12-onSpot, 12-onSpot)
+		s.expectBounds(12, 15)
+	})
+}
+
+func (s *scenario) planSays(file string, words ...string) {
+	s.Helper()
+	if out, err := s.tryKubectl(file, "balancer", "plan", "-f", "-"); err != nil || !mentions(strings.Join(strings.Fields(out), " "), words...) {
+		s.Fatalf("want a plan with %q, have %v:\n%s", words, err, out)
+	}
+}
+
+func TestWorkloadKeepsItsSplit(t *testing.T) {
 	t.Parallel()
-	chart := cluster.Path("e2e", "testdata", "chart")
-	render := func(s *scenario, values string) string { return s.helm("template", "web", chart, "--set", values) }
-	for name, ship := range map[string]func(s *scenario, values string){
-		"helm": func(s *scenario, values string) {
-			s.helm("upgrade", "--install", "web", chart, "--namespace", s.ns, "--set", values)
-		},
-		"client side": func(s *scenario, values string) { s.apply(render(s, values)) },
-		"server side": func(s *scenario, values string) { s.apply(render(s, values), "--server-side") },
-	} {
-		t.Run(name, func(t *testing.T) {
+	for _, processes := range []int{1, 2} {
+		t.Run(fmt.Sprint(processes), func(t *testing.T) {
 			run(t, func(s *scenario) {
-				ship(s, "replicas=")
-				s.kubectl("scale", "deployment/web", "--replicas=3")
+				if processes > 1 {
+					// Neither leads, since they have no right to that Lease. The shared controller does the rest.
+					for i, flags := range s.steerThrough(processes) {
+						s.another(fmt.Sprint(i), cluster.ControllerOptions{Args: append(flags, "--leader-elect", "--leader-election-namespace", s.ns)})
+					}
+				}
+				s.ownDeployment(12)
 				b, _ := s.twoToOne()
-				b.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"spec": {"containers": [{"name": "app", "ports": [{"containerPort": 80}]}]}}`)}
-				applyBalancer := func() { s.apply(s.yamlOf(b), fmt.Sprintf("--server-side=%t", name != "client side")) }
-				applyBalancer()
-				s.settle(sizes{"web": 0, "web-spot": 2, "web-ondemand": 1})
-				s.awaitCondition(v1alpha1.ConditionReady, true)
-				s.expectNoWrites(func() {
-					for range 3 {
-						ship(s, "replicas=")
-						applyBalancer()
-					}
-				})
+				s.balance(b, sizes{"spot": 8, "ondemand": 4})
+				expectStarts := s.countStarts()
 
-				c := s.deploymentNamed("web-spot")
-				if want := map[string]string{"team": "shop", "balancer.x-k8s.io/target": "spot"}; !maps.Equal(c.Labels, want) {
-					s.Errorf("the copy has the labels %v, want %v", c.Labels, want)
-				}
-				for key := range c.Annotations {
-					if !strings.HasPrefix(key, "balancer.x-k8s.io/") && !strings.HasPrefix(key, "deployment.kubernetes.io/") {
-						s.Errorf("the copy has the annotation %s", key)
-					}
-				}
-
-				// A manifest that sets replicas refills the workload each time. The copies must not notice.
-				s.mark()
-				for range 4 {
-					ship(s, "replicas=3")
-					s.settle(sizes{"web": 0})
-				}
-				s.awaitEvent("Refilled", "make it 0")
-				s.awaitCondition(v1alpha1.ConditionReady, true)
-				s.expectCondition(v1alpha1.ConditionConflict, false)
-				s.expectUntouched("web-spot", 2)
-				s.expectUntouched("web-ondemand", 1)
+				s.ship("web", "v2", fixture.Healthy)
+				s.kubectl("rollout", "status", "deployment/web", "--timeout="+patience.String())
+				s.restAt(sizes{"spot": 8, "ondemand": 4})
+				expectStarts(12, 13)
+				s.kubectl("scale", "deployment/web", "--replicas=60")
+				s.restAt(sizes{"spot": 40, "ondemand": 20})
+				expectStarts(48, 49)
+				s.expectNoWrites(func() {})
+				s.kubectl("scale", "deployment/web", "--replicas=6")
+				s.restAt(sizes{"spot": 4, "ondemand": 2})
+				expectStarts(0, 1)
+				s.kubectl("scale", "deployment/web", "--replicas=0")
+				s.restAt(sizes{})
+				expectStarts(0, 0)
 			})
 		})
 	}
 }
 
-func TestWorkloadThatIsRefilledWithoutEnd(t *testing.T) {
+func TestWorkloadWithNoWebhookIsMovedOnce(t *testing.T) {
 	run(t, func(s *scenario) {
+		s.unsteered()
 		s.ownDeployment(3)
 		b, _ := s.twoToOne()
-		s.start(b, sizes{"web": 0, "web-spot": 2, "web-ondemand": 1})
-		s.eventually(func() error {
-			s.editDeployment("web", func(spec *appsv1.DeploymentSpec) { spec.Replicas = new(int32(3)) })
-			return checkCondition(s.balancer(), v1alpha1.ConditionConflict, true, "keeps rewriting")
+		b.Spec.Policy.Easing = fixture.Easing("100%", "0")
+		s.balance(b, sizes{"spot": 2, "ondemand": 1})
+		expectStarts := s.countStarts()
+		s.kubectl("scale", "deployment/web", "--replicas=6")
+		s.restAt(sizes{"spot": 4, "ondemand": 2})
+		expectStarts(6, 6)
+
+		// The successor of an evicted pod would need moving too.
+		s.edit(func(spec *v1alpha1.BalancerSpec) {
+			spec.Policy.Easing, spec.Policy.Proportions.TargetProportions["spot"] = fixture.Easing("0", "1"), 1
 		})
-		s.settle(sizes{"web": 0})
-		s.expectUntouched("web-spot", 2)
-		s.expectUntouched("web-ondemand", 1)
+		s.awaitCondition(v1alpha1.ConditionReady, false, "PodWriteFailed", "does not steer")
+		expectStarts(0, 0)
 	})
 }
 
-func TestWorkloadWhoseCopyIsEditedWithoutEnd(t *testing.T) {
+func TestWorkloadBeyondItsPools(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.ownDeployment(0)
 		b, _ := s.twoToOne()
-		s.start(b, sizes{})
-		s.eventually(func() error {
-			s.editDeployment("web-spot", func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 1 })
-			return checkCondition(s.balancer(), v1alpha1.ConditionReady, false, "CopyFailed", "web-spot", "keeps changing")
-		})
-		s.awaitCondition(v1alpha1.ConditionReady, true)
-		if s.deploymentNamed("web-spot").Spec.MinReadySeconds != 0 {
-			s.Error("the last edit was not put back")
-		}
+		b.Spec.Targets[0].MinReplicas, b.Spec.Targets[0].MaxReplicas, b.Spec.Targets[1].MaxReplicas = new(int64(1)), new(int64(1)), new(int64(2))
+		s.balance(b, sizes{})
+		expectStarts := s.countStarts()
+		s.kubectl("scale", "deployment/web", "--replicas=5")
+		s.restAt(sizes{"spot": 2, "ondemand": 1, "none": 2})
+		s.expectCondition(v1alpha1.ConditionScalingLimited, true, "No pool has room for 2 of the 5")
+		s.expectNoWrites(func() { s.kubectl("get", "pods") })
+		s.kubectl("scale", "deployment/web", "--replicas=3")
+		s.restAt(sizes{"spot": 2, "ondemand": 1})
+		expectStarts(5, 5)
 	})
 }
 
-func TestWorkloadOwnsItsCopies(t *testing.T) {
+func TestWorkloadThatMustNotRunTwice(t *testing.T) {
+	t.Parallel()
+	for why, change := range map[string]func(*appsv1.DeploymentSpec){
+		"Recreate": func(spec *appsv1.DeploymentSpec) { spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType },
+		"PersistentVolumeClaim data": func(spec *appsv1.DeploymentSpec) {
+			claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}
+			spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
+		},
+	} {
+		t.Run(why, func(t *testing.T) {
+			run(t, func(s *scenario) {
+				s.needsSimulatedNodes()
+				s.apply(strings.ReplaceAll(`
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: NS}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, "NS", s.ns))
+				s.Cleanup(func() { s.kubectl("delete", "pv", s.ns, "--wait=false") })
+				s.ownDeployment(1, change)
+				if out := s.kubectl("balancer", "init", "web"); !mentions(out, "must not run twice", why) {
+					s.Errorf("want init to tell of it, have:\n%s", out)
+				}
+				b, pools := s.overlaid(fixture.OnSpot(fixture.Priority(s.ns, 0, "spot", "ondemand")))
+				b.Spec.Policy.Fallback.UnschedulableTimeoutSeconds = new(int32(2))
+				s.balance(b, sizes{"none": 1})
+				s.expectCondition(v1alpha1.ConditionReady, true, "must not run twice", why)
+				s.kubectl("delete", "pods", "--all")
+				s.restAt(sizes{"spot": 1})
+				s.must(pools["spot"].Lose(s.ctx))
+				s.restAt(sizes{"ondemand": 1})
+				for _, sample := range s.record() {
+					if sample.Targets["web"].Pods > 1 {
+						s.Fatal("it ran twice")
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestWorkloadWithOnePodForEachHost(t *testing.T) {
 	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		b, pools := s.twoToOne()
+		s.must(pools["spot"].Add(s.ctx, fixture.Unlimited))
+		s.ownDeployment(3, onAnyOf(pools), func(spec *appsv1.DeploymentSpec) {
+			spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromInt32(1))}
+			spec.Template.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+				{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": fixture.App}}},
+			}}
+		})
+		s.balance(b, sizes{"spot": 2, "ondemand": 1})
+		expectStarts := s.countStarts()
+		for _, version := range []string{"v2", "v3"} {
+			s.ship("web", version, fixture.Healthy)
+			s.kubectl("rollout", "status", "deployment/web", "--timeout="+patience.String())
+			s.restAt(sizes{"spot": 2, "ondemand": 1})
+			expectStarts(3, 3)
+		}
+
+		// A move has no surge either, and a budget can refuse it.
+		s.must(pools["ondemand"].Add(s.ctx, fixture.Unlimited))
+		s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=3")
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Policy.Proportions.TargetProportions["ondemand"] = 4 })
+		s.awaitCondition(v1alpha1.ConditionReady, false, "Moving", "disruption budget")
+		s.kubectl("delete", "poddisruptionbudget/web")
+		s.restAt(sizes{"spot": 1, "ondemand": 2})
+		expectStarts(1, 1)
+		s.expectBounds(2, 3)
+	})
+}
+
+func TestWorkloadKeepsPodsThatMayNotBeDisrupted(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.ownDeployment(3)
+		pinned := s.pods("web")[0].Name
+		s.kubectl("annotate", "pod", pinned, "karpenter.sh/do-not-disrupt=true")
+		b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot"))
+		s.needsSimulatedNodes()
+		s.balance(b, sizes{"spot": 2, "none": 1})
+		s.kubectl("annotate", "pod", pinned, "karpenter.sh/do-not-disrupt-")
+		s.restAt(sizes{"spot": 3})
+	})
+}
+
+func TestWorkloadWhoseOverlayIsRefused(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		s.ownDeployment(0)
+		s.kubectl("create", "priorityclass", s.ns, "--value=1")
+		s.Cleanup(func() { s.kubectl("delete", "priorityclass", s.ns) })
 		b, _ := s.twoToOne()
-		b.Spec.Replicas = new(int32(3))
+		b = patched(b, `{"spec": {"priorityClassName": "`+s.ns+`", "containers": [{"name": "app", "resources": {"limits": {"cpu": "2"}}}]}}`)
+		s.balance(b, sizes{})
+		s.kubectl("scale", "deployment/web", "--replicas=3")
+		s.restAt(sizes{"spot": 2, "ondemand": 1})
+
+		// Admission changes under an overlay that is in use.
+		s.apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: small}, spec: {limits: [{type: Container, max: {cpu: "1"}}]}}`)
+		time.Sleep(time.Second) // the API server's own cache
+		s.kubectl("scale", "deployment/web", "--replicas=6")
+		s.awaitPools(sizes{"spot": 2, "ondemand": 4})
+		s.awaitTarget("spot", v1alpha1.TargetUnknown, "OverlayRefused", "maximum cpu usage")
+		s.kubectl("delete", "limitrange/small")
+		s.restAt(sizes{"spot": 4, "ondemand": 2})
+	})
+}
+
+func TestWorkloadUnderAQuota(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		s.ownDeployment(2)
+		s.kubectl("create", "quota", "pods", "--hard=pods=3")
+		s.kubectl("wait", "quota/pods", "--for=jsonpath={.status.used.pods}=2", "--timeout="+patience.String())
+		b, pools := s.overlaid(fixture.Priority(s.ns, 0, "spot", "ondemand"))
+		s.must(pools["spot"].Lose(s.ctx))
+		s.create(b)
+		s.awaitPools(sizes{"none": 2, "waiting standby spot": 1})
+
+		// The standby has the last of the quota, and gives way.
+		s.kubectl("scale", "deployment/web", "--replicas=3")
+		s.awaitPools(sizes{"none": 2, "waiting spot": 1})
+		s.kubectl("delete", "balancer/web")
+		s.awaitPools(sizes{"none": 3})
+	})
+}
+
+func TestWorkloadOfABalancerThatSetsItsSize(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		b, _ := s.twoToOne()
+		b.Spec.Replicas, b.Spec.Policy.Easing = new(int32(3)), fixture.Easing("100%", "0")
 		s.create(b.DeepCopy())
 		s.awaitCondition(v1alpha1.ConditionReady, false, "WorkloadNotFound", "spec.workloadRef", "Deployment web does not exist")
-		s.awaitDeployments("")
-		s.create(fixture.Target{Name: "web"}.Deployment())
-		running := sizes{"web": 0, "web-spot": 2, "web-ondemand": 1}
-		s.settle(running)
+		manifest := s.helm("template", "web", testChart, "--set", "replicas=0")
+		s.apply(manifest)
+		s.restAt(sizes{"spot": 2, "ondemand": 1})
+		s.expectCondition(v1alpha1.ConditionReady, true, "manifest of Deployment web sets replicas")
+
 		s.mark()
+		for _, flags := range [][]string{nil, {"--server-side", "--force-conflicts"}} {
+			if out := s.apply(manifest, flags...); !mentions(out, "Warning", "stays at 3") {
+				s.Errorf("want a warning, have %s", out)
+			}
+		}
+		s.demand(6)
+		s.restAt(sizes{"spot": 4, "ondemand": 2})
+		s.expectBounds(3, 7)
 
 		second := b.DeepCopy()
-		second.Name, second.Spec.Policy, second.Spec.Targets = "younger", nil, []v1alpha1.Target{{Name: "third", Overlay: &v1alpha1.Overlay{}}}
+		second.Name = "younger"
 		s.create(second)
 		s.eventually(func() error {
 			return checkCondition(s.balancerNamed("younger"), v1alpha1.ConditionConflict, true, "older Balancer web")
 		})
-		s.kubectl("delete", "balancer/younger", "balancer/web")
+		s.kubectl("delete", "balancer/younger")
 
-		// A new Balancer, and then a new workload, take over the same copies.
-		uid := s.deploymentNamed("web-spot").UID
-		b.Spec.Replicas = nil
-		s.create(b)
-		s.awaitDemand(3)
-		s.kubectl("delete", "deployment/web", "--cascade=orphan")
-		s.awaitCondition(v1alpha1.ConditionReady, false, "WorkloadNotFound")
-		s.create(fixture.Target{Name: "web"}.Deployment())
-		s.eventually(func() error {
-			for _, name := range []string{"web-spot", "web-ondemand"} {
-				if !metav1.IsControlledBy(s.deploymentNamed(name), s.deploymentNamed("web")) {
-					return fmt.Errorf("%s is not owned by the new workload", name)
-				}
-			}
-			return nil
-		})
-		s.awaitDeployments("web web-ondemand web-spot")
-		s.expectUntouched("web-spot", 2)
-		s.expectUntouched("web-ondemand", 1)
-		if s.deploymentNamed("web-spot").UID != uid {
-			s.Error("the copy was made anew")
-		}
-
-		s.kubectl("delete", "deployment/web")
-		s.awaitDeployments("")
+		s.kubectl("autoscale", "deployment/web", "--min=6", "--max=9")
+		s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler web", "then follows it")
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Replicas = nil })
+		s.awaitCondition(v1alpha1.ConditionConflict, false)
+		s.kubectl("scale", "deployment/web", "--replicas=9")
+		s.restAt(sizes{"spot": 6, "ondemand": 3})
 	})
 }
 
-func TestWorkloadLeavesAStrangerAlone(t *testing.T) {
+func TestWorkloadBesideATargetOfItsOwn(t *testing.T) {
 	run(t, func(s *scenario) {
-		s.ownDeployment(3)
-		s.deployment("web-spot", 2)
-		s.settle(sizes{"web-spot": 2})
-		b, _ := s.twoToOne()
-		s.create(b)
-		s.awaitCondition(v1alpha1.ConditionConflict, true, "Deployment web-spot", "not a copy")
-		s.settle(sizes{"web": 0, "web-ondemand": 3})
-		s.expectCondition(v1alpha1.ConditionReady, false)
-		out, err := s.tryKubectl(s.kubectl("get", "balancer/web", "-o", "yaml"), "balancer", "plan", "-f", "-")
-		if err != nil || !strings.Contains(out, "is not a copy") {
-			s.Errorf("want the plan to tell of the stranger, have %v: %s", err, out)
-		}
-		if stranger := s.deploymentNamed("web-spot"); stranger.Generation != 1 || len(stranger.OwnerReferences) > 0 {
-			s.Fatalf("the stranger was touched: %v", stranger)
-		}
-
-		s.kubectl("delete", "deployment/web-spot")
-		s.awaitCondition(v1alpha1.ConditionReady, true)
-		s.settle(sizes{"web-spot": 2, "web-ondemand": 1})
-	})
-}
-
-func TestWorkloadPlanIsWhatHappens(t *testing.T) {
-	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
 		s.ownDeployment(4)
-		b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot", "ondemand"))
-		plan := func(file string, words ...string) {
-			s.Helper()
-			if out, err := s.tryKubectl(file, "balancer", "plan", "-f", "-"); err != nil || !mentions(strings.Join(strings.Fields(out), " "), words...) {
-				s.Fatalf("want a plan with %q, have %v:\n%s", words, err, out)
-			}
-		}
-		plan(s.yamlOf(b), "created as the copy web-spot", "would be set to 4", "spot 0 4 4 4", "deployment/web 4 0 0 0", "Fewest available 4, most requested 5")
-		s.start(b.DeepCopy(), sizes{"web": 0, "web-spot": 4, "web-ondemand": 0})
-
-		shipped := fixture.Target{Name: "web"}.Deployment()
-		shipped.Spec.Replicas, shipped.Spec.Template.Spec.Containers[0].Image = nil, "next"
-		plan(s.documents(b, shipped), "roll out one at a time, outside this plan: spot.")
-
-		b.Spec.Targets, b.Spec.Policy = b.Spec.Targets[1:], nil
-		plan(s.yamlOf(b), "web-spot has no target, and is deleted", "ondemand 0 4 4 4", "deployment/web-spot 4 0 0 0")
-		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Targets, spec.Policy = b.Spec.Targets, nil })
-		s.awaitDeployments("web web-ondemand")
-		s.expectBounds(4, 5)
-	})
-}
-
-func TestWorkloadThatNoLongerFitsItsOverlay(t *testing.T) {
-	run(t, func(s *scenario) {
-		s.ownDeployment(3)
-		b, _ := s.twoToOne()
-		b.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"spec": {"containers": [{"name": "app", "workingDir": "/"}]}}`)}
-		s.start(b, sizes{"web": 0, "web-spot": 2, "web-ondemand": 1})
-		rename := func(name string) {
-			s.editDeployment("web", func(spec *appsv1.DeploymentSpec) {
-				spec.Template.Spec.Containers[0].Name, spec.Template.Spec.Containers[0].Env = name, []corev1.EnvVar{{Name: "VERSION", Value: "v2"}}
-			})
-		}
-		rename("server")
-		s.pluginSays(pluginWait(), false, "web-ondemand cannot be written", "image: Required value")
-		s.demand(6)
-		s.awaitOldVersion(6)
-		rename("app")
-		s.pluginSays(pluginWait(), true)
-		s.must(s.checkServing("v2", 6))
+		s.deployment("far", 0)
+		b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot"))
+		b.Spec.Targets, b.Spec.Policy.Easing = append(b.Spec.Targets, fixture.Entry("far")), fixture.Easing("2", "0")
+		s.planSays(s.yamlOf(b), "would be set to 4", "spot 0 4 4 4", "deployment/web 4 0 0 0", "Fewest available 4, most requested 6")
+		s.balance(b, sizes{"spot": 4})
+		expectStarts := s.countStarts()
+		s.prefer("far", "spot")
+		s.restAt(sizes{})
+		s.settle(sizes{"web": 0, "far": 4})
+		s.prefer("spot", "far")
+		s.restAt(sizes{"spot": 4})
+		s.settle(sizes{"web": 4, "far": 0})
+		expectStarts(8, 8)
+		s.expectBounds(4, 6)
 	})
 }

@@ -29,17 +29,15 @@ func TestWebhookRefusesBadOverlays(t *testing.T) {
 			`{"spec": {"template": {"spec": {}}}}`:                            `unknown field "spec.template"`,
 			`{"spec": {"containers": [{"image": "other"}]}}`:                  "merge key: name",
 			`{"spec": {"containers": [{"name": "typo", "workingDir": "/"}]}}`: "image: Required value",
+			`{"spec": {"nodeName": "chosen"}}`:                                "nodeName",
 			`{"spec": {"restartPolicy": "Never"}}`:                            "restartPolicy",
 		} {
 			s.awaitRefusal(patched(b, patch), nil, "spec.targets[1].overlay", cause)
 		}
-
-		s.deployment("web-spot", 0)
-		s.awaitWarning(b, "spec.targets[1]", "is not a copy")
 	})
 }
 
-func TestWebhookKeepsOverlaysFromWhoMayNotCreateDeployments(t *testing.T) {
+func TestWebhookKeepsOverlaysFromWhoMayNotUpdateTheWorkload(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.useWebhook()
 		s.ownDeployment(0)
@@ -53,9 +51,10 @@ func TestWebhookKeepsOverlaysFromWhoMayNotCreateDeployments(t *testing.T) {
 		developer := []string{"--as", "developer"}
 		grant("balancers", "--verb=*", "--resource=balancers")
 		grant("scale", "--verb=patch", "--resource=deployments/scale")
-		s.awaitRefusal(b, developer, "spec.workloadRef", "may not read")
-		grant("read", "--verb=get", "--resource=deployments")
-		s.awaitRefusal(b, developer, "spec.workloadRef", "may not create Deployments")
+		grant("create", "--verb=get,create", "--resource=deployments")
+		s.awaitRefusal(b, developer, "spec.workloadRef", "may not update Deployment")
+		// An overlay is not even parsed.
+		s.awaitRefusal(patched(b, `{"spec": {"typo": 1}}`), developer, "may not update Deployment")
 
 		s.create(b.DeepCopy())
 		changed := func(change func(*v1alpha1.BalancerSpec)) *v1alpha1.Balancer {
@@ -74,10 +73,10 @@ func TestWebhookKeepsOverlaysFromWhoMayNotCreateDeployments(t *testing.T) {
 				spec.Targets = append(spec.Targets, v1alpha1.Target{Name: "more", Overlay: &v1alpha1.Overlay{}})
 			}),
 		} {
-			s.awaitRefusal(attempt, developer, "may not create Deployments")
+			s.awaitRefusal(attempt, developer, "may not update Deployment")
 		}
 
-		grant("create", "--verb=create", "--resource=deployments")
+		grant("update", "--verb=update", "--resource=deployments", "--resource-name=web")
 		s.awaitAdmission(evil, developer...)
 	})
 }

@@ -8,7 +8,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 programs := ./cmd/balancer-controller ./cmd/kubectl-balancer
 package_ldflags = -s -w -X github.com/evenkeel/evenkeel/internal/version.Version=$(VERSION)
-helm_template := .build/bin/helm template evenkeel config/chart --namespace evenkeel-system
+helm_template := .build/bin/helm template evenkeel config/chart --namespace evenkeel-system --no-hooks
 build_image = .build/bin/image -program ./cmd/balancer-controller -tag '$(IMAGE)' -arch '$(ARCH)' -ldflags '$(package_ldflags)'
 sha256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 

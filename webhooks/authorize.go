@@ -28,16 +28,16 @@ func (v *validator) may(ctx context.Context, what authorizationv1.ResourceAttrib
 	return review.Status.Allowed, err
 }
 
-// mayNotCopy says why the requesting user could not make a copy of a Deployment themselves, or returns "" if they could.
-func (v *validator) mayNotCopy(ctx context.Context, namespace, workload string) (string, error) {
-	for _, need := range []struct{ verb, name, what string }{{"get", workload, fmt.Sprintf("read Deployment %q", workload)}, {"create", "", "create Deployments"}} {
+// mayNotUpdate says why the requesting user could not change a Deployment's pods themselves, or returns "" if they could.
+func (v *validator) mayNotUpdate(ctx context.Context, namespace, workload string) (string, error) {
+	for _, verb := range []string{"update", "patch"} {
 		if allowed, err := v.may(ctx, authorizationv1.ResourceAttributes{
-			Namespace: namespace, Verb: need.verb, Group: "apps", Resource: "deployments", Name: need.name,
-		}); !allowed || err != nil {
-			return fmt.Sprintf("user %q may not %s here, which it takes to set or change workloadRef or an overlay", user(ctx).Username, need.what), err
+			Namespace: namespace, Verb: verb, Group: "apps", Resource: "deployments", Name: workload,
+		}); allowed || err != nil {
+			return "", err
 		}
 	}
-	return "", nil
+	return fmt.Sprintf("user %q may not update Deployment %q, which it takes to set or change workloadRef or an overlay", user(ctx).Username, workload), nil
 }
 
 // unauthorized says why the requesting user could not scale the object

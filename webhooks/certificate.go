@@ -48,7 +48,7 @@ func followCertificate(mgr manager.Manager, options Options) (*certificate, erro
 	return c, errors.Join(mgr.Add(c), rotator.AddRotator(mgr, &rotator.CertRotator{
 		SecretKey: c.secret, CertDir: c.dir, IsReady: make(chan struct{}), FieldOwner: kube.FieldManager,
 		CAName: "evenkeel-ca", CAOrganization: "Evenkeel", DNSName: options.Name + "." + options.Namespace + ".svc",
-		Webhooks: []rotator.WebhookInfo{{Name: options.Name, Type: rotator.Validating}},
+		Webhooks: []rotator.WebhookInfo{{Name: options.Name, Type: rotator.Validating}, {Name: options.Name, Type: rotator.Mutating}},
 	}))
 }
 

@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -22,14 +24,14 @@ type Options struct {
 	// Address is the host and port to listen on.
 	Address string
 	// Namespace and Name identify the webhook's Service, the Secret that holds
-	// its certificate, and its ValidatingWebhookConfiguration.
+	// its certificate, and its validating and mutating configurations.
 	Namespace, Name string
 	// Secret, if set, names a Secret in Namespace whose certificate something else keeps, such as cert-manager.
 	Secret string
 }
 
-// Setup adds the webhook, and the upkeep of its certificate, to a manager.
-func Setup(mgr manager.Manager, options Options) error {
+// Setup adds the webhooks, and the upkeep of their certificate, to a manager.
+func Setup(ctx context.Context, mgr manager.Manager, options Options, steerer *pool.Steerer) error {
 	host, portText, err := net.SplitHostPort(options.Address)
 	if err != nil {
 		return err
@@ -57,5 +59,8 @@ func Setup(mgr manager.Manager, options Options) error {
 	hook := admission.WithValidator[*v1alpha1.Balancer](mgr.GetScheme(), &validator{client: mgr.GetClient(), live: live, reader: reader})
 	hook.Handler = mendable(hook.Handler)
 	server.Register("/validate-balancer", hook)
-	return errors.Join(mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
+	m := mutator{cache: mgr.GetCache(), steerer: steerer}
+	server.Register("/steer-pod", &admission.Webhook{Handler: admission.HandlerFunc(m.steer)})
+	server.Register("/keep-size", &admission.Webhook{Handler: admission.HandlerFunc(m.keepSize)})
+	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, workloadIndex, heldWorkload), mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
 }

@@ -1,5 +1,5 @@
-// Package webhooks checks what a Balancer's schema cannot see: other objects,
-// and who is asking. The controller does not depend on it.
+// Package webhooks checks what a Balancer's schema cannot see: other objects, and who is asking. It also
+// steers a workload's new pods, and keeps its size. The controller does not depend on it.
 package webhooks
 
 import (
@@ -15,7 +15,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -59,6 +59,10 @@ func (v *validator) ValidateDelete(context.Context, *v1alpha1.Balancer) (admissi
 // ValidateUpdate refuses only for targets that are being added, and overlays and windows that are being changed, so that a
 // Balancer which is already in trouble can still be paused, drained or mended.
 func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balancer) (admission.Warnings, error) {
+	// An overlay is parsed only for those who may set one.
+	if err := v.authorizeWorkload(ctx, old, b); err != nil {
+		return nil, err
+	}
 	if errs := validate.Balancer(b); len(errs) > 0 {
 		return nil, invalid(b, errs)
 	}
@@ -79,12 +83,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		}
 	}
 
-	workload, err := v.workload(ctx, old, b)
-	if err != nil {
-		return nil, err
-	}
-
-	r := review{old: old, b: b, others: others, workload: workload, atRisk: v.budgetsAtRisk(ctx, b)}
+	r := review{old: old, b: b, others: others, pools: pool.NewClient(v.reader), atRisk: v.budgetsAtRisk(ctx, b)}
 	findings := make([]finding, len(all))
 	var checks errgroup.Group
 	checks.SetLimit(16)
@@ -104,16 +103,16 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if len(sum.refusals) > 0 {
 		return nil, invalid(b, sum.refusals)
 	}
-	return slices.Concat(sum.warnings, leftBehind(old, b), cutsTotal(old, b, sum.requested), roundedDown(b)), nil
+	return slices.Concat(sum.warnings, cutsTotal(old, b, sum.requested), roundedDown(b)), nil
 }
 
 // review is what the checks of all targets share.
 type review struct {
 	old, b *v1alpha1.Balancer
-	// others is read only if a target is added, and workload only if what is copied changes.
-	others   map[string]*v1alpha1.Balancer
-	workload *unstructured.Unstructured
-	atRisk   []policyv1.PodDisruptionBudget
+	// others is read only if a target is added.
+	others map[string]*v1alpha1.Balancer
+	pools  *pool.Client
+	atRisk []policyv1.PodDisruptionBudget
 }
 
 // finding is what came of checking a target, and how many replicas that requests.
@@ -125,14 +124,15 @@ type finding struct {
 
 func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Target) (f finding, err error) {
 	path, refPath := paths(r.b, i)
-	if !spec.Lists(r.old, t.ScaleTargetRef) {
+	// The pools share one object, which is checked once, as the rest's.
+	if !spec.Lists(r.old, t.ScaleTargetRef) && (!spec.IsPool(r.b, t) || spec.IsRest(r.b, t)) {
 		if why, err := v.refusal(ctx, r.b, t, r.others); why != "" || err != nil {
 			return finding{refusals: field.ErrorList{field.Forbidden(refPath, why)}}, err
 		}
 	}
 	f.warnings, f.requested = v.warnings(ctx, r.b, t, r.atRisk)
-	if r.workload != nil && t.Overlay != nil && changesOverlay(r.old, r.b, t) {
-		warnings, refusals := v.rehearse(ctx, spec.Recipe(r.b, i, r.workload))
+	if changesOverlay(r.old, r.b, t) {
+		warnings, refusals := rehearse(ctx, r.pools, r.b, i)
 		f.warnings, f.refusals = append(f.warnings, warnings...), refusals
 	}
 	for j, text := range f.warnings {
@@ -143,20 +143,18 @@ func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Targe
 
 // paths is where the i-th of all targets stands, and where it names its object.
 func paths(b *v1alpha1.Balancer, i int) (target, ref *field.Path) {
-	switch target = field.NewPath("spec", "targets").Index(i); {
-	case i >= len(b.Spec.Targets):
+	if i >= len(b.Spec.Targets) {
 		return workloadPath, workloadPath
-	case b.Spec.Targets[i].Overlay != nil:
-		return target, target.Child("name")
 	}
+	target = field.NewPath("spec", "targets").Index(i)
 	return target, target.Child("scaleTargetRef")
 }
 
 // refusal says why a target may not be added, or returns "".
 func (v *validator) refusal(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, others map[string]*v1alpha1.Balancer) (string, error) {
 	ref := t.ScaleTargetRef
-	// Whoever may make a copy may scale it.
-	if t.Overlay == nil {
+	// Whoever may update the workload may scale it.
+	if !spec.IsPool(b, t) {
 		if why, err := v.unauthorized(ctx, b.Namespace, ref); why != "" || err != nil {
 			return why, err
 		}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
@@ -28,7 +27,10 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	if t.StartupTimeoutSeconds != nil && (b.Spec.Policy == nil || b.Spec.Policy.Fallback == nil) {
 		warnings = append(warnings, "its startupTimeoutSeconds has no effect without spec.policy.fallback")
 	}
-	if autoscaler := v.reader.Autoscaler(ctx, b.Namespace, ref); autoscaler != "" {
+	if spec.IsPool(b, t) && !spec.IsRest(b, t) {
+		return warnings, 0
+	}
+	if autoscaler := v.reader.Autoscaler(ctx, b.Namespace, ref); autoscaler != "" && !spec.MayFollow(b) {
 		warnings = append(warnings, autoscaler)
 	}
 
@@ -43,10 +45,6 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	switch key := spec.Key(b); {
 	case meta.IsNoMatchError(err):
 		warnings = append(warnings, fmt.Sprintf("the kind %+q does not exist yet; check apiVersion and kind", spec.Kind(ref)))
-	case t.Overlay != nil:
-		if err == nil && copies.Read(object).Workload != b.Spec.WorkloadRef.Name {
-			warnings = append(warnings, fmt.Sprintf("Deployment %s exists and is not a copy, so it is left alone and the target gets nothing", ref.Name))
-		}
 	case apierrors.IsNotFound(err):
 		warnings = append(warnings, fmt.Sprintf("%s %+q does not exist yet", mapping.GroupVersionKind.Kind, ref.Name))
 	case err == nil:
@@ -60,7 +58,10 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); b.Spec.Selector != nil && err == nil && !selector.Matches(pods) {
 			warnings = append(warnings, fmt.Sprintf("spec.selector (%s) does not match its pods, so an HPA will not see them", selector))
 		}
-		warnings = append(warnings, budgetWarnings(atRisk, pods)...)
+		if !spec.IsPool(b, t) {
+			// A pool's probe is a standby, which no budget expects.
+			warnings = append(warnings, budgetWarnings(atRisk, pods)...)
+		}
 	}
 	return warnings, int64(convert.Int32(requested))
 }
@@ -68,6 +69,9 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 // cutsTotal warns of maximums, or a policy, that leave too little room for what runs. Only moves are eased, and this is none.
 func cutsTotal(old, b *v1alpha1.Balancer, requested int64) []string {
 	before := int64(old.Status.DesiredReplicas)
+	if spec.MayFollow(b) {
+		return nil
+	}
 	if len(old.Status.Targets) == 0 {
 		// With no spec.replicas, the demand will be what runs.
 		before, b = requested, b.DeepCopy()

@@ -51,13 +51,13 @@ type BalancerList struct {
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, !self.targets.exists(t, t.name == g.name)) : true",fieldPath=".policy.groups",message="a group has the name of a target: a policy could not tell them apart"
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, has(g.priorities) ? size(self.targets.filter(t, t.name in g.priorities.targetOrder)) >= size(g.priorities.targetOrder) : !has(g.proportions) || size(self.targets.filter(t, t.name in g.proportions.targetProportions)) >= size(g.proportions.targetProportions)) : true",fieldPath=".policy.groups",message="a group names an unknown target, or one twice: each member must be the name of one of spec.targets"
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.targets.all(t, size(self.policy.groups.filter(g, has(g.priorities) ? t.name in g.priorities.targetOrder : has(g.proportions) && t.name in g.proportions.targetProportions)) <= ((self.policy.policyName == 'priority' ? has(self.policy.priorities) && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions) && t.name in self.policy.proportions.targetProportions) ? 0 : 1)) : true",fieldPath=".policy.groups",message="groups overlap: a target may be in one group, and the policy then names only that group"
-// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay))) == 0",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload to copy"
-// +kubebuilder:validation:XValidation:rule="!has(self.workloadRef) || self.targets.all(t, !has(t.overlay) || size(self.workloadRef.name) + size(t.name) < 242)",fieldPath=".workloadRef.name",message="too long: the name of each copy, WORKLOAD-TARGET, may have at most 242 characters"
+// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay))) == 0",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload"
 type BalancerSpec struct {
 	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
 	// out, the controller sets it to the demand it last saw, or for a new
-	// Balancer to what the targets already run. It is ignored when
-	// sizing.demand is Allocations, Counter or List.
+	// Balancer to what the targets already run. But a Balancer that has only
+	// pools, no sizing and no autoscaler leaves it out, and follows the size of
+	// its workload. It is ignored when sizing.demand is Allocations, Counter or List.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
@@ -76,9 +76,8 @@ type BalancerSpec struct {
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
-	// workloadRef names a Deployment, of which the controller keeps a copy for
-	// each target with an overlay. The Deployment itself is emptied in an eased
-	// move, unless a target lists it. Only its /scale is ever written.
+	// workloadRef names a Deployment whose pods are spread over the targets that
+	// have an overlay. It keeps its replicas, its ReplicaSets and its rollouts.
 	// +optional
 	WorkloadRef *WorkloadReference `json:"workloadRef,omitempty"`
 
@@ -87,7 +86,7 @@ type BalancerSpec struct {
 
 	// targets are the objects that run the replicas, all in the Balancer's
 	// namespace. A target that is removed from the list keeps the size it has;
-	// to empty it, first set its maxReplicas to 0. A copy is emptied and deleted.
+	// to empty it, first set its maxReplicas to 0. A pool's pods are moved to the others.
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
@@ -114,12 +113,12 @@ type BalancerSpec struct {
 // int32, because the kubernetes/autoscaler schema does not. Integers also
 // have a rule, because OpenAPI takes 3.0000000000000004 for one and Go does not.
 
-// Target is one object that runs some of the replicas.
+// Target is one object, or one pool of the workload, that runs some of the replicas.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas <= self.maxReplicas : true",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
 // +kubebuilder:validation:XValidation:rule="has(self.minPercent) && has(self.maxPercent) ? self.minPercent <= self.maxPercent : true",fieldPath=".minPercent",message="minPercent must not be above maxPercent"
 // +kubebuilder:validation:XValidation:rule="has(self.scaleTargetRef) != has(self.overlay)",fieldPath=".scaleTargetRef",message="exactly one of scaleTargetRef and overlay is required"
-// +kubebuilder:validation:XValidation:rule="!has(self.overlay) || self.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".name",message="with an overlay it goes into the copy's name and a label, so it must be at most 63 lower-case letters, digits and inner dashes"
+// +kubebuilder:validation:XValidation:rule="!has(self.overlay) || self.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".name",message="with an overlay it goes into a label, so it must be at most 63 lower-case letters, digits and inner dashes"
 type Target struct {
 	// name identifies the target in the policy, the status and the metrics.
 	// +kubebuilder:validation:MinLength=1
@@ -131,8 +130,8 @@ type Target struct {
 	// +optional
 	ScaleTargetRef TargetReference `json:"scaleTargetRef,omitzero"`
 
-	// overlay, in place of scaleTargetRef, makes the target a copy of
-	// spec.workloadRef, named WORKLOAD-TARGET. {} copies it as it is.
+	// overlay, in place of scaleTargetRef, makes the target a pool: those pods
+	// of spec.workloadRef that carry the overlay. {} leaves them as they are.
 	// +optional
 	Overlay *Overlay `json:"overlay,omitempty"`
 

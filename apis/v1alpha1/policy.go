@@ -13,8 +13,6 @@ const (
 	PolicyProportional PolicyName = "proportional"
 )
 
-// The lists of groups and of windows are held by pointer, so that Go programs can compare a Policy or an Easing with ==.
-
 // Policy says how replicas are placed and moved.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.priorities) || self.policyName != 'priority'",fieldPath=".priorities",reason=FieldValueRequired,message="priorities is required when policyName is priority"
@@ -150,7 +148,7 @@ type Fallback struct {
 	UnschedulableTimeoutSeconds *int32 `json:"unschedulableTimeoutSeconds,omitempty"`
 
 	// probeReplicas is how many replicas stay requested in a blocked target, to
-	// notice when it can start them again. With 0, it is tried only in rounds.
+	// notice when it can start them again. With 0, or under an HPA, it is tried only in rounds.
 	// +optional
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0

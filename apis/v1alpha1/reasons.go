@@ -8,16 +8,15 @@ const (
 	ReasonWorkloadNotFound   = "WorkloadNotFound"
 	ReasonWorkloadUnreadable = "WorkloadUnreadable"
 	ReasonWorkloadHeld       = "WorkloadHeld"
-	ReasonCreatingCopies     = "CreatingCopies"
 	ReasonAwaitingTargets    = "AwaitingTargets"
 )
 
 // The reasons of Ready that code looks for.
 const (
-	ReasonCopyFailed = "CopyFailed"
-	ReasonMoving     = "Moving"
-	ReasonNoRoom     = "NoRoom"
-	ReasonReleasing  = "Releasing"
+	ReasonPodWriteFailed = "PodWriteFailed"
+	ReasonMoving         = "Moving"
+	ReasonNoRoom         = "NoRoom"
+	ReasonReleasing      = "Releasing"
 	// These three say that a target cannot be read, cannot be written, or adds no free capacity.
 	ReasonTargetUnknown    = "TargetUnknown"
 	ReasonTargetUnwritable = "TargetUnwritable"
@@ -33,12 +32,13 @@ const (
 
 // The reasons of a target that is Missing or Unknown. Ready has Conflict too.
 const (
-	ReasonNotFound    = "NotFound"
-	ReasonUnreadable  = "Unreadable"
-	ReasonUnwritable  = "Unwritable"
-	ReasonConflict    = "Conflict"
-	ReasonKeyNotFound = "KeyNotFound"
-	ReasonNoCapacity  = "NoCapacity"
+	ReasonNotFound       = "NotFound"
+	ReasonUnreadable     = "Unreadable"
+	ReasonUnwritable     = "Unwritable"
+	ReasonConflict       = "Conflict"
+	ReasonKeyNotFound    = "KeyNotFound"
+	ReasonNoCapacity     = "NoCapacity"
+	ReasonOverlayRefused = "OverlayRefused"
 )
 
 // The reasons for which a target is polled.

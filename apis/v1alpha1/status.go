@@ -82,13 +82,13 @@ type BalancerStatus struct {
 	AvailableReplicas int32 `json:"availableReplicas"`
 
 	// targets has one entry for each of spec.targets. After those, named
-	// deployment/NAME, come a workload that is not listed and its retired copies.
+	// deployment/NAME, come the workload's pods that are in no pool, and its retired copies.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=201
 	Targets []TargetStatus `json:"targets,omitempty"`
 
-	// workload describes spec.workloadRef and its copies.
+	// workload describes spec.workloadRef.
 	// +optional
 	Workload *WorkloadStatus `json:"workload,omitempty"`
 
@@ -213,11 +213,11 @@ type TargetStatus struct {
 	// +kubebuilder:validation:MaxItems=8
 	LeavingNodes []LeavingNode `json:"leavingNodes,omitempty"`
 
-	// occupiedReplicas is how many game servers are Allocated or Reserved.
+	// occupiedReplicas is how many game servers are Allocated or Reserved, or how many of a pool's pods may not be moved.
 	// +optional
 	OccupiedReplicas int32 `json:"occupiedReplicas,omitempty"`
 
-	// version is a digest of a Deployment's pod template. A copy has that of the template it was made from.
+	// version is a digest of a Deployment's pod template.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	Version string `json:"version,omitempty"`
@@ -367,7 +367,13 @@ type TargetMemory struct {
 	// +optional
 	OutdatedReplicas int32 `json:"outdatedReplicas,omitempty"`
 
-	// template is a digest of a copy's own pod template, overlay included.
+	// overlay is a digest of a pool's overlay, once a dry run of a pod with it has
+	// passed admission. Only then are new pods steered to the pool.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	Overlay string `json:"overlay,omitempty"`
+
+	// template is a digest of the pod template with which that dry run was made.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	Template string `json:"template,omitempty"`

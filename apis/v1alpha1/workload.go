@@ -12,7 +12,7 @@ type WorkloadReference struct {
 	// +optional
 	// +kubebuilder:default="apps/v1"
 	// +kubebuilder:validation:MaxLength=128
-	// +kubebuilder:validation:XValidation:rule="self == 'apps/v1'",message="must be apps/v1: only a Deployment can be copied"
+	// +kubebuilder:validation:XValidation:rule="self == 'apps/v1'",message="must be apps/v1: only a Deployment can be spread over pools"
 	APIVersion string `json:"apiVersion,omitempty"`
 
 	// kind is Deployment.
@@ -28,7 +28,7 @@ type WorkloadReference struct {
 	Name string `json:"name"`
 }
 
-// Overlay is how one copy's pods differ from the workload's. As JSON it may be 32 KiB long.
+// Overlay is how one pool's pods differ from the workload's template. As JSON it may be 32 KiB long.
 type Overlay struct {
 	// nodeSelector is merged over the workload's, key by key.
 	// +optional
@@ -47,7 +47,8 @@ type Overlay struct {
 	Labels map[string]string `json:"labels,omitempty"`
 
 	// patch is a strategic merge patch of the pod template, and is applied last.
-	// It must leave the pods within the workload's selector.
+	// It must leave the pods within the workload's selector, and may not change
+	// their pod-template-hash, owners or nodeName.
 	// +optional
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -82,54 +83,51 @@ type Toleration struct {
 	TolerationSeconds *int64 `json:"tolerationSeconds,omitempty"`
 }
 
-// WorkloadStatus says which version of the workload each copy is to run.
+// Hold says why a workload's pods are not moved.
+type Hold string
+
+// The holds.
+const (
+	// HoldRollout lasts while the Deployment replaces its pods itself.
+	HoldRollout Hold = "Rollout"
+	// HoldRunsOnce is for a Deployment whose pods must not run beside their replacements.
+	HoldRunsOnce Hold = "RunsOnce"
+)
+
+// WorkloadStatus describes the Deployment whose pods the pools hold.
 type WorkloadStatus struct {
 	// uid identifies the Deployment that the rest describes.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=128
 	UID types.UID `json:"uid"`
 
-	// version is a digest of its pod template.
+	// follows is true while the demand is the Deployment's own spec.replicas.
+	// Otherwise the Balancer sets that field.
+	// +optional
+	Follows bool `json:"follows,omitempty"`
+
+	// version is the pod-template-hash of its newest ReplicaSet.
 	// +kubebuilder:validation:MaxLength=64
 	Version string `json:"version"`
 
-	// workingVersion is the latest that a pool has finished rolling out. Empty copies have this one.
+	// workingVersion is the latest of which a pod has been available. Until a
+	// version has worked, only a lack of nodes lets its pods block a pool.
 	// +optional
 	// +kubebuilder:validation:MaxLength=64
 	WorkingVersion string `json:"workingVersion,omitempty"`
 
-	// withdrawn is true if version was taken back from the pool that it was
-	// stuck in, because no other pool had room for the missing replicas.
+	// hold is Rollout or RunsOnce while new pods are steered and none is moved.
 	// +optional
-	Withdrawn bool `json:"withdrawn,omitempty"`
+	// +kubebuilder:validation:MaxLength=32
+	Hold Hold `json:"hold,omitempty"`
 
-	// copies says what each copy is to be made of. It is recorded before the copy is written.
-	// +optional
-	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=100
-	Copies []CopyStatus `json:"copies,omitempty"`
-
-	// retired names the copies whose target has been removed. Each is drained, and then deleted.
+	// retired names the copies of the Deployment that Evenkeel ad07f33 made.
+	// Each is emptied into the pools, and then deleted.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=253
 	Retired []string `json:"retired,omitempty"`
-}
-
-// CopyStatus is what one copy is to be made of.
-type CopyStatus struct {
-	// target is the name of the target with the overlay.
-	// +kubebuilder:validation:MaxLength=63
-	Target string `json:"target"`
-
-	// version is the version of the workload.
-	// +kubebuilder:validation:MaxLength=64
-	Version string `json:"version"`
-
-	// overlay is a digest of the overlay.
-	// +kubebuilder:validation:MaxLength=64
-	Overlay string `json:"overlay"`
 }
 
 // Release follows a Deployment's rollout of a new pod template.

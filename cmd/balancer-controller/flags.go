@@ -13,7 +13,7 @@ import (
 type flags struct {
 	kubeconfig, master     string
 	verbosity              int
-	version                bool
+	version, uninstall     bool
 	leaderElect            bool
 	leaderNamespace        string
 	health, metrics, pprof string
@@ -32,15 +32,16 @@ func parseFlags(args []string) (flags, error) {
 	period := set.Int("reprocess-period-sec", 15, "Seconds between reads of a target that cannot be watched.")
 	set.IntVar(&f.verbosity, "v", 0, "Log verbosity. 0 logs every event of a Balancer, and more adds the libraries' detail.")
 	set.BoolVar(&f.version, "version", false, "Print the version and exit.")
+	set.BoolVar(&f.uninstall, "remove-standbys", false, "Remove every standby, and every steered pod that has no node, and exit. It is for after an uninstall.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Act only while holding the Lease. Required with more than one instance.")
 	set.StringVar(&f.leaderNamespace, "leader-election-namespace", "", "Namespace of the Lease. In a cluster it defaults to the pod's.")
 	set.StringVar(&f.health, "health-probe-bind-address", "", "Serve /healthz and /readyz on this `host:port`.")
 	set.StringVar(&f.metrics, "metrics-bind-address", "", "Serve /metrics on this `host:port`.")
 	set.BoolVar(&f.secureMetrics, "metrics-secure", true, "Serve metrics over HTTPS, to callers who may get /metrics.")
 	set.StringVar(&f.pprof, "pprof-bind-address", "", "Serve Go profiles, with no authentication, on this `host:port`.")
-	set.StringVar(&f.webhook.Address, "webhook-bind-address", "", "Serve the validating webhook on this `host:port`.")
+	set.StringVar(&f.webhook.Address, "webhook-bind-address", "", "Serve the webhooks on this `host:port`.")
 	set.StringVar(&f.webhook.Namespace, "webhook-namespace", "evenkeel-system", "Namespace of the webhook's Service and Secret.")
-	set.StringVar(&f.webhook.Name, "webhook-name", "evenkeel-webhook", "Name of the webhook's Service, Secret and ValidatingWebhookConfiguration.")
+	set.StringVar(&f.webhook.Name, "webhook-name", "evenkeel-webhook", "Name of the webhooks' Service, Secret and two configurations.")
 	set.StringVar(&f.webhook.Secret, "webhook-secret", "", "Serve the certificate that something else keeps in this Secret, and make none.")
 	if err := set.Parse(args); err != nil {
 		return f, err

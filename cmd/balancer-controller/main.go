@@ -72,14 +72,19 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if f.uninstall {
+		return removeStandbys(ctx, mgr, f.controllers.Namespace)
+	}
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheFilled(mgr))); err != nil {
 		return err
 	}
-	if err := controllers.Setup(ctx, mgr, f.controllers); err != nil {
+	f.controllers.Steers = f.webhook.Address != ""
+	steerer, err := controllers.Setup(ctx, mgr, f.controllers)
+	if err != nil {
 		return fmt.Errorf("starting the controllers (are the CRDs installed?): %w", err)
 	}
 	if f.webhook.Address != "" {
-		if err := webhooks.Setup(mgr, f.webhook); err != nil {
+		if err := webhooks.Setup(ctx, mgr, f.webhook, steerer); err != nil {
 			return fmt.Errorf("starting the webhook: %w", err)
 		}
 	}

@@ -17,11 +17,14 @@ additionalAnnotations: {}
 # Serve only this namespace, with no access to workloads elsewhere. Empty: every namespace.
 watchNamespace: ""
 
-# Let the controller list and watch nodes, which spec.evacuation needs. Left unset, it may, unless watchNamespace is set.
+# Let the controller list and watch nodes, for spec.evacuation and to see which pods already run in a pool.
+# Left unset, it may, unless watchNamespace is set.
 readNodes: null
 
-# Let the controller write Deployments, which overlays need. Left unset, it may, unless the webhook is off:
-# only the webhook keeps someone who may not create Deployments from running pods through an overlay.
+# Let the controller write pods, which overlays need. Left unset, it may, unless the webhook is off:
+# only the webhook keeps someone who may not update a Deployment from running pods through an overlay.
+writePods: null
+# The same, if writePods is unset.
 writeDeployments: null
 
 # Install and upgrade the CRDs. They stay when the release is uninstalled.
@@ -37,7 +40,7 @@ serviceAccount:
 
 # `webhook` may also be just true or false.
 webhook:
-  # Without the webhook, whoever may create a Balancer may scale any target in its namespace.
+  # Without the webhook, new pods are not steered, and whoever may create a Balancer may scale any target in its namespace.
   enabled: true
   port: 9443
   timeoutSeconds: 10

@@ -28,6 +28,68 @@ spec:
     targetPort: webhook
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: evenkeel-webhook
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+webhooks:
+# Gives a new pod the overlay of its pool.
+- name: pods.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: evenkeel-system
+      path: /steer-pod
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: [kube-system, "evenkeel-system"]
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [CREATE]
+    scope: Namespaced
+  objectSelector:
+    matchExpressions:
+    - {key: pod-template-hash, operator: Exists}
+    - {key: balancer.x-k8s.io/standby, operator: DoesNotExist}
+# Keeps an apply from changing the size of a Deployment whose Balancer sets it.
+- name: deployments.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: evenkeel-system
+      path: /keep-size
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: [kube-system, "evenkeel-system"]
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments]
+    operations: [UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: replicas-has-changed
+    expression: object.?spec.?replicas != oldObject.?spec.?replicas
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: evenkeel-webhook

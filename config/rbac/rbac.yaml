@@ -22,7 +22,7 @@ aggregationRule:
   - matchLabels:
       balancer.x-k8s.io/aggregate-to-controller: "true"
 ---
-# For spec.evacuation.
+# For spec.evacuation, and for the pods that join a pool where they run.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -39,6 +39,22 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: evenkeel-pods
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+rules:
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create, patch, delete]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+---
+# For the copies that Evenkeel ad07f33 made, once they are empty.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: evenkeel-copies
   labels:
     app.kubernetes.io/instance: evenkeel
@@ -46,7 +62,7 @@ metadata:
 rules:
 - apiGroups: [apps]
   resources: [deployments]
-  verbs: [create, update, patch, delete]
+  verbs: [delete]
 ---
 # Checks who scrapes the metrics.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -73,10 +89,10 @@ metadata:
     app.kubernetes.io/name: evenkeel
 rules:
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingwebhookconfigurations]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
   verbs: [list, watch]
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingwebhookconfigurations]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
   resourceNames: [evenkeel-webhook]
   verbs: [update]
 ---
@@ -180,6 +196,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: evenkeel-nodes
+subjects:
+- kind: ServiceAccount
+  name: evenkeel-controller
+  namespace: evenkeel-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: evenkeel-pods
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel-pods
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller

@@ -1,4 +1,4 @@
-# The install, limited to one namespace: replace "default" in its three places below.
+# The install, limited to one namespace: replace "default" in all its places below.
 # The controller itself stays in evenkeel-system.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
@@ -8,13 +8,17 @@ patches:
 - target: {kind: Deployment, name: evenkeel-controller}
   patch: |
     - {op: add, path: /spec/template/spec/containers/0/args/-, value: --namespace=default}
-- target: {kind: ClusterRoleBinding, name: evenkeel-(controller|custom-targets|copies)}
+- target: {kind: ClusterRoleBinding, name: evenkeel-(controller|custom-targets|pods|copies)}
   patch: |
     - {op: replace, path: /kind, value: RoleBinding}
     - {op: add, path: /metadata/namespace, value: default}
 - target: {kind: ValidatingWebhookConfiguration, name: evenkeel-webhook}
   patch: |
     - {op: add, path: /webhooks/0/namespaceSelector, value: {matchLabels: {kubernetes.io/metadata.name: default}}}
+- target: {kind: MutatingWebhookConfiguration, name: evenkeel-webhook}
+  patch: |
+    - {op: replace, path: /webhooks/0/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
+    - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
 # For spec.evacuation, remove this patch: the controller may then list and watch all nodes.
 - patch: |
     $patch: delete

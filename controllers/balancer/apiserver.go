@@ -10,6 +10,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/metrics"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -18,11 +19,14 @@ type apiServer struct {
 	*controller
 	key    client.ObjectKey
 	reader target.Reader
+	pools  guardedPools
 	// reading ends when the pass's time for reads does.
 	reading context.Context
 }
 
 func (*apiServer) Now() time.Time { return time.Now() }
+
+func (a *apiServer) Pools() pool.Store { return a.pools }
 
 func (a *apiServer) Find(_ context.Context, q target.Query) (target.Target, error) {
 	found, err := target.Find(a.reading, a.reader, q)

@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/controllers/copies"
 	"github.com/evenkeel/evenkeel/controllers/shared"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
@@ -27,12 +26,13 @@ import (
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/status"
 )
 
-// readsAtOnce is how many of one Balancer's targets are read at the same time.
-const readsAtOnce = 16
+// atOnce is how many of one Balancer's targets are read, or of its pods written, at the same time.
+const atOnce = 16
 
 type controller struct {
 	shared.Cluster
@@ -40,7 +40,6 @@ type controller struct {
 	runner pass.Runner
 	latest *stored.Latest
 	scout  *nodes.Scout
-	copies *copies.Controller
 
 	mu       sync.Mutex
 	notebook map[client.ObjectKey]notes
@@ -52,15 +51,14 @@ type notes struct {
 	uid types.UID
 }
 
-// Setup adds the controller to a manager, with those that it hears from.
-func Setup(ctx context.Context, mgr manager.Manager, cluster shared.Cluster) (err error) {
+// Setup adds the controller to a manager.
+func Setup(ctx context.Context, mgr manager.Manager, cluster shared.Cluster) error {
 	c := &controller{
-		Cluster: cluster, loop: loop.New("balancer", cluster.Loops), runner: pass.NewRunner(cluster.Loops.PollPeriod, readsAtOnce),
+		Cluster: cluster, loop: loop.New("balancer", cluster.Loops), runner: pass.NewRunner(cluster.Loops.PollPeriod, atOnce),
 		latest: stored.NewLatest(cluster.Client), scout: nodes.NewScout(cluster.Loops.Watches), notebook: map[client.ObjectKey]notes{},
 	}
-	c.copies, err = copies.Setup(mgr, cluster, func(key client.ObjectKey) { c.loop.Wake(key, false) })
 	return errors.Join(
-		err, mgr.Add(c.scout), mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
+		mgr.Add(c.scout), mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
 		c.loop.Builder(mgr).
 			For(&v1alpha1.Balancer{}, builder.WithPredicates(loop.SpecChanged)).
 			Watches(&v1alpha1.Balancer{}, handler.EnqueueRequestsFromMapFunc(c.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -92,7 +90,8 @@ func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *wa
 	defer cancel()
 	api := &apiServer{controller: c, key: key, reader: c.Reader(session), reading: reading}
 	api.reader.Key = spec.Key(b)
-	in, err := c.gather(reading, api.reader, b)
+	api.pools = guardedPools{pool.NewClient(api.reader), api}
+	in, err := c.gather(reading, api, b)
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -8,15 +8,15 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones/claims"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // gather reads what a pass starts from. The session is woken when any of it changes.
-func (c *controller) gather(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (in observe.Input, err error) {
-	key := client.ObjectKeyFromObject(b)
+func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Balancer) (in observe.Input, err error) {
+	key, reader := api.key, api.reader
 	in = observe.Input{Now: time.Now(), Balancer: b, Notes: c.notesOn(b)}
 	if spec.Allocations(b) {
 		if in.Claims, err = claims.On(ctx, c.Client, key); err != nil {
@@ -35,24 +35,20 @@ func (c *controller) gather(ctx context.Context, reader target.Reader, b *v1alph
 	} else {
 		in.Nodes = view
 	}
-	if b.Spec.WorkloadRef != nil {
-		if in.Family, err = c.family(ctx, reader, b); err != nil {
-			return in, err
+	if spec.Fallback(b) != nil || spec.MayFollow(b) {
+		in.Autoscaled = reader.Autoscaler(ctx, b.Namespace, spec.Self(b)) != ""
+	}
+	var copies []string
+	if ref := b.Spec.WorkloadRef; ref != nil {
+		generation := convert.Previous(b, spec.ImpliedPrefix+ref.Name).Memory.Generation
+		if in.Workload, in.WorkloadErr = api.pools.guard(api.pools.Read(ctx, b.Namespace, ref.Name, generation)); in.Workload != nil {
+			copies = in.Workload.Copies
 		}
 	}
-	in.Siblings, err = c.siblings(ctx, b, in.Family.Copies)
+	in.Siblings, err = c.siblings(ctx, b, copies)
 	return in, err
 }
 
 func (c *controller) waker(key client.ObjectKey) func(urgent bool) {
 	return func(urgent bool) { c.loop.Wake(key, urgent) }
-}
-
-func (c *controller) family(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (observe.Family, error) {
-	workload, err := reader.Read(ctx, b.Namespace, spec.Deployment(b.Spec.WorkloadRef.Name), 0)
-	if err != nil {
-		return observe.Family{Err: err}, nil
-	}
-	names, err := reader.Copies(ctx, workload)
-	return observe.Family{Workload: workload.State(), Selector: workload.Object.Selector, Copies: names, Troubles: c.copies.Troubles(client.ObjectKeyFromObject(b))}, err
 }

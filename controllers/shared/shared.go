@@ -6,7 +6,9 @@ import (
 
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -33,6 +35,20 @@ func (c *Cluster) Reader(session *watch.Session) target.Reader {
 	reader := c.Targets
 	reader.Session = session
 	return reader
+}
+
+// Workload names the Deployment of a Balancer that is not being deleted, or returns "".
+func Workload(o client.Object) string {
+	if b := o.(*v1alpha1.Balancer); b.Spec.WorkloadRef != nil && b.DeletionTimestamp == nil {
+		return b.Spec.WorkloadRef.Name
+	}
+	return ""
+}
+
+// WorkloadChanged passes the Balancers that come or go with a workload, or change it.
+var WorkloadChanged = predicate.Funcs{
+	CreateFunc: func(e event.CreateEvent) bool { return Workload(e.Object) != "" },
+	UpdateFunc: func(e event.UpdateEvent) bool { return Workload(e.ObjectOld) != Workload(e.ObjectNew) },
 }
 
 // Claimed is the Balancer that a ReplicaClaim names.

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copies/copier"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
@@ -70,7 +69,7 @@ func (a *app) deployment(ctx context.Context, namespace, name string) (*unstruct
 	if err != nil {
 		return nil, err
 	}
-	return copier.Get(ctx, c, namespace, name)
+	return target.GetDeployment(ctx, c, namespace, name)
 }
 
 func (a *app) targetReader() (reader target.Reader, err error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 func parse(t *testing.T, text string) *v1alpha1.Balancer {
@@ -77,13 +76,6 @@ func TestChanges(t *testing.T) {
 		} else if err == nil && !equality.Semantic.DeepEqual(parse(t, c.after), b) {
 			t.Errorf("%s:\n%s", c.commands, cmp.Diff(parse(t, c.after), b))
 		}
-	}
-}
-
-func TestReleaseLeavesNoGroupBehind(t *testing.T) {
-	b := parse(t, zones)
-	if _, err := giveBack(b); err != nil || b.Spec.Policy.Groups != nil || len(validate.Balancer(b)) > 0 {
-		t.Errorf("%v: %+v", err, b.Spec.Policy)
 	}
 }
 

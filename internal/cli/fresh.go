@@ -15,8 +15,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // fresh reports whether a status has seen the latest change to each Deployment. The Balancer's own generation does not tell.
@@ -30,7 +30,7 @@ func (a *app) fresh(ctx context.Context, b *v1alpha1.Balancer) (bool, error) {
 	}
 	for _, t := range spec.Targets(b, nil) {
 		seen := convert.Remembered(b, t)
-		if !spec.IsDeployment(t.ScaleTargetRef) || seen.Reason == v1alpha1.ReasonUnreadable || seen.State == v1alpha1.TargetUnknown && seen.Memory.UID == "" {
+		if !spec.IsDeployment(t.ScaleTargetRef) || spec.IsPool(b, t) && !spec.IsRest(b, t) || seen.Reason == v1alpha1.ReasonUnreadable || seen.State == v1alpha1.TargetUnknown && seen.Memory.UID == "" {
 			continue
 		}
 		var u *unstructured.Unstructured
@@ -57,6 +57,5 @@ func describes(s v1alpha1.TargetStatus, u *unstructured.Unstructured) bool {
 		return s.Memory.UID == ""
 	}
 	// The recorded generation runs ahead while the target is being scaled, so the template is compared too.
-	template := cmp.Or(s.Memory.Template, s.Version)
-	return s.Memory.UID == u.GetUID() && s.Memory.Generation >= u.GetGeneration() && (template == "" || template == copies.Read(u).Template)
+	return s.Memory.UID == u.GetUID() && s.Memory.Generation >= u.GetGeneration() && (s.Version == "" || s.Version == target.ReadFacts(u).Template)
 }

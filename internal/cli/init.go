@@ -3,24 +3,17 @@ package cli
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/yaml"
 
-	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
-	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
@@ -63,7 +56,7 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int) erro
 	if !qualified {
 		name = operand
 	} else if !slices.Contains([]string{"deploy", "deployment", "deployments"}, strings.TrimSuffix(strings.ToLower(kind), ".apps")) {
-		return fmt.Errorf("%q: only a Deployment can be copied; list any other kind in a Balancer with a scaleTargetRef", operand)
+		return fmt.Errorf("%q: only a Deployment can be spread over pools; list any other kind in a Balancer with a scaleTargetRef", operand)
 	}
 	workload, err := a.deployment(ctx, namespace, name)
 	if err != nil {
@@ -77,7 +70,7 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int) erro
 			chosen = 0
 		}
 	}
-	text, b, err := starterFor(workload, presets[chosen])
+	text, err := starterFor(workload, presets[chosen])
 	if err != nil {
 		return err
 	}
@@ -85,65 +78,24 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int) erro
 		return err
 	}
 
-	commands, err := a.repointing(ctx, namespace, spec.Deployment(name), spec.Self(b))
-	if err != nil {
-		a.complain("Warning", "any autoscaler of the Deployment must be pointed at the Balancer, and none could be listed: "+err.Error())
-	}
-	for _, command := range commands {
-		a.complain("Next", "no replica moves until this autoscaler points at the Balancer. Change its manifest, or run: "+command)
-	}
-	for _, caution := range cautions(workload, presets[chosen]) {
+	for _, caution := range a.cautions(ctx, workload, presets[chosen]) {
 		a.complain("Warning", caution)
 	}
 	return nil
 }
 
 // starterFor writes a Balancer, and checks it as the API server and the webhook would.
-func starterFor(workload *unstructured.Unstructured, p preset) (string, *v1alpha1.Balancer, error) {
+func starterFor(workload *unstructured.Unstructured, p preset) (string, error) {
 	var text strings.Builder
 	if err := starter.Execute(&text, struct {
 		Name, Namespace string
 		Preset          preset
 	}{workload.GetName(), workload.GetNamespace(), p}); err != nil {
-		return "", nil, err
+		return "", err
 	}
 	file, err := manifest.Read(strings.NewReader(text.String()), "the Balancer for "+workload.GetName(), workload.GetNamespace())
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
-	b := file.Balancers[0].Balancer
-	return text.String(), b, validate.Overlays(b, workload)
-}
-
-// cautions lists what in a Deployment would work against its Balancer.
-func cautions(u *unstructured.Unstructured, p preset) (found []string) {
-	var d appsv1.Deployment
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &d); err != nil {
-		return nil
-	}
-	if appliesReplicas(&d) {
-		found = append(found, "the Deployment's manifest sets replicas. Once the Balancer has emptied it, leave that out or make it 0. "+
-			"Otherwise each apply starts pods that are stopped again at once")
-	}
-	pod := d.Spec.Template.Spec
-	required := pod.Affinity != nil && pod.Affinity.NodeAffinity != nil && pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil
-	if delete(pod.NodeSelector, corev1.LabelOSStable); required || len(pod.NodeSelector) > 0 {
-		found = append(found, "the Deployment's own nodeSelector and node affinity bind its copies too; check that they admit both kinds of node")
-	}
-	if p.OnDemand.Key == "" && slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return t.Key == p.Spot.Key || t.Key == "" }) {
-		found = append(found, "the Deployment tolerates the spot nodes' taint, so give the on-demand overlay a nodeSelector")
-	}
-	return found
-}
-
-func appliesReplicas(d *appsv1.Deployment) bool {
-	var applied appsv1.Deployment
-	_ = json.Unmarshal([]byte(d.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) // absent unless kubectl applied it
-	return applied.Spec.Replicas != nil || slices.ContainsFunc(d.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
-		var owned struct {
-			Spec map[string]json.RawMessage `json:"f:spec"`
-		}
-		text, _ := json.Marshal(e.FieldsV1)
-		return e.Operation == metav1.ManagedFieldsOperationApply && json.Unmarshal(text, &owned) == nil && owned.Spec["f:replicas"] != nil
-	})
+	return text.String(), validate.Overlays(file.Balancers[0].Balancer, workload)
 }

@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
-	"github.com/evenkeel/evenkeel/internal/convert"
-	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 const ownDeployment = `apiVersion: apps/v1
@@ -36,7 +37,7 @@ func deploymentWith(t *testing.T, pairs ...string) *unstructured.Unstructured {
 func TestPresetsGolden(t *testing.T) {
 	var have strings.Builder
 	for _, p := range presets {
-		text, _, err := starterFor(deploymentWith(t), p)
+		text, err := starterFor(deploymentWith(t), p)
 		if err != nil {
 			t.Fatalf("%s: %v", p.Name, err)
 		}
@@ -55,54 +56,64 @@ func TestPresetsGolden(t *testing.T) {
 
 func TestInitKeepsANameAsText(t *testing.T) {
 	for _, name := range []string{"no", "1.5", "007", "null"} {
-		if _, b, err := starterFor(deploymentWith(t, "{name: web, namespace", `{name: "`+name+`", namespace`), presets[0]); err != nil || b.Spec.WorkloadRef.Name != name {
+		text, err := starterFor(deploymentWith(t, "{name: web, namespace", `{name: "`+name+`", namespace`), presets[0])
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if file, err := manifest.Read(strings.NewReader(text), "test", "shop"); err != nil || file.Balancers[0].Spec.WorkloadRef.Name != name {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, _, err := starterFor(deploymentWith(t, "{name: web, namespace", "{name: "+strings.Repeat("a", 235)+", namespace"), presets[0]); err == nil {
+	if _, err := starterFor(deploymentWith(t, "{name: web, namespace", "{name: "+strings.Repeat("a", 241)+", namespace"), presets[0]); err == nil {
 		t.Error("want a name that is too long refused")
 	}
 }
 
+func typed(t *testing.T, pairs ...string) *appsv1.Deployment {
+	t.Helper()
+	var d appsv1.Deployment
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(deploymentWith(t, pairs...).Object, &d); err != nil {
+		t.Fatal(err)
+	}
+	return &d
+}
+
 func TestInitCautions(t *testing.T) {
-	for want, pairs := range map[string][]string{
-		"":                {"spec: {containers", "spec: {nodeSelector: {kubernetes.io/os: linux}, containers"},
-		"bind its copies": {"spec: {containers", "spec: {nodeSelector: {pool: big}, containers"},
-		"tolerates":       {"spec: {containers", "spec: {tolerations: [{operator: Exists}], containers"},
-		"sets replicas":   {"shop}", `shop, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec": {"replicas": 3}}'}}`},
-		"each apply":      {"shop}", `shop, managedFields: [{operation: Apply, fieldsV1: {"f:spec": {"f:replicas": {}}}}]}`},
+	for want, pod := range map[string]string{
+		"":              "nodeSelector: {kubernetes.io/os: linux}",
+		"in every pool": "nodeSelector: {pool: big}",
+		"tolerates":     "tolerations: [{operator: Exists}]",
+		"anti-affinity": "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host}]}}",
 	} {
-		have := cautions(deploymentWith(t, pairs...), presets[len(presets)-1])
+		have := templateCautions(typed(t, "spec: {containers", "spec: {"+pod+", containers"), presets[len(presets)-1])
 		if len(have) != min(len(want), 1) || !strings.Contains(strings.Join(have, ""), want) {
 			t.Errorf("want %q, have %q", want, have)
 		}
 	}
 }
 
-func TestGiveBack(t *testing.T) {
-	text := webWith("{name: a, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-a}}", "{name: a, overlay: {}}",
-		"name: b,", "name: web, minReplicas: 2,", "[b, a]", "[web, a]", "  replicas:", "  workloadRef: {name: web}\n  replicas:")
-	file, err := manifest.Read(strings.NewReader(text), "test", "shop")
-	if err != nil {
-		t.Fatal(err)
-	}
-	b := file.Balancers[0].Balancer
-	for range 2 {
-		if _, err := giveBack(b); err != nil || len(validate.Balancer(b)) > 0 {
-			t.Fatal(err, validate.Balancer(b))
+func TestWhichBudgetsLeaveNoSlack(t *testing.T) {
+	for text, want := range map[string]bool{
+		"{selector: {}, minAvailable: 4}":                          true,
+		"{selector: {}, minAvailable: 80%}":                        true,
+		"{selector: {}, maxUnavailable: 0}":                        true,
+		"{selector: {}, minAvailable: 3}":                          false,
+		"{selector: {}, maxUnavailable: 1%}":                       false,
+		"{selector: {matchLabels: {app: other}}, minAvailable: 4}": false,
+		"{minAvailable: 4}":                                        false,
+	} {
+		var budget policyv1.PodDisruptionBudgetSpec
+		if err := yaml.Unmarshal([]byte(text), &budget); err != nil {
+			t.Fatal(err)
 		}
-		if d := convert.Sized(b); len(d.Targets) != 2 || d.Targets[0].Goal != 100 || d.Targets[1].Goal != 0 || b.Spec.Targets[0].ScaleTargetRef.Name != "web" {
-			t.Fatalf("want all in the workload, have %+v", b.Spec.Targets)
+		if have := leavesNoSlack(budget, typed(t, "  selector:", "  replicas: 4\n  selector:")); have != want {
+			t.Errorf("%s: have %t", text, have)
 		}
-	}
-	b.Spec.Paused = true
-	if _, err := giveBack(b); err == nil {
-		t.Error("want a paused Balancer refused")
 	}
 }
 
 func TestPlanChecksOverlaysAgainstTheFile(t *testing.T) {
-	text, _, err := starterFor(deploymentWith(t), presets[0])
+	text, err := starterFor(deploymentWith(t), presets[0])
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,7 @@ func Previous(b *v1alpha1.Balancer, target string) v1alpha1.TargetStatus {
 // Remembered is what the status holds about the object that a target points to.
 // So a target keeps its memory when it is renamed, and starts afresh when it is pointed elsewhere.
 func Remembered(b *v1alpha1.Balancer, target v1alpha1.Target) v1alpha1.TargetStatus {
-	identity := spec.Identity(target.ScaleTargetRef)
+	identity := spec.TargetKey(b, target)
 	for i := range b.Status.Targets {
 		// Earlier releases did not name the object.
 		if t := &b.Status.Targets[i]; t.Memory.Object == identity || t.Memory.Object == "" && t.Name == target.Name {

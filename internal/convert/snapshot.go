@@ -60,6 +60,7 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 			Name: t.Name, Min: count(t.MinReplicas, 0), Max: count(t.MaxReplicas, balancer.Unlimited), MinPercent: count(t.MinPercent, 0),
 			Group: spec.Level(b, t.Name), Timeout: optionalSeconds(t.StartupTimeoutSeconds), Memory: recallTarget(Remembered(b, t)),
 		}
+		to.Overflow = spec.Follows(b) && spec.IsRest(b, t)
 		if t.MaxPercent != nil {
 			to.MaxPercent = new(int64(*t.MaxPercent))
 		}
@@ -67,6 +68,18 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 			to.Weight, to.Base = rules[to.Group].Weight(t.Name), rules[to.Group].Base(t.Name)
 		} else if !spec.Implied(b, t.Name) {
 			to.Weight = 1
+		}
+	}
+	return s
+}
+
+// OfWorkload gives a Balancer with no easing the budgets of a workload whose own rollouts have no room for a surge.
+func OfWorkload(b *v1alpha1.Balancer, s balancer.Snapshot, surge, unavailable intstr.IntOrString) balancer.Snapshot {
+	if none := (balancer.Amount{}); (b.Spec.Policy == nil || b.Spec.Policy.Easing == nil) && amount(&surge, none).Value == 0 {
+		s.Easing.MaxSurge, s.Easing.MaxUnavailable = none, amount(&unavailable, none)
+		if u := &s.Easing.MaxUnavailable; u.Percent && u.Value*s.Demand < 100 {
+			// A Deployment whose budgets both round to 0 takes one pod down.
+			*u = balancer.Amount{Value: 1}
 		}
 	}
 	return s

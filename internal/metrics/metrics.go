@@ -16,6 +16,9 @@ var (
 	scaleWrites = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_scale_writes_total", Help: "Writes to targets' /scale, by result: success, conflict or error.",
 	}, []string{"namespace", "balancer", "result"})
+	podWrites = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "evenkeel_pod_writes_total", Help: "Writes to a workload's pods, by result: success, conflict or error.",
+	}, []string{"namespace", "balancer", "result"})
 	statusFailures = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_status_write_failures_total", Help: "Writes of a Balancer's status that failed, other than for a stale read. No target is scaled until one succeeds.",
 	}, []string{"namespace", "balancer"})
@@ -33,6 +36,7 @@ var (
 func Register(mgr manager.Manager) error {
 	return errors.Join(
 		metrics.Registry.Register(scaleWrites),
+		metrics.Registry.Register(podWrites),
 		metrics.Registry.Register(statusFailures),
 		metrics.Registry.Register(moveDuration),
 		metrics.Registry.Register(claimWait),
@@ -41,14 +45,19 @@ func Register(mgr manager.Manager) error {
 }
 
 // ScaleWritten counts a write to a target.
-func ScaleWritten(key client.ObjectKey, err error) {
+func ScaleWritten(key client.ObjectKey, err error) { written(scaleWrites, key, err) }
+
+// PodWritten counts a write to a pod.
+func PodWritten(key client.ObjectKey, err error) { written(podWrites, key, err) }
+
+func written(writes *prometheus.CounterVec, key client.ObjectKey, err error) {
 	result := "success"
 	if apierrors.IsConflict(err) {
 		result = "conflict"
 	} else if err != nil {
 		result = "error"
 	}
-	scaleWrites.WithLabelValues(key.Namespace, key.Name, result).Inc()
+	writes.WithLabelValues(key.Namespace, key.Name, result).Inc()
 }
 
 // StatusFailed counts a status that could not be written.
@@ -70,6 +79,7 @@ func ClaimBound(key client.ObjectKey, waited time.Duration) {
 func Forget(key client.ObjectKey) {
 	for _, result := range []string{"success", "conflict", "error"} {
 		scaleWrites.DeleteLabelValues(key.Namespace, key.Name, result)
+		podWrites.DeleteLabelValues(key.Namespace, key.Name, result)
 	}
 	statusFailures.DeleteLabelValues(key.Namespace, key.Name)
 	moveDuration.DeleteLabelValues(key.Namespace, key.Name)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -40,6 +41,8 @@ type Node struct {
 	cordoned bool
 	// taints are the keys of all its taints, and barriers of those that keep new pods off it.
 	taints, barriers string
+	// labels are KEY=VALUE pairs, each between two commas.
+	labels string
 	// Gone is set if it no longer exists. Its pods go on looking ready until they are collected.
 	Gone bool
 }
@@ -57,6 +60,7 @@ func Trim(node *corev1.Node) Node {
 		barriers = append(barriers, corev1.TaintNodeUnschedulable)
 	}
 	n := Node{Name: node.Name, cordoned: node.Spec.Unschedulable, taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " ")}
+	n.labels = "," + labels.Set(node.Labels).String() + ","
 	switch i := slices.IndexFunc(notices, func(key string) bool { return slices.Contains(taints, key) }); {
 	case i >= 0:
 		n.notice = "taint " + notices[i]
@@ -82,6 +86,16 @@ func (n Node) Leaving(e *v1alpha1.Evacuation) string {
 		return "cordoned"
 	}
 	return ""
+}
+
+// Matches reports whether the node has every label of a nodeSelector.
+func (n Node) Matches(selector map[string]string) bool {
+	for key, value := range selector {
+		if !strings.Contains(n.labels, ","+key+"="+value+",") {
+			return false
+		}
+	}
+	return true
 }
 
 // AnyTaint stands for a toleration with no key.

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
@@ -66,9 +68,24 @@ func (v *View) Threatens(selector string) bool { return v.ownTaint || v.scout.as
 
 // Node looks one up.
 func (v *View) Node(ctx context.Context, name string) (Node, error) {
-	found, err := watch.Watched(ctx, v.session, all, "", name)
+	return Lookup(ctx, v.session, name)
+}
+
+// Lookup finds a node in the watch, which it starts if need be.
+func Lookup(ctx context.Context, session *watch.Session, name string) (Node, error) {
+	found, err := watch.Watched(ctx, session, all, "", name)
 	if len(found) == 0 {
 		return Node{Name: name, notice: "deleted", Gone: true}, err
 	}
 	return found[0], nil
+}
+
+// Get asks the API server for a node.
+func Get(ctx context.Context, client dynamic.Interface, name string) (Node, error) {
+	u, err := client.Resource(all.Resource).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return Node{Name: name}, err
+	}
+	node, _ := all.Trim(u)
+	return node, nil
 }

@@ -11,20 +11,23 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/status"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // apply is the last step. It writes the targets, and stops at the first write that fails.
-func apply(ctx context.Context, c Cluster, p *plan.Plan, result Result) (Result, error) {
-	for i, step := range p.Steps {
-		t := &p.Targets[step.Target]
-		if err := t.Found.Apply(ctx, step); kube.Raced(err) {
-			return result, err
-		} else if err != nil {
-			result = result.failed(t, t.Failure.Again(err, false, c.Now())).told(status.StepFailed(p, step, err))
-			result.Wake = pace.Earliest(result.Wake, c.Now().Add(observe.FirstRetry))
-			return store(ctx, c, p, result, status.Abandoned(&result.Balancer.Status, p.Steps[i:], err), false)
-		}
-		result = result.failed(t, observe.Failure{}).told(status.StepTaken(p, &result.Balancer.Status, step))
+func (r Runner) apply(ctx context.Context, c Cluster, p *plan.Plan, result Result) (_ Result, err error) {
+	// The workload's pods come between the shrinks and the raises, since they may be either.
+	shrinks, whole := plan.Shrinks(p.Steps), false
+	if result, whole, err = take(ctx, c, p, result, p.Steps, shrinks); !whole {
+		return result, err
+	}
+	if result, whole, err = r.applyPools(ctx, c, p, result); !whole && err == nil && shrinks < len(p.Steps) {
+		return store(ctx, c, p, result, status.Abandoned(&result.Balancer.Status, p.Steps[shrinks:], false), false)
+	} else if !whole {
+		return result, err
+	}
+	if result, whole, err = take(ctx, c, p, result, p.Steps[shrinks:], len(p.Steps)-shrinks); !whole {
+		return result, err
 	}
 	for i := range p.Targets {
 		if t := &p.Targets[i]; t.Failure.Count > 0 && !t.Failure.Reading {
@@ -42,6 +45,23 @@ func apply(ctx context.Context, c Cluster, p *plan.Plan, result Result) (Result,
 		}
 	}
 	return result, nil
+}
+
+// take takes the first n of the steps that are left. It reports whether all of those were taken.
+func take(ctx context.Context, c Cluster, p *plan.Plan, result Result, left []target.Step, n int) (_ Result, whole bool, _ error) {
+	for i, step := range left[:n] {
+		t := &p.Targets[step.Target]
+		if err := t.Found.Apply(ctx, step); kube.Raced(err) {
+			return result, false, err
+		} else if err != nil {
+			result = result.failed(t, t.Failure.Again(err, false, c.Now())).told(status.StepFailed(p, step, err))
+			result.Wake = pace.Earliest(result.Wake, c.Now().Add(observe.FirstRetry))
+			result, err = store(ctx, c, p, result, status.Abandoned(&result.Balancer.Status, left[i:], !kube.Refused(err)), false)
+			return result, false, err
+		}
+		result = result.failed(t, observe.Failure{}).told(status.StepTaken(p, &result.Balancer.Status, step))
+	}
+	return result, true, nil
 }
 
 // retry finds out whether a target whose last write failed would take one now. It returns the failure that then stands.

@@ -17,6 +17,7 @@ import (
 // shortTarget is a Balancer's one target, which starts no replica. It is that Balancer's cluster too.
 type shortTarget struct {
 	target.Target
+	Cluster
 	last Result
 	now  time.Time
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/status"
@@ -30,16 +31,16 @@ type Cluster interface {
 
 // Runner holds what the passes over all Balancers have in common.
 type Runner struct {
-	pollPeriod  time.Duration
-	readsAtOnce int
+	pollPeriod time.Duration
+	atOnce     int
 	// inquiries limits how often all Balancers together ask about targets that are only slow.
 	// Behind a busy control plane every target is, and asking about each would slow it further.
 	inquiries *rate.Limiter
 }
 
-// NewRunner takes how often to look at what cannot be watched, and how many targets one pass reads at once.
-func NewRunner(pollPeriod time.Duration, readsAtOnce int) Runner {
-	return Runner{pollPeriod, readsAtOnce, rate.NewLimiter(2, 20)}
+// NewRunner takes how often to look at what cannot be watched, and how many requests one pass makes at once.
+func NewRunner(pollPeriod time.Duration, atOnce int) Runner {
+	return Runner{pollPeriod, atOnce, rate.NewLimiter(2, 20)}
 }
 
 // Result is what has come of a pass, also of one that failed.
@@ -60,11 +61,21 @@ func (r Runner) Run(ctx context.Context, c Cluster, in observe.Input) (Result, e
 	// The status holds microseconds, and must compare equal when nothing has changed.
 	in.Now = in.Now.Truncate(time.Microsecond)
 
-	seen := observe.Balancer(ctx, c, in, r.readsAtOnce)
-	planned := plan.Make(seen, plan.Options{Observed: c.Now(), PollPeriod: r.pollPeriod})
+	if in.Workload != nil && behind(in) {
+		in = refreshed(ctx, c, in)
+	}
+	planned := r.plan(ctx, c, in)
+	if in.Workload != nil && !in.Workload.Live && planned.Acts() {
+		in.Notes.Trials = planned.Notes.Trials
+		planned = r.plan(ctx, c, refreshed(ctx, c, in))
+	}
+	if errors.Is(planned.Seen.WorkloadErr, watch.ErrNotSynced) {
+		// The watch brings the next pass.
+		return Result{Balancer: in.Balancer, Notes: in.Notes}, nil
+	}
 	result, err := r.record(ctx, c, planned)
 	if err == nil && planned.Halt == "" {
-		result, err = apply(ctx, c, planned, result)
+		result, err = r.apply(ctx, c, planned, result)
 	}
 
 	if kube.Raced(err) {
@@ -75,9 +86,14 @@ func (r Runner) Run(ctx context.Context, c Cluster, in observe.Input) (Result, e
 	result.Notes.Races, result.Notes.LastPass = 0, in.Now
 	if planned.Halt == v1alpha1.ReasonWorkloadUnreadable {
 		// Only an error brings another try.
-		err = errors.Join(in.Family.Err, err)
+		err = errors.Join(planned.Seen.WorkloadErr, err)
 	}
 	return result, err
+}
+
+func (r Runner) plan(ctx context.Context, c Cluster, in observe.Input) *plan.Plan {
+	seen := observe.Balancer(ctx, c, in, r.atOnce)
+	return plan.Make(seen, plan.Options{Observed: c.Now(), PollPeriod: r.pollPeriod})
 }
 
 // told is the result with more events.

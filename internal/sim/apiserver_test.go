@@ -17,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
@@ -69,6 +70,9 @@ func (v *visit) input(b *v1alpha1.Balancer) observe.Input {
 func (v *visit) Find(ctx context.Context, q target.Query) (target.Target, error) {
 	return target.Find(ctx, v, q)
 }
+
+// Pools is never asked for: these Balancers have no workload.
+func (*visit) Pools() pool.Store { return nil }
 
 func (v *visit) index(name string) int {
 	return slices.IndexFunc(v.targets, func(m *model) bool { return m.name == name })

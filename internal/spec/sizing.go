@@ -18,5 +18,5 @@ func Key(b *v1alpha1.Balancer) agones.Key {
 	return agones.Key{}
 }
 
-// Adopts reports whether the Balancer needs a spec.replicas and has none.
+// Adopts reports whether the Balancer has no spec.replicas, and needs one unless it follows its workload.
 func Adopts(b *v1alpha1.Balancer) bool { return b.Spec.Replicas == nil && !Allocations(b) }

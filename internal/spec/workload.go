@@ -4,17 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
 // MostTargets is the schema's limit on spec.targets.
 const MostTargets = 100
 
-// ImpliedPrefix begins the name of a target that spec.targets does not list: the workload, or a retired copy.
+// ImpliedPrefix begins the name of a target that spec.targets does not list: the rest of the workload, or a retired copy.
 const ImpliedPrefix = "deployment/"
 
 // Deployment is a reference to the Deployment of that name.
@@ -32,8 +31,24 @@ func Implied(b *v1alpha1.Balancer, target string) bool {
 	return b.Spec.WorkloadRef != nil && strings.HasPrefix(target, ImpliedPrefix)
 }
 
-// Targets is all that a Balancer scales, each with a reference. First come
-// spec.targets. The workload and the retired copies follow, to be emptied, unless they are among those.
+// IsPool reports whether a target is some of the workload's pods. The workload itself, if it is listed, is the pool with an empty overlay.
+func IsPool(b *v1alpha1.Balancer, t v1alpha1.Target) bool {
+	return b.Spec.WorkloadRef != nil && (t.Overlay != nil || t.ScaleTargetRef.Name == b.Spec.WorkloadRef.Name && IsDeployment(t.ScaleTargetRef))
+}
+
+// IsRest reports whether a target is the workload's pods that are in none of the listed pools.
+func IsRest(b *v1alpha1.Balancer, t v1alpha1.Target) bool { return Implied(b, t.Name) && IsPool(b, t) }
+
+// TargetKey identifies what a target points to, within its Balancer.
+func TargetKey(b *v1alpha1.Balancer, t v1alpha1.Target) string {
+	if IsPool(b, t) && !Implied(b, t.Name) {
+		return "pool/" + t.Name
+	}
+	return Identity(t.ScaleTargetRef)
+}
+
+// Targets is all that a Balancer scales, each with a reference, which for a pool is the workload.
+// First come spec.targets. The rest of the workload and the retired copies follow, to be emptied.
 func Targets(b *v1alpha1.Balancer, retired []string) []v1alpha1.Target {
 	if b.Spec.WorkloadRef == nil {
 		return b.Spec.Targets
@@ -41,19 +56,13 @@ func Targets(b *v1alpha1.Balancer, retired []string) []v1alpha1.Target {
 	workload, targets := b.Spec.WorkloadRef.Name, slices.Clone(b.Spec.Targets)
 	for i, t := range targets {
 		if t.Overlay != nil {
-			targets[i].ScaleTargetRef = Deployment(copies.Name(workload, t.Name))
+			targets[i].ScaleTargetRef = Deployment(workload)
 		}
 	}
-	for _, name := range append([]string{workload}, retired...) {
-		if !hasDeployment(targets, name) {
-			targets = append(targets, v1alpha1.Target{Name: ImpliedPrefix + name, ScaleTargetRef: Deployment(name), MaxReplicas: new(int64(0))})
-		}
+	for _, name := range append([]string{workload}, Unlisted(b, retired)...) {
+		targets = append(targets, v1alpha1.Target{Name: ImpliedPrefix + name, ScaleTargetRef: Deployment(name), MaxReplicas: new(int64(0))})
 	}
 	return targets
-}
-
-func hasDeployment(targets []v1alpha1.Target, name string) bool {
-	return slices.ContainsFunc(targets, func(t v1alpha1.Target) bool { return t.ScaleTargetRef.Name == name && IsDeployment(t.ScaleTargetRef) })
 }
 
 // Retired is the retired copies that the status names.
@@ -64,14 +73,26 @@ func Retired(b *v1alpha1.Balancer) []string {
 	return b.Status.Workload.Retired
 }
 
-// Unlisted picks the retired copies out of a workload's, as many as a status can hold.
-func Unlisted(b *v1alpha1.Balancer, names []string) []string {
-	listed := Targets(b, nil)
-	names = slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool { return hasDeployment(listed, name) })
-	if len(names) == 0 {
-		return nil
+// Unlisted picks the copies that are not targets of their own, as many as a status can hold.
+func Unlisted(b *v1alpha1.Balancer, copies []string) (names []string) {
+	for _, name := range slices.Sorted(slices.Values(copies)) {
+		listed := func(t v1alpha1.Target) bool { return t.ScaleTargetRef.Name == name && IsDeployment(t.ScaleTargetRef) }
+		if len(names) < MostTargets && !slices.ContainsFunc(b.Spec.Targets, listed) {
+			names = append(names, name)
+		}
 	}
-	return names[:min(len(names), MostTargets)]
+	return names
+}
+
+// MayFollow reports whether the spec leaves the size to the workload. An autoscaler on the Balancer, or a retired copy, overrules that.
+func MayFollow(b *v1alpha1.Balancer) bool {
+	return b.Spec.WorkloadRef != nil && b.Spec.Replicas == nil && b.Spec.Sizing == nil &&
+		!slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return !IsPool(b, t) })
+}
+
+// Follows reports whether the demand is the workload's own size, going by the status.
+func Follows(b *v1alpha1.Balancer) bool {
+	return MayFollow(b) && (b.Status.Workload == nil || b.Status.Workload.Follows)
 }
 
 // OverlayPath is where the overlay of the i-th target stands.
@@ -79,8 +100,8 @@ func OverlayPath(i int) *field.Path {
 	return field.NewPath("spec", "targets").Index(i).Child("overlay")
 }
 
-// Recipe is what the copy for the i-th target is made of, at the workload's present version.
-func Recipe(b *v1alpha1.Balancer, i int, workload *unstructured.Unstructured) copies.Recipe {
+// Pool is what makes a pod one of the i-th listed target's.
+func Pool(b *v1alpha1.Balancer, i int) overlay.Pool {
 	t := b.Spec.Targets[i]
-	return copies.Recipe{Workload: workload, Target: t.Name, Overlay: t.Overlay, Path: OverlayPath(i), Selector: b.Spec.Selector}
+	return overlay.New(t.Name, t.Overlay, OverlayPath(i), b.Spec.Selector)
 }

@@ -19,7 +19,7 @@ func Changes(p *plan.Plan, earlier, later *v1alpha1.Balancer) (events []Event) {
 		t := &p.Targets[i]
 		was, is := convert.Previous(earlier, t.Name), convert.Previous(later, t.Name)
 		events = append(events, evacuationChange(t, &was, &is), releaseChange(t, &was, &is), drainChange(t, &was, &is),
-			conflictChange(p, t, &was, &is), troubleChange(t, &was, &is), pollingChange(t, &was, &is))
+			conflictChange(t, &was, &is), troubleChange(t, &was, &is), pollingChange(t, &was, &is))
 	}
 	before, after := earlier.Status.Conditions, later.Status.Conditions
 	// A conflict is told of by its target, or else it is a stall.
@@ -90,10 +90,10 @@ func drainChange(t *plan.Target, was, is *v1alpha1.TargetStatus) Event {
 	return normal(t, "DrainEnded", fmt.Sprintf("PoolDrain %s no longer empties %s", was.DrainedBy, t.Name))
 }
 
-func conflictChange(p *plan.Plan, t *plan.Target, was, is *v1alpha1.TargetStatus) Event {
+func conflictChange(t *plan.Target, was, is *v1alpha1.TargetStatus) Event {
 	switch before, now := health.InConflict(was), health.InConflict(is); {
-	case now && !before:
-		return warning(t, reasonScaledByAnother, describeConflict(p, t))
+	case now && !before && !t.Borrowed:
+		return warning(t, reasonScaledByAnother, describeConflict(t))
 	case before && !now && is.Reason != v1alpha1.ReasonUnreadable:
 		return normal(t, "ConflictEnded", "Nothing else scales "+t.Name+" any more")
 	}

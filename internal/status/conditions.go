@@ -28,6 +28,7 @@ func conditions(p *plan.Plan, status *v1alpha1.BalancerStatus) []metav1.Conditio
 	if h.reason != "" {
 		reason, message = h.reason, h.message
 	}
+	message += workloadNotes(p)
 	if h.stalled != "" {
 		stalled = Condition(v1alpha1.ConditionStalled, true, h.stalled, h.message)
 	}
@@ -53,10 +54,10 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 	d := &p.Decision
 	switch unknown := health.Targets(status, v1alpha1.TargetUnknown); {
 	case d.Settled && d.Deferred > 0:
-		return reasonWaitingForWindow, fmt.Sprintf("The total of %d is available, and %s", d.Total, deferred(p)) + heldRelease(p)
+		return reasonWaitingForWindow, fmt.Sprintf("The total of %d is available, and %s", d.Total, deferred(p))
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
-		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown)) + heldRelease(p)
+		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
 	case d.Memory.Progress == nil:
 		return "Paused", join("Moves are paused", health.Targets(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Reason == v1alpha1.ReasonConflict }):
@@ -159,7 +160,7 @@ func conflict(p *plan.Plan) metav1.Condition {
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		if t.InConflict() {
-			conflicts = append(conflicts, describeConflict(p, t))
+			conflicts = append(conflicts, describeConflict(t))
 		}
 	}
 	if len(conflicts) == 0 {

@@ -30,9 +30,17 @@ type Event struct {
 func normal(about *plan.Target, reason, message string) Event {
 	e := Event{Type: corev1.EventTypeNormal, Reason: reason, Message: printable.Clip(message, MostText)}
 	if about != nil {
-		e.About = &about.ScaleTargetRef
+		e.About, e.Action = &about.ScaleTargetRef, action(about)
 	}
 	return e
+}
+
+// action keeps the events of a workload's pools apart, which all concern the same object.
+func action(about *plan.Target) string {
+	if about.Pool {
+		return printable.Clip("Balance "+about.Name, 128)
+	}
+	return ""
 }
 
 func warning(about *plan.Target, reason, message string) Event {
@@ -47,12 +55,6 @@ func Noticed(p *plan.Plan) (events []Event) {
 		e := warning(nil, p.Halt, "Balancer "+b.Name+" scales nothing: "+stored.Problem(b))
 		e.Action = "Decode"
 		events = append(events, e)
-	}
-	for i := range p.Targets {
-		if t := &p.Targets[i]; t.Refilled {
-			events = append(events, warning(t, "Refilled", fmt.Sprintf("Field manager %q set Deployment %s to %d replicas, so it is emptied again; "+
-				"leave replicas out of its manifest, or make it 0", plan.Manager(t.Target), t.ScaleTargetRef.Name, t.State.Size)))
-		}
 	}
 	return events
 }
@@ -75,10 +77,19 @@ func NotWritten(status *v1alpha1.BalancerStatus, err error) Event {
 // StepTaken tells of a step, and why it was taken.
 func StepTaken(p *plan.Plan, recorded *v1alpha1.BalancerStatus, step target.Step) Event {
 	t, d := &p.Targets[step.Target], &p.Decision
-	if step.From == step.To {
+	if step.From == step.To && t.Pool {
+		reason := "ScaledUp"
+		if step.Size < t.State.Size {
+			reason = "ScaledDown"
+		}
+		return normal(t, reason, fmt.Sprintf("Scaled %s from %d to %d: the total is %d", workloadName(p), t.State.Size, step.Size, d.Total))
+	} else if step.From == step.To {
 		return normal(t, "Held", fmt.Sprintf("Set %s to %d: its %d servers are all occupied, and it needs no other", t.Name, step.Size, step.To))
 	}
-	var why string
+	why := "its pods make way for better placed ones"
+	if step.To > step.From {
+		why = "it takes the place of pods that cannot stay where they are"
+	}
 	switch step.Reason {
 	case balancer.Resize:
 		why = fmt.Sprintf("the total is now %d", d.Total)
@@ -107,6 +118,9 @@ func StepTaken(p *plan.Plan, recorded *v1alpha1.BalancerStatus, step target.Step
 // StepFailed tells of a step that was not taken, or got no answer.
 func StepFailed(p *plan.Plan, step target.Step, err error) Event {
 	t := &p.Targets[step.Target]
+	if t.Pool {
+		return warning(t, "ScaleFailed", fmt.Sprintf("Could not scale %s from %d to %d: %v", workloadName(p), t.State.Size, step.Size, err))
+	}
 	return warning(t, "ScaleFailed", fmt.Sprintf("Could not scale %s from %d to %d: %v", t.Name, step.From, step.To, err))
 }
 

@@ -3,7 +3,6 @@ package status
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -45,11 +44,9 @@ func describeHalt(p *plan.Plan) string {
 	case v1alpha1.ReasonCycle:
 		return validate.DescribeCycle(seen.Cycle)
 	case v1alpha1.ReasonWorkloadNotFound, v1alpha1.ReasonWorkloadUnreadable:
-		return "spec.workloadRef: " + seen.Family.Err.Error()
+		return "spec.workloadRef: " + seen.WorkloadErr.Error()
 	case v1alpha1.ReasonWorkloadHeld:
 		return fmt.Sprintf("spec.workloadRef: the older Balancer %s also has %s, and keeps it; remove it from one of the two", seen.Holder, workloadName(p))
-	case v1alpha1.ReasonCreatingCopies:
-		return "Creating " + strings.Join(p.Copies.Unmade, ", ")
 	}
 	awaited := p.Awaited()
 	return fmt.Sprintf("spec.replicas is absent, and is adopted once every target has been read; waiting for %s: %s", awaited.Name, describeTrouble(p, awaited))

@@ -4,7 +4,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
-	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -23,12 +22,12 @@ func remembered(p *plan.Plan, i int) v1alpha1.TargetStatus {
 	switch m.Object = t.Key; {
 	case t.Found != nil:
 		m.UID, m.Generation, m.SpecReplicas, m.HasPods = state.UID, state.Generation, convert.Int32(state.Size), state.HasPods
-		if s.Version, s.Image = state.Facts.Template, printable.Clip(state.Facts.Image, 300); state.Facts.Version != "" {
-			s.Version, m.Template = state.Facts.Version, state.Facts.Template
+		if s.Version, s.Image = state.Facts.Template, printable.Clip(state.Facts.Image, 300); state.Overlay != "" {
+			m.Overlay, m.Template = state.Overlay, state.Facts.Template
 		}
 	case t.Access == balancer.Frozen:
 		m.UID, m.Generation, m.SpecReplicas, m.HasPods = last.UID, last.Generation, last.SpecReplicas, last.HasPods
-		s.Version, s.Image, m.Template = t.Previous.Version, t.Previous.Image, last.Template
+		s.Version, s.Image = t.Previous.Version, t.Previous.Image
 	}
 	if p.Snapshot.Fallback != nil {
 		m.StayUpSeconds, m.LostReplica = crashes(t)
@@ -55,12 +54,12 @@ func rememberStep(memory *v1alpha1.TargetMemory, step target.Step) {
 	}
 }
 
-// Abandoned corrects a recorded status for the steps that were given up. The first of them failed with err.
-func Abandoned(recorded *v1alpha1.BalancerStatus, left []target.Step, err error) v1alpha1.BalancerStatus {
+// Abandoned corrects a recorded status for the steps that were given up. The first may have been sent, and have got no answer.
+func Abandoned(recorded *v1alpha1.BalancerStatus, left []target.Step, unanswered bool) v1alpha1.BalancerStatus {
 	status := *recorded.DeepCopy()
 	for i, step := range left {
 		// A raise with no answer may have happened, and must stay counted toward the ceiling.
-		if i > 0 || step.To < step.From || kube.Refused(err) {
+		if i > 0 || step.To < step.From || !unanswered {
 			status.Targets[step.Target].RequestedReplicas = convert.Int32(step.From)
 		}
 	}

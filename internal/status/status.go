@@ -52,14 +52,19 @@ func fromSpec(b *v1alpha1.Balancer, p *plan.Plan) v1alpha1.BalancerStatus {
 	if status.ObservedGeneration = b.Generation; p.Halt == v1alpha1.ReasonUndecodable {
 		return status
 	}
-	if !spec.Adopts(b) {
+	if !spec.Adopts(b) || p.Seen.Follows() {
 		status.ScaleReplicas = b.Spec.Replicas
 	}
-	status.Workload = p.Copies.Status
+	if c := p.Seen.Census; c != nil {
+		status.Workload = new(c.Status)
+		status.Workload.Retired = p.Seen.Retired
+	} else if b.Spec.WorkloadRef == nil || p.Halt == v1alpha1.ReasonWorkloadHeld {
+		status.Workload = nil
+	}
 	if selector, ok := validate.Selector(b); ok && (b.Spec.Selector != nil || b.Spec.WorkloadRef == nil) {
 		status.Selector = selector
 	} else if b.Spec.WorkloadRef != nil && p.Seen.Obstacle == "" {
-		status.Selector = p.Seen.Family.Selector
+		status.Selector = p.Seen.Workload.Selector
 	}
 	if len(status.Selector) > validate.LongestSelector {
 		status.Selector = ""

@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
@@ -54,6 +53,8 @@ func managedState(p *plan.Plan, i int, s *v1alpha1.TargetStatus) (state v1alpha1
 		return v1alpha1.TargetDraining, "AboveGoal", fmt.Sprintf("%d requested, goal %d", max(t.Requested, outcome.Requested), outcome.Due)
 	case outcome.Available < outcome.Due:
 		return v1alpha1.TargetFilling, "BelowGoal", fmt.Sprintf("%d of %d requested replicas available, goal %d", s.AvailableReplicas, s.RequestedReplicas, outcome.Due)
+	case outcome.Retired && p.Targets[i].Pool:
+		return v1alpha1.TargetDraining, "Pinned", fmt.Sprintf("%d pods may not be moved, and stay until they are replaced", s.OccupiedReplicas)
 	case outcome.Retired:
 		return v1alpha1.TargetDraining, "SessionsRunning", fmt.Sprintf("%d occupied servers stay until their sessions end", s.OccupiedReplicas)
 	case s.EvacuatingReplicas > 0:
@@ -90,11 +91,11 @@ func troubledState(p *plan.Plan, t *plan.Target) (state v1alpha1.TargetState, re
 }
 
 func describeTrouble(p *plan.Plan, t *plan.Target) string {
+	if t.Borrowed {
+		return "waits until the size of " + workloadName(p) + " can be set"
+	}
 	switch t.Trouble {
 	case v1alpha1.ReasonNotFound:
-		if slices.Contains(p.Copies.Withheld, t.Name) {
-			return fmt.Sprintf("%v, and is not made while %s is paused with a template that its pods do not have", t.Err, workloadName(p))
-		}
 		return t.Err.Error()
 	case v1alpha1.ReasonUnreadable:
 		return "cannot be read: " + t.Err.Error()
@@ -105,24 +106,24 @@ func describeTrouble(p *plan.Plan, t *plan.Target) string {
 		}
 		return "cannot be scaled: " + t.Failure.Err.Error()
 	case v1alpha1.ReasonConflict:
-		return describeRival(p, t)
+		return describeRival(t)
 	}
 	return t.State.Unfit.Message
 }
 
 // describeRival names what else scales a target, and the remedy.
-func describeRival(p *plan.Plan, t *plan.Target) string {
+func describeRival(t *plan.Target) string {
 	switch {
-	case t.Stranger:
-		return fmt.Sprintf("it is not a copy of %s, and is left alone; delete it, rename the target, or list it with a scaleTargetRef", workloadName(p))
 	case t.Holder != "":
 		return fmt.Sprintf("the older Balancer %s also lists it and keeps it; remove it from one of the two", t.Holder)
+	case t.Pool && t.State.Autoscaler != "":
+		return t.State.Autoscaler + ". Or take replicas and sizing out of the Balancer, which then follows it"
 	case t.Rewritten:
 		return fmt.Sprintf("field manager %q keeps rewriting its replicas; take replicas out of what it applies, or have it ignore that field", t.Overwrites.Manager)
 	}
 	return t.State.Autoscaler
 }
 
-func describeConflict(p *plan.Plan, t *plan.Target) string {
-	return fmt.Sprintf("%s (%s %s): %s", t.Name, t.ScaleTargetRef.Kind, t.ScaleTargetRef.Name, describeRival(p, t))
+func describeConflict(t *plan.Target) string {
+	return fmt.Sprintf("%s (%s %s): %s", t.Name, t.ScaleTargetRef.Kind, t.ScaleTargetRef.Name, describeRival(t))
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -29,7 +28,7 @@ type adapter struct {
 	// template reads what a new replica holds of a key, for a kind that has counters and lists.
 	template func(*unstructured.Unstructured, agones.Key) Tally
 	// facts describes the pod template, for a kind whose releases are followed.
-	facts func(*unstructured.Unstructured) copies.Facts
+	facts func(*unstructured.Unstructured) Facts
 	// members says what else to read, or is nil, when the object's status does not say enough.
 	members func(Object) *Members
 	// read says what is available, and what a shrink would cost.

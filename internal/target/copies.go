@@ -2,40 +2,64 @@ package target
 
 import (
 	"context"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
-// Copies names the copies of a Deployment.
-func (r Reader) Copies(ctx context.Context, t *Scalable) (names []string, err error) {
-	found, watched := watch.Cached(ctx, r.Session, r.source(t), "", copiesTopic(t.namespace, t.name))
-	if !watched {
-		err := kube.Each(ctx, r.client(t), metav1.ListOptions{LabelSelector: copies.TargetLabel}, func(u *unstructured.Unstructured) {
-			found = append(found, trimmed{facts: copies.Read(u)})
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	for _, c := range found {
-		if c.facts.Of(t.name, t.Object.UID) {
-			names = append(names, copies.Name(t.name, c.facts.Target))
-		}
-	}
-	return names, nil
+// Evenkeel ad07f33 kept a copy of a workload for each overlay. Those that a cluster still has are emptied, and then deleted.
+
+// Origin says whose copy a Deployment is.
+type Origin struct {
+	Namespace, Name, Workload string
+	// Owner is empty for a copy that has lost its owner, as in a restore from a backup.
+	Owner types.UID
 }
 
-func copiesTopic(namespace, workload string) string { return namespace + "/" + workload }
+// Of reports whether this is a copy of a workload.
+func (o Origin) Of(workload string, uid types.UID) bool {
+	return o.Workload == workload && (o.Owner == uid || o.Owner == "")
+}
+
+func originOf(u *unstructured.Unstructured) Origin {
+	// The selector cannot be edited, so it is the mark that lasts.
+	pool := text(u, "spec", "selector", "matchLabels", overlay.TargetLabel)
+	workload, named := strings.CutSuffix(u.GetName(), "-"+pool)
+	orphan := len(u.GetOwnerReferences()) == 0 && text(u, "metadata", "annotations", "balancer.x-k8s.io/template") != ""
+	if pool == "" || !named || controllerOf(u) == "" && !orphan {
+		return Origin{}
+	}
+	return Origin{Namespace: u.GetNamespace(), Name: u.GetName(), Workload: workload, Owner: controllerOf(u)}
+}
 
 // originTopics files a copy under its workload.
 func originTopics(c trimmed) []string {
 	if c.facts.Workload == "" {
 		return nil
 	}
-	return []string{copiesTopic(c.facts.Namespace, c.facts.Workload)}
+	return []string{c.facts.Namespace + "/" + c.facts.Workload}
+}
+
+// Copies names the copies of a Deployment. With a session it waits for the watch, since each holds its template twice.
+func (r Reader) Copies(ctx context.Context, t *Scalable) (names []string, err error) {
+	var found []trimmed
+	if r.Session != nil {
+		found, err = watch.Watched(ctx, r.Session, r.source(t), "", t.namespace+"/"+t.name)
+	} else {
+		err = kube.Each(ctx, r.client(t), metav1.ListOptions{LabelSelector: overlay.TargetLabel}, func(u *unstructured.Unstructured) {
+			found = append(found, trimmed{facts: Facts{Origin: originOf(u)}})
+		})
+	}
+	for _, c := range found {
+		if c.facts.Of(t.name, t.Object.UID) {
+			names = append(names, c.facts.Name)
+		}
+	}
+	return names, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
@@ -24,12 +25,15 @@ func stayUp(m Member) int64 { return min(2*m.LastRun+margin, forgiven) }
 // FindCrashing holds back the replicas that have been crashing, until they have stayed up. In a
 // target that works it takes two crashes. In a blocked one it takes one, and new replicas are held
 // back too, for at least as long as is known to be needed: the first run of each looks healthy.
-func (s *Survey) FindCrashing(blocked bool, known time.Duration) {
+func (s *Survey) FindCrashing(previous *v1alpha1.TargetStatus) {
+	blocked, longest := previous.Blocked != nil, int64(0)
+	if blocked && previous.Blocked.Phase != v1alpha1.ProbeReturning {
+		longest = int64(previous.Memory.StayUpSeconds)
+	}
 	crashing := func(m Member) bool {
 		suspect := m.Crashes >= 2 && m.LastRun < briefRun || blocked && m.Crashes >= 1 && m.LastRun < forgiven
 		return suspect && (m.Started == 0 || !s.waitEnd(m.Started, stayUp(m)).IsZero())
 	}
-	longest := int64(known.Seconds())
 	for _, m := range s.replicas {
 		if crashing(m) {
 			longest, s.Wake = max(longest, stayUp(m)), pace.Earliest(s.Wake, s.waitEnd(m.Started, stayUp(m)))

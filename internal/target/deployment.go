@@ -1,15 +1,31 @@
 package target
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/copies"
 )
+
+// Deployments is their resource.
+var Deployments = appsv1.SchemeGroupVersion.WithResource("deployments")
+
+// GetDeployment reads one whole. It returns nil for one that does not exist, or is being deleted.
+func GetDeployment(ctx context.Context, c dynamic.Interface, namespace, name string) (*unstructured.Unstructured, error) {
+	u, err := c.Resource(Deployments).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && u.GetDeletionTimestamp() != nil {
+		return nil, nil
+	}
+	return u, err
+}
 
 var deployment = adapter{
 	direct: true, acknowledges: true,
@@ -25,7 +41,7 @@ var deployment = adapter{
 		}
 		return nil
 	},
-	facts:    copies.Read,
+	facts:    ReadFacts,
 	read:     readDeployment,
 	look:     lookAtDeployment,
 	replicas: podsOfDeployment,
@@ -54,7 +70,7 @@ func readDeployment(o Object, sets []Member) balancer.Reading {
 	}
 	// Several ReplicaSets shrink in proportion, whatever their health, so nothing is free.
 	size := max(o.Existing, o.Planned)
-	r.Leaving = max(size-rolloutSize(o), 0)
+	r.Leaving = max(size-RolloutSize(o), 0)
 	// A percent surge steps down with the size and takes one more pod along. Rounding
 	// puts both losses on the healthy ReplicaSet when that is nearly all of the Deployment.
 	if o.Surge.Type == intstr.String && o.Spec > 0 && size > o.Spec &&

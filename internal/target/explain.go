@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copies"
 )
 
 const (
@@ -30,10 +28,6 @@ func (r Reader) Explain(ctx context.Context, t *Scalable) v1alpha1.Cause {
 		return v1alpha1.Cause{Reason: "FailedCreate", Message: t.Object.Failure}
 	}
 	pods, kind, name := metav1.ListOptions{LabelSelector: t.Object.Selector}, t.kind.Kind, t.name
-	if t.Facts.Template != "" && !strings.Contains(pods.LabelSelector, copies.TargetLabel) {
-		// A workload's selector matches the pods of its copies too.
-		pods.LabelSelector += ",!" + copies.TargetLabel
-	}
 	if t.adapter.suspect != nil {
 		if memberKind, member := t.adapter.suspect(t.Members); member != "" {
 			pods.FieldSelector, kind, name = fields.OneTermEqualSelector("metadata.name", member).String(), memberKind, member
@@ -54,6 +48,14 @@ func (r Reader) Explain(ctx context.Context, t *Scalable) v1alpha1.Cause {
 	return v1alpha1.Cause{Reason: "NotReady", Message: fmt.Sprintf("%s %s has not become available", kind, name)}
 }
 
+// ExplainPod says why one pod of the target has not become available.
+func (r Reader) ExplainPod(ctx context.Context, t *Scalable, name string) v1alpha1.Cause {
+	if cause, found := r.podCause(ctx, t, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}); found {
+		return cause
+	}
+	return v1alpha1.Cause{Reason: "NotReady", Message: "pod " + name + " has not become available"}
+}
+
 // podCause looks for an unready pod, and prefers one that says what is wrong with it.
 func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOptions) (cause v1alpha1.Cause, found bool) {
 	if options.LabelSelector == "" && options.FieldSelector == "" {
@@ -67,7 +69,7 @@ func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOp
 		}
 		for i := range page.Items {
 			u := &page.Items[i]
-			if pod := trimPod(u); pod.Ready || pod.Gone {
+			if pod := TrimPod(u); pod.Ready || pod.Gone {
 				continue
 			}
 			if cause, found = fault(u); found {

@@ -47,8 +47,11 @@ func (f *found) Remove(ctx context.Context, n int64) ([]string, error) {
 
 func (f *found) Explain(ctx context.Context) v1alpha1.Cause { return f.store.Explain(ctx, f.Scalable) }
 
-// uncached is a generation that no cached copy has.
-const uncached = math.MaxInt64
+// Unexamined is an object as a Target, with no look at its replicas.
+func Unexamined(store Store, t *Scalable) Target { return &found{t, store, t.State()} }
+
+// Uncached is a generation that no cached copy has.
+const Uncached = math.MaxInt64
 
 // Find reads a target's object and, where that is not enough, its replicas.
 func Find(ctx context.Context, store Store, q Query) (Target, error) {
@@ -64,7 +67,7 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 	// The status may go on counting evacuating replicas that have gone, which would look like a withdrawn notice.
 	fewer := survey != nil && survey.Evacuating < int64(q.Previous.EvacuatingReplicas) && t.Object.UID == memory.UID
 	if fewer && !ahead {
-		if t, err = store.Read(ctx, q.Balancer.Namespace, q.Ref, uncached); err != nil {
+		if t, err = store.Read(ctx, q.Balancer.Namespace, q.Ref, Uncached); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +118,7 @@ func readFresh(ctx context.Context, store Store, q Query) (t *Scalable, ahead bo
 		order, _ = resourceversion.CompareResourceVersion(t.Object.ResourceVersion, q.Ahead) // 0 if either is malformed
 	}
 	if ahead = replaced || order < 0 || inDoubt(t, q.Previous) && !t.Reading.Stale; ahead {
-		t, err = store.Read(ctx, q.Balancer.Namespace, q.Ref, uncached)
+		t, err = store.Read(ctx, q.Balancer.Namespace, q.Ref, Uncached)
 	}
 	return t, ahead, err
 }

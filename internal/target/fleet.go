@@ -50,7 +50,7 @@ var GameServers = &Members{
 }
 
 // ServerPods are the pods of all game servers. None has its Fleet's name, but each has its server's.
-var ServerPods = &Members{resource: podResource, selector: agones.ServerPods, trim: trimPod}
+var ServerPods = &Members{resource: podResource, selector: agones.ServerPods, trim: TrimPod}
 
 func podsOfFleet(_ Object, list Lister) ([]Member, error) {
 	servers, err := list(GameServers)
@@ -113,7 +113,7 @@ func readFleet(o Object, servers []Member) (r balancer.Reading) {
 	r.Requested, r.Watched = max(o.Spec, r.Occupied), true
 	switch {
 	case r.Outdated > 0:
-		r.Leaving = max(r.Existing-max(rolloutSize(o), r.Occupied), 0)
+		r.Leaving = max(r.Existing-max(RolloutSize(o), r.Occupied), 0)
 	case o.Distributed:
 		// The oldest go first, ready or not.
 		r.Leaving = max(r.Existing-r.Requested, 0)

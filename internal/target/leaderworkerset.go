@@ -35,7 +35,7 @@ var leaderWorkerSet = adapter{
 func readLeaderWorkerSet(o Object, leaders []Member) balancer.Reading {
 	r, size := reported(o), o.Spec
 	if r.Outdated > 0 {
-		size = rolloutSize(o)
+		size = RolloutSize(o)
 	}
 	n := byOrdinal(leaders, 0, size)
 	r.Available, r.Leaving, r.Free = min(o.Ready, n.staying+n.above), n.above, n.costless(o)

@@ -22,7 +22,7 @@ var machineDeployment = adapter{
 		r := reported(o)
 		if r.Leaving = max(o.Ready-o.Spec, 0); r.Outdated > 0 {
 			// Several MachineSets shrink in proportion, whatever their health.
-			r.Leaving = max(o.Existing-rolloutSize(o), 0)
+			r.Leaving = max(o.Existing-RolloutSize(o), 0)
 		}
 		return r
 	},

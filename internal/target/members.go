@@ -38,7 +38,7 @@ var podResource = corev1.SchemeGroupVersion.WithResource("pods")
 
 // The members that a target's selector finds.
 var (
-	Pods        = &Members{resource: podResource, trim: trimPod}
+	Pods        = &Members{resource: podResource, trim: TrimPod}
 	ReplicaSets = &Members{resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), trim: trimReplicaSet}
 )
 
@@ -71,7 +71,8 @@ func (r Reader) lister(ctx context.Context, t *Scalable, session *watch.Session)
 	}
 }
 
-func trimPod(u *unstructured.Unstructured) Member {
+// TrimPod keeps what every kind needs of a pod.
+func TrimPod(u *unstructured.Unstructured) Member {
 	phase, ready := corev1.PodPhase(text(u, "status", "phase")), condition(u, "Ready")
 	pod := Member{
 		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u),

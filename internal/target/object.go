@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"strconv"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
 // trimmed is what a watch keeps of a target.
 type trimmed struct {
 	object Object
-	facts  copies.Facts
+	facts  Facts
 }
 
 func (r Reader) source(t *Scalable) watch.Source[trimmed] {
@@ -98,18 +96,7 @@ func replicasManager(u *unstructured.Unstructured) (manager string) {
 }
 
 // podSelector is a built-in workload's selector in string form.
-func podSelector(u *unstructured.Unstructured) string {
-	fields, _, _ := unstructured.NestedMap(u.Object, "spec", "selector")
-	var selector metav1.LabelSelector
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector) != nil {
-		return ""
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(&selector)
-	if err != nil {
-		return ""
-	}
-	return parsed.String()
-}
+func podSelector(u *unstructured.Unstructured) string { return overlay.SelectorOf(u).String() }
 
 // rolloutSurge is a workload's own maxSurge, which both Deployments and Fleets default to 25%.
 func rolloutSurge(u *unstructured.Unstructured) intstr.IntOrString {
@@ -127,8 +114,8 @@ func amount(u *unstructured.Unstructured, absent string, path ...string) intstr.
 	return intstr.Parse(cmp.Or(text(u, path...), absent))
 }
 
-// rolloutSize is how many replicas a rollout may run at once.
-func rolloutSize(o Object) int64 {
+// RolloutSize is how many replicas a rollout may run at once.
+func RolloutSize(o Object) int64 {
 	if o.Spec == 0 {
 		return 0
 	}

@@ -67,6 +67,16 @@ func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetR
 	return t, t.interpret(r.Watched(ctx, t))
 }
 
+// PeekDeployment reads a Deployment from the watch alone, if that is running.
+func PeekDeployment(watches *watch.Set, namespace, name string) (Object, bool) {
+	t := &Scalable{adapter: &deployment, resource: Deployments}
+	found, _ := watch.Peek(watches, Reader{}.source(t), namespace, name)
+	if len(found) != 1 {
+		return Object{}, false
+	}
+	return found[0].object, true
+}
+
 // resolve finds the target's resource. A kind that cannot be a target is
 // refused before it is watched, or one Balancer could have every pod cached.
 func (r Reader) resolve(ctx context.Context, t *Scalable) error {

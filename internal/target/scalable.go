@@ -8,7 +8,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/copies"
 )
 
 // ErrMissing means that a target, or its kind, does not exist.
@@ -20,7 +19,7 @@ type Scalable struct {
 	Members []Member
 	Reading balancer.Reading
 	// Facts is empty for any kind but a Deployment.
-	Facts copies.Facts
+	Facts Facts
 	// HasPods is set once the selector of a kind that need not have pods has found one.
 	HasPods bool
 

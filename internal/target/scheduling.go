@@ -77,20 +77,26 @@ func (t *Scalable) FindHopeless(list Lister, listWords func() ([]Word, error), s
 	if err != nil {
 		return err
 	}
-	latest := latestWords(words)
-	if w := latest[t.Object.UID]; missing && w.At >= since.Unix() {
+	if w := latestWords(words)[t.Object.UID]; missing && w.At >= since.Unix() {
 		t.refusal = w.Refusal
 	}
-	slices.SortFunc(pods, func(a, b Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) })
-	for _, pod := range pods {
+	unpromised, refusal := Prospects(pods, words)
+	t.refusal = cmp.Or(t.refusal, refusal)
+	t.Reading.Unschedulable, t.Reading.Refused = unpromised, t.refusal.Reason != ""
+	return nil
+}
+
+// Prospects says of some pods with no node since when one has had no promise of a node, and why one is refused a node.
+func Prospects(pods []Member, words []Word) (unpromised time.Time, refusal v1alpha1.Cause) {
+	latest := latestWords(words)
+	for _, pod := range slices.SortedFunc(slices.Values(pods), func(a, b Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) }) {
 		if w, said := latest[pod.UID]; said {
-			t.refusal = cmp.Or(t.refusal, w.Refusal)
-		} else if t.Reading.Unschedulable.IsZero() {
-			t.Reading.Unschedulable = time.Unix(pod.Unschedulable, 0)
+			refusal = cmp.Or(refusal, w.Refusal)
+		} else if unpromised.IsZero() {
+			unpromised = time.Unix(pod.Unschedulable, 0)
 		}
 	}
-	t.Reading.Refused = t.refusal.Reason != ""
-	return nil
+	return unpromised, refusal
 }
 
 func latestWords(words []Word) map[types.UID]Word {

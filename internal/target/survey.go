@@ -41,8 +41,33 @@ func (t *Scalable) HasReplicas() bool {
 // Survey lists the replicas of a target that has them.
 func (t *Scalable) Survey(list Lister, now time.Time) (*Survey, error) {
 	replicas, err := t.adapter.replicas(t.Object, t.noting(list))
+	return NewSurvey(replicas, now), err
+}
+
+// NewSurvey takes a list that it may change.
+func NewSurvey(replicas []Member, now time.Time) *Survey {
 	replicas = slices.DeleteFunc(replicas, func(m Member) bool { return m.Gone })
-	return &Survey{now: now, replicas: replicas, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}, err
+	return &Survey{now: now, replicas: replicas, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}
+}
+
+// Leaving reports whether a replica is on a leaving node.
+func (s *Survey) Leaving(m Member) bool { return s.leaving[m.Name] }
+
+// Serves reports whether a replica on a leaving node is ready, and that node is still there.
+func (s *Survey) Serves(m Member) bool {
+	_, found := slices.BinarySearch(s.doomed, m.Name)
+	return found
+}
+
+// Unbarred reports whether new replicas could land on one of the leaving nodes.
+func (s *Survey) Unbarred() bool { return s.unbarred }
+
+// Crashing reports whether a replica has yet to show that it stays up.
+func (s *Survey) Crashing(m Member) bool { return m.Crashes > 0 && s.stayUpOf(m) > 0 }
+
+// CountsAt is when a ready replica will count as available. It is zero if it already does.
+func (s *Survey) CountsAt(m Member, minReadySeconds int64) time.Time {
+	return cmp.Or(s.waitEnd(m.ReadySince, minReadySeconds), s.waitEnd(cmp.Or(m.Started, m.ReadySince), s.stayUpOf(m)))
 }
 
 func allPods(_ Object, list Lister) ([]Member, error) { return list(Pods) }
@@ -95,7 +120,7 @@ func (s *Survey) Amend(t *Scalable) {
 		if !m.Ready {
 			continue
 		}
-		counts := cmp.Or(s.waitEnd(m.ReadySince, t.Object.MinReadySeconds), s.waitEnd(cmp.Or(m.Started, m.ReadySince), s.stayUpOf(m)))
+		counts := s.CountsAt(m, t.Object.MinReadySeconds)
 		if s.Wake = pace.Earliest(s.Wake, counts); counts.IsZero() {
 			sound++
 		}

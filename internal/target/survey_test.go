@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 )
 
@@ -42,7 +43,11 @@ func TestWhenAReadyReplicaCounts(t *testing.T) {
 		const started = 1000
 		s := &Survey{now: time.Unix(started+c.upFor, 0), replicas: []Member{{Ready: true, Started: started, Crashes: c.crashes, LastRun: c.lastRun}}}
 		target := &Scalable{Reading: balancer.Reading{Requested: 1, Available: 1}}
-		s.FindCrashing(c.blocked, 0)
+		var previous v1alpha1.TargetStatus
+		if c.blocked {
+			previous.Blocked = &v1alpha1.Blocked{}
+		}
+		s.FindCrashing(&previous)
 		if s.Amend(target); (target.Reading.Available == 1) != c.counts || s.Wake.IsZero() != c.counts {
 			t.Errorf("%s: %d available, and the alarm is at %v", name, target.Reading.Available, s.Wake)
 		}

@@ -39,11 +39,7 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 		err = s.FindEvacuating(q.Balancer.Spec.Evacuation, func(name string) (nodes.Node, error) { return q.Nodes.Node(ctx, name) })
 	}
 	if err == nil && suspect {
-		var known time.Duration
-		if b := q.Previous.Blocked; b != nil && b.Phase != v1alpha1.ProbeReturning {
-			known = spec.Seconds(q.Previous.Memory.StayUpSeconds)
-		}
-		s.FindCrashing(q.Previous.Blocked != nil, known)
+		s.FindCrashing(q.Previous)
 	}
 	return s, err
 }
@@ -59,12 +55,18 @@ func mayBeCrashing(t *Scalable, previous *v1alpha1.TargetStatus) bool {
 // checkScheduling looks for replicas that need not be waited for, or returns when to. If it cannot, the start-up timeout still applies.
 func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable) (wake time.Time) {
 	f, starting := spec.Fallback(q.Balancer), q.Previous.Memory.Starting
-	if f == nil || f.UnschedulableTimeoutSeconds == nil || len(starting) == 0 || t.Reading.Available >= t.Reading.Requested {
+	since := q.Now
+	switch block := q.Previous.Blocked; {
+	case f == nil || t.Reading.Available >= t.Reading.Requested:
 		return time.Time{}
-	}
-	since := starting[0].Since.Time
-	if due := since.Add(min(schedulingTime, spec.Seconds(*f.UnschedulableTimeoutSeconds))); q.Now.Before(due) {
-		return due
+	case q.Autoscaled && block != nil && block.Phase == v1alpha1.ProbeRetrying:
+	case f.UnschedulableTimeoutSeconds == nil || len(starting) == 0:
+		return time.Time{}
+	default:
+		since = starting[0].Since.Time
+		if due := since.Add(min(schedulingTime, spec.Seconds(*f.UnschedulableTimeoutSeconds))); q.Now.Before(due) {
+			return due
+		}
 	}
 	words := func() ([]Word, error) { return store.Words(ctx, t) }
 	if err := t.FindHopeless(store.Watched(ctx, t), words, since); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 )
 
@@ -43,6 +42,8 @@ type Query struct {
 	// Previous is what the Balancer's status holds about it, and Ahead is the last pass's State.Ahead.
 	Previous *v1alpha1.TargetStatus
 	Ahead    string
+	// Autoscaled is set if an HPA sets the demand.
+	Autoscaled bool
 	// Nodes is nil if the Balancer does not ask for evacuation, or if NodesErr says why they cannot be seen.
 	Nodes    Nodes
 	NodesErr error
@@ -66,7 +67,7 @@ type State struct {
 	Reading balancer.Reading
 	// Doubted is set if the reading may count replicas that a shrink has removed.
 	Doubted bool
-	// Capacity is nil unless the Balancer keeps capacity free. Unfit then says why new replicas would add none.
+	// Capacity is nil unless the Balancer keeps capacity free. Unfit says why the target can take no new replica.
 	Capacity *balancer.Capacity
 	Unfit    v1alpha1.Cause
 	// Members are the replicas that the reading rests on, if it does on any.
@@ -81,11 +82,15 @@ type State struct {
 	StayUp time.Duration
 
 	// Facts is empty for any kind but a Deployment.
-	Facts   copies.Facts
+	Facts   Facts
 	Rollout Rollout
 
 	// Autoscaler names one that also scales it, and says what to do about that.
 	Autoscaler string
+	// Overlay is the digest of a pool's, if new pods may be given it.
+	Overlay string
+	// Starting is set if the target knows since when each replica has been waited for. The decision then need not count.
+	Starting []balancer.Batch
 	// Polled is set if its changes cannot be watched for want of a right.
 	Polled *v1alpha1.Cause
 	// Ahead is its version if that was read past the cache, which must then not take it back.

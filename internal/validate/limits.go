@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -18,10 +18,8 @@ const (
 	longestName, longestKind, longestVersion = 253, 63, 128
 	// LongestSelector keeps the selector's copy in the status, and in an HPA's requests, far from the API server's limits.
 	LongestSelector = 64 << 10
-	// longestOverlay leaves most of a copy's 256 KiB of annotations to the pod template.
+	// longestOverlay bounds the work of steering one pod.
 	longestOverlay = 32 << 10
-	// longestCopyName leaves room for the hash in the name of a ReplicaSet.
-	longestCopyName = 242
 )
 
 // Selector is spec.selector as a string, unless it is invalid or too long.
@@ -54,7 +52,7 @@ func oversized(path *field.Path, b *v1alpha1.Balancer) *field.Error {
 		switch ref := t.ScaleTargetRef; {
 		case utf8.RuneCountInString(t.Name) > longestName:
 			return field.TooLong(path.Child("targets").Index(i).Child("name"), "", longestName)
-		case t.Overlay != nil && len(copies.Encode(t.Overlay)) > longestOverlay:
+		case t.Overlay != nil && len(overlay.Encode(t.Overlay)) > longestOverlay:
 			return field.TooLong(path.Child("targets").Index(i).Child("overlay"), "", longestOverlay)
 		case utf8.RuneCountInString(ref.Name) > longestName:
 			return field.TooLong(path.Child("targets").Index(i).Child("scaleTargetRef", "name"), "", longestName)

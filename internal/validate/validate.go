@@ -36,10 +36,12 @@ func Balancer(b *v1alpha1.Balancer) field.ErrorList {
 		if names[t.Name] {
 			errs = append(errs, field.Invalid(at.Child("name"), t.Name, "duplicate target name: each name must be unique"))
 		}
-		if objects[spec.Identity(t.ScaleTargetRef)] {
+		if objects[spec.Identity(t.ScaleTargetRef)] && t.Overlay == nil {
 			errs = append(errs, field.Invalid(at.Child("scaleTargetRef"), spec.Identity(t.ScaleTargetRef), "the same object is listed twice: each scaleTargetRef must be unique"))
 		}
-		names[t.Name], objects[spec.Identity(t.ScaleTargetRef)] = true, true
+		if names[t.Name] = true; t.Overlay == nil {
+			objects[spec.Identity(t.ScaleTargetRef)] = true
+		}
 		if t.MinReplicas != nil && t.MaxReplicas != nil && *t.MinReplicas > *t.MaxReplicas {
 			errs = append(errs, field.Invalid(at.Child("minReplicas"), *t.MinReplicas, "minReplicas must not be above maxReplicas"))
 		}

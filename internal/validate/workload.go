@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/copies"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -23,14 +23,12 @@ func validateWorkload(path *field.Path, b *v1alpha1.Balancer) (errs field.ErrorL
 	for i, t := range b.Spec.Targets {
 		switch name := path.Child("targets").Index(i).Child("name"); {
 		case spec.Implied(b, t.Name):
-			errs = append(errs, field.Invalid(name, t.Name, "names that begin with "+spec.ImpliedPrefix+" are kept for the workload and its retired copies"))
+			errs = append(errs, field.Invalid(name, t.Name, "names that begin with "+spec.ImpliedPrefix+" are kept for the workload's pods that are in no pool"))
 		case t.Overlay == nil:
 		case ref == nil:
-			return field.ErrorList{field.Required(path.Child("workloadRef"), "a target with an overlay needs a workload to copy")}
-		case len(copies.Name(ref.Name, t.Name)) > longestCopyName:
-			errs = append(errs, field.Invalid(name, t.Name, fmt.Sprintf("too long: the copy's name, WORKLOAD-TARGET, may have at most %d characters", longestCopyName)))
+			return field.ErrorList{field.Required(path.Child("workloadRef"), "a target with an overlay needs a workload")}
 		default:
-			errs = append(errs, copies.Validate(spec.OverlayPath(i), t.Overlay)...)
+			errs = append(errs, overlay.Validate(spec.OverlayPath(i), t.Overlay)...)
 		}
 	}
 	return errs
@@ -42,7 +40,7 @@ func Overlays(b *v1alpha1.Balancer, workload *unstructured.Unstructured) error {
 		if t.Overlay == nil || workload == nil {
 			continue
 		}
-		if _, err := spec.Recipe(b, i, workload).Build(nil); err != nil {
+		if _, err := spec.Pool(b, i).Apply(overlay.TemplateOf(workload), overlay.SelectorOf(workload)); err != nil {
 			return fmt.Errorf("balancer %q: %w", b.Name, err)
 		}
 	}

@@ -238,7 +238,7 @@ spec:
                         default: 1
                         description: |-
                           probeReplicas is how many replicas stay requested in a blocked target, to
-                          notice when it can start them again. With 0, it is tried only in rounds.
+                          notice when it can start them again. With 0, or under an HPA, it is tried only in rounds.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -506,8 +506,9 @@ spec:
                 description: |-
                   replicas is the demand. An HPA, KEDA or a person owns it. When it is left
                   out, the controller sets it to the demand it last saw, or for a new
-                  Balancer to what the targets already run. It is ignored when
-                  sizing.demand is Allocations, Counter or List.
+                  Balancer to what the targets already run. But a Balancer that has only
+                  pools, no sizing and no autoscaler leaves it out, and follows the size of
+                  its workload. It is ignored when sizing.demand is Allocations, Counter or List.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
@@ -676,9 +677,10 @@ spec:
                 description: |-
                   targets are the objects that run the replicas, all in the Balancer's
                   namespace. A target that is removed from the list keeps the size it has;
-                  to empty it, first set its maxReplicas to 0. A copy is emptied and deleted.
+                  to empty it, first set its maxReplicas to 0. A pool's pods are moved to the others.
                 items:
-                  description: Target is one object that runs some of the replicas.
+                  description: Target is one object, or one pool of the workload,
+                    that runs some of the replicas.
                   properties:
                     maxPercent:
                       description: |-
@@ -733,8 +735,8 @@ spec:
                       type: string
                     overlay:
                       description: |-
-                        overlay, in place of scaleTargetRef, makes the target a copy of
-                        spec.workloadRef, named WORKLOAD-TARGET. {} copies it as it is.
+                        overlay, in place of scaleTargetRef, makes the target a pool: those pods
+                        of spec.workloadRef that carry the overlay. {} leaves them as they are.
                       properties:
                         labels:
                           additionalProperties:
@@ -752,7 +754,8 @@ spec:
                         patch:
                           description: |-
                             patch is a strategic merge patch of the pod template, and is applied last.
-                            It must leave the pods within the workload's selector.
+                            It must leave the pods within the workload's selector, and may not change
+                            their pod-template-hash, owners or nodeName.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         tolerations:
@@ -853,9 +856,8 @@ spec:
                     message: exactly one of scaleTargetRef and overlay is required
                     rule: has(self.scaleTargetRef) != has(self.overlay)
                   - fieldPath: .name
-                    message: with an overlay it goes into the copy's name and a label,
-                      so it must be at most 63 lower-case letters, digits and inner
-                      dashes
+                    message: with an overlay it goes into a label, so it must be at
+                      most 63 lower-case letters, digits and inner dashes
                     rule: '!has(self.overlay) || self.name.matches(''^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$'')'
                 maxItems: 100
                 minItems: 1
@@ -877,9 +879,8 @@ spec:
                     a.scaleTargetRef.apiVersion.indexOf(''/'') + 1)) : !b.scaleTargetRef.apiVersion.contains(''/'')))))'
               workloadRef:
                 description: |-
-                  workloadRef names a Deployment, of which the controller keeps a copy for
-                  each target with an overlay. The Deployment itself is emptied in an eased
-                  move, unless a target lists it. Only its /scale is ever written.
+                  workloadRef names a Deployment whose pods are spread over the targets that
+                  have an overlay. It keeps its replicas, its ReplicaSets and its rollouts.
                 properties:
                   apiVersion:
                     default: apps/v1
@@ -887,7 +888,8 @@ spec:
                     maxLength: 128
                     type: string
                     x-kubernetes-validations:
-                    - message: 'must be apps/v1: only a Deployment can be copied'
+                    - message: 'must be apps/v1: only a Deployment can be spread over
+                        pools'
                       rule: self == 'apps/v1'
                   kind:
                     default: Deployment
@@ -964,15 +966,10 @@ spec:
                 && t.name in self.policy.proportions.targetProportions) ? 0 : 1))
                 : true'
             - fieldPath: .workloadRef
-              message: a target with an overlay needs a workload to copy
+              message: a target with an overlay needs a workload
               reason: FieldValueRequired
               rule: has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay)))
                 == 0
-            - fieldPath: .workloadRef.name
-              message: 'too long: the name of each copy, WORKLOAD-TARGET, may have
-                at most 242 characters'
-              rule: '!has(self.workloadRef) || self.targets.all(t, !has(t.overlay)
-                || size(self.workloadRef.name) + size(t.name) < 242)'
           status:
             default:
               observedGeneration: 0
@@ -1186,7 +1183,7 @@ spec:
               targets:
                 description: |-
                   targets has one entry for each of spec.targets. After those, named
-                  deployment/NAME, come a workload that is not listed and its retired copies.
+                  deployment/NAME, come the workload's pods that are in no pool, and its retired copies.
                 items:
                   description: TargetStatus describes one target.
                   properties:
@@ -1371,6 +1368,12 @@ spec:
                             had yet to replace.
                           format: int32
                           type: integer
+                        overlay:
+                          description: |-
+                            overlay is a digest of a pool's overlay, once a dry run of a pod with it has
+                            passed admission. Only then are new pods steered to the pool.
+                          maxLength: 64
+                          type: string
                         pausedReplicas:
                           description: pausedReplicas is the target's share while
                             the Balancer is paused.
@@ -1430,8 +1433,8 @@ spec:
                           format: int32
                           type: integer
                         template:
-                          description: template is a digest of a copy's own pod template,
-                            overlay included.
+                          description: template is a digest of the pod template with
+                            which that dry run was made.
                           maxLength: 64
                           type: string
                         uid:
@@ -1449,7 +1452,7 @@ spec:
                       type: string
                     occupiedReplicas:
                       description: occupiedReplicas is how many game servers are Allocated
-                        or Reserved.
+                        or Reserved, or how many of a pool's pods may not be moved.
                       format: int32
                       type: integer
                     overwrites:
@@ -1546,7 +1549,6 @@ spec:
                       type: integer
                     version:
                       description: version is a digest of a Deployment's pod template.
-                        A copy has that of the template it was made from.
                       maxLength: 64
                       type: string
                   required:
@@ -1560,37 +1562,22 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               workload:
-                description: workload describes spec.workloadRef and its copies.
+                description: workload describes spec.workloadRef.
                 properties:
-                  copies:
-                    description: copies says what each copy is to be made of. It is
-                      recorded before the copy is written.
-                    items:
-                      description: CopyStatus is what one copy is to be made of.
-                      properties:
-                        overlay:
-                          description: overlay is a digest of the overlay.
-                          maxLength: 64
-                          type: string
-                        target:
-                          description: target is the name of the target with the overlay.
-                          maxLength: 63
-                          type: string
-                        version:
-                          description: version is the version of the workload.
-                          maxLength: 64
-                          type: string
-                      required:
-                      - overlay
-                      - target
-                      - version
-                      type: object
-                    maxItems: 100
-                    type: array
-                    x-kubernetes-list-type: atomic
+                  follows:
+                    description: |-
+                      follows is true while the demand is the Deployment's own spec.replicas.
+                      Otherwise the Balancer sets that field.
+                    type: boolean
+                  hold:
+                    description: hold is Rollout or RunsOnce while new pods are steered
+                      and none is moved.
+                    maxLength: 32
+                    type: string
                   retired:
-                    description: retired names the copies whose target has been removed.
-                      Each is drained, and then deleted.
+                    description: |-
+                      retired names the copies of the Deployment that Evenkeel ad07f33 made.
+                      Each is emptied into the pools, and then deleted.
                     items:
                       maxLength: 253
                       type: string
@@ -1602,17 +1589,13 @@ spec:
                     maxLength: 128
                     type: string
                   version:
-                    description: version is a digest of its pod template.
+                    description: version is the pod-template-hash of its newest ReplicaSet.
                     maxLength: 64
                     type: string
-                  withdrawn:
-                    description: |-
-                      withdrawn is true if version was taken back from the pool that it was
-                      stuck in, because no other pool had room for the missing replicas.
-                    type: boolean
                   workingVersion:
-                    description: workingVersion is the latest that a pool has finished
-                      rolling out. Empty copies have this one.
+                    description: |-
+                      workingVersion is the latest of which a pod has been available. Until a
+                      version has worked, only a lack of nodes lets its pods block a pool.
                     maxLength: 64
                     type: string
                 required:

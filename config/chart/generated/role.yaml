@@ -9,6 +9,7 @@ rules:
   resources:
   - events
   - namespaces
+  - persistentvolumeclaims
   - pods
   verbs:
   - list

@@ -11,12 +11,49 @@ name: {{ quote $name }}
 namespace: {{ .Values.namespaceOverride | default .Release.Namespace | quote }}
 account: {{ $account.name | default (print $name "-controller") | quote }}
 webhook: {{ dig "enabled" true $webhook }}
+{{- $writePods := ternary .Values.writePods .Values.writeDeployments (kindIs "bool" .Values.writePods) }}
+writePods: {{ ternary $writePods (dig "enabled" true $webhook) (kindIs "bool" $writePods) }}
 webhookPort: {{ $webhook.port | default 9443 }}
 webhookTimeout: {{ $webhook.timeoutSeconds | default 10 }}
 certManager: {{ (.Values.certManager).enabled | default false }}
 selector:
   app.kubernetes.io/name: evenkeel
   app.kubernetes.io/instance: {{ quote .Release.Name }}
+{{- end }}
+
+{{- define "evenkeel.podSecurityContext" -}}
+{{ mergeOverwrite (dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault")) (.Values.podSecurityContext | default dict) | toYaml }}
+{{- end }}
+
+{{- define "evenkeel.securityContext" -}}
+{{- $defaults := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) -}}
+{{ mergeOverwrite $defaults (.Values.securityContext | default dict) | toYaml }}
+{{- end }}
+
+{{/* What the two mutating webhooks have in common. Takes (list $ PATH). */}}
+{{- define "evenkeel.mutating" -}}
+{{- $ := first . -}}
+{{- $e := include "evenkeel.settings" $ | fromYaml -}}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+failurePolicy: Ignore
+reinvocationPolicy: Never
+timeoutSeconds: 2
+clientConfig:
+  service:
+    name: {{ $e.name }}-webhook
+    namespace: {{ toYaml $e.namespace }}
+    path: {{ last . }}
+namespaceSelector:
+  matchExpressions:
+  - key: kubernetes.io/metadata.name
+    {{- with $.Values.watchNamespace }}
+    operator: In
+    values: [{{ quote . }}]
+    {{- else }}
+    operator: NotIn
+    values: [kube-system, {{ quote $e.namespace }}]
+    {{- end }}
 {{- end }}
 
 {{- define "evenkeel.image" -}}

@@ -27,8 +27,7 @@ spec:
       serviceAccountName: {{ toYaml $e.account }}
       automountServiceAccountToken: true
       securityContext:
-        {{- $defaults := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
-        {{- mergeOverwrite $defaults (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
+        {{- include "evenkeel.podSecurityContext" . | nindent 8 }}
       containers:
       - name: controller
         image: {{ include "evenkeel.image" . | quote }}
@@ -76,8 +75,7 @@ spec:
         resources:
           {{- toYaml .Values.resources | nindent 10 }}
         securityContext:
-          {{- $defaults = dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
-          {{- mergeOverwrite $defaults (.Values.securityContext | default dict) | toYaml | nindent 10 }}
+          {{- include "evenkeel.securityContext" . | nindent 10 }}
         volumeMounts:
         - {name: tmp, mountPath: /tmp}
         {{- with .Values.extraVolumeMounts }}

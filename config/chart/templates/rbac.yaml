@@ -22,7 +22,7 @@ aggregationRule:
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "custom-targets" .Values.watchNamespace) }}
 ---
-# For spec.evacuation.
+# For spec.evacuation, and for the pods that join a pool where they run.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "evenkeel.clusterMetadata" (list $ "nodes") }}
@@ -38,12 +38,26 @@ rules:
 # For spec.workloadRef.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "pods") }}
+rules:
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create, patch, delete]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+---
+# For the copies that Evenkeel ad07f33 made, once they are empty.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
 {{ include "evenkeel.clusterMetadata" (list $ "copies") }}
 rules:
 - apiGroups: [apps]
   resources: [deployments]
-  verbs: [create, update, patch, delete]
-{{- if ternary .Values.writeDeployments $e.webhook (kindIs "bool" .Values.writeDeployments) }}
+  verbs: [delete]
+{{- if $e.writePods }}
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "pods" .Values.watchNamespace) }}
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "copies" .Values.watchNamespace) }}
 {{- end }}
@@ -113,10 +127,10 @@ kind: ClusterRole
 {{ include "evenkeel.clusterMetadata" (list $ "webhook-ca") }}
 rules:
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingwebhookconfigurations]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
   verbs: [list, watch]
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingwebhookconfigurations]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
   resourceNames: [{{ $e.name }}-webhook]
   verbs: [update]
 ---

@@ -57,4 +57,34 @@ webhooks:
       object.?spec.?policy != oldObject.?spec.?policy ||
       object.?spec.?selector != oldObject.?spec.?selector ||
       object.?spec.?evacuation != oldObject.?spec.?evacuation
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+{{ include "evenkeel.clusterMetadata" (list $ "webhook" (dict "annotations" $annotations)) }}
+webhooks:
+# Gives a new pod the overlay of its pool.
+- name: pods.balancer.x-k8s.io
+  {{- include "evenkeel.mutating" (list $ "/steer-pod") | nindent 2 }}
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [CREATE]
+    scope: Namespaced
+  objectSelector:
+    matchExpressions:
+    - {key: pod-template-hash, operator: Exists}
+    - {key: balancer.x-k8s.io/standby, operator: DoesNotExist}
+# Keeps an apply from changing the size of a Deployment whose Balancer sets it.
+- name: deployments.balancer.x-k8s.io
+  {{- include "evenkeel.mutating" (list $ "/keep-size") | nindent 2 }}
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments]
+    operations: [UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: replicas-has-changed
+    expression: object.?spec.?replicas != oldObject.?spec.?replicas
 {{- end }}

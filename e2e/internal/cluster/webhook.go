@@ -20,6 +20,8 @@ func (c *Cluster) InstallWebhook(ctx context.Context) (string, error) {
 		{"patch", "service", WebhookName, "--namespace", ControllerNamespace, "-p", `{"spec": {"type": "ExternalName", "externalName": "localhost"}}`},
 		{"patch", "validatingwebhookconfiguration", WebhookName, "--type=json", "-p",
 			fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": %d}]`, port)},
+		{"patch", "mutatingwebhookconfiguration", WebhookName, "--type=json", "-p",
+			fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": %d}, {"op": "add", "path": "/webhooks/1/clientConfig/service/port", "value": %[1]d}]`, port)},
 	} {
 		if _, err := c.Kubectl(ctx, args...); err != nil {
 			return "", err

@@ -223,7 +223,9 @@ func read(item client.Object) object {
 			seen.target = strings.TrimSuffix(owner.Name, "-"+item.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 		}
 		if item.DeletionTimestamp == nil {
-			seen.count.Pods = 1
+			if seen.count.Pods = 1; item.Labels["balancer.x-k8s.io/standby"] != "" {
+				seen.count.Requested = 1
+			}
 		}
 		if Available(item) {
 			seen.count.Available = 1

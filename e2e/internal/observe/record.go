@@ -10,7 +10,7 @@ import (
 
 // Count is what one target has.
 type Count struct {
-	Requested int // its spec.replicas
+	Requested int // its spec.replicas, and its standbys
 	Pods      int // that exist and are not being deleted
 	Available int // of those, the ready ones
 }

@@ -18,11 +18,9 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
 	"github.com/evenkeel/evenkeel/internal/convert"
-	"github.com/evenkeel/evenkeel/internal/copies"
 	"github.com/evenkeel/evenkeel/internal/sim"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
-	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // Live is a cluster to start from.
@@ -63,32 +61,29 @@ func liveWorld(ctx context.Context, c client.Client, reader target.Reader, file 
 		return nil, err
 	}
 	notes := inherit(b, &stored)
-	f, err := findFamily(ctx, reader, file, b.Balancer)
+	f, err := findWorkload(ctx, reader, file, b.Balancer)
 	if err != nil {
 		return nil, err
 	}
-	if err := validate.Overlays(b.Balancer, cmp.Or(f.applied, f.live)); err != nil {
-		return nil, err
-	}
 	w := newWorld(b.Balancer, f.retired)
-	if w.Notes = notes; cmp.Or(f.applied, f.live) == nil && b.Spec.WorkloadRef != nil {
+	if w.Notes = notes; f.next() == nil && b.Spec.WorkloadRef != nil {
 		w.Obstacle = "spec.workloadRef: Deployment " + b.Spec.WorkloadRef.Name + " does not exist, and nothing is scaled until it does"
 		return w, nil
 	}
 
-	made := map[string]copies.Facts{}
 	reader.Key = spec.Key(b.Balancer)
 	for i, listed := range spec.Targets(b.Balancer, f.retired) {
 		t := &w.Targets[i]
+		if spec.IsPool(b.Balancer, listed) {
+			if f.census != nil {
+				noteTarget(w, t, observe(w, t, f.census.Targets[i].State(), &stored, convert.Remembered(&stored, listed)))
+			}
+			continue
+		}
 		found, err := reader.Read(ctx, b.Namespace, listed.ScaleTargetRef, 0)
 		replicas, inFile := file.Replicas(b.Namespace, listed.ScaleTargetRef)
 		var note string
 		switch missing := errors.Is(err, target.ErrMissing); {
-		case missing && listed.Overlay != nil:
-			t.Memory, note = balancer.TargetMemory{}, fmt.Sprintf("is created as the copy %s, with no replicas", listed.ScaleTargetRef.Name)
-		case err == nil && listed.Overlay != nil && !f.owns(found):
-			t.Access, t.Memory = balancer.Frozen, balancer.TargetMemory{}
-			note = fmt.Sprintf("gets nothing: %s exists, and is not a copy", found)
 		case missing && inFile && spec.IsBalancer(listed.ScaleTargetRef):
 			t.Memory, note = balancer.TargetMemory{}, "is a Balancer that the file creates"
 		case missing && inFile:
@@ -100,35 +95,36 @@ func liveWorld(ctx context.Context, c client.Client, reader target.Reader, file 
 		case err != nil:
 			return nil, fmt.Errorf("target %s: %w", t.Name, err)
 		default:
-			note = observe(w, t, found, &stored, convert.Remembered(&stored, listed))
-			if listed.Overlay != nil {
-				made[t.Name] = found.Facts
-			}
+			note = observe(w, t, found.State(), &stored, convert.Remembered(&stored, listed))
 			if replicas != nil && *replicas != t.Requested {
 				w.Notes = append(w.Notes, fmt.Sprintf("The file also sets %s to %d replicas, at once and outside this plan. Leave that field out.", found, *replicas))
 			}
 		}
-		if note != "" {
-			w.Notes = append(w.Notes, t.Name+" "+note+".")
-		}
+		noteTarget(w, t, note)
 		if err := addCapacity(w, file, b.Balancer, i, found); err != nil {
 			return nil, err
 		}
 	}
-	w.Notes = append(w.Notes, f.notes(w, b.Balancer, made)...)
+	f.start(w, b.Balancer, file)
 	return w, nil
+}
+
+func noteTarget(w *World, t *balancer.Target, note string) {
+	if note != "" {
+		w.Notes = append(w.Notes, t.Name+" "+note+".")
+	}
 }
 
 // inherit gives a Balancer from a file what applying it would keep of the stored one.
 func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 	b.Status = stored.Status
-	if demand := cmp.Or(stored.Spec.Replicas, stored.Status.ScaleReplicas); demand != nil && spec.Adopts(b.Balancer) {
-		b.Spec.Replicas = demand
-		notes = append(notes, fmt.Sprintf("spec.replicas is absent and stays at %d.", *demand))
-	}
 	// kubectl apply removes only the fields that it set. With no record of them it removes none.
 	var applied v1alpha1.Balancer
 	_ = json.Unmarshal([]byte(stored.Annotations[corev1.LastAppliedConfigAnnotation]), &applied)
+	if demand := cmp.Or(stored.Spec.Replicas, stored.Status.ScaleReplicas); demand != nil && spec.Adopts(b.Balancer) && (!spec.MayFollow(b.Balancer) || stored.Spec.Replicas != nil && applied.Spec.Replicas == nil) {
+		b.Spec.Replicas = demand
+		notes = append(notes, fmt.Sprintf("spec.replicas is absent and stays at %d.", *demand))
+	}
 	if stored.Spec.Paused && !b.SetsPaused && !applied.Spec.Paused {
 		b.Spec.Paused = true
 		notes = append(notes, "spec.paused is absent and stays true.")
@@ -137,18 +133,18 @@ func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 }
 
 // observe fills in a target's reading. Trouble that the controller reports is taken to last, and is described.
-func observe(w *World, t *balancer.Target, found *target.Scalable, stored *v1alpha1.Balancer, status v1alpha1.TargetStatus) (note string) {
+func observe(w *World, t *balancer.Target, found target.State, stored *v1alpha1.Balancer, status v1alpha1.TargetStatus) (note string) {
 	t.Reading = found.Reading
-	if w.Evacuates && status.Memory.UID == found.Object.UID && status.EvacuatingReplicas > 0 {
+	if w.Evacuates && status.Memory.UID == found.UID && status.EvacuatingReplicas > 0 {
 		sim.Warn(t, int64(status.EvacuatingReplicas))
 		w.Notes = append(w.Notes, fmt.Sprintf("%s has %d replicas on leaving nodes, which are taken to go once they are replaced.", t.Name, status.EvacuatingReplicas))
 	}
 	blocked := status.Blocked != nil && status.Blocked.Phase != v1alpha1.ProbeReturning && status.Blocked.ProbeUpSince == nil
 	stalled := meta.IsStatusConditionTrue(stored.Status.Conditions, v1alpha1.ConditionStalled) && t.Available < t.Requested
 	switch {
-	case status.Memory.UID != found.Object.UID:
+	case status.Memory.UID != found.UID:
 		t.Memory = balancer.TargetMemory{}
-	case status.Reason == v1alpha1.ReasonKeyNotFound, status.Reason == v1alpha1.ReasonNoCapacity:
+	case status.Reason == v1alpha1.ReasonKeyNotFound, status.Reason == v1alpha1.ReasonNoCapacity, status.Reason == v1alpha1.ReasonOverlayRefused:
 		// The file may mend that.
 	case status.State == v1alpha1.TargetUnknown:
 		t.Access = balancer.Frozen

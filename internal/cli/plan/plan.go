@@ -91,6 +91,10 @@ func run(w World, now time.Time, effort int) (p Plan, spent int) {
 	}
 	if w.Adopt {
 		w.Demand, w.Memory = w.Sizing.Adopt(p.MostRequested), nil
+	}
+	if w.Follows {
+		p.Notes = append(p.Notes, fmt.Sprintf("The Balancer follows its Deployment, which has %d replicas.", w.Demand))
+	} else if w.Adopt {
 		p.Notes = append(p.Notes, fmt.Sprintf("spec.replicas is absent and would be set to %d, since the targets run %d.", w.Demand, p.MostRequested))
 	}
 

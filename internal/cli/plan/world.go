@@ -19,8 +19,8 @@ import (
 // World is where a plan starts. Its leaving nodes go once all else is settled.
 type World struct {
 	sim.Cluster
-	// Adopt takes the demand from what the targets run.
-	Adopt bool
+	// Adopt takes the demand from what the targets run. Follows is set if that is the workload's own size.
+	Adopt, Follows bool
 	// Evacuates is set if the Balancer looks at nodes.
 	Evacuates bool
 	// Window is taken to stay open once it is.
@@ -74,7 +74,7 @@ func offlineWorlds(file *manifest.File) (worlds []*World, err error) {
 
 // newWorld starts a Balancer with empty targets.
 func newWorld(b *v1alpha1.Balancer, retired []string) *World {
-	w := &World{Cluster: sim.Cluster{Snapshot: convert.SnapshotOf(b, spec.Targets(b, retired))}, Adopt: spec.Adopts(b), Evacuates: b.Spec.Evacuation != nil}
+	w := &World{Cluster: sim.Cluster{Snapshot: convert.SnapshotOf(b, spec.Targets(b, retired))}, Adopt: spec.Adopts(b), Follows: spec.MayFollow(b), Evacuates: b.Spec.Evacuation != nil}
 	w.Window, _ = spec.WindowAt(b, time.Now()) // a file with a bad window has been refused
 	return w
 }

@@ -41,9 +41,11 @@ type Options struct {
 type Loop struct {
 	Options
 	// News is how urgent a change in what a pass has read is, given its watch's opinion. With nil, that stands.
-	News  func(urgent bool) bool
-	name  string
-	waker waker
+	News func(urgent bool) bool
+	// Everywhere has the passes run in every process, and not only in the leader. They must write nothing.
+	Everywhere bool
+	name       string
+	waker      waker
 }
 
 // Pass is one pass. Until the next, its loop is woken by changes in what it has read through the
@@ -63,6 +65,7 @@ func (l *Loop) Builder(mgr manager.Manager) *builder.Builder {
 
 func (l *Loop) options() controller.Options {
 	return controller.Options{
+		NeedLeaderElection:      new(!l.Everywhere),
 		MaxConcurrentReconciles: l.Concurrency * (1 + slowPerPlace),
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) Queue {
@@ -83,7 +86,7 @@ func (l *Loop) Wake(key client.ObjectKey, urgent bool) {
 func (l *Loop) Reconciler(pass Pass) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		deadline := time.Now().Add(PassLimit)
-		if l.LeadsUntil != nil {
+		if l.LeadsUntil != nil && !l.Everywhere {
 			tenure := l.LeadsUntil()
 			if !time.Now().Before(tenure) {
 				return reconcile.Result{RequeueAfter: time.Second}, nil

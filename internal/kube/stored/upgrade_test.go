@@ -2,6 +2,7 @@ package stored
 
 import (
 	"os"
+	"regexp"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
+
+// copies said which version each copy was to be given. No copy is written any more, and the API server drops the field.
+var copies = regexp.MustCompile(`(?m)^    copies:\n(    [- ] .*\n)+`)
 
 func TestObjectsStoredByAd07f33OpenWhole(t *testing.T) {
 	for name, object := range map[string]client.Object{
@@ -23,6 +27,7 @@ func TestObjectsStoredByAd07f33OpenWhole(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			text = copies.ReplaceAll(text, nil)
 			if err := yaml.UnmarshalStrict(text, object); err != nil {
 				t.Fatal(err)
 			}

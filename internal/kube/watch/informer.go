@@ -25,7 +25,8 @@ const topicIndex = "topic"
 // pageSize bounds how many untrimmed objects are held at once, where the API server cannot stream a list.
 const pageSize = 100
 
-var errNotSynced = errors.New("the first list has not arrived yet")
+// ErrNotSynced is the trouble of a watch that is only new. Its readers are woken once the list is in.
+var ErrNotSynced = errors.New("the first list has not arrived yet")
 
 // informer is one running watch.
 type informer struct {
@@ -185,7 +186,7 @@ func (w *informer) trouble(ctx context.Context) error {
 	if failure := w.failure.Load(); failure != nil {
 		return *failure
 	} else if !w.HasSynced() {
-		return errNotSynced
+		return ErrNotSynced
 	}
 	return nil
 }

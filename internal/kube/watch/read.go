@@ -31,6 +31,17 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 	return fromWatch[T](ctx, s, follow(ctx, s, src, key), key)
 }
 
+// Peek returns a topic's objects if some session keeps their watch running and it works. It never waits.
+func Peek[T comparable](set *Set, src Source[T], namespace, topic string) ([]T, bool) {
+	set.mu.Lock()
+	w := set.watches[src.Query]
+	set.mu.Unlock()
+	if w == nil || !w.HasSynced() || w.failure.Load() != nil {
+		return nil, false
+	}
+	return values[T](w, namespace+"/"+topic), true
+}
+
 // fromWatch reads what a watch holds. If it is not working, the session is blind.
 func fromWatch[T comparable](ctx context.Context, s *Session, w *informer, key string) ([]T, error) {
 	if err := w.trouble(ctx); err != nil {

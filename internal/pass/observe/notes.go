@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/pool"
 )
 
 // Notes is what one pass leaves for the next outside the status. It only saves
@@ -17,8 +18,10 @@ type Notes struct {
 	// Looks counts the passes in a row that left a status in doubt, and Races those that lost a write to a newer version.
 	Looks, Races        int
 	LastPass, LastWrite time.Time
-	// RefillsPaid is when the refills of the workload so far will have been forgotten.
-	RefillsPaid time.Time
+	// Pods is the run of failed writes to the workload's pods. PodsAhead is the latest version of one that was read past the watch.
+	Pods      Failure
+	PodsAhead string
+	Trials    pool.Trials
 }
 
 // FirstRetry is the wait after a target's first failure. It doubles, up to longestRetry.

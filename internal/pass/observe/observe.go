@@ -13,6 +13,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -31,9 +32,12 @@ type Input struct {
 	// Nodes and NodesErr are as in a target.Query.
 	Nodes    target.Nodes
 	NodesErr error
-	// Family is empty unless the Balancer has a workloadRef.
-	Family Family
-	Notes  Notes
+	// Workload is nil if the Balancer has no workloadRef, or if WorkloadErr says why it cannot be read.
+	Workload    *pool.Workload
+	WorkloadErr error
+	// Autoscaled is set if an HPA points at the Balancer.
+	Autoscaled bool
+	Notes      Notes
 }
 
 // Observation is the input, and what was found of the targets.
@@ -45,9 +49,11 @@ type Observation struct {
 	Cycle    []string
 	Holder   string
 
-	// Targets has spec.targets first, and then the workload and the Retired copies.
+	// Targets has spec.targets first, and then the rest of the workload and the Retired copies.
 	Targets []Target
 	Retired []string
+	// Census is nil without a workload.
+	Census *pool.Census
 }
 
 // Target is one target as it was found.
@@ -56,19 +62,21 @@ type Target struct {
 	// Key is the identity of its object, and Previous what the status holds about that object.
 	Key      string
 	Previous v1alpha1.TargetStatus
-	// Found is nil, and State is empty, if it is missing, could not be read, or is a Stranger.
+	// Found is nil, and State is empty, if it is missing or could not be read.
 	Found target.Target
 	State target.State
 	Err   error
 	// Holder names an older Balancer that lists it too.
 	Holder string
-	// Stranger is set for a Deployment that only has the name of a copy.
-	Stranger bool
+	// Pool is set if it is some of the workload's pods.
+	Pool bool
 }
 
 // Finder finds targets.
 type Finder interface {
 	Find(context.Context, target.Query) (target.Target, error)
+	// Pools is called only for a Balancer with a workload.
+	Pools() pool.Store
 }
 
 // Balancer reads the targets of a Balancer that can be acted on, that many at once.
@@ -77,10 +85,16 @@ func Balancer(ctx context.Context, finder Finder, in Input, atOnce int) *Observa
 	if o.Obstacle != "" {
 		return o
 	}
-	o.Retired = retired(in)
+	if in.Workload != nil {
+		o.Retired = retired(in)
+		if o.Census, o.WorkloadErr = census(ctx, finder.Pools(), in, o.Retired); o.WorkloadErr != nil {
+			o.Obstacle = v1alpha1.ReasonWorkloadUnreadable
+			return o
+		}
+	}
 	all := spec.Targets(in.Balancer, o.Retired)
 	o.Targets = make([]Target, len(all))
-	read := func(i int) { o.Targets[i] = find(ctx, finder, &in, all[i]) }
+	read := func(i int) { o.Targets[i] = find(ctx, finder, o, i, all[i]) }
 	if atOnce > 1 {
 		// A read that is out of time must still report that.
 		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), atOnce, len(all), read)
@@ -109,9 +123,9 @@ func screen(in Input) *Observation {
 	case o.Cycle != nil:
 		o.Obstacle = v1alpha1.ReasonCycle
 	case b.Spec.WorkloadRef == nil:
-	case errors.Is(in.Family.Err, target.ErrMissing):
+	case errors.Is(in.WorkloadErr, target.ErrMissing):
 		o.Obstacle = v1alpha1.ReasonWorkloadNotFound
-	case in.Family.Err != nil:
+	case in.WorkloadErr != nil:
 		o.Obstacle = v1alpha1.ReasonWorkloadUnreadable
 	default:
 		if o.Holder = in.Siblings.olderHolder(b, spec.Identity(spec.Deployment(b.Spec.WorkloadRef.Name))); o.Holder != "" {
@@ -121,24 +135,24 @@ func screen(in Input) *Observation {
 	return o
 }
 
-func find(ctx context.Context, finder Finder, in *Input, listed v1alpha1.Target) Target {
+func find(ctx context.Context, finder Finder, in *Observation, i int, listed v1alpha1.Target) Target {
 	b, previous := in.Balancer, convert.Remembered(in.Balancer, listed)
-	t := Target{Target: listed, Key: spec.Identity(listed.ScaleTargetRef), Previous: previous}
+	t := Target{Target: listed, Key: spec.TargetKey(b, listed), Previous: previous, Pool: spec.IsPool(b, listed)}
+	if t.Pool {
+		t.Found, t.State = in.Census.Targets[i], in.Census.Targets[i].State()
+		return t
+	}
 	if f := in.Notes.Failures[t.Key]; f.Reading && in.Now.Before(f.RetryAt) {
 		t.Err = f.Err
 		return t
 	}
 	found, err := finder.Find(ctx, target.Query{
 		Balancer: b, Ref: listed.ScaleTargetRef, Now: in.Now, Previous: &previous, Ahead: in.Notes.Ahead[t.Key], Nodes: in.Nodes, NodesErr: in.NodesErr,
+		Autoscaled: in.Autoscaled,
 	})
 	if t.Err = err; err != nil {
 		return t
 	}
-	state := found.State()
-	if IsCopy(b, listed) && !state.Facts.Of(b.Spec.WorkloadRef.Name, in.Family.Workload.UID) {
-		t.Stranger, t.Previous = true, v1alpha1.TargetStatus{}
-		return t
-	}
-	t.Found, t.State, t.Holder = found, state, in.Siblings.olderHolder(b, t.Key)
+	t.Found, t.State, t.Holder = found, found.State(), in.Siblings.olderHolder(b, t.Key)
 	return t
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -12,12 +11,11 @@ import (
 // Awaited is a target without which spec.replicas cannot be adopted, or nil.
 func (p *Plan) Awaited() *Target {
 	b := p.Seen.Balancer
-	if !spec.Adopts(b) || b.Status.ScaleReplicas != nil {
+	if !spec.Adopts(b) || p.Seen.Follows() || b.Status.ScaleReplicas != nil {
 		return nil
 	}
 	for i := range p.Targets {
-		// A copy starts with no replicas.
-		if t := &p.Targets[i]; t.Found == nil && (!observe.IsCopy(b, t.Target.Target) || !t.Apart && t.Access != balancer.Missing) {
+		if t := &p.Targets[i]; t.Found == nil {
 			return t
 		}
 	}
@@ -26,10 +24,15 @@ func (p *Plan) Awaited() *Target {
 
 // Running is how many replicas the targets that were found request.
 func Running(targets []Target) (n int64) {
+	var workload int64
 	for i := range targets {
-		n += targets[i].State.Reading.Requested
+		if t := &targets[i]; t.Pool {
+			workload = t.State.Size
+		} else {
+			n += t.State.Reading.Requested
+		}
 	}
-	return n
+	return n + workload
 }
 
 // adopted is the snapshot once spec.replicas has been set.

@@ -10,6 +10,7 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -26,12 +27,12 @@ type Standing struct {
 	Trouble string
 	// Failure is empty unless its last read or write failed.
 	Failure observe.Failure
-	// Apart is set if its replicas are not the Balancer's, and so count for nothing.
-	Apart bool
+	// Borrowed is set for a pool whose Trouble is that of the workload's size, and so the rest's.
+	Borrowed bool
 
 	Overwrites *v1alpha1.Overwrites
-	// Rewritten is set while those are a conflict. Refilled is set for one that is forgiven, of an emptied workload.
-	Rewritten, Refilled bool
+	// Rewritten is set while those are a conflict.
+	Rewritten bool
 
 	wake time.Time
 }
@@ -40,7 +41,7 @@ type Standing struct {
 func (t *Target) InConflict() bool { return held(t.Target) || t.Rewritten }
 
 // held reports whether a target is another's in plain sight.
-func held(t *observe.Target) bool { return t.Stranger || t.Holder != "" || t.State.Autoscaler != "" }
+func held(t *observe.Target) bool { return t.Holder != "" || t.State.Autoscaler != "" }
 
 // judgeAll also returns the notes brought up to date, and when a judgement next changes by itself.
 func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (_ []Target, _ observe.Notes, wake time.Time) {
@@ -50,7 +51,7 @@ func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (
 		t, by := &targets[i], seen.Drains[seen.Targets[i].Name]
 		t.Target = &seen.Targets[i]
 		t.Standing = judge(seen, t.Target, options)
-		t.Rollout = followRollout(t.Target, t.Access, seen.Now)
+		t.Rollout = followRollout(seen, t.Target, t.Access)
 		// While the drains cannot be read, those in the status go on.
 		if t.DrainedBy = by.Name; by.Name == "" && seen.DrainsUnsure {
 			t.DrainedBy = t.Previous.DrainedBy
@@ -61,10 +62,16 @@ func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (
 		if t.State.Ahead != "" {
 			notes.Ahead = with(notes.Ahead, t.Key, t.State.Ahead)
 		}
-		if t.Refilled {
-			notes.RefillsPaid = refillsPaid(notes.RefillsPaid, seen.Now)
-		}
 		wake = pace.Earliest(wake, t.State.Wake, t.wake, by.Expires)
+	}
+	if c := seen.Census; c != nil {
+		rest := targets[c.Rest()].Standing
+		for i := range targets[:c.Rest()] {
+			if t := &targets[i]; t.Pool && t.Access < rest.Access {
+				t.Access, t.Trouble, t.Borrowed = rest.Access, rest.Trouble, true
+			}
+		}
+		notes.Trials, wake = c.Trials, pace.Earliest(wake, c.Wake)
 	}
 	return targets, notes, wake
 }
@@ -94,13 +101,13 @@ func judge(seen *observe.Observation, t *observe.Target, options Options) Standi
 		}
 		return Standing{Access: balancer.Frozen, Trouble: v1alpha1.ReasonUnreadable, Failure: last, Overwrites: t.Previous.Overwrites, wake: last.RetryAt}
 	case held(t):
-		return Standing{Access: balancer.Frozen, Trouble: v1alpha1.ReasonConflict, Apart: t.Stranger}
+		return Standing{Access: balancer.Frozen, Trouble: v1alpha1.ReasonConflict}
 	case t.State.Unfit.Reason != "":
 		return Standing{Access: balancer.Frozen, Trouble: t.State.Unfit.Reason}
 	}
 
 	s := judgeOverwrites(seen, t)
-	if seen.Notes.LastPass.IsZero() && t.Previous.Reason == v1alpha1.ReasonUnwritable {
+	if written := !t.Pool || spec.Implied(seen.Balancer, t.Name); written && seen.Notes.LastPass.IsZero() && t.Previous.Reason == v1alpha1.ReasonUnwritable {
 		// A restart has lost the notes. It stays frozen until it has taken a dry run.
 		last = observe.Failure{Count: ForgivenWrites + 1}
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,14 +12,11 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/printable"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 const (
 	// forgivenOverwrites are corrected at once and without a word, as a person's kubectl scale should be.
 	forgivenOverwrites = 2
-	// forgivenRefills is more applies than anyone runs in a row.
-	forgivenRefills = 10
 	// overwriteMemory is longer than the interval at which GitOps tools commonly sync.
 	overwriteMemory = 30 * time.Minute
 	// trial is how long a write must stand before its target is relied on again.
@@ -36,13 +32,8 @@ func judgeOverwrites(seen *observe.Observation, t *observe.Target) (s Standing) 
 		return s
 	}
 	s.Overwrites = t.Previous.Overwrites.DeepCopy()
-	// A conflict over a workload that has been emptied must not draw the replicas back into it.
-	emptied := spec.Implied(seen.Balancer, t.Name) && t.Previous.RequestedReplicas == 0
 	if state.Size != int64(memory.SpecReplicas) && state.Generation >= memory.Generation && state.Manager != "" && state.Manager != kube.FieldManager {
-		// A manifest that sets replicas refills the workload at every apply, which is no fight.
-		if s.Refilled = emptied && refillsPaid(seen.Notes.RefillsPaid, now).Sub(now) <= forgivenRefills*trial; !s.Refilled {
-			s.Overwrites = overwritten(s.Overwrites, Manager(t), now)
-		}
+		s.Overwrites = overwritten(s.Overwrites, manager(t), now)
 	}
 	w := s.Overwrites
 	if w == nil || w.ConflictUntil == nil {
@@ -55,20 +46,15 @@ func judgeOverwrites(seen *observe.Observation, t *observe.Target) (s Standing) 
 	s.Rewritten, s.wake = true, w.ConflictUntil.Time
 	switch retry := retryTime(w); {
 	case now.Before(retry):
-		s.Access, s.Trouble, s.Apart, s.wake = balancer.Frozen, v1alpha1.ReasonConflict, emptied, pace.Earliest(s.wake, retry)
+		s.Access, s.Trouble, s.wake = balancer.Frozen, v1alpha1.ReasonConflict, pace.Earliest(s.wake, retry)
 	case now.Before(retry.Add(trial)):
 		s.Access, s.Trouble, s.wake = balancer.OnTrial, v1alpha1.ReasonConflict, pace.Earliest(s.wake, retry.Add(trial))
 	}
 	return s
 }
 
-// Manager is the field manager that set a target's size, as the status's schema can hold it.
-func Manager(t *observe.Target) string { return printable.Clip(t.State.Manager, 128) }
-
-// refillsPaid adds a refill to the earlier ones. One is forgotten in the time of a trial.
-func refillsPaid(earlier, now time.Time) time.Time {
-	return cmp.Or(pace.Ahead(earlier, now), now).Add(trial)
-}
+// manager is the field manager that set a target's size, as the status's schema can hold it.
+func manager(t *observe.Target) string { return printable.Clip(t.State.Manager, 128) }
 
 func overwritten(last *v1alpha1.Overwrites, manager string, now time.Time) *v1alpha1.Overwrites {
 	w := &v1alpha1.Overwrites{Manager: manager, Count: 1, LastTime: metav1.NewMicroTime(now)}

@@ -34,7 +34,7 @@ type Plan struct {
 
 	Window     spec.Window
 	WindowErrs field.ErrorList
-	Copies     Copies
+	Pools      Pools
 
 	// Notes are those for the next pass, if no write fails.
 	Notes observe.Notes
@@ -67,7 +67,7 @@ type Options struct {
 // Make plans one pass.
 func Make(seen *observe.Observation, options Options) *Plan {
 	b, now := seen.Balancer, seen.Now
-	p := &Plan{Seen: seen, Halt: seen.Obstacle, Notes: seen.Notes, Copies: unchangedCopies(seen)}
+	p := &Plan{Seen: seen, Halt: seen.Obstacle, Notes: seen.Notes}
 	if p.Halt != v1alpha1.ReasonUndecodable && p.Halt != v1alpha1.ReasonInvalidSpec {
 		p.Notes.Valid = b.Generation
 	}
@@ -75,10 +75,9 @@ func Make(seen *observe.Observation, options Options) *Plan {
 		p.Targets, p.Notes, p.Wake = judgeAll(seen, p.Notes, options)
 		p.Window, p.WindowErrs = spec.WindowAt(b, now)
 		p.Snapshot = snapshot(seen, p.Targets, p.Window)
-		if b.Spec.WorkloadRef != nil {
-			p.Copies, p.Targets = planCopies(seen, p.Targets)
+		if p.Awaited() != nil {
+			p.Halt = v1alpha1.ReasonAwaitingTargets
 		}
-		p.Halt = halt(p)
 		for i := range p.Targets {
 			p.Wake = pace.Earliest(p.Wake, p.Targets[i].Rollout.wake)
 		}
@@ -89,11 +88,17 @@ func Make(seen *observe.Observation, options Options) *Plan {
 		p.Wake = pace.Earliest(p.Wake, wake)
 		return p
 	}
-	if p.Adopts = spec.Adopts(b); p.Adopts {
+	if p.Adopts = spec.Adopts(b) && !seen.Follows(); p.Adopts {
 		p.Snapshot = adopted(b, p.Snapshot, p.Targets)
 	}
 
-	p.Decision = balancer.Decide(p.Snapshot, now)
+	if seen.Census != nil {
+		p.Snapshot = unpinnedIfTooMany(seen, p.Snapshot)
+	}
+	if p.Decision = balancer.Decide(p.Snapshot, now); seen.Census != nil {
+		p.Pools, p.Decision = planPools(p)
+		p.Notes.Pods = p.Pools.Failure
+	}
 	p.Steps = steps(p)
 	for i := range p.Targets {
 		t := &p.Targets[i]
@@ -103,19 +108,8 @@ func Make(seen *observe.Observation, options Options) *Plan {
 	}
 	var look time.Time
 	look, p.Notes.Looks = nextLook(p)
-	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Copies.wake)
+	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Pools.Wake, pace.Ahead(p.Pools.Failure.RetryAt, now))
 	return p
-}
-
-// halt is the reason for which the targets, as they were found, allow no decision.
-func halt(p *Plan) string {
-	switch {
-	case len(p.Copies.Unmade) > 0:
-		return v1alpha1.ReasonCreatingCopies
-	case p.Awaited() != nil:
-		return v1alpha1.ReasonAwaitingTargets
-	}
-	return ""
 }
 
 // haltClock reports whether a halt has lasted too long, and when to look at it again.

@@ -30,7 +30,14 @@ type Rollout struct {
 }
 
 // followRollout brings a target's rollout up to date.
-func followRollout(t *observe.Target, access balancer.Access, now time.Time) Rollout {
+func followRollout(seen *observe.Observation, t *observe.Target, access balancer.Access) Rollout {
+	now := seen.Now
+	if t.Pool && seen.Census.Status.Hold == v1alpha1.HoldRollout {
+		// The rollout is the workload's, and is waited for as a whole.
+		return Rollout{Release: cmp.Or(t.Previous.Release, &v1alpha1.Release{StartTime: metav1.NewMicroTime(now)})}
+	} else if t.Pool {
+		return Rollout{}
+	}
 	if t.Found == nil && access == balancer.Frozen {
 		return Rollout{Release: t.Previous.Release}
 	}
@@ -41,7 +48,7 @@ func followRollout(t *observe.Target, access balancer.Access, now time.Time) Rol
 	if was.Memory.UID != t.State.UID {
 		was = &v1alpha1.TargetStatus{}
 	}
-	r, known, outdated := was.Release.DeepCopy(), cmp.Or(was.Memory.Template, was.Version), own.Existing-own.Updated
+	r, known, outdated := was.Release.DeepCopy(), was.Version, own.Existing-own.Updated
 	shipped := known != "" && known != template
 	if shipped || r == nil && outdated > 0 {
 		// A status that Evenkeel 1d0fb98 wrote has only the count.

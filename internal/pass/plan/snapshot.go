@@ -20,14 +20,15 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 		// An object that is new starts afresh, but a pause or a closed window still owes it its share.
 		afresh := balancer.TargetMemory{PausedShare: to.Memory.PausedShare, Held: to.Memory.Held}
 		switch {
-		case from.Apart:
-			to.Memory = afresh
 		case from.Found != nil:
 			to.Reading, to.Capacity = from.State.Reading, from.State.Capacity
 			if from.Previous.Memory.UID != from.State.UID {
 				to.Memory = afresh
 			} else if from.State.Doubted && to.Memory.CreditLimit == nil {
 				to.Memory.CreditLimit = &balancer.CreditLimit{Replicas: to.Memory.Available}
+			}
+			if from.Pool {
+				to.Memory.Starting, to.Memory.Outdated, to.Memory.CreditLimit = from.State.Starting, 0, nil
 			}
 		case from.Access == balancer.Frozen:
 			to.Requested, to.Occupied = convert.LastSeenRequest(from.Previous), int64(from.Previous.OccupiedReplicas)
@@ -36,12 +37,18 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 			}
 		}
 	}
+	if s.Fallback != nil {
+		s.Fallback.Brief = seen.UnderHPA()
+	}
 	// A new template gets the whole progress deadline. A rollback would otherwise begin as Stalled.
 	if m := s.Memory; m != nil && m.Progress != nil && slices.ContainsFunc(targets, func(t Target) bool { return t.Rollout.shipped }) {
 		m.Progress.Advanced = seen.Now
 		for i := range s.Targets {
 			s.Targets[i].Memory.IdleSince = time.Time{}
 		}
+	}
+	if seen.Census != nil {
+		return withPools(seen, s)
 	}
 	return s
 }

@@ -22,7 +22,15 @@ func steps(p *Plan) (needed []target.Step) {
 			needed = append(needed, s)
 		}
 	}
-	return needed
+	return slices.Insert(needed, Shrinks(needed), resize(p)...)
+}
+
+// Shrinks is how many of some steps come before the writes to the workload.
+func Shrinks(steps []target.Step) int {
+	if i := slices.IndexFunc(steps, func(s target.Step) bool { return s.To >= s.From }); i >= 0 {
+		return i
+	}
+	return len(steps)
 }
 
 func sized(p *Plan, step balancer.Step) target.Step {
@@ -43,12 +51,12 @@ func spent(p *Plan, i int) int64 {
 // to start a move, and take it back each time that the target refused.
 func rehearsal(p *Plan, i int) *target.Step {
 	t, outcome := &p.Targets[i], &p.Decision.Targets[i]
-	if t.Trouble != v1alpha1.ReasonUnwritable {
+	if t.Trouble != v1alpha1.ReasonUnwritable || t.Borrowed {
 		return nil
 	}
 	step := sized(p, balancer.Step{Target: i, From: outcome.Requested, To: outcome.Wanted})
 	// Probes and replacements come on top of what is wanted, and a total that keeps capacity free changes once it thaws.
-	if step.Size == t.State.Size && outcome.Memory.Blocked == nil && outcome.Evacuating == 0 && p.Snapshot.Sizing.Unit == "" {
+	if !t.Pool && step.Size == t.State.Size && outcome.Memory.Blocked == nil && outcome.Evacuating == 0 && p.Snapshot.Sizing.Unit == "" {
 		return nil
 	}
 	step.DryRun = true
@@ -57,5 +65,5 @@ func rehearsal(p *Plan, i int) *target.Step {
 
 // Acts reports whether the plan changes a target.
 func (p *Plan) Acts() bool {
-	return len(p.Steps) > 0 || slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Spent > 0 })
+	return len(p.Steps)+len(p.Pools.Actions) > 0 || slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Spent > 0 })
 }

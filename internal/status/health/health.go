@@ -62,7 +62,7 @@ func Of(status *v1alpha1.BalancerStatus, paused bool) (State, string) {
 		return MissingTarget, ready.Message
 	case missing != "":
 		return MissingTarget, missing
-	case ready.Reason == v1alpha1.ReasonWorkloadUnreadable, ready.Reason == v1alpha1.ReasonCopyFailed:
+	case ready.Reason == v1alpha1.ReasonWorkloadUnreadable, ready.Reason == v1alpha1.ReasonPodWriteFailed:
 		return TargetError, ready.Message
 	case unknown != "":
 		return TargetError, unknown
@@ -135,7 +135,7 @@ func UnknownReason(t *v1alpha1.TargetStatus) string {
 		return v1alpha1.ReasonConflict
 	case v1alpha1.ReasonUnwritable:
 		return v1alpha1.ReasonTargetUnwritable
-	case v1alpha1.ReasonKeyNotFound, v1alpha1.ReasonNoCapacity:
+	case v1alpha1.ReasonKeyNotFound, v1alpha1.ReasonNoCapacity, v1alpha1.ReasonOverlayRefused:
 		return v1alpha1.ReasonTargetUnfit
 	}
 	return v1alpha1.ReasonTargetUnknown

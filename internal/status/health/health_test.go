@@ -51,7 +51,7 @@ func TestTheWorstStateWins(t *testing.T) {
 		{raise(v1alpha1.ConditionFallbackActive), Fallback, "FallbackActive says"},
 		{func(b *v1alpha1.Balancer) { b.Status.DesiredReplicas = 1 }, NoRoom, "waiting"},
 		{waitFor(v1alpha1.ReasonNoRoom), NoRoom, "waiting"},
-		{waitFor(v1alpha1.ReasonCopyFailed), TargetError, "waiting"},
+		{waitFor(v1alpha1.ReasonPodWriteFailed), TargetError, "waiting"},
 		{waitFor(v1alpha1.ReasonWorkloadNotFound), MissingTarget, "waiting"},
 		{raise(v1alpha1.ConditionReady), Fallback, "FallbackActive says"},
 		{add(v1alpha1.TargetUnknown), TargetError, "spot (the cause)"},

@@ -2,26 +2,20 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
-  labels:
-    team: shop
-    helm.sh/chart: web-0.1.0
-    app.kubernetes.io/instance: {{ .Release.Name }}
-    app.kubernetes.io/managed-by: {{ .Release.Service }}
-    kustomize.toolkit.fluxcd.io/name: web
-  annotations:
-    argocd.argoproj.io/tracking-id: web:apps/Deployment:shop/web
+  annotations: {owner: shop}
 spec:
-  {{- with .Values.replicas }}
-  replicas: {{ . }}
+  {{- if not (kindIs "invalid" .Values.replicas) }}
+  replicas: {{ .Values.replicas }}
   {{- end }}
   selector:
-    matchLabels: {app: web}
+    matchLabels: {app: web, target: web}
   template:
     metadata:
-      labels: {app: web}
+      labels: {app: web, target: web, e2e.evenkeel.test/fault: {{ .Values.fault | default "none" }}}
     spec:
       terminationGracePeriodSeconds: 1
       containers:
       - name: app
         image: evenkeel-e2e-web:dev
-        resources: {requests: {cpu: 0.01}}
+        env: [{name: VERSION, value: {{ .Values.version | default "v1" }}}]
+        resources: {requests: {cpu: 100m}}

@@ -1,13 +1,12 @@
-package copies
+package overlay
 
 import (
+	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -17,6 +16,9 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
+
+// fields is a JSON object.
+type fields = map[string]any
 
 // Validate finds what is wrong with an overlay whatever the workload.
 func Validate(path *field.Path, o *v1alpha1.Overlay) field.ErrorList {
@@ -36,11 +38,15 @@ func Validate(path *field.Path, o *v1alpha1.Overlay) field.ErrorList {
 
 // checkPatch tries a patch on the least that a pod template can be.
 func checkPatch(patch *runtime.RawExtension) error {
-	patched, err := patchTemplate(fields{"metadata": fields{}, "spec": fields{"containers": []any{fields{"name": ""}}}}, patch)
+	template, err := patched(fields{"metadata": fields{}, "spec": fields{"containers": []any{fields{"name": ""}}}}, patch)
 	if err != nil {
 		return err
 	}
-	unknown, err := strictjson.UnmarshalStrict([]byte(encode(patched)), &corev1.PodTemplateSpec{})
+	text, err := json.Marshal(template)
+	if err != nil {
+		return err
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, &corev1.PodTemplateSpec{})
 	// A directive that finds nothing to act on is left in the result.
 	if i := slices.IndexFunc(unknown, func(err error) bool { return !strings.Contains(err.Error(), "$") }); i >= 0 {
 		return fmt.Errorf("%w; it patches the pod template, so it begins with metadata or spec", unknown[i])
@@ -52,9 +58,9 @@ func badPatch(path *field.Path, err error) *field.Error {
 	return field.Invalid(path.Child("patch"), field.OmitValueType{}, err.Error())
 }
 
-func patchTemplate(template fields, patch *runtime.RawExtension) (_ fields, err error) {
+func patched(pod fields, patch *runtime.RawExtension) (_ fields, err error) {
 	if patch == nil {
-		return template, nil
+		return pod, nil
 	}
 	var changes fields
 	if err := utiljson.Unmarshal(patch.Raw, &changes); err != nil {
@@ -66,40 +72,5 @@ func patchTemplate(template fields, patch *runtime.RawExtension) (_ fields, err 
 			err = fmt.Errorf("cannot be merged: %v", cause)
 		}
 	}()
-	return strategicpatch.StrategicMergeMapPatch(template, changes, corev1.PodTemplateSpec{})
-}
-
-// unpatched is a pod template with all of an overlay but its patch.
-func unpatched(template, target string, o *v1alpha1.Overlay) (pod fields, err error) {
-	if err := utiljson.Unmarshal([]byte(template), &pod); err != nil {
-		return nil, err
-	}
-	tolerations, _, _ := unstructured.NestedSlice(pod, "spec", "tolerations")
-	for _, t := range o.Tolerations {
-		added, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&t)
-		if err != nil {
-			return nil, err
-		}
-		tolerations = append(tolerations, added)
-	}
-	if len(tolerations) > 0 {
-		if err := unstructured.SetNestedSlice(pod, tolerations, "spec", "tolerations"); err != nil {
-			return nil, err
-		}
-	}
-	labels := map[string]string{TargetLabel: target}
-	maps.Copy(labels, o.Labels)
-	if err := mergeInto(pod, labels, "metadata", "labels"); err != nil {
-		return nil, err
-	}
-	return pod, mergeInto(pod, o.NodeSelector, "spec", "nodeSelector")
-}
-
-func mergeInto(object fields, values map[string]string, path ...string) error {
-	for key, value := range values {
-		if err := unstructured.SetNestedField(object, value, append(path, key)...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return strategicpatch.StrategicMergeMapPatch(pod, changes, corev1.PodTemplateSpec{})
 }

@@ -1,0 +1,33 @@
+package observe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// retired names the workload's copies that no Balancer lists.
+func retired(in Input) []string {
+	return spec.Unlisted(in.Balancer, slices.DeleteFunc(slices.Clone(in.Workload.Copies), func(name string) bool {
+		return len(in.Siblings.Listing[spec.Identity(spec.Deployment(name))]) > 0
+	}))
+}
+
+// census counts the workload's pods. While it has copies, its own size is only a part of the demand.
+func census(ctx context.Context, store pool.Store, in Input, retired []string) (*pool.Census, error) {
+	follows := spec.MayFollow(in.Balancer) && !in.Autoscaled && len(retired) == 0
+	return pool.Count(ctx, store, pool.Query{
+		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Nodes: in.Nodes, NodesErr: in.NodesErr, Trials: in.Notes.Trials,
+		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler != "",
+	})
+}
+
+// UnderHPA reports whether an HPA sets the demand, on the Balancer or on the workload that it follows.
+func (o *Observation) UnderHPA() bool {
+	return o.Autoscaled || o.Follows() && o.Workload.Autoscaler != ""
+}
+
+// Follows reports whether the demand is the workload's own size.
+func (o *Observation) Follows() bool { return o.Census != nil && o.Census.Status.Follows }

@@ -1,0 +1,232 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// schedulingTime is how long a new pod that is in no pool is given to get a node, on which it may join one.
+const schedulingTime = 5 * time.Second
+
+// Query asks for a census.
+type Query struct {
+	Balancer *v1alpha1.Balancer
+	Workload *Workload
+	Now      time.Time
+	// Follows is set if the demand is the workload's size, and Autoscaled if an HPA sets the demand.
+	Follows, Autoscaled bool
+	// Nodes and NodesErr are as in a target.Query.
+	Nodes    target.Nodes
+	NodesErr error
+	// Trials are those of the last census.
+	Trials Trials
+}
+
+// Census is a workload's pods, by pool.
+type Census struct {
+	*Workload
+	Layout
+	Now    time.Time
+	Status v1alpha1.WorkloadStatus
+	Trials Trials
+	// Targets has one for each pool, and nil for any other target.
+	Targets []target.Target
+	// Replicas leaves out the pods that have gone, and those that their ReplicaSet is about to remove.
+	Replicas []*Replica
+	// Wake is when time alone changes the census.
+	Wake time.Time
+
+	newest Set
+	// rolling is set while an older ReplicaSet has pods. settling is set while a controller has yet to act.
+	rolling, settling bool
+	// missing has, by pool, the pods that the ReplicaSets have yet to create.
+	missing []int64
+	// leftovers are the standbys that have ended, or whose ReplicaSet has.
+	leftovers []Pod
+	steering  *Steering
+}
+
+// Replica is a pod that counts in a pool.
+type Replica struct {
+	Pod
+	Pool int
+	// Available is as the decision counts. Leaving is set on a node that is about to go.
+	Available, Leaving bool
+	// joins is set if it has yet to get its pool's marks.
+	joins, crashing bool
+}
+
+// Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
+func Count(ctx context.Context, store Store, q Query) (*Census, error) {
+	b, w := q.Balancer, q.Workload
+	c := &Census{Workload: w, Layout: LayoutOf(b), Now: q.Now}
+	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
+	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
+	c.findReplicas()
+	if err := c.join(ctx, store); err != nil {
+		return nil, err
+	}
+	surveys, err := c.survey(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	c.Status = c.describe(q)
+	c.Targets = make([]target.Target, c.Rest()+1)
+	for _, i := range c.pools() {
+		c.Targets[i] = c.read(ctx, store, q, i, surveys[i])
+	}
+	return c, nil
+}
+
+// Joining is how many pods join a pool where they run.
+func (c *Census) Joining() int { return len(c.where(func(r *Replica) bool { return r.joins })) }
+
+// activeSets finds the newest ReplicaSet, and returns those that should have pods, with the size that each is heading for.
+func (c *Census) activeSets() (active []Set) {
+	for _, set := range c.Sets {
+		switch {
+		case set.Owner != c.UID:
+		case set.Revision == c.Facts.Revision:
+			c.newest = set
+		case set.Size > 0 || slices.ContainsFunc(c.Pods, func(p Pod) bool { return p.Owner == set.UID && !p.Gone }):
+			active, c.rolling = append(active, set), true
+		}
+	}
+	if c.settling = c.Stale || c.newest.UID == ""; !c.rolling && c.newest.Size != c.Spec {
+		c.settling, c.newest.Size = true, c.Spec
+	}
+	return append(active, c.newest)
+}
+
+// findReplicas takes the pods as they will be once the ReplicaSets have reached their sizes.
+func (c *Census) findReplicas() {
+	active, owned := c.activeSets(), map[types.UID][]*Replica{}
+	for _, p := range c.Pods {
+		switch standby := p.Owner == c.UID && p.Standby != ""; {
+		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
+			c.leftovers = append(c.leftovers, p)
+		case p.Gone:
+		case standby:
+			c.Replicas = append(c.Replicas, &Replica{Pod: p, Pool: c.poolOf(&p)})
+		default:
+			p.Standby = ""
+			owned[p.Owner] = append(owned[p.Owner], &Replica{Pod: p, Pool: c.poolOf(&p)})
+		}
+	}
+	lacks := make([]int64, len(active))
+	for i, set := range active {
+		own := slices.SortedFunc(slices.Values(owned[set.UID]), func(a, b *Replica) int { return removalOrder(&a.Pod, &b.Pod) })
+		lacks[i] = set.Size - int64(len(own))
+		c.Replicas = append(c.Replicas, own[max(-lacks[i], 0):]...)
+		c.settling = c.settling || lacks[i] < 0 || lacks[i] > 0 && c.Failure == ""
+	}
+	slices.SortFunc(c.Replicas, func(a, b *Replica) int { return removalOrder(&a.Pod, &b.Pod) })
+	c.missing = make([]int64, c.Rest()+1)
+	for i, set := range active {
+		c.expect(c.tally(set.Hash), lacks[i])
+	}
+}
+
+// expect counts pods that are yet to be created in the pools that they will be steered to.
+func (c *Census) expect(t tally, n int64) {
+	for n > 0 {
+		// A large number goes in parts, so that the work does not grow with it.
+		pool, part := c.steering.next(t), (n+999)/1000
+		t.add(pool, true, 0, int(part))
+		c.missing[pool], n = c.missing[pool]+part, n-part
+	}
+}
+
+// tally counts the replicas for the sake of one ReplicaSet.
+func (c *Census) tally(hash string) tally {
+	t := c.newTally()
+	for _, r := range c.Replicas {
+		t.add(r.Pool, r.Hash == hash, r.Cost, 1)
+	}
+	return t
+}
+
+// join puts the pods that are in no pool, and already run where one would have put them, in that one.
+// The rest keeps as many as no pool has room for: first those that would take a pool past its goal.
+func (c *Census) join(ctx context.Context, store Store) error {
+	t, fits := c.tally(c.newest.Hash), map[*Replica]int{}
+	for _, r := range c.Replicas {
+		if r.Pool != c.Rest() || r.Standby != "" {
+			continue
+		}
+		if due := pace.Ahead(time.Unix(r.Created, 0).Add(schedulingTime), c.Now); r.Node == "" && r.Unschedulable == 0 && !due.IsZero() {
+			c.settling, c.Wake = true, pace.Earliest(c.Wake, due)
+		}
+		pool, err := c.fit(ctx, store, r)
+		if err != nil {
+			return err
+		}
+		fits[r] = pool
+	}
+	for _, needed := range []bool{true, false} {
+		for _, r := range c.Replicas {
+			pool, stray := fits[r]
+			if stray && r.Pool != pool && t.all[c.Rest()] > c.steering.goals[c.Rest()] && (!needed || t.all[pool] < c.steering.goals[pool]) {
+				t.add(r.Pool, false, 0, -1)
+				t.add(pool, false, 0, 1)
+				r.Pool, r.joins = pool, true
+			}
+		}
+	}
+	return nil
+}
+
+// fit is the pool that a pod could join, or the rest. A pod that has been given an overlay fits only a pool with the same.
+func (c *Census) fit(ctx context.Context, store Store, r *Replica) (int, error) {
+	if r.Digest != "" || r.Node == "" {
+		if i := slices.IndexFunc(c.Overlays, func(o *overlay.Pool) bool { return o != nil && o.Digest == r.Digest }); i >= 0 {
+			return i, nil
+		}
+		return c.Rest(), nil
+	}
+	// Without the right to read nodes, it joins only a pool that selects none.
+	node, err := store.Node(ctx, r.Node)
+	if errors.Is(err, watch.ErrNotSynced) {
+		return 0, err
+	}
+	best := c.Rest()
+	for i, o := range c.Overlays {
+		if c.Admitted[i] && o.Patch == nil && node.Matches(o.NodeSelector) && (best == c.Rest() || len(o.NodeSelector) > len(c.Overlays[best].NodeSelector)) {
+			best = i
+		}
+	}
+	return best, nil
+}
+
+func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
+	b := q.Balancer
+	was, s := ptr.Deref(b.Status.Workload, v1alpha1.WorkloadStatus{}), v1alpha1.WorkloadStatus{UID: c.UID, Follows: q.Follows, Version: c.newest.Hash}
+	if was.UID == c.UID {
+		s.WorkingVersion = was.WorkingVersion
+	}
+	if slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Available && r.Hash == s.Version }) {
+		s.WorkingVersion = s.Version
+	}
+	// A new template is a rollout before the Deployment's controller has seen it.
+	known := convert.Previous(b, spec.ImpliedPrefix+c.Name).Version
+	switch shipped := was.Hold == v1alpha1.HoldRollout || known != "" && known != c.Facts.Template; {
+	case c.rolling, c.Stale && shipped:
+		s.Hold = v1alpha1.HoldRollout
+	case c.Once != "":
+		s.Hold = v1alpha1.HoldRunsOnce
+	}
+	return s
+}

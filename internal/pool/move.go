@@ -1,0 +1,151 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+)
+
+// move brings each pool to its order, outside a rollout. A pool grows by standbys. It shrinks by
+// losing its standbys, by a standby of another pool taking a pod's place, or else by evictions.
+func (p *planner) move() {
+	surplus := p.surplus()
+	serving := int64(len(p.where(func(r *Replica) bool { return r.Available })))
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && surplus[r] }) {
+		if r.Available {
+			if serving <= p.Spec {
+				// The Deployment is short without it.
+				delete(surplus, r)
+				continue
+			}
+			serving--
+		}
+		p.delete(r)
+	}
+
+	standbys := p.where(func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving && !p.gone[r] })
+	slices.SortStableFunc(standbys, func(a, b *Replica) int {
+		return first(!p.orders.Pools[a.Pool].Blocked, !p.orders.Pools[b.Pool].Blocked)
+	})
+	for _, victim := range p.victims(p.newest, func(r *Replica) bool { return surplus[r] || p.stuck(r) || r.Unschedulable > 0 }) {
+		if len(standbys) > 0 {
+			p.handIn(standbys[0], victim)
+			standbys = standbys[1:]
+		}
+	}
+
+	// What is left of the surplus counts toward the ceiling until it has gone, and then its successors do.
+	left := p.where(func(r *Replica) bool { return surplus[r] && !p.gone[r] && !r.Leaving && !p.stuck(r) })
+	for _, r := range left[min(len(standbys), len(left)):] {
+		if p.orders.Dips && !p.orders.Wary && !p.pins(r) {
+			p.do(Action{Kind: Evict, Pod: r.Pod, Set: p.newest})
+			p.remove(r)
+		}
+	}
+	t, taken := p.tally(p.newest.Hash), int64(len(left))
+	for r := range p.gone {
+		if surplus[r] {
+			t.add(r.Pool, r.Hash == p.newest.Hash, r.Cost, -1)
+		}
+	}
+	for _, i := range p.pools() {
+		o := p.orders.Pools[i]
+		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })))
+		if o.Frozen || lack <= 0 {
+			continue
+		}
+		if !o.Blocked {
+			lack, taken = max(lack-taken, 0), max(taken-lack, 0)
+		}
+		for range min(lack, mostActions) {
+			p.create(t, p.newest, i)
+		}
+	}
+}
+
+// surplus picks the pods that each pool has beyond its order.
+func (p *planner) surplus() map[*Replica]bool {
+	surplus := map[*Replica]bool{}
+	for _, i := range p.pools() {
+		o := p.orders.Pools[i]
+		if o.Frozen {
+			continue
+		}
+		staying := p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })
+		slices.SortStableFunc(staying, func(a, b *Replica) int {
+			// In a blocked pool a standby is the better probe, since the Deployment does not wait for it.
+			keepsProbe := o.Blocked && !a.Available
+			return cmp.Or(first(!a.Available, !b.Available), first(!p.pins(a), !p.pins(b)), first((a.Standby != "") != keepsProbe, (b.Standby != "") != keepsProbe))
+		})
+		for _, r := range staying[:max(int64(len(staying))-o.Staying, 0)] {
+			surplus[r] = true
+		}
+		leaving := p.where(func(r *Replica) bool { return r.Pool == i && r.Leaving })
+		spent := int64(len(leaving)) - o.Leaving
+		for _, r := range leaving {
+			if r.Standby != "" && !r.Available || r.Standby == "" && !r.Ready {
+				surplus[r] = true
+			} else if spent > 0 && (r.Standby != "" || !p.pins(r)) {
+				surplus[r], spent = true, spent-1
+			}
+		}
+	}
+	return surplus
+}
+
+// victims lists the pods that a ReplicaSet can be made to remove, in turn. It removes those that have come
+// least far, whatever their cost. So the list ends before the first of those that is not expendable.
+func (p *planner) victims(set Set, expendable func(*Replica) bool) (victims []*Replica) {
+	own := p.where(func(r *Replica) bool { return r.Owner == set.UID && !p.gone[r] })
+	slices.SortStableFunc(own, func(a, b *Replica) int {
+		return cmp.Or(cmp.Compare(a.stage(), b.stage()), first(expendable(a), expendable(b)))
+	})
+	if i := slices.IndexFunc(own, func(r *Replica) bool { return !expendable(r) }); i >= 0 {
+		return own[:i]
+	}
+	return own
+}
+
+// roll sees to the standbys during a rollout. Moves and probes wait for its end. A pod that is leaving,
+// or is stuck and may have served, still gets a replacement from its own ReplicaSet.
+func (p *planner) roll() (done bool) {
+	if !p.rolling {
+		return false
+	}
+	for _, set := range p.Sets {
+		if set.Owner == p.UID && set.Size > 0 {
+			p.replace(set)
+		}
+	}
+	return true
+}
+
+func (p *planner) replace(set Set) {
+	failing := func(r *Replica) bool { return r.Leaving && p.proven(r) || !r.NeverReady && p.overdue(r) }
+	wanting := p.where(func(r *Replica) bool { return r.Owner == set.UID && failing(r) })
+	standbys := p.where(func(r *Replica) bool { return r.Standby != "" && r.Hash == set.Hash })
+	victims := p.victims(set, func(r *Replica) bool { return !r.Ready || failing(r) && !r.Pinned })
+	for _, r := range slices.Backward(standbys) {
+		sound := r.Available && !r.Leaving
+		switch wanted := len(wanting) > 0; {
+		case sound && set.UID != p.newest.UID && len(victims) > 0:
+			// The Deployment's controller would spend an extra replica of the newest ReplicaSet on the rollout too.
+			p.handIn(r, victims[0])
+			victims = victims[1:]
+		case r.Available && p.needsStandbys():
+		case wanted && (sound || !r.Leaving && !p.stuck(r) && p.Failure == ""):
+		default:
+			p.delete(r)
+			continue
+		}
+		if sound || !r.Available {
+			wanting = wanting[min(1, len(wanting)):]
+		}
+	}
+	t := p.tally(set.Hash)
+	for _, r := range wanting {
+		t.add(r.Pool, true, r.Cost, -1)
+		if pool := p.steering.next(t); !p.steering.shut[pool] && !p.orders.Pools[pool].Blocked && p.Failure == "" {
+			p.create(t, set, pool)
+		}
+	}
+}

@@ -1,0 +1,287 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+)
+
+// Kind is a kind of write. All the actions of one kind are taken before any of the next.
+type Kind int
+
+// The kinds, in their order.
+const (
+	// Join gives a pod the marks of the pool in which it already runs.
+	Join Kind = iota
+	SetCost
+	// HandIn makes a ReplicaSet the controller of a standby. The ReplicaSet then removes its pod with the lowest cost.
+	HandIn
+	// Delete is only for a standby, or a pod that has never been ready.
+	Delete
+	Evict
+	// Create makes a standby.
+	Create
+	DeleteCopy
+)
+
+// Action is one write.
+type Action struct {
+	Kind Kind
+	Pod  Pod
+	Set  Set
+	// Overlay is nil for a pod that is to be in no pool.
+	Overlay *overlay.Pool
+	Cost    int32
+	Copy    string
+}
+
+const (
+	// mostActions keeps a pass well within its time. The changes that it makes bring the next.
+	mostActions = 200
+	// yieldAfter is how long a pod of the Deployment may lack a node before a standby that serves gives way. An autoscaler takes about half of that.
+	yieldAfter = 2 * time.Minute
+	// keepEnded spaces the standbys of a node that fails each at once.
+	keepEnded = 30 * time.Second
+)
+
+// Orders is what the decision wants of a workload.
+type Orders struct {
+	// Pools is by target.
+	Pools []Order
+	// Size is what the Deployment's size should come to. With Gradual it gets there only as the pools gain or lose pods, and is never above Total.
+	Size, Total int64
+	Gradual     bool
+	// Whole is set if the total is available, Dips if the floor is below it, and AtRest if no move is advancing.
+	Whole, Dips, AtRest bool
+	// Wary is set soon after a failed write. No pod is then created or evicted.
+	Wary bool
+}
+
+// Order is what the decision wants of one pool.
+type Order struct {
+	// Staying and Leaving are how many pods it is to keep on nodes that stay, and on those that leave. Aim is what it is heading for.
+	Staying, Leaving, Aim int64
+	Blocked, Frozen       bool
+	// Timeout is how long a pod may take to start.
+	Timeout time.Duration
+}
+
+// Moves is what can be done about some orders now.
+type Moves struct {
+	Actions []Action
+	// Size is the Deployment's next.
+	Size int64
+	// Requested is how many pods each pool then has, or is about to get.
+	Requested []int64
+	// Withheld is how many pods stay that were ordered to go. No other target may grow on their account.
+	Withheld int64
+	Wake     time.Time
+}
+
+// OnlyProbes reports whether the moves of a Balancer at its goal could only be probes.
+func (m *Moves) OnlyProbes() bool {
+	return !slices.ContainsFunc(m.Actions, func(a Action) bool { return a.Kind != Create })
+}
+
+type planner struct {
+	*Census
+	orders Orders
+	moves  Moves
+	// gone has the replicas that the actions so far remove or hand in.
+	gone map[*Replica]bool
+}
+
+// Plan follows the orders as far as the Deployment can bear it. It makes no request.
+func Plan(c *Census, orders Orders) Moves {
+	p := &planner{Census: c, orders: orders, gone: map[*Replica]bool{}, moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing)}}
+	for _, r := range c.Replicas {
+		if p.moves.Requested[r.Pool]++; r.joins {
+			p.do(Action{Kind: Join, Pod: r.Pod, Overlay: c.overlay(r.Pool)})
+		}
+	}
+	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.resteer() && !p.yield() && !p.roll() {
+		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
+			p.rank()
+		}
+	}
+	for _, i := range c.pools() {
+		p.moves.Withheld += max(p.moves.Requested[i]-orders.Pools[i].Staying-orders.Pools[i].Leaving, 0)
+	}
+	slices.SortStableFunc(p.moves.Actions, func(a, b Action) int { return cmp.Compare(a.Kind, b.Kind) })
+	if len(p.moves.Actions) > mostActions && p.moves.Size == c.Spec {
+		p.moves.Actions = p.moves.Actions[:mostActions]
+	}
+	return p.moves
+}
+
+func (p *planner) do(a Action) { p.moves.Actions = append(p.moves.Actions, a) }
+
+// remove notes that a replica is to go.
+func (p *planner) remove(r *Replica) {
+	p.gone[r] = true
+	p.moves.Requested[r.Pool]--
+}
+
+func (p *planner) delete(r *Replica) {
+	if p.do(Action{Kind: Delete, Pod: r.Pod}); r.joins {
+		// Its marks would change its version, on which the deletion depends.
+		p.moves.Actions = slices.DeleteFunc(p.moves.Actions, func(a Action) bool { return a.Kind == Join && a.Pod.UID == r.UID })
+	}
+	p.remove(r)
+}
+
+func (p *planner) setOf(r *Replica) Set {
+	return p.Sets[slices.IndexFunc(p.Sets, func(s Set) bool { return s.Owner == p.UID && s.Hash == r.Hash })]
+}
+
+// handIn has the ReplicaSet take a standby. With no victim, it must be short of a pod.
+func (p *planner) handIn(standby, victim *Replica) {
+	if victim != nil {
+		p.doom(victim)
+	}
+	p.do(Action{Kind: HandIn, Pod: standby.Pod, Set: p.setOf(standby)})
+	p.gone[standby] = true
+}
+
+func (p *planner) create(t tally, set Set, pool int) {
+	if !p.orders.Wary && p.Once == "" && (pool == p.Rest() || p.Admitted[pool]) && len(p.moves.Actions) <= mostActions {
+		p.do(Action{Kind: Create, Set: set, Overlay: p.overlay(pool), Cost: p.steering.place(t, pool)})
+		p.moves.Requested[pool]++
+	}
+}
+
+// resize sets the Deployment's size. Its new pods are steered, and its costs say which go.
+func (p *planner) resize() (done bool) {
+	switch size := &p.moves.Size; {
+	case !p.orders.Gradual:
+		*size = p.orders.Size
+	case *size > p.orders.Total:
+		*size = p.orders.Total
+	case *size < p.orders.Size:
+		wanted := *size - max(p.owned(), *size)
+		for _, i := range p.pools() {
+			if o := p.orders.Pools[i]; o.Blocked {
+				wanted += min(o.Staying, o.Aim)
+			} else {
+				wanted += o.Staying
+			}
+		}
+		*size = max(*size, min(wanted, p.orders.Size))
+	case !p.rolling && !p.settling:
+		surplus := p.surplus()
+		for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && (surplus[r] || p.orders.Whole && p.stuck(r)) }) {
+			if *size > p.orders.Size && len(p.moves.Actions) < mostActions {
+				*size--
+				p.doom(r)
+			}
+		}
+		return *size != p.Spec
+	}
+	if p.moves.Size == p.Spec {
+		return false
+	}
+	for _, i := range p.pools() {
+		p.moves.Requested[i] = p.orders.Pools[i].Staying + p.orders.Pools[i].Leaving
+	}
+	return true
+}
+
+// owned is how many pods the ReplicaSets have.
+func (p *planner) owned() int64 {
+	return int64(len(p.where(func(r *Replica) bool { return r.Standby == "" })))
+}
+
+// wait does nothing while the Deployment's own controllers are at work. Otherwise it clears away the standbys that are of no more use.
+func (p *planner) wait() (done bool) {
+	if p.settling {
+		return true
+	}
+	for _, pod := range p.leftovers {
+		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(keepEnded), p.Now); pod.Ended && !due.IsZero() {
+			p.moves.Wake, p.orders.Wary = pace.Earliest(p.moves.Wake, due), true
+		} else if !pod.Ready || pod.Ended || !p.needsStandbys() {
+			p.do(Action{Kind: Delete, Pod: pod})
+		}
+	}
+	return false
+}
+
+// needsStandbys reports whether the Deployment is short of available pods. A budget may then have let an eviction
+// through on account of a standby. But a standby may also be what keeps one of the Deployment's pods from a node.
+func (p *planner) needsStandbys() bool {
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {
+		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
+		if p.moves.Wake = pace.Earliest(p.moves.Wake, due); due.IsZero() {
+			return false
+		}
+	}
+	return p.Failure == "" && int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec
+}
+
+// stuck reports whether a pod is waited for in vain.
+func (p *planner) stuck(r *Replica) bool { return !r.Available && p.orders.Pools[r.Pool].Blocked }
+
+// overdue reports whether a stuck pod has had its own time to start, on a node and with a template that works elsewhere.
+func (p *planner) overdue(r *Replica) bool {
+	if !p.stuck(r) || !p.proven(r) {
+		return false
+	}
+	due := pace.Ahead(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout), p.Now)
+	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	return due.IsZero()
+}
+
+// resteer deletes the Deployment's pods that cannot start in their pool and have never served, if their successors will
+// be steered to a better one. One that has a node gets a standby instead, where it can. No pod that was born
+// unsteered is deleted, since its successor might be too.
+func (p *planner) resteer() (done bool) {
+	tallies := map[string]tally{}
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Digest != "" && r.NeverReady }) {
+		t, counted := tallies[r.Hash]
+		if !counted {
+			t = p.tally(r.Hash)
+			tallies[r.Hash] = t
+		}
+		shut := p.steering.shut[r.Pool]
+		misplaced := r.Unschedulable > 0 && t.own[r.Pool] > p.steering.goals[r.Pool]
+		if hopeless := shut && (r.Node == "" || p.Status.Hold != "" && p.overdue(r)); !hopeless && !misplaced {
+			continue
+		}
+		t.add(r.Pool, true, r.Cost, -1)
+		if next := p.steering.next(t); next != r.Pool && p.steering.wants(t, next) {
+			t.add(next, true, 0, 1)
+			p.delete(r)
+			p.moves.Requested[next]++
+			done = true
+		} else {
+			t.add(r.Pool, true, r.Cost, 1)
+		}
+	}
+	// A pool that has just been blocked is shut once that is stored. Until then its pods need no standbys.
+	return done || slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+		return r.Standby == "" && r.Node == "" && p.stuck(r) && !p.orders.Pools[r.Pool].Frozen && !p.steering.shut[r.Pool] && p.Status.Hold == ""
+	})
+}
+
+// yield gives way to a ReplicaSet that cannot create its pods, which may be for want of the quota that the standbys use.
+func (p *planner) yield() (done bool) {
+	if p.Failure == "" || p.rolling {
+		return false
+	}
+	room := p.Spec - p.owned()
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" }) {
+		if room <= 0 {
+			break
+		}
+		if room--; r.Available {
+			p.handIn(r, nil)
+		} else {
+			p.delete(r)
+		}
+	}
+	return p.Spec > p.owned()
+}

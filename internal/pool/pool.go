@@ -1,0 +1,106 @@
+// Package pool spreads one Deployment's pods over pools, and leaves the Deployment as it is.
+//
+// Count sorts the pods into pools, and gives the decision a reading of each. Plan turns the decision into
+// writes to pods. A Steerer picks the pool of each pod that a ReplicaSet creates. Only a Store makes requests.
+package pool
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// Store holds a workload's pods. It is the API server, or a simulation of that.
+type Store interface {
+	// Refresh reads a workload again, with no cache in between.
+	Refresh(context.Context, *Workload) (*Workload, error)
+	Node(ctx context.Context, name string) (nodes.Node, error)
+	Words(context.Context, *Workload) ([]target.Word, error)
+	// Rehearse makes a dry run of a pod of the workload with an overlay, and of one without.
+	Rehearse(context.Context, *Workload, overlay.Pool) Rehearsal
+	// Explain says why a pod has not become available.
+	Explain(ctx context.Context, w *Workload, pod string) v1alpha1.Cause
+	Do(context.Context, *Workload, Action) error
+}
+
+// Workload is a Deployment, as it was read.
+type Workload struct {
+	Namespace, Name string
+	target.Object
+	Facts target.Facts
+	// Deployment is the object as a target, through which its size is written.
+	Deployment target.Target
+	Sets       []Set
+	// Pods may include those of an earlier Deployment of the same name.
+	Pods []Pod
+	// Once, if set, says why its pods must not run beside their replacements.
+	Once string
+	// Autoscaler names one that scales the Deployment.
+	Autoscaler string
+	// Copies names those that Evenkeel ad07f33 made of it.
+	Copies []string
+	// Live is set if the Deployment and its pods came from the API server itself.
+	Live bool
+}
+
+// Set is a trimmed ReplicaSet.
+type Set struct {
+	Name           string
+	UID, Owner     types.UID
+	Hash, Revision string
+	Size           int64
+}
+
+// Pod is a trimmed pod of a Deployment.
+type Pod struct {
+	target.Member
+	Version, Hash string
+	// Label and Digest are the marks of its pool, if it has them.
+	Label, Digest string
+	// Ticket identifies the admission at which it was steered.
+	Ticket string
+	// Standby is the value of that label, which is empty on a pod that a ReplicaSet controls.
+	Standby string
+	Cost    int32
+	// Pinned is set if an annotation asks node autoscalers not to disrupt it.
+	Pinned bool
+	// Pending and Ended tell its phase. Ended is not set while it is being deleted.
+	Pending, Ended bool
+	NeverReady     bool
+}
+
+// removalOrder puts first the pod that a ReplicaSet would delete first, as far as that can be known.
+func removalOrder(a, b *Pod) int {
+	return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.Cost, b.Cost), cmp.Compare(b.Created, a.Created), strings.Compare(a.Name, b.Name))
+}
+
+// stage is how far a pod has come. To a ReplicaSet that outranks its cost.
+func (p *Pod) stage() int {
+	switch {
+	case p.Node == "":
+		return 0
+	case p.Pending:
+		return 1
+	case !p.Ready:
+		return 2
+	}
+	return 3
+}
+
+// first orders true before false.
+func first(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

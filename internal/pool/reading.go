@@ -1,0 +1,203 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// where picks replicas. They come in the order in which a ReplicaSet would remove them.
+func (c *Census) where(pick func(*Replica) bool) (picked []*Replica) {
+	for _, r := range c.Replicas {
+		if pick(r) {
+			picked = append(picked, r)
+		}
+	}
+	return picked
+}
+
+func previous(q Query, pool int) v1alpha1.TargetStatus {
+	return convert.Remembered(q.Balancer, spec.Targets(q.Balancer, nil)[pool])
+}
+
+// survey finds out which replicas are available, and which are leaving. It returns the findings for each pool.
+func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) {
+	surveys := make([]*target.Survey, c.Rest()+1)
+	for _, i := range c.pools() {
+		was, replicas := previous(q, i), c.where(func(r *Replica) bool { return r.Pool == i })
+		if was.EvacuatingReplicas > 0 && q.NodesErr != nil && !apierrors.IsForbidden(q.NodesErr) {
+			// To go on as if the notice were withdrawn would remove the replacements.
+			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", q.NodesErr)
+		}
+		s := target.NewSurvey(members(replicas), q.Now)
+		if q.Nodes != nil {
+			if err := s.FindEvacuating(q.Balancer.Spec.Evacuation, func(name string) (nodes.Node, error) { return q.Nodes.Node(ctx, name) }); err != nil {
+				return nil, err
+			}
+		}
+		if spec.Fallback(q.Balancer) != nil {
+			s.FindCrashing(&was)
+		}
+		for _, r := range replicas {
+			counts := s.CountsAt(r.Member, c.MinReadySeconds)
+			r.Leaving, r.crashing = s.Leaving(r.Member), s.Crashing(r.Member)
+			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || s.Serves(r.Member)); r.Ready {
+				c.Wake = pace.Earliest(c.Wake, counts)
+			}
+		}
+		surveys[i], c.Wake = s, pace.Earliest(c.Wake, s.Wake)
+	}
+	return surveys, nil
+}
+
+func members(replicas []*Replica) (all []target.Member) {
+	for _, r := range replicas {
+		all = append(all, r.Member)
+	}
+	return all
+}
+
+// found is a pool as a Target. Its size is the Deployment's, which no step of its own changes.
+type found struct {
+	target.Target
+	state   target.State
+	explain func(context.Context) v1alpha1.Cause
+}
+
+func (f found) State() target.State                             { return f.state }
+func (f found) SizeFor(balancer.Outcome, balancer.Sizing) int64 { return f.state.Size }
+func (f found) Explain(ctx context.Context) v1alpha1.Cause      { return f.explain(ctx) }
+
+func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *target.Survey) target.Target {
+	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })
+	state := target.State{
+		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, LeavingNodes: s.Nodes, StayUp: s.StayUp,
+		Reading: c.reading(pool, replicas), Starting: c.starting(pool, replicas),
+	}
+	state.Reading.Unbarred = s.Unbarred()
+	switch {
+	case pool == c.Rest() && !q.Follows:
+		state.Manager, state.Autoscaler = c.Manager, c.Autoscaler
+	case pool == c.Rest():
+	case c.Admitted[pool]:
+		state.Overlay = c.Overlays[pool].Digest
+	default:
+		state.Unfit = v1alpha1.Cause{Reason: v1alpha1.ReasonOverlayRefused, Message: fmt.Sprintf(
+			"gets no pod, because a dry run of one with its overlay failed: %v", c.Trials[c.Overlays[pool].Digest].Err)}
+	}
+	var refusal v1alpha1.Cause
+	state.Reading.Unschedulable, refusal = c.prospects(ctx, store, q, pool, replicas)
+	state.Reading.Refused = refusal.Reason != ""
+
+	return found{c.Deployment, state, func(ctx context.Context) v1alpha1.Cause {
+		switch i := slices.IndexFunc(replicas, func(r *Replica) bool { return !r.Available }); {
+		case refusal.Reason != "":
+			return refusal
+		case i >= 0:
+			return store.Explain(ctx, c.Workload, replicas[i].Name)
+		case c.Failure != "":
+			return v1alpha1.Cause{Reason: "FailedCreate", Message: c.Failure}
+		}
+		return v1alpha1.Cause{Reason: "NotCreated", Message: "Deployment " + c.Name + " has not created all its replicas"}
+	}}
+}
+
+// reading needs no caution about what a shrink would remove, since a pool's pods are picked one by one.
+func (c *Census) reading(pool int, replicas []*Replica) balancer.Reading {
+	r := balancer.Reading{Requested: min(int64(len(replicas))+c.missing[pool], balancer.Unlimited), Look: balancer.Confirmed}
+	passing := c.passing()
+	for _, replica := range replicas {
+		if replica.Leaving {
+			r.Evacuating++
+		}
+		switch {
+		case !replica.Available && replica.Ready && !replica.Leaving:
+			r.Warming++
+		case !replica.Available, slices.Contains(passing, replica):
+		case replica.Leaving:
+			r.Available, r.EvacuatingAvailable = r.Available+1, r.EvacuatingAvailable+1
+		case c.pins(replica) && replica.Standby == "" && !c.rolling:
+			r.Available, r.Occupied = r.Available+1, r.Occupied+1
+		default:
+			r.Available++
+		}
+	}
+	r.Existing, r.Free = r.Requested, r.Requested-r.Available
+	return r
+}
+
+// pins reports whether a pod may not be moved.
+func (c *Census) pins(r *Replica) bool { return r.Pinned || c.Once != "" }
+
+// passing is the old pods that a rollout has available beyond the Deployment's size. It is about to remove them.
+func (c *Census) passing() []*Replica {
+	if !c.rolling {
+		return nil
+	}
+	serving := c.where(func(r *Replica) bool { return r.Available && r.Standby == "" })
+	slices.SortStableFunc(serving, func(a, b *Replica) int { return first(a.Hash != c.newest.Hash, b.Hash != c.newest.Hash) })
+	return serving[:max(int64(len(serving))-c.Spec, 0)]
+}
+
+// starting says since when each replica has been waited for. One whose wait is not the pool's fault has always just begun.
+func (c *Census) starting(pool int, replicas []*Replica) []balancer.Batch {
+	blameless, batches := balancer.Batch{Replicas: c.missing[pool], Since: c.Now.Add(time.Second)}, []balancer.Batch{}
+	for _, r := range replicas {
+		switch {
+		case r.Available, r.Leaving:
+		case pool == c.Rest(), r.Node != "" && !c.proven(r):
+			blameless.Replicas++
+		default:
+			batches = append(batches, balancer.Batch{Replicas: 1, Since: r.waitingSince()})
+		}
+	}
+	slices.SortFunc(batches, func(a, b balancer.Batch) int { return a.Since.Compare(b.Since) })
+	return append(batches, blameless)
+}
+
+// proven reports whether a pod's template is known to work somewhere.
+func (c *Census) proven(r *Replica) bool {
+	return r.Hash != c.Status.Version || r.Hash == c.Status.WorkingVersion
+}
+
+// waitingSince is rounded up, since a pod's times are cut to the second. Being ready between two crashes ends no wait.
+func (r *Replica) waitingSince() time.Time {
+	if r.NeverReady || r.crashing {
+		return time.Unix(r.Created+1, 0)
+	}
+	return time.Unix(max(r.Created, r.ReadySince)+1, 0)
+}
+
+// prospects looks at what node autoscalers say of a pool's pods, if that can end a wait. If it cannot look, the start-up timeout still applies.
+func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, replicas []*Replica) (unpromised time.Time, refusal v1alpha1.Cause) {
+	f, block := spec.Fallback(q.Balancer), previous(q, pool).Blocked
+	nodeless := slices.DeleteFunc(members(replicas), func(m target.Member) bool { return m.Unschedulable == 0 })
+	switch {
+	case f == nil, pool == c.Rest(), len(nodeless) == 0:
+	case block == nil && f.UnschedulableTimeoutSeconds != nil, block != nil && block.Phase == v1alpha1.ProbeRetrying && q.Autoscaled:
+		oldest := slices.MinFunc(nodeless, func(a, b target.Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) })
+		if due := pace.Ahead(time.Unix(oldest.Unschedulable+1, 0), q.Now); !due.IsZero() {
+			c.Wake = pace.Earliest(c.Wake, due)
+			break
+		}
+		words, err := store.Words(ctx, c.Workload)
+		if err == nil {
+			return target.Prospects(nodeless, words)
+		}
+		log.FromContext(ctx).Error(err, "Could not tell whether a pool's pods will get nodes", "deployment", c.Name)
+	}
+	return time.Time{}, v1alpha1.Cause{}
+}

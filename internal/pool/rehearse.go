@@ -1,0 +1,63 @@
+package pool
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// A webhook that fails open can still stop every pod, with a patch that later admission refuses.
+// So new pods get an overlay only once a pod with it has passed a dry run.
+
+// Rehearsal is what came of that dry run.
+type Rehearsal struct {
+	// Err is nil if the pod was admitted.
+	Err error
+	// Blameless is set if a pod without the overlay was refused in the same words, as under a quota that is used up.
+	Blameless bool
+	// Unanswered is set if the API server gave no verdict.
+	Unanswered bool
+}
+
+// admits reports whether pods are to get the overlay, given whether they have so far.
+func (r Rehearsal) admits(p overlay.Pool, before bool) bool {
+	switch {
+	case r.Err == nil:
+		return true
+	case r.Unanswered:
+		return before
+	}
+	// The common refusal may hide one of the patch's own.
+	return r.Blameless && (before || p.Patch == nil)
+}
+
+// Rehearse gives the overlay to a pod that has been through admission once, as the webhook does.
+func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehearsal {
+	deployment, err := c.whole(ctx, w, target.Deployments, w.Name)
+	if err != nil {
+		return Rehearsal{Err: err, Unanswered: true}
+	}
+	template := overlay.TemplateOf(deployment)
+	// With one name, two refusals for the same cause read the same.
+	template.SetName(w.Name + "-dry-run")
+	template.SetOwnerReferences(controlledBy("Deployment", w.Name, deployment.GetUID()))
+	plain, plainErr := ask(c, "plain pod", func() (*unstructured.Unstructured, error) { return c.pods(w).Create(ctx, template, dryRun) })
+	if plainErr == nil {
+		template.Object["spec"] = plain.Object["spec"]
+		template.SetLabels(plain.GetLabels())
+		template.SetAnnotations(plain.GetAnnotations())
+	}
+	pod, invalid := p.Apply(template, overlay.SelectorOf(deployment))
+	if invalid != nil {
+		return Rehearsal{Err: invalid}
+	}
+	if _, err = c.pods(w).Create(ctx, pod, dryRun); err == nil || apierrors.IsAlreadyExists(err) {
+		return Rehearsal{}
+	}
+	return Rehearsal{Err: err, Blameless: plainErr != nil && plainErr.Error() == err.Error(), Unanswered: !kube.Refused(err) || apierrors.IsTooManyRequests(err)}
+}

@@ -1,0 +1,170 @@
+package pool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// ErrUnsteered keeps a pod from being evicted when its successor would need moving too.
+var ErrUnsteered = errors.New("the webhook does not steer new pods, so a move needs a maxSurge above 0")
+
+var dryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: kube.FieldManager}
+
+// Do takes one action. A write to a pod is on condition of its UID, and one that rests on its state also of its version.
+func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
+	switch a.Kind {
+	case Create:
+		return c.create(ctx, w, a)
+	case Join:
+		return c.patch(ctx, w, a.Pod, metadata{Labels: values(a.Overlay.PodLabels()), Annotations: values(labels.Set{overlay.DigestAnnotation: a.Overlay.Digest})})
+	case SetCost:
+		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{corev1.PodDeletionCost: strconv.Itoa(int(a.Cost))})})
+	case HandIn:
+		changes := metadata{Version: a.Pod.Version, Owners: controlledBy("ReplicaSet", a.Set.Name, a.Set.UID), Labels: map[string]*string{overlay.StandbyLabel: nil}}
+		if a.Pod.Standby == evictableStandby {
+			changes.Annotations = map[string]*string{safeToEvict: nil}
+		}
+		return c.patch(ctx, w, a.Pod, changes)
+	case Delete:
+		return c.pods(w).Delete(ctx, a.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}})
+	case Evict:
+		return c.evict(ctx, w, a)
+	default:
+		return c.deleteCopy(ctx, w, a.Copy)
+	}
+}
+
+func (c *Client) pods(w *Workload) dynamic.ResourceInterface {
+	return c.reader.Client.Resource(pods.Resource).Namespace(w.Namespace)
+}
+
+// whole reads a Deployment or a ReplicaSet, for its template.
+func (c *Client) whole(ctx context.Context, w *Workload, resource schema.GroupVersionResource, name string) (*unstructured.Unstructured, error) {
+	return ask(c, resource.Resource+"/"+name, func() (*unstructured.Unstructured, error) {
+		return c.reader.Client.Resource(resource).Namespace(w.Namespace).Get(ctx, name, metav1.GetOptions{})
+	})
+}
+
+// metadata is a merge patch of a pod's. A nil value removes its key.
+type metadata struct {
+	UID         types.UID               `json:"uid"`
+	Version     string                  `json:"resourceVersion,omitempty"`
+	Owners      []metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	Labels      map[string]*string      `json:"labels,omitempty"`
+	Annotations map[string]*string      `json:"annotations,omitempty"`
+}
+
+func values(set map[string]string) map[string]*string {
+	pointers := map[string]*string{}
+	for key, value := range set {
+		pointers[key] = &value
+	}
+	return pointers
+}
+
+func (c *Client) patch(ctx context.Context, w *Workload, pod Pod, changes metadata) error {
+	changes.UID = pod.UID
+	patch, err := json.Marshal(map[string]metadata{"metadata": changes})
+	if err == nil {
+		_, err = c.pods(w).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
+	}
+	return err
+}
+
+// controlledBy does not block its owner's deletion, which some clusters allow only to those who may edit the owner.
+func controlledBy(kind, name string, uid types.UID) []metav1.OwnerReference {
+	return []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: name, UID: uid, Controller: new(true)}}
+}
+
+// create makes a standby. With the Deployment as its controller it counts for no ReplicaSet, a
+// PodDisruptionBudget still expects the Deployment's size, and kubectl drain accepts it.
+func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
+	set, err := c.whole(ctx, w, sets.Resource, a.Set.Name)
+	if err != nil {
+		return err
+	}
+	pod := overlay.TemplateOf(set)
+	if a.Overlay != nil {
+		steered, invalid := a.Overlay.Apply(pod, overlay.SelectorOf(set))
+		if invalid != nil {
+			return invalid
+		}
+		pod = steered
+	}
+	mark := plainStandby
+	if _, said := pod.GetAnnotations()[safeToEvict]; !said {
+		// The cluster autoscaler does not take a Deployment for something that replaces pods, and would keep the node.
+		mark = evictableStandby
+		overlay.Annotate(pod, safeToEvict, "true")
+	}
+	pod.SetLabels(labels.Merge(pod.GetLabels(), labels.Set{overlay.StandbyLabel: mark}))
+	pod.SetOwnerReferences(controlledBy("Deployment", w.Name, w.UID))
+	giveCost(pod, a.Cost)
+	_, err = c.pods(w).Create(ctx, pod, metav1.CreateOptions{FieldManager: kube.FieldManager})
+	return err
+}
+
+// giveCost leaves a cost that the template sets.
+func giveCost(pod *unstructured.Unstructured, cost int32) {
+	if _, set := pod.GetAnnotations()[corev1.PodDeletionCost]; !set {
+		overlay.Annotate(pod, corev1.PodDeletionCost, strconv.Itoa(int(cost)))
+	}
+}
+
+// evict first tries the pod's successor with a dry run, which passes through the webhook if that can be reached.
+func (c *Client) evict(ctx context.Context, w *Workload, a Action) error {
+	_, err := ask(c, "successor", func() (*unstructured.Unstructured, error) {
+		set, err := c.whole(ctx, w, sets.Resource, a.Set.Name)
+		if err != nil {
+			return nil, err
+		}
+		pod := overlay.TemplateOf(set)
+		pod.SetOwnerReferences(controlledBy("ReplicaSet", a.Set.Name, a.Set.UID))
+		overlay.Annotate(pod, echoAnnotation, "true")
+		_, err = c.pods(w).Create(ctx, pod, dryRun)
+		if !apierrors.HasStatusCause(err, echoCause) {
+			return nil, ErrUnsteered
+		}
+		return pod, nil
+	})
+	if err != nil {
+		return err
+	}
+	eviction := &unstructured.Unstructured{}
+	eviction.SetAPIVersion("policy/v1")
+	eviction.SetKind("Eviction")
+	eviction.SetName(a.Pod.Name)
+	if err := unstructured.SetNestedField(eviction.Object, string(a.Pod.UID), "deleteOptions", "preconditions", "uid"); err != nil {
+		return err
+	}
+	_, err = c.pods(w).Create(ctx, eviction, metav1.CreateOptions{}, "eviction")
+	return err
+}
+
+func (c *Client) deleteCopy(ctx context.Context, w *Workload, name string) error {
+	u, err := c.whole(ctx, w, target.Deployments, name)
+	if err != nil {
+		return err
+	}
+	if size, _, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); size > 0 || !target.ReadFacts(u).Of(w.Name, w.UID) {
+		return apierrors.NewConflict(target.Deployments.GroupResource(), name, fmt.Errorf("it is no longer an empty copy of %s", w.Name))
+	}
+	asRead := &metav1.Preconditions{UID: new(u.GetUID()), ResourceVersion: new(u.GetResourceVersion())}
+	return c.reader.Client.Resource(target.Deployments).Namespace(w.Namespace).Delete(ctx, name, metav1.DeleteOptions{Preconditions: asRead})
+}

@@ -1,0 +1,77 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/pass/plan"
+	"github.com/evenkeel/evenkeel/internal/pool"
+)
+
+func workloadName(p *plan.Plan) string { return "Deployment " + p.Seen.Balancer.Spec.WorkloadRef.Name }
+
+// workloadHoldup is a write that keeps failing, or the workload's own rollout.
+func workloadHoldup(p *plan.Plan) (h holdup) {
+	c, f := p.Seen.Census, p.Pools.Failure
+	switch {
+	case c == nil:
+	case c.Status.Hold == v1alpha1.HoldRollout:
+		h = holdup{reason: v1alpha1.ReasonReleasing, message: fmt.Sprintf("Waiting for %s to roll out %s. New pods are steered, and moves wait", workloadName(p), c.Facts.Image)}
+		if c.Paused {
+			h.message += ". The rollout is paused"
+		} else if c.Facts.Overdue && !c.Stale {
+			h.stalled, h.message = reasonDeadline, h.message+". The rollout has passed its progress deadline"
+		}
+	case f.Count > plan.ForgivenWrites && (!p.Decision.Settled || !p.Pools.OnlyProbes()):
+		h = holdup{reason: v1alpha1.ReasonPodWriteFailed, message: "The pods cannot be moved: " + f.Err.Error()}
+		switch {
+		case apierrors.IsTooManyRequests(f.Err):
+			h.reason = v1alpha1.ReasonMoving
+		case apierrors.IsForbidden(f.Err):
+			h.message += ". If the controller lacks the right, bind its role for pods, or set writePods=true in the chart"
+		}
+	}
+	return h
+}
+
+// workloadNotes says what else its owner should know of the workload, after a sentence.
+func workloadNotes(p *plan.Plan) (text string) {
+	c := p.Seen.Census
+	if c == nil {
+		return ""
+	}
+	if c.Once != "" {
+		text += fmt.Sprintf(". %s must not run twice, since %s. Its pods are steered when they start, and never moved", workloadName(p), c.Once)
+	}
+	if !c.Status.Follows && c.Facts.AppliesReplicas {
+		text += fmt.Sprintf(". The manifest of %s sets replicas, which only the webhook keeps from taking effect. Take that field out", workloadName(p))
+	}
+	return text
+}
+
+// deeds has the reason of an event, and how its message begins, for the actions that no step tells of.
+var deeds = map[pool.Kind][2]string{
+	pool.Join:       {"Joined", "These pods already run in a pool, and have joined it"},
+	pool.Evict:      {"Evicted", "Evicted these pods, to move them with no surge"},
+	pool.DeleteCopy: {"CopyDeleted", "Deleted these empty copies"},
+}
+
+// PodsWritten tells what came of some actions of one kind.
+func PodsWritten(p *plan.Plan, actions []pool.Action, errs []error) (events []Event) {
+	var names []string
+	for i, a := range actions {
+		if err := errs[i]; err == nil {
+			names = append(names, a.Pod.Name+a.Copy)
+		} else if len(events) == 0 && !kube.Raced(err) {
+			events = append(events, warning(nil, v1alpha1.ReasonPodWriteFailed, fmt.Sprintf("Could not move the pods of %s: %v", workloadName(p), err)))
+		}
+	}
+	if deed, told := deeds[actions[0].Kind]; told && len(names) > 0 {
+		events = append(events, normal(nil, deed[0], deed[1]+": "+strings.Join(names, ", ")))
+	}
+	return events
+}
