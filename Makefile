@@ -24,7 +24,7 @@ test-unit: build .build/bin/promtool ## Run the tests that need no cluster
 	nice $(go_test) -count=1 -timeout=20m $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
 
 test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector
-	$(go_test) -race ./internal/kube/... ./internal/nodes ./internal/pass/... ./internal/target
+	$(go_test) -race ./internal/kube/... ./internal/nodes ./internal/pass/... ./internal/pool/... ./internal/target
 	$(soak) -race-detector $(ARGS)
 
 test-e2e: cluster-tools build .build/bin/helm ## Run the scenarios on the local control plane
@@ -32,7 +32,7 @@ test-e2e: cluster-tools build .build/bin/helm ## Run the scenarios on the local 
 
 SEEDS ?= 1000000
 simulate: ## Run the simulation for SEEDS seeds
-	GOGC=800 go test ./internal/sim -run 'TestSimulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
+	GOGC=800 go test -p 1 ./internal/sim ./internal/sim/pools -run 'TestSimulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
 
 lint: .build/bin/golangci-lint .build/bin/actionlint ## Run go vet, golangci-lint and actionlint
 	.build/bin/actionlint

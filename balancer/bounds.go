@@ -53,7 +53,7 @@ func fitted(groups []Group, targets []Target, overflow int, total int64) []Targe
 		t.Min, left = min(t.Min, t.Occupied+more), left-more
 	}
 	if t, rest := &targets[overflow], total-reach(groups, targets, (*Target).span).most; rest > 0 {
-		t.Min, t.Max = t.Occupied+rest, t.Occupied+rest
+		t.Base, t.Max = t.Occupied+rest, t.Occupied+rest
 	}
 	return targets
 }

@@ -107,6 +107,11 @@ func inOrder(legs []leg) (over, under []*leg) {
 		return cmp.Or(cmp.Compare(distance(b.aim, b.next), distance(a.aim, a.next)), a.index-b.index)
 	}
 	slices.SortFunc(over, func(a, b *leg) int {
+		if a.Late && !b.Late {
+			return 1
+		} else if b.Late && !a.Late {
+			return -1
+		}
 		if aboveA, aboveB := max(a.Requested-a.Max, 0), max(b.Requested-b.Max, 0); aboveA != aboveB {
 			return cmp.Compare(aboveB, aboveA)
 		}

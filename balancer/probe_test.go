@@ -28,3 +28,36 @@ func TestProbesThatReachTheGoalEndABlockOutsideAWindow(t *testing.T) {
 		t.Errorf("after the round, want spot unblocked with 1 due, have %d due and the block %+v", got.Due, got.Memory.Blocked)
 	}
 }
+
+func TestBriefProbes(t *testing.T) {
+	later := epoch.Add(time.Hour)
+	for _, test := range []struct {
+		name     string
+		brief    bool
+		phase    balancer.Phase
+		nodeless time.Duration
+		refused  bool
+		want     int64
+	}{
+		{"one stands between rounds", false, balancer.Resting, time.Minute, false, 1},
+		{"under an HPA none does", true, balancer.Resting, time.Minute, false, 0},
+		{"a round waits for a node", false, balancer.Retrying, time.Minute, false, 1},
+		{"under an HPA too, at first", true, balancer.Retrying, 29 * time.Second, false, 1},
+		{"but for 30 s only", true, balancer.Retrying, 30 * time.Second, false, 0},
+		{"and not after a refusal", true, balancer.Retrying, time.Second, true, 0},
+	} {
+		spot, onDemand := place("spot", 2, 0, unlimited), place("on-demand", 1, 0, unlimited)
+		spot.Requested, spot.Existing, spot.Unschedulable, spot.Refused = 1, 1, epoch.Add(-test.nodeless), test.refused
+		spot.Memory.Blocked = &balancer.Blocked{Phase: test.phase, Until: later, Width: 1, Retries: 1}
+		onDemand.Requested, onDemand.Existing, onDemand.Available = 4, 4, 4
+		onDemand.Memory = balancer.TargetMemory{Goal: 4, Available: 4}
+		d := balancer.Decide(balancer.Snapshot{
+			Demand: 4, Policy: balancer.Priority, Sizing: balancer.Sizing{Max: unlimited}, Easing: balancer.Easing{MaxSurge: percent(25)},
+			Fallback: &balancer.Fallback{Timeout: 3 * time.Minute, Probes: 1, Brief: test.brief},
+			Targets:  []balancer.Target{spot, onDemand}, Memory: &balancer.Memory{Total: 4},
+		}, epoch)
+		if got := d.Targets[0].Requested; got != test.want || d.Targets[1].Requested != 4 || d.Wake.IsZero() {
+			t.Errorf("%s: want %d probes beside 4 replicas, and a wake, have %d beside %d, and %s", test.name, test.want, got, d.Targets[1].Requested, d.Wake)
+		}
+	}
+}

@@ -128,6 +128,8 @@ type Target struct {
 	Drained bool
 	// Overflow makes the total the demand, whatever the bounds: minimums give way, and this target takes what no other has room for.
 	Overflow bool
+	// Late has it shrink only after the targets that are not.
+	Late bool
 	// Timeout, if set, replaces the fallback's.
 	Timeout *time.Duration
 	Access  Access

@@ -1,20 +1,12 @@
 package e2e
 
 import (
-	"crypto/tls"
-	"encoding/pem"
+	"errors"
 	"fmt"
-	"io"
-	"log"
 	"maps"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -25,6 +17,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 )
 
@@ -137,37 +130,34 @@ func (s *scenario) unsteered() {
 	s.kubectl("label", "namespace", s.ns, "steering=off", "--overwrite")
 }
 
-// steerThrough gives the namespace the shipped mutating webhooks, served by n processes that take turns call by call.
-// It returns the flags for each process.
-func (s *scenario) steerThrough(n int) (flags [][]string) {
+// steerThrough has n processes serve the namespace's mutating webhooks, and returns the flags for each.
+func (s *scenario) steerThrough(n int) [][]string {
 	s.Helper()
 	s.unsteered()
-	var backends []*url.URL
-	for range n {
-		port, err := cluster.FreePort()
-		s.must(err)
-		backends = append(backends, &url.URL{Scheme: "https", Host: fmt.Sprint("127.0.0.1:", port)})
-		flags = append(flags, []string{"--namespace", s.ns, "--webhook-secret", cluster.WebhookName, "--webhook-bind-address", backends[len(backends)-1].Host})
+	flags, undo, err := s.cluster.SteerThrough(s.ctx, s.ns, n)
+	s.must(err)
+	s.Cleanup(func() { s.must(undo()) })
+	for i := range flags {
+		flags[i] = append(flags[i], "--namespace", s.ns)
 	}
-	var calls atomic.Int64
-	front := httptest.NewTLSServer(&httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(backends[calls.Add(1)%int64(n)]) },
-		Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}, ErrorLog: log.New(io.Discard, "", 0),
-	})
-	s.Cleanup(front.Close)
-
-	var shipped admissionv1.MutatingWebhookConfiguration
-	s.must(s.cluster.Client.Get(s.ctx, client.ObjectKey{Name: cluster.WebhookName}, &shipped))
-	own := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: s.ns}, Webhooks: shipped.Webhooks}
-	for i, hook := range own.Webhooks {
-		own.Webhooks[i].NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.ns}}
-		own.Webhooks[i].ClientConfig = admissionv1.WebhookClientConfig{
-			URL: new(front.URL + *hook.ClientConfig.Service.Path), CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw}),
-		}
-	}
-	s.must(s.cluster.Client.Create(s.ctx, own))
-	s.Cleanup(func() { s.must(s.cluster.Client.Delete(s.ctx, own)) })
 	return flags
+}
+
+// awaitSteering waits until two pods in a row would be steered. A process that has just started may have yet to serve.
+func (s *scenario) awaitSteering() {
+	s.Helper()
+	s.eventually(func() error {
+		for range 2 {
+			pod := &corev1.Pod{Spec: fixture.Target{}.Template().Spec, ObjectMeta: metav1.ObjectMeta{
+				Namespace: s.ns, Name: "trial", Labels: map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: "x"},
+				OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web-x", UID: "x", Controller: new(true)}},
+			}}
+			if s.must(s.cluster.Client.Create(s.ctx, pod, client.DryRunAll)); pod.Annotations[corev1.PodDeletionCost] == "" {
+				return errors.New("a pod would not be steered")
+			}
+		}
+		return nil
+	})
 }
 
 // another starts a process that ends with the scenario.

@@ -103,6 +103,7 @@ func workloadWithoutItsController(s *scenario) {
 	s.must(pools["spot"].Lose(s.ctx))
 	s.must(s.controller.Start())
 	s.awaitPools(sizes{"none": 3, "waiting standby spot": 1})
+	s.awaitSteering()
 	s.kubectl("scale", "deployment/web", "--replicas=5")
 	s.eventually(func() error {
 		if have := s.poolsNow(); have["waiting spot"] != 2 || have["waiting standby spot"] == 0 {

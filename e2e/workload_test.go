@@ -135,6 +135,7 @@ func TestWorkloadKeepsItsSplit(t *testing.T) {
 				s.ownDeployment(12)
 				b, _ := s.twoToOne()
 				s.balance(b, sizes{"spot": 8, "ondemand": 4})
+				s.awaitSteering()
 				expectStarts := s.countStarts()
 
 				s.ship("web", "v2", fixture.Healthy)

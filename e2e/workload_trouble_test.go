@@ -22,6 +22,7 @@ func (s *scenario) onSpotFirst(b *v1alpha1.Balancer, replicas int32, changes ...
 	s.ownDeployment(0, changes...)
 	b, pools := s.overlaid(b)
 	s.balance(b, sizes{})
+	s.awaitSteering()
 	s.editDeployment("web", func(spec *appsv1.DeploymentSpec) { spec.Replicas = &replicas })
 	s.restAt(sizes{"spot": int(replicas)})
 	s.mark()

@@ -57,7 +57,7 @@ func (s *soak) openArena() {
 func (s *soak) play(random *rand.Rand) {
 	switch claims := s.claims(); {
 	case random.IntN(5) == 0:
-		s.edit(arena, func(spec *v1alpha1.BalancerSpec) { spec.Policy = arenaBalancer(random).Spec.Policy })
+		s.edit(client.ObjectKey{Namespace: namespace, Name: arena}, func(spec *v1alpha1.BalancerSpec) { spec.Policy = arenaBalancer(random).Spec.Policy })
 	case len(claims) < mostPlayers && (len(claims) == 0 || random.IntN(2) == 0):
 		s.players++
 		s.create(&v1alpha1.ReplicaClaim{

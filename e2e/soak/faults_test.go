@@ -65,7 +65,9 @@ func (s *soak) freezeLeader(*rand.Rand) {
 
 func (s *soak) restartAPIServer(*rand.Rand) {
 	s.awaitLeader()
+	s.observer.shaken.Store(time.Now().Unix())
 	s.abortOn(s.cluster.RestartAPIServer(s.ctx, time.Second))
+	s.observer.shaken.Store(time.Now().Unix())
 }
 
 // throughProxy spares the Lease, so that one process lives long enough to show a leak.

@@ -24,7 +24,7 @@ type instance struct {
 
 var crash = regexp.MustCompile(`(?m)WARNING: DATA RACE|^panic: |^fatal error: |Observed a panic`)
 
-func (s *soak) startInstance(name, kubeconfig string) *instance {
+func (s *soak) startInstance(name, kubeconfig string, webhook []string) *instance {
 	in := &instance{metrics: s.freeAddress(), pprof: s.freeAddress()}
 	program := "balancer-controller"
 	if *race {
@@ -33,10 +33,10 @@ func (s *soak) startInstance(name, kubeconfig string) *instance {
 	var err error
 	in.Controller, err = s.cluster.StartController(s.ctx, cluster.ControllerOptions{
 		Name: name, Binary: cluster.Path(".build", "bin", program), Kubeconfig: kubeconfig, Env: []string{sampling},
-		Args: []string{
+		Args: append([]string{
 			"--leader-elect", "--leader-election-namespace", cluster.ControllerNamespace, "-v", "1",
 			"--metrics-bind-address", in.metrics, "--metrics-secure=false", "--pprof-bind-address", in.pprof,
-		},
+		}, webhook...),
 	})
 	s.must(err)
 	s.background.Go(func() {

@@ -2,6 +2,7 @@ package soak
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -88,6 +89,9 @@ func (s *soak) populate(number uint64) {
 	for i := range *balancers {
 		s.create(randomBalancer(random, i))
 	}
+	for i := range workloads() {
+		s.create(s.poolBalancer(random, i))
+	}
 	s.create(arenaBalancer(random))
 	s.converge()
 }
@@ -95,14 +99,15 @@ func (s *soak) populate(number uint64) {
 func (s *soak) depopulate() {
 	s.endMatches()
 	s.eventually("delete the Balancers", func() error {
-		return s.cluster.Client.DeleteAllOf(s.ctx, &v1alpha1.Balancer{}, client.InNamespace(namespace))
+		return errors.Join(s.cluster.Client.DeleteAllOf(s.ctx, &v1alpha1.Balancer{}, client.InNamespace(namespace)),
+			s.cluster.Client.DeleteAllOf(s.ctx, &v1alpha1.Balancer{}, client.InNamespace(poolsNamespace)))
 	})
 }
 
 // change gives a Balancer a new demand, a new policy or both.
 func (s *soak) change(random *rand.Rand) {
 	fresh, which := randomBalancer(random, random.IntN(*balancers)), random.IntN(3)
-	s.edit(fresh.Name, func(spec *v1alpha1.BalancerSpec) {
+	s.edit(client.ObjectKeyFromObject(fresh), func(spec *v1alpha1.BalancerSpec) {
 		if which != 0 {
 			spec.Replicas = fresh.Spec.Replicas
 		}
@@ -113,10 +118,10 @@ func (s *soak) change(random *rand.Rand) {
 }
 
 // edit passes over a Balancer that a fault has deleted.
-func (s *soak) edit(name string, change func(*v1alpha1.BalancerSpec)) {
-	s.eventually("change "+name, func() error {
+func (s *soak) edit(key client.ObjectKey, change func(*v1alpha1.BalancerSpec)) {
+	s.eventually("change "+key.Name, func() error {
 		b := &v1alpha1.Balancer{}
-		if err := s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: namespace, Name: name}, b); err != nil {
+		if err := s.cluster.Client.Get(s.ctx, key, b); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		before := b.DeepCopy()

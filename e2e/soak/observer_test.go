@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	appsv1 "k8s.io/api/apps/v1"
@@ -24,11 +25,14 @@ import (
 // observer feeds the ledgers from the cluster's etcd. Unlike the API server's
 // watches, that gives every kind in one order, with no gap at a restart.
 type observer struct {
-	mu       sync.Mutex
-	ledgers  map[string]*ledger // by Balancer
-	ready    map[string]bool    // by pod, until its deletion begins
-	lost     map[string]bool    // the nodes that have been deleted
-	sessions sessions
+	mu        sync.Mutex
+	ledgers   map[string]*ledger // by Balancer
+	ready     map[string]bool    // by pod, until its deletion begins
+	lost      map[string]bool    // the nodes that have been deleted
+	sessions  sessions
+	workloads map[string]*workloadLedger
+	// shaken is when the API server was last killed or came back, in Unix seconds.
+	shaken atomic.Int64
 	// events counts the changes, and deleted the Balancers that were.
 	events, deleted int
 	// These count the statuses that show each.
@@ -36,7 +40,7 @@ type observer struct {
 }
 
 func newObserver() *observer {
-	return &observer{ledgers: map[string]*ledger{}, ready: map[string]bool{}, lost: map[string]bool{}, sessions: sessions{servers: map[string]string{}}}
+	return &observer{ledgers: map[string]*ledger{}, workloads: map[string]*workloadLedger{}, ready: map[string]bool{}, lost: map[string]bool{}, sessions: sessions{servers: map[string]string{}}}
 }
 
 var decoder = serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer()
@@ -63,6 +67,9 @@ func (o *observer) apply(event *clientv3.Event) error {
 		o.lost[node] = event.Type == clientv3.EventTypeDelete
 	}
 	resource, name, _ := strings.Cut(strings.TrimPrefix(string(event.Kv.Key), "/registry/"), "/"+namespace+"/")
+	if strings.HasPrefix(resource, "pods/"+poolsNamespace+"/") {
+		resource, name = "pods", ""
+	}
 	into := map[string]runtime.Object{
 		"pods": &corev1.Pod{}, "deployments": &appsv1.Deployment{},
 		v1alpha1.GroupVersion.Group + "/balancers": &v1alpha1.Balancer{}, widgetKind.Group + "/widgets": &unstructured.Unstructured{},
@@ -82,6 +89,10 @@ func (o *observer) apply(event *clientv3.Event) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.events++
+	if pod, is := into.(*corev1.Pod); is && name == "" {
+		o.workloads[pod.Labels[podsLabel]].podStored(pod, gone, time.Since(time.Unix(o.shaken.Load(), 0)) < 30*time.Second)
+		return nil
+	}
 	// Every object's name begins with its Balancer's.
 	balancer, _, _ := strings.Cut(name, "-")
 	if server, is := into.(*unstructured.Unstructured); is && balancer == arena {

@@ -114,6 +114,7 @@ func start(t *testing.T) *soak {
 		}
 		s.observer.ledgers[nameOf(i)] = &ledger{}
 	}
+	s.createWorkloads()
 	etcd := s.connectToEtcd()
 	t.Cleanup(func() {
 		s.background.Wait()
@@ -128,7 +129,10 @@ func start(t *testing.T) *soak {
 	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
 	s.must(err)
 	s.must(s.proxy.Redirect(kubeconfig))
-	s.instances = [2]*instance{s.startInstance("first", kubeconfig), s.startInstance("second", kubeconfig)}
+	webhooks, undo, err := s.cluster.SteerThrough(s.ctx, poolsNamespace, len(s.instances))
+	s.must(err)
+	t.Cleanup(func() { _ = undo() }) // the cluster goes next
+	s.instances = [2]*instance{s.startInstance("first", kubeconfig, webhooks[0]), s.startInstance("second", kubeconfig, webhooks[1])}
 	s.awaitLeader()
 	// The leader's watch on PoolDrains is the last to start.
 	s.eventually("see the first watches", func() error {
@@ -180,6 +184,8 @@ func (s *soak) storm(number uint64, length time.Duration, lists ...[]fault) {
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.change(random) }, changePeriod) })
 	players := rand.New(rand.NewPCG(*seed, number<<8+0xff))
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.play(players) }, 3*changePeriod) })
+	owners := rand.New(rand.NewPCG(*seed, number<<8+0xfe))
+	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.changeWorkload(owners) }, 5*changePeriod) })
 	faults.Wait()
 	calm()
 	changes.Wait()
@@ -193,13 +199,15 @@ func (s *soak) converge() {
 		if err := s.cluster.Client.List(s.ctx, &list); err != nil {
 			return err
 		}
-		if len(list.Items) != *balancers+1 {
+		if len(list.Items) != *balancers+workloads()+1 {
 			return fmt.Errorf("there are %d Balancers", len(list.Items))
 		}
 		for _, b := range list.Items {
 			placed := s.observer.placed
 			if b.Name == arena {
 				placed = s.served
+			} else if b.Namespace == poolsNamespace {
+				placed = s.spread
 			}
 			err := placed(&b)
 			if err == nil && (b.Status.ObservedGeneration != b.Generation || !meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionReady)) {
@@ -225,7 +233,16 @@ func (s *soak) report() {
 			s.Errorf("%s: %s", name, violation)
 		}
 	}
-	o := s.observer
+	o, handIns := s.observer, 0
+	for name, l := range o.workloads {
+		handIns += l.handIns
+		for _, violation := range l.violations {
+			s.Errorf("%s: %s", name, violation)
+		}
+	}
+	if s.logf("%d standbys were handed in", handIns); handIns == 0 {
+		s.Error("no pod of a workload was moved")
+	}
 	for _, violation := range o.sessions.violations {
 		s.Error(violation)
 	}

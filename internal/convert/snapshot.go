@@ -60,7 +60,8 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 			Name: t.Name, Min: count(t.MinReplicas, 0), Max: count(t.MaxReplicas, balancer.Unlimited), MinPercent: count(t.MinPercent, 0),
 			Group: spec.Level(b, t.Name), Timeout: optionalSeconds(t.StartupTimeoutSeconds), Memory: recallTarget(Remembered(b, t)),
 		}
-		to.Overflow = spec.Follows(b) && spec.IsRest(b, t)
+		// A workload that has yet to grow cannot give up a pod: its ReplicaSet would make another.
+		to.Overflow, to.Late = spec.Follows(b) && spec.IsRest(b, t), spec.IsPool(b, t)
 		if t.MaxPercent != nil {
 			to.MaxPercent = new(int64(*t.MaxPercent))
 		}

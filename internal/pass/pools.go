@@ -1,8 +1,10 @@
 package pass
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -47,6 +49,7 @@ func latest(w *pool.Workload) (version string) {
 
 // applyPools takes the actions, those of one kind side by side. It reports whether all were taken.
 func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result Result) (_ Result, whole bool, err error) {
+	failed := func(err error) bool { return err != nil && !kube.Raced(err) }
 	for left := p.Pools.Actions; len(left) > 0; {
 		n := slices.IndexFunc(left, func(a pool.Action) bool { return a.Kind != left[0].Kind })
 		if n < 0 {
@@ -55,8 +58,13 @@ func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result 
 		errs := make([]error, n)
 		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), r.atOnce, n, func(i int) { errs[i] = c.Pools().Do(ctx, p.Seen.Workload, left[i]) })
 		result = result.told(status.PodsWritten(p, left[:n], errs)...)
-		if i := slices.IndexFunc(errs, func(err error) bool { return err != nil && !kube.Raced(err) }); i >= 0 {
-			result.Notes.Pods = result.Notes.Pods.Again(errs[i], false, c.Now())
+		kind, failures := left[0].Kind, map[pool.Kind]observe.Failure{}
+		maps.Copy(failures, result.Notes.Pods)
+		delete(failures, kind)
+		last := result.Notes.Pods[kind]
+		if result.Notes.Pods = failures; slices.ContainsFunc(errs, failed) {
+			// The first error stands. A later one differs by a pod's name, and would change the status each time.
+			failures[kind] = last.Again(cmp.Or(last.Err, errs[slices.IndexFunc(errs, failed)]), false, c.Now())
 			result.Wake = pace.Earliest(result.Wake, c.Now().Add(observe.FirstRetry))
 			return result, false, nil
 		} else if err := errors.Join(errs...); err != nil {
@@ -66,9 +74,6 @@ func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result 
 	}
 	for _, step := range p.Pools.Steps {
 		result = result.told(status.StepTaken(p, &result.Balancer.Status, step))
-	}
-	if !p.Seen.Now.Before(result.Notes.Pods.RetryAt) {
-		result.Notes.Pods = observe.Failure{}
 	}
 	return result, true, nil
 }

@@ -54,6 +54,8 @@ type Census struct {
 	rolling, settling bool
 	// missing has, by pool, the pods that the ReplicaSets have yet to create.
 	missing []int64
+	// working is set for the templates that have an available pod.
+	working map[string]bool
 	// leftovers are the standbys that have ended, or whose ReplicaSet has.
 	leftovers []Pod
 	steering  *Steering
@@ -72,7 +74,7 @@ type Replica struct {
 // Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
 func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	b, w := q.Balancer, q.Workload
-	c := &Census{Workload: w, Layout: LayoutOf(b), Now: q.Now}
+	c := &Census{Workload: w, Layout: LayoutOf(b), Now: q.Now, working: map[string]bool{}}
 	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
 	c.findReplicas()
@@ -217,7 +219,7 @@ func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
 	if was.UID == c.UID {
 		s.WorkingVersion = was.WorkingVersion
 	}
-	if slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Available && r.Hash == s.Version }) {
+	if c.working[s.Version] {
 		s.WorkingVersion = s.Version
 	}
 	// A new template is a rollout before the Deployment's controller has seen it.

@@ -35,13 +35,15 @@ func (p *planner) move() {
 
 	// What is left of the surplus counts toward the ceiling until it has gone, and then its successors do.
 	left := p.where(func(r *Replica) bool { return surplus[r] && !p.gone[r] && !r.Leaving && !p.stuck(r) })
+	var evicted int64
 	for _, r := range left[min(len(standbys), len(left)):] {
-		if p.orders.Dips && !p.orders.Wary && !p.pins(r) {
+		if p.orders.Dips && !slices.Contains(p.orders.Barred, Evict) && !p.pins(r) {
 			p.do(Action{Kind: Evict, Pod: r.Pod, Set: p.newest})
 			p.remove(r)
+			evicted++
 		}
 	}
-	t, taken := p.tally(p.newest.Hash), int64(len(left))
+	t, taken := p.tally(p.newest.Hash), max(int64(len(left))-p.orders.Slack, evicted)
 	for r := range p.gone {
 		if surplus[r] {
 			t.add(r.Pool, r.Hash == p.newest.Hash, r.Cost, -1)

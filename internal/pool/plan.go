@@ -21,9 +21,9 @@ const (
 	HandIn
 	// Delete is only for a standby, or a pod that has never been ready.
 	Delete
-	Evict
 	// Create makes a standby.
 	Create
+	Evict
 	DeleteCopy
 )
 
@@ -54,10 +54,12 @@ type Orders struct {
 	// Size is what the Deployment's size should come to. With Gradual it gets there only as the pools gain or lose pods, and is never above Total.
 	Size, Total int64
 	Gradual     bool
+	// Slack is how far the decision leaves the requests below the ceiling.
+	Slack int64
 	// Whole is set if the total is available, Dips if the floor is below it, and AtRest if no move is advancing.
 	Whole, Dips, AtRest bool
-	// Wary is set soon after a failed write. No pod is then created or evicted.
-	Wary bool
+	// Barred has the kinds of write that have just failed. No pod is created or evicted while that kind is among them.
+	Barred []Kind
 }
 
 // Order is what the decision wants of one pool.
@@ -79,11 +81,6 @@ type Moves struct {
 	// Withheld is how many pods stay that were ordered to go. No other target may grow on their account.
 	Withheld int64
 	Wake     time.Time
-}
-
-// OnlyProbes reports whether the moves of a Balancer at its goal could only be probes.
-func (m *Moves) OnlyProbes() bool {
-	return !slices.ContainsFunc(m.Actions, func(a Action) bool { return a.Kind != Create })
 }
 
 type planner struct {
@@ -148,7 +145,7 @@ func (p *planner) handIn(standby, victim *Replica) {
 }
 
 func (p *planner) create(t tally, set Set, pool int) {
-	if !p.orders.Wary && p.Once == "" && (pool == p.Rest() || p.Admitted[pool]) && len(p.moves.Actions) <= mostActions {
+	if !slices.Contains(p.orders.Barred, Create) && p.Once == "" && (pool == p.Rest() || p.Admitted[pool]) && len(p.moves.Actions) <= mostActions {
 		p.do(Action{Kind: Create, Set: set, Overlay: p.overlay(pool), Cost: p.steering.place(t, pool)})
 		p.moves.Requested[pool]++
 	}
@@ -202,9 +199,12 @@ func (p *planner) wait() (done bool) {
 	}
 	for _, pod := range p.leftovers {
 		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(keepEnded), p.Now); pod.Ended && !due.IsZero() {
-			p.moves.Wake, p.orders.Wary = pace.Earliest(p.moves.Wake, due), true
+			p.moves.Wake, p.orders.Barred = pace.Earliest(p.moves.Wake, due), append(slices.Clip(p.orders.Barred), Create)
 		} else if !pod.Ready || pod.Ended || !p.needsStandbys() {
 			p.do(Action{Kind: Delete, Pod: pod})
+		} else if !slices.ContainsFunc(p.orders.Pools, func(o Order) bool { return o.Blocked || o.Leaving > 0 }) {
+			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
+			p.orders.Slack--
 		}
 	}
 	return false

@@ -57,6 +57,7 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || s.Serves(r.Member)); r.Ready {
 				c.Wake = pace.Earliest(c.Wake, counts)
 			}
+			c.working[r.Hash] = c.working[r.Hash] || r.Available
 		}
 		surveys[i], c.Wake = s, pace.Earliest(c.Wake, s.Wake)
 	}
@@ -170,7 +171,7 @@ func (c *Census) starting(pool int, replicas []*Replica) []balancer.Batch {
 
 // proven reports whether a pod's template is known to work somewhere.
 func (c *Census) proven(r *Replica) bool {
-	return r.Hash != c.Status.Version || r.Hash == c.Status.WorkingVersion
+	return c.working[r.Hash] || r.Hash == c.Status.WorkingVersion
 }
 
 // waitingSince is rounded up, since a pod's times are cut to the second. Being ready between two crashes ends no wait.

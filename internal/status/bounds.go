@@ -14,8 +14,8 @@ func scalingLimited(p *plan.Plan) metav1.Condition {
 	d := &p.Decision
 	message := fmt.Sprintf("%d asked, total %d", d.Asked, d.Total)
 	switch {
-	case p.Seen.Follows() && d.Targets[p.Seen.Census.Rest()].Min > 0:
-		message = fmt.Sprintf("No pool has room for %d of the %d pods, so those run as the template says", d.Targets[p.Seen.Census.Rest()].Min, d.Total)
+	case p.Seen.Follows() && d.Targets[p.Seen.Census.Rest()].Max > 0:
+		message = fmt.Sprintf("No pool has room for %d of the %d pods, so those run as the template says", d.Targets[p.Seen.Census.Rest()].Max, d.Total)
 	case d.Total >= d.Asked:
 		return Condition(v1alpha1.ConditionScalingLimited, false, "WithinMaximum", message)
 	case d.Total >= d.Sized:

@@ -2,6 +2,8 @@ package status
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,28 +16,34 @@ import (
 
 func workloadName(p *plan.Plan) string { return "Deployment " + p.Seen.Balancer.Spec.WorkloadRef.Name }
 
-// workloadHoldup is a write that keeps failing, or the workload's own rollout.
-func workloadHoldup(p *plan.Plan) (h holdup) {
-	c, f := p.Seen.Census, p.Pools.Failure
-	switch {
-	case c == nil:
-	case c.Status.Hold == v1alpha1.HoldRollout:
-		h = holdup{reason: v1alpha1.ReasonReleasing, message: fmt.Sprintf("Waiting for %s to roll out %s. New pods are steered, and moves wait", workloadName(p), c.Facts.Image)}
+// workloadHoldup is the workload's own rollout, or a write that keeps failing.
+func workloadHoldup(p *plan.Plan) holdup {
+	if c := p.Seen.Census; c != nil && c.Status.Hold == v1alpha1.HoldRollout {
+		h := holdup{reason: v1alpha1.ReasonReleasing, message: fmt.Sprintf("Waiting for %s to roll out %s. New pods are steered, and moves wait", workloadName(p), c.Facts.Image)}
 		if c.Paused {
 			h.message += ". The rollout is paused"
 		} else if c.Facts.Overdue && !c.Stale {
 			h.stalled, h.message = reasonDeadline, h.message+". The rollout has passed its progress deadline"
 		}
-	case f.Count > plan.ForgivenWrites && (!p.Decision.Settled || !p.Pools.OnlyProbes()):
-		h = holdup{reason: v1alpha1.ReasonPodWriteFailed, message: "The pods cannot be moved: " + f.Err.Error()}
-		switch {
+		return h
+	}
+	for _, kind := range slices.Sorted(maps.Keys(p.Pools.Failures)) {
+		switch f, d := p.Pools.Failures[kind], &p.Decision; {
+		case f.Count <= plan.ForgivenWrites:
+		case kind == pool.Create && d.Settled:
+			// Only a probe is missing.
+		case kind == pool.Evict && d.Ceiling > d.Total:
+			// The move goes on within its surge.
 		case apierrors.IsTooManyRequests(f.Err):
-			h.reason = v1alpha1.ReasonMoving
+			return holdup{reason: v1alpha1.ReasonMoving, message: "Waiting to move the pods: " + f.Err.Error()}
 		case apierrors.IsForbidden(f.Err):
-			h.message += ". If the controller lacks the right, bind its role for pods, or set writePods=true in the chart"
+			return holdup{reason: v1alpha1.ReasonPodWriteFailed, message: fmt.Sprintf(
+				"The pods cannot be moved: %.600s. If the controller lacks the right, bind the role evenkeel-pods, or set writePods=true in the chart", f.Err)}
+		default:
+			return holdup{reason: v1alpha1.ReasonPodWriteFailed, message: "The pods cannot be moved: " + f.Err.Error()}
 		}
 	}
-	return h
+	return holdup{}
 }
 
 // workloadNotes says what else its owner should know of the workload, after a sentence.

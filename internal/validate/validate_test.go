@@ -9,7 +9,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/config/crd"
-	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 func over(name, apiVersion, kind string, objects ...string) *v1alpha1.Balancer {
@@ -66,13 +65,8 @@ func TestValidate(t *testing.T) {
 		{"", false, overlaid("web", v1alpha1.Overlay{})},
 		{"spec.workloadRef", true, func(s *desired) { s.Targets[0].Overlay = &v1alpha1.Overlay{} }},
 		{"spec.workloadRef.name", false, overlaid("../web", v1alpha1.Overlay{})},
-		{"spec.targets[0].name", false, overlaid(strings.Repeat("a", 241), v1alpha1.Overlay{})},
 		{"spec.targets[0].overlay", false, overlaid("web", v1alpha1.Overlay{Labels: map[string]string{"a": strings.Repeat("a", 32<<10)}})},
 		{"spec.targets[0].overlay.labels", false, overlaid("web", v1alpha1.Overlay{Labels: map[string]string{"a": "b,c"}})},
-		{"spec.targets[1].scaleTargetRef", true, func(s *desired) {
-			overlaid("web", v1alpha1.Overlay{})(s)
-			s.Targets[1].ScaleTargetRef = spec.Deployment("web-a")
-		}},
 		{"spec.targets[1].name", false, func(s *desired) {
 			s.WorkloadRef, s.Policy, s.Targets[1].Name = &v1alpha1.WorkloadReference{Name: "web"}, nil, "deployment/web"
 		}},

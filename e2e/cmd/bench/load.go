@@ -49,11 +49,18 @@ func balancerOf(i int) *v1alpha1.Balancer {
 	return b
 }
 
-func (b *bench) createBalancers(ctx context.Context) error {
+func (b *bench) createNamespaces(ctx context.Context) error {
 	for i := 0; i < *balancers; i += perNamespace {
 		if err := b.EnsureNamespace(ctx, namespaceOf(i)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (b *bench) createBalancers(ctx context.Context) error {
+	if err := b.createNamespaces(ctx); err != nil {
+		return err
 	}
 	return inParallel(ctx, *balancers, func(i int) error { return b.createBalancer(ctx, balancerOf(i), 1, 1) })
 }
@@ -127,12 +134,16 @@ func (b *bench) restore(ctx context.Context) error {
 
 // settle waits until every target of the load has its one pod, and the controller is quiet.
 func (b *bench) settle(ctx context.Context) error {
+	size := int32(1)
+	if b.pools {
+		size = usualDemand
+	}
 	for i := 0; i < *balancers; i += perNamespace {
 		err := b.await(ctx, 500*time.Millisecond, func() (bool, error) {
 			var list appsv1.DeploymentList
 			err := b.Client.List(ctx, &list, client.InNamespace(namespaceOf(i)))
 			return !slices.ContainsFunc(list.Items, func(d appsv1.Deployment) bool {
-				return *d.Spec.Replicas != 1 || d.Status.Replicas != 1 || d.Status.AvailableReplicas != 1
+				return *d.Spec.Replicas != size || d.Status.Replicas != size || d.Status.AvailableReplicas != size
 			}), err
 		})
 		if err != nil {

@@ -21,7 +21,8 @@ var (
 	binary    = flag.String("controller", "", "The controller to measure. It must accept --kubeconfig. (default .build/bin/balancer-controller)")
 	crd       = flag.String("crd", "", "Another controller's Balancer CRD. That controller runs as the local cluster's administrator.")
 	args      = flag.String("args", "", "Further flags for the controller, separated by spaces.")
-	balancers = flag.Int("balancers", 200, "Balancers, each with two Deployments of one pod.")
+	loads     = flag.String("loads", "objects,pools", "What each Balancer has: two Deployments of one pod, or one Deployment in two pools. Each load gets a cluster.")
+	balancers = flag.Int("balancers", 200, "How many Balancers.")
 	unrelated = flag.Int("unrelated", 5000, "Pods that belong to no Balancer.")
 	nodes     = flag.Int("nodes", 5000, "Nodes to watch, for the measure nodes.")
 	samples   = flag.Int("samples", 100, "Changes to time for each latency.")
@@ -57,15 +58,19 @@ type bench struct {
 	controller *cluster.Controller
 	audit      *audit
 	// shipped is the flags of the install, which another controller does not get.
-	shipped    []string
-	metricsURL string
+	shipped                []string
+	metricsURL, webhookURL string
+	// pools is set for that load.
+	pools bool
 	report
 }
 
 func main() {
 	var all []string
-	for _, m := range measures {
-		all = append(all, m.name)
+	for _, m := range slices.Concat(measures, poolMeasures) {
+		if !slices.Contains(all, m.name) {
+			all = append(all, m.name)
+		}
 	}
 	only := flag.String("measures", strings.Join(all, ","), "What to measure after the first pass.")
 	flag.Parse()
@@ -81,8 +86,18 @@ func main() {
 	); err != nil {
 		log.Fatal(err)
 	}
-	if err := run(chosen); err != nil {
-		log.Fatal(err)
+	wanted := strings.Split(*loads, ",")
+	if slices.ContainsFunc(wanted, func(load string) bool { return load != "objects" && load != "pools" }) {
+		log.Fatalf("-loads: %q is not objects, pools or both", *loads)
+	}
+	for _, load := range wanted {
+		// Another controller has no pools.
+		if load == "pools" && *crd != "" {
+			continue
+		}
+		if err := run(chosen, load == "pools"); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
@@ -93,10 +108,10 @@ func between[T int | time.Duration](name string, value, least, most T) error {
 	return nil
 }
 
-func run(chosen []string) (err error) {
+func run(chosen []string, pools bool) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
-	b := &bench{}
+	b := &bench{pools: pools}
 	if b.Cluster, err = cluster.Start(ctx, cluster.Options{Name: "bench", AuditPolicy: auditPolicy}); err != nil {
 		return err
 	}
@@ -106,12 +121,16 @@ func run(chosen []string) (err error) {
 	if err := b.setUp(ctx); err != nil {
 		return err
 	}
-	defer b.print(os.Stdout)
+	defer b.print(os.Stdout, pools)
 	log.Printf("Starting the controller, with its log in %s", b.Dir)
 	if err := b.firstPass(ctx); err != nil {
 		return fmt.Errorf("first pass: %w", err)
 	}
-	for _, m := range measures {
+	offered := measures
+	if pools {
+		offered = poolMeasures
+	}
+	for _, m := range offered {
 		if slices.Contains(chosen, m.name) {
 			log.Print("Measuring ", m.name)
 			if err := m.run(b, ctx); err != nil {
@@ -136,7 +155,11 @@ func (b *bench) setUp(ctx context.Context) error {
 	if err := (fixture.Pool{Client: b.Client, Name: "bench"}).Add(ctx, fixture.Unlimited); err != nil {
 		return err
 	}
-	if err := errors.Join(b.createBalancers(ctx), b.createUnrelated(ctx, 0, *unrelated)); err != nil {
+	create := b.createBalancers
+	if b.pools {
+		create = b.createWorkloads
+	}
+	if err := errors.Join(create(ctx), b.createUnrelated(ctx, 0, *unrelated)); err != nil {
 		return err
 	}
 	if *crd == "" {

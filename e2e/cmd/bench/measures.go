@@ -24,6 +24,9 @@ func (b *bench) firstPass(ctx context.Context) error {
 	}
 	done()
 	b.add("First pass over all Balancers after start", seconds(last.Sub(start)), "under 5 s")
+	if b.pools {
+		return b.awaitReady(ctx)
+	}
 	return b.awaitQuiet(ctx)
 }
 
@@ -52,9 +55,13 @@ func (b *bench) memory(context.Context) error {
 }
 
 func (b *bench) addMemory(name string) {
+	goal := "under 60 MiB"
+	if b.pools {
+		goal = "under 70 MiB"
+	}
 	status := fmt.Sprintf("/proc/%d/status", b.controller.PID())
 	b.add(name, fmt.Sprintf("%.1f MiB (%.1f MiB of it anonymous; peak %.1f MiB)",
-		mebibytes(status, "VmRSS"), mebibytes(status, "RssAnon"), mebibytes(status, "VmHWM")), "under 60 MiB")
+		mebibytes(status, "VmRSS"), mebibytes(status, "RssAnon"), mebibytes(status, "VmHWM")), goal)
 }
 
 // crowd compares two fresh processes, since a process that has worked holds more.

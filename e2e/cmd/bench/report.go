@@ -25,9 +25,13 @@ func (r *report) add(measure, result, target string) {
 	r.results = append(r.results, row(measure, result, target))
 }
 
-func (r *report) print(w io.Writer) {
-	fmt.Fprintf(w, "\n%s with %d Balancers and %d unrelated pods, on %d cores (%s) and %.0f GiB, %s/%s.\n",
-		strings.TrimSpace(filepath.Base(cmp.Or(*binary, "balancer-controller"))+" "+*args), *balancers, *unrelated,
+func (r *report) print(w io.Writer, pools bool) {
+	load := "two Deployments"
+	if pools {
+		load = "one Deployment in two pools"
+	}
+	fmt.Fprintf(w, "\n%s with %d Balancers of %s and %d unrelated pods, on %d cores (%s) and %.0f GiB, %s/%s.\n",
+		strings.TrimSpace(filepath.Base(cmp.Or(*binary, "balancer-controller"))+" "+*args), *balancers, load, *unrelated,
 		runtime.NumCPU(), field("/proc/cpuinfo", "model name"), mebibytes("/proc/meminfo", "MemTotal")/1024, runtime.GOOS, runtime.GOARCH)
 	printTable(w, []string{"Measure", "Result", "Target, at 200 Balancers"}, r.results)
 	printTable(w, append([]string{"CPU seconds", "elapsed", "controller", "bench"}, controlPlane...), r.cpu)

@@ -28,6 +28,8 @@ func (b *bench) ship(ctx context.Context) error {
 		"--leader-elect", "--leader-election-namespace=" + cluster.ControllerNamespace, webhook,
 		fmt.Sprint("--health-probe-bind-address=127.0.0.1:", health), fmt.Sprint("--metrics-bind-address=127.0.0.1:", metrics),
 	}
+	_, address, _ := strings.Cut(webhook, "=")
+	b.webhookURL = "https://" + address
 	b.metricsURL = fmt.Sprintf("https://127.0.0.1:%d/metrics", metrics)
 	return errors.Join(errs[:]...)
 }

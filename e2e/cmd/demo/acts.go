@@ -43,7 +43,7 @@ func (s *stage) move(ctx context.Context) (act, error) {
 		return act{}, err
 	}
 	result := fmt.Sprintf("Fewest available %d, most requested %d", r.Fewest(), r.Most())
-	say(render.Green, "%s, as watches on the pods and Deployments saw it. The move took %s.", result, length(r))
+	say(render.Green, "%s, as watches on the pods and the Deployment saw it. The move took %s.", result, length(r))
 	return act{"A move", result, r, []event{{"prefer spot", r[0].At}}}, check(r, total+surge)
 }
 
@@ -82,7 +82,7 @@ func (s *stage) reclaim(ctx context.Context) (act, error) {
 // allOn is reached when one target has the whole total and there is no other pod.
 func allOn(target string) func(observe.Sample) bool {
 	return func(now observe.Sample) bool {
-		return now.Targets[target] == observe.Count{Requested: total, Pods: total, Available: total} && now.Available() == total && now.Requested() == total
+		return now.Targets[target] == observe.Count{Pods: total, Available: total} && now.Available() == total && now.Requested() == total
 	}
 }
 

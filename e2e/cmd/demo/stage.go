@@ -39,13 +39,28 @@ func (s *stage) setUp(ctx context.Context) (err error) {
 	if err := errors.Join(s.cluster.Install(ctx), s.pool(onDemand).Add(ctx, fixture.Unlimited), s.pool(spot).Add(ctx, fixture.Unlimited)); err != nil {
 		return err
 	}
-	if _, err := s.cluster.StartController(ctx, cluster.ControllerOptions{}); err != nil {
+	webhook, err := s.cluster.InstallWebhook(ctx)
+	if err != nil {
 		return err
 	}
-	if s.observer, err = observe.Start(ctx, s.cluster.Client, metav1.NamespaceDefault); err != nil {
+	if _, err := s.cluster.StartController(ctx, cluster.ControllerOptions{Args: []string{webhook}}); err != nil {
 		return err
 	}
-	_, err = s.scene(ctx, allOn(onDemand), func() error { return s.kubectl(ctx, "apply", "-f", filepath.Join("e2e", "cmd", "demo", "web.yaml")) })
+	if s.observer, err = observe.StartByPool(ctx, s.cluster.Client, metav1.NamespaceDefault); err != nil {
+		return err
+	}
+	manifest := filepath.Join("e2e", "cmd", "demo", "web.yaml")
+	// The webhook has to make its certificate first.
+	if err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, sceneLimit, true, func(ctx context.Context) (bool, error) {
+		_, err := s.cluster.Kubectl(ctx, "apply", "--dry-run=server", "-f", cluster.Path(manifest))
+		return err == nil, nil
+	}); err != nil {
+		return fmt.Errorf("waiting for the webhook: %w", err)
+	}
+	_, err = s.scene(ctx, allOn(onDemand), func() error {
+		return errors.Join(s.kubectl(ctx, "apply", "-f", manifest), s.kubectl(ctx, "wait", "balancer/web", "--for=condition=Ready"),
+			s.kubectl(ctx, "scale", "deployment/web", fmt.Sprint("--replicas=", total)))
+	})
 	return err
 }
 
@@ -100,6 +115,6 @@ func (s *stage) scene(ctx context.Context, reached func(observe.Sample) bool, ac
 // agree reports whether the status has caught up with the pods, so that the last frame shows the end.
 func agree(b *v1alpha1.Balancer, now observe.Sample) bool {
 	return !slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool {
-		return int(t.RequestedReplicas) != now.Targets[t.Name].Requested || int(t.AvailableReplicas) != now.Targets[t.Name].Available
+		return int(t.RequestedReplicas) != now.Targets[t.Name].Pods || int(t.AvailableReplicas) != now.Targets[t.Name].Available
 	})
 }

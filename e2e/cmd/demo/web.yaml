@@ -1,29 +1,15 @@
-# 100 replicas over two node pools.
+# One Deployment over two node pools. The demo scales it to 100 once its Balancer is there.
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: on-demand}
+metadata: {name: web}
 spec:
+  replicas: 0
   selector:
-    matchLabels: {app: web, pool: on-demand}
+    matchLabels: {app: web}
   template:
     metadata:
-      labels: {app: web, pool: on-demand}
+      labels: {app: web}
     spec:
-      nodeSelector: {pool: on-demand}
-      containers:
-      - {name: web, image: "nginx:1.28-alpine"}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: spot}
-spec:
-  selector:
-    matchLabels: {app: web, pool: spot}
-  template:
-    metadata:
-      labels: {app: web, pool: spot}
-    spec:
-      nodeSelector: {pool: spot}
       containers:
       - {name: web, image: "nginx:1.28-alpine"}
 ---
@@ -31,14 +17,12 @@ apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
 metadata: {name: web}
 spec:
-  replicas: 100
-  selector:
-    matchLabels: {app: web}
+  workloadRef: {name: web}
   targets:
   - name: on-demand
-    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: on-demand}
+    overlay: {nodeSelector: {pool: on-demand}}
   - name: spot
-    scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: spot}
+    overlay: {nodeSelector: {pool: spot}}
   evacuation:
     replaceIn: OtherTargets
   policy:

@@ -41,6 +41,7 @@ type Observer struct {
 // source is one watch, and the objects that it has shown to exist.
 type source struct {
 	list     client.ObjectList // empty; it names the kind
+	byPool   bool
 	objects  map[types.UID]object
 	revision uint64 // of its last event
 }
@@ -55,6 +56,15 @@ type object struct {
 // Start observes until ctx ends. Further kinds must keep their request in
 // spec.replicas, and their pods must belong to an object of the same name.
 func Start(ctx context.Context, c client.WithWatch, namespace string, kinds ...schema.GroupVersionKind) (*Observer, error) {
+	return start(ctx, c, namespace, false, kinds)
+}
+
+// StartByPool counts a pod that is in a pool under that pool's name. Only its standbys are requested there.
+func StartByPool(ctx context.Context, c client.WithWatch, namespace string) (*Observer, error) {
+	return start(ctx, c, namespace, true, nil)
+}
+
+func start(ctx context.Context, c client.WithWatch, namespace string, byPool bool, kinds []schema.GroupVersionKind) (*Observer, error) {
 	lists := []client.ObjectList{&corev1.PodList{}, &appsv1.DeploymentList{}, &appsv1.StatefulSetList{}}
 	for _, kind := range kinds {
 		list := &unstructured.UnstructuredList{}
@@ -63,7 +73,7 @@ func Start(ctx context.Context, c client.WithWatch, namespace string, kinds ...s
 	}
 	o := &Observer{client: c, namespace: namespace, latest: map[string]Count{}}
 	for _, list := range lists {
-		s := &source{list: list, objects: map[types.UID]object{}}
+		s := &source{list: list, byPool: byPool, objects: map[types.UID]object{}}
 		revision, err := o.relist(ctx, s)
 		if err != nil {
 			return nil, err
@@ -148,7 +158,7 @@ func (o *Observer) follow(ctx context.Context, s *source, revision uint64) {
 				}
 				return
 			}
-			seen := read(item)
+			seen := s.read(item)
 			revision = seen.revision
 			o.mu.Lock()
 			o.set(s, item.GetUID(), seen, event.Type == watch.Deleted)
@@ -200,7 +210,7 @@ func (o *Observer) list(ctx context.Context, s *source) (map[types.UID]object, u
 	}
 	objects := map[types.UID]object{}
 	err := meta.EachListItem(list, func(item runtime.Object) error {
-		objects[item.(client.Object).GetUID()] = read(item.(client.Object))
+		objects[item.(client.Object).GetUID()] = s.read(item.(client.Object))
 		return nil
 	})
 	return objects, revisionOf(list.GetResourceVersion()), err
@@ -208,7 +218,7 @@ func (o *Observer) list(ctx context.Context, s *source) (map[types.UID]object, u
 
 func (s *source) emptyList() client.ObjectList { return s.list.DeepCopyObject().(client.ObjectList) }
 
-func read(item client.Object) object {
+func (s *source) read(item client.Object) object {
 	seen := object{revision: revisionOf(item.GetResourceVersion()), target: item.GetName()}
 	switch item := item.(type) {
 	case *appsv1.Deployment:
@@ -221,6 +231,9 @@ func read(item client.Object) object {
 	case *corev1.Pod:
 		if owner := metav1.GetControllerOf(item); owner != nil {
 			seen.target = strings.TrimSuffix(owner.Name, "-"+item.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+		}
+		if pool := item.Labels["balancer.x-k8s.io/target"]; s.byPool && pool != "" {
+			seen.target = pool
 		}
 		if item.DeletionTimestamp == nil {
 			if seen.count.Pods = 1; item.Labels["balancer.x-k8s.io/standby"] != "" {

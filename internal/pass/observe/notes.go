@@ -18,8 +18,8 @@ type Notes struct {
 	// Looks counts the passes in a row that left a status in doubt, and Races those that lost a write to a newer version.
 	Looks, Races        int
 	LastPass, LastWrite time.Time
-	// Pods is the run of failed writes to the workload's pods. PodsAhead is the latest version of one that was read past the watch.
-	Pods      Failure
+	// Pods has the runs of failed writes to the workload's pods. PodsAhead is the latest version of one that was read past the watch.
+	Pods      map[pool.Kind]Failure
 	PodsAhead string
 	Trials    pool.Trials
 }

@@ -97,7 +97,7 @@ func Make(seen *observe.Observation, options Options) *Plan {
 	}
 	if p.Decision = balancer.Decide(p.Snapshot, now); seen.Census != nil {
 		p.Pools, p.Decision = planPools(p)
-		p.Notes.Pods = p.Pools.Failure
+		p.Notes.Pods = p.Pools.Failures
 	}
 	p.Steps = steps(p)
 	for i := range p.Targets {
@@ -108,7 +108,7 @@ func Make(seen *observe.Observation, options Options) *Plan {
 	}
 	var look time.Time
 	look, p.Notes.Looks = nextLook(p)
-	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Pools.Wake, pace.Ahead(p.Pools.Failure.RetryAt, now))
+	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Pools.Wake)
 	return p
 }
 

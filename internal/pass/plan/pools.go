@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -22,8 +24,8 @@ type Pools struct {
 	pool.Moves
 	// Steps say what the actions do to each pool. They are not taken themselves.
 	Steps []target.Step
-	// Failure is the run of failed writes, while something is still to be written.
-	Failure observe.Failure
+	// Failures has the runs of failed writes, of the kinds that are still wanted.
+	Failures map[pool.Kind]observe.Failure
 }
 
 // withPools is the snapshot with what the workload adds to it.
@@ -64,10 +66,15 @@ func orders(p *Plan) pool.Orders {
 	o := pool.Orders{
 		Pools: make([]pool.Order, len(p.Targets)), Size: d.Total, Total: d.Total, Gradual: mixed(p.Seen),
 		Whole: d.Available >= d.Total, Dips: d.Floor < d.Total, AtRest: d.Memory.Progress == nil || d.Stalled,
-		Wary: p.Seen.Now.Before(p.Notes.Pods.RetryAt),
 	}
-	var aims int64
+	for kind, f := range p.Notes.Pods {
+		if p.Seen.Now.Before(f.RetryAt) {
+			o.Barred = append(o.Barred, kind)
+		}
+	}
+	var aims, requested int64
 	for i, outcome := range d.Targets {
+		requested += outcome.Requested
 		if t := &p.Snapshot.Targets[i]; p.Targets[i].Pool {
 			o.Pools[i], aims = pool.Order{
 				Staying: outcome.Requested - outcome.Evacuating, Leaving: outcome.Evacuating - outcome.Spent, Aim: outcome.Aim,
@@ -76,7 +83,7 @@ func orders(p *Plan) pool.Orders {
 			}, aims+outcome.Aim
 		}
 	}
-	switch {
+	switch o.Slack = max(d.Ceiling-requested, 0); {
 	case p.Seen.Follows(), p.Targets[c.Rest()].Access == balancer.Frozen:
 		o.Size, o.Gradual = c.Spec, false
 	case o.Gradual:
@@ -91,13 +98,17 @@ func planPools(p *Plan) (Pools, balancer.Decision) {
 	pools := Pools{Moves: pool.Plan(c, o)}
 	for i := range p.Targets {
 		t := &p.Targets[i]
-		if !t.Pool && spec.Implied(p.Seen.Balancer, t.Name) && t.Access == balancer.Managed && !t.State.Reading.Stale && !o.Wary &&
+		if !t.Pool && spec.Implied(p.Seen.Balancer, t.Name) && t.Access == balancer.Managed && !t.State.Reading.Stale && !slices.Contains(o.Barred, pool.DeleteCopy) &&
 			t.State.Size+t.State.Reading.Existing+d.Targets[i].Requested == 0 {
 			pools.Actions = append(pools.Actions, pool.Action{Kind: pool.DeleteCopy, Copy: t.ScaleTargetRef.Name})
 		}
 	}
-	if len(pools.Actions) > 0 || o.Wary {
-		pools.Failure = p.Notes.Pods
+	pools.Failures = maps.Clone(p.Notes.Pods)
+	maps.DeleteFunc(pools.Failures, func(kind pool.Kind, _ observe.Failure) bool {
+		return !slices.Contains(o.Barred, kind) && !slices.ContainsFunc(pools.Actions, func(a pool.Action) bool { return a.Kind == kind })
+	})
+	for _, f := range pools.Failures {
+		pools.Wake = pace.Earliest(pools.Wake, pace.Ahead(f.RetryAt, p.Seen.Now))
 	}
 
 	d.Targets, d.Steps = slices.Clone(d.Targets), nil

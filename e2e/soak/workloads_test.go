@@ -1,0 +1,153 @@
+package soak
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+	"github.com/evenkeel/evenkeel/e2e/internal/observe"
+)
+
+// Some Balancers follow a Deployment, and spread it over pools. Every second Deployment has a pool on spot, and
+// is scaled and rolled out. The others are steady: only Evenkeel replaces their pods, so it answers for every loss.
+
+const (
+	poolsNamespace = "pools"
+	steadySize     = 4
+	steadySurge    = 2
+	poolLabel      = "balancer.x-k8s.io/target"
+	standbyLabel   = "balancer.x-k8s.io/standby"
+)
+
+func workloads() int            { return (*balancers + 2) / 3 }
+func workloadName(i int) string { return fmt.Sprint("w", i) }
+func isSteady(i int) bool       { return i%2 == 1 }
+
+func (s *soak) poolBalancer(random *rand.Rand, i int) *v1alpha1.Balancer {
+	b := fixture.Priority(poolsNamespace, 0)
+	b.Name, b.Spec = workloadName(i), v1alpha1.BalancerSpec{
+		WorkloadRef: &v1alpha1.WorkloadReference{Name: workloadName(i)}, Policy: randomRule(random, []string{"left", "right"}),
+		Targets: []v1alpha1.Target{
+			{Name: "left", Overlay: &v1alpha1.Overlay{NodeSelector: fixture.NodeSelector("soak"), Labels: map[string]string{"side": "left"}}},
+			{Name: "right", Overlay: &v1alpha1.Overlay{NodeSelector: fixture.NodeSelector("soak")}},
+		},
+	}
+	if b.Spec.Policy.Easing = fixture.Easing(fmt.Sprint(steadySurge), "0"); !isSteady(i) {
+		b.Spec.Targets[0].Overlay, b.Spec.Evacuation = s.spot.Overlay(), &v1alpha1.Evacuation{ReplaceIn: v1alpha1.ReplaceInOtherTargets}
+		b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 6, UnschedulableTimeoutSeconds: new(int32(1))}
+	}
+	return b
+}
+
+func (s *soak) createWorkloads() {
+	s.must(s.cluster.EnsureNamespace(s.ctx, poolsNamespace))
+	for i := range workloads() {
+		s.observer.workloads[workloadName(i)] = &workloadLedger{steady: isSteady(i), pods: map[string]podState{}}
+		s.create(fixture.Target{Namespace: poolsNamespace, Name: workloadName(i), Replicas: steadySize}.Deployment())
+	}
+}
+
+// changeWorkload may also delete its Balancer in the middle of a move, and make another.
+func (s *soak) changeWorkload(random *rand.Rand) {
+	i := random.IntN(workloads())
+	b, d := s.poolBalancer(random, i), &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: poolsNamespace, Name: workloadName(i)}}
+	patch := func(p client.Patch) {
+		s.eventually("change "+d.Name, func() error { return s.cluster.Client.Patch(s.ctx, d, p) })
+	}
+	switch which := random.IntN(8); {
+	case which == 0:
+		s.delete(b.DeepCopy())
+		s.create(b)
+	case which <= 2 && !isSteady(i):
+		patch(merge(`{"spec": {"replicas": %d}}`, randomDemand(random)))
+	case which == 3 && !isSteady(i):
+		patch(merge(`{"spec": {"template": {"metadata": {"annotations": {"release": "%d"}}}}}`, random.Int()))
+	default:
+		s.edit(client.ObjectKeyFromObject(b), func(spec *v1alpha1.BalancerSpec) { spec.Policy = b.Spec.Policy })
+	}
+}
+
+// spread returns an error unless a workload has just its own pods, all available and split as its policy says.
+func (s *soak) spread(b *v1alpha1.Balancer) error {
+	d := &appsv1.Deployment{}
+	if err := s.cluster.Client.Get(s.ctx, client.ObjectKeyFromObject(b), d); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(d.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "evenkeel" }) || b.Spec.Replicas != nil {
+		return fmt.Errorf("a spec was written: %v", d.ManagedFields)
+	}
+	sized, want := b.DeepCopy(), map[podState]int{}
+	sized.Spec.Replicas = d.Spec.Replicas
+	for i, goal := range limits(sized).Goals {
+		if goal > 0 {
+			want[podState{pool: b.Spec.Targets[i].Name, available: true}] = int(goal)
+		}
+	}
+	s.observer.mu.Lock()
+	defer s.observer.mu.Unlock()
+	have := map[podState]int{}
+	for _, state := range s.observer.workloads[b.Name].pods {
+		have[state]++
+	}
+	if !maps.Equal(have, want) || meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionFallbackActive) {
+		return fmt.Errorf("want the pods %+v, have %+v", want, have)
+	}
+	return nil
+}
+
+type podState struct {
+	pool               string
+	available, standby bool
+}
+
+// workloadLedger follows one Deployment's pods, until their deletion begins.
+type workloadLedger struct {
+	steady     bool
+	pods       map[string]podState
+	handIns    int
+	violations []string
+}
+
+func (l *workloadLedger) count(match func(podState) bool) (n int) {
+	for _, state := range l.pods {
+		if match(state) {
+			n++
+		}
+	}
+	return n
+}
+
+// podStored is told whether the API server has just died. A ReplicaSet may then delete one pod too many, whoever asked for the first.
+func (l *workloadLedger) podStored(pod *corev1.Pod, gone, shaken bool) {
+	was, lived := l.pods[pod.Name]
+	is := podState{pool: pod.Labels[poolLabel], available: observe.Available(pod), standby: pod.Labels[standbyLabel] != ""}
+	violate := func(what string) {
+		l.violations = append(l.violations, fmt.Sprintf("%s %s at %s, leaving %+v", pod.Name, what, time.Now().Format(time.TimeOnly), l.pods))
+	}
+	if gone || pod.DeletionTimestamp != nil {
+		delete(l.pods, pod.Name)
+		excused := shaken && !was.standby && l.count(func(p podState) bool { return !p.standby }) < steadySize
+		if l.steady && was.available && !excused && l.count(func(p podState) bool { return p.available }) < steadySize {
+			violate("was removed below the floor")
+		}
+		return
+	}
+	switch l.pods[pod.Name] = is; {
+	case was.standby && !is.standby:
+		if l.handIns++; !is.available {
+			violate("was handed in before it was available")
+		}
+	case l.steady && !lived && l.count(func(p podState) bool { return p.standby }) > steadySurge:
+		violate("was created above the ceiling")
+	}
+}

@@ -1,0 +1,116 @@
+package pools_test
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/sim/oracle"
+)
+
+func (w *world) violate(guarantee, format string, args ...any) {
+	if w.violation == nil {
+		w.violation = fmt.Errorf("%s: %s", guarantee, fmt.Sprintf(format, args...))
+		w.note("%v", w.violation)
+	}
+}
+
+// budgets are the Balancer's, or the Deployment's own if that has no surge.
+func (w *world) budgets() (surge, unavailable int64) {
+	switch e := w.stored.Spec.Policy.Easing; {
+	case e != nil:
+		return int64(e.MaxSurge.IntValue()), int64(e.MaxUnavailable.IntValue())
+	case w.surge == 0:
+		return 0, w.unavailable
+	}
+	return (w.size + 3) / 4, 0
+}
+
+// checkAction is called before the write.
+func (w *world) checkAction(a pool.Action, p *pod) {
+	surge, _ := w.budgets()
+	switch standbys := w.count(func(p *pod) bool { return p.Standby != "" }); {
+	case w.once && (a.Kind == pool.Create || a.Kind == pool.Evict):
+		w.violate("once", "a pod was moved")
+	case a.Kind == pool.Delete && p.Standby == "" && p.everReady:
+		w.violate("deletion", "%s has served", p.Name)
+	case a.Kind == pool.HandIn && !w.available(p):
+		w.violate("hand-in", "%s is not available", p.Name)
+	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling():
+		w.violate("hand-in", "%s went to the new ReplicaSet of a rollout", p.Name)
+	case a.Kind == pool.Create && !w.troubled && standbys >= surge && w.count(func(p *pod) bool { return p.Standby != "" && w.available(p) }) == 0:
+		// One that is available may only be waiting for its hand-in, which a failed write has put off.
+		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)
+	}
+}
+
+// checkFloor is called after the write. A standby may give way to a pod of the Deployment that has long had no node, or has no quota.
+func (w *world) checkFloor(before int64) {
+	_, unavailable := w.budgets()
+	if w.rolling() {
+		unavailable = max(unavailable, w.unavailable)
+	}
+	yields := w.failure != "" || w.count(func(p *pod) bool {
+		return p.Standby == "" && p.Unschedulable > 0 && w.now.Sub(time.Unix(p.Unschedulable, 0)) >= 2*time.Minute
+	}) > 0
+	if after := w.serving(anyPod); after < min(before, w.size-unavailable) && !yields {
+		w.violate("floor", "%d serve, and %d did", after, before)
+	}
+}
+
+func (w *world) checkStatus() {
+	if i := slices.IndexFunc(w.stored.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil }); i >= 0 && !w.troubled {
+		w.violate("blame", "%s is blocked, though it has always had nodes", w.stored.Status.Targets[i].Name)
+	}
+}
+
+// split is how many of a total each pool should have, by its name. Those that no pool has room for are under "".
+func (w *world) split(total int64) map[string]int64 {
+	p, policy := w.stored.Spec.Policy, balancer.DHondt
+	var bounds []balancer.Target
+	for _, t := range w.stored.Spec.Targets {
+		bound := balancer.Target{Name: t.Name, Max: plenty, Weight: p.Proportions.TargetProportions[t.Name]}
+		if p.PolicyName == v1alpha1.PolicyPriority {
+			policy, bound.Weight = balancer.Priority, int64(plenty-slices.Index(p.Priorities.TargetOrder, t.Name))
+		}
+		if t.MaxReplicas != nil {
+			bound.Max = *t.MaxReplicas
+		}
+		bounds = append(bounds, bound)
+	}
+	goals, placed := oracle.Place(policy, nil, bounds, total)
+	split := map[string]int64{"": total - placed}
+	for i, goal := range goals {
+		split[bounds[i].Name] = goal
+	}
+	return split
+}
+
+// unrest says what keeps the world from its goal, which includes that each smaller size would leave its own split.
+func (w *world) unrest() error {
+	own := w.owned(w.template)
+	switch {
+	case int64(len(w.pods)) != w.size || int64(len(own)) != w.size || w.count(w.available) != w.size:
+		return fmt.Errorf("rest: %d pods, of which %d are the newest ReplicaSet's", len(w.pods), len(own))
+	case w.stored.Spec.Replicas != nil && int64(*w.stored.Spec.Replicas) != w.size:
+		return fmt.Errorf("size: it is %d", w.size)
+	case !meta.IsStatusConditionTrue(w.stored.Status.Conditions, v1alpha1.ConditionReady):
+		return fmt.Errorf("rest: it is not Ready: %v", meta.FindStatusCondition(w.stored.Status.Conditions, v1alpha1.ConditionReady))
+	case w.once:
+		return nil
+	}
+	for removed := range len(own) {
+		left := w.split(w.size - int64(removed))
+		for _, p := range own[removed:] {
+			if left[p.Label]--; left[p.Label] < 0 {
+				return fmt.Errorf("split: at a size of %d, %q has too many", len(own)-removed, p.Label)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+// Package pools_test runs whole passes over a workload's pools, against a model of the Deployment and
+// ReplicaSet controllers, the scheduler and the kubelet. The model shares no code with the controller.
+package pools_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+const (
+	tick      = 500 * time.Millisecond
+	startTime = 2 * time.Second
+	// general is where a pod with no overlay runs. It is in no pool.
+	general = "general"
+)
+
+// pod is the truth about one.
+type pod struct {
+	pool.Pod
+	// selects names the kind of node that it needs.
+	selects   string
+	started   time.Time
+	everReady bool
+}
+
+type set struct {
+	pool.Set
+	broken bool
+}
+
+// nodeKind is the nodes of one pool.
+type nodeKind struct {
+	// node takes new pods, unless it is "". Earlier ones may be leaving.
+	node string
+	// room is how many pods they can hold.
+	room int
+}
+
+// cluster is the Deployment and all that acts on it, Evenkeel aside.
+type cluster struct {
+	now time.Time
+	// size, surge, unavailable and template are the Deployment's spec. observed is the generation that its controller has seen.
+	size, surge, unavailable, minReady int64
+	template                           *set
+	generation, observed               int64
+	revision                           string
+	manager                            string
+	// quota is how many pods the namespace may have. failure is set while a ReplicaSet has run into it.
+	quota   int
+	failure string
+
+	sets    []*set
+	pods    []*pod
+	kinds   map[string]*nodeKind
+	leaving map[string]bool
+	version int
+	// admit is the webhook.
+	admit func(*pod)
+}
+
+func (c *cluster) touch(p *pod) {
+	c.version++
+	p.Version = fmt.Sprint(c.version)
+}
+
+func (c *cluster) newPod(s *set) *pod {
+	p := &pod{selects: general, Pod: pool.Pod{Hash: s.Hash, Pending: true, NeverReady: true, Member: target.Member{Owner: s.UID, Created: c.now.Unix()}}}
+	c.touch(p)
+	p.Name, p.UID = "pod-"+p.Version, types.UID("pod-"+p.Version)
+	return p
+}
+
+func (c *cluster) remove(p *pod) {
+	c.pods = slices.DeleteFunc(c.pods, func(other *pod) bool { return other == p })
+}
+
+func (c *cluster) available(p *pod) bool { return p.Ready && c.now.Unix() >= p.ReadySince+c.minReady }
+
+func (c *cluster) count(match func(*pod) bool) (n int64) {
+	for _, p := range c.pods {
+		if match(p) {
+			n++
+		}
+	}
+	return n
+}
+
+// owned lists a ReplicaSet's pods, the first to be removed first. Among equals it takes the oldest, which Evenkeel does not expect.
+func (c *cluster) owned(s *set) (own []*pod) {
+	for _, p := range c.pods {
+		if p.Owner == s.UID {
+			own = append(own, p)
+		}
+	}
+	flag := func(set bool) int { return map[bool]int{true: 1}[set] }
+	slices.SortStableFunc(own, func(a, b *pod) int {
+		return cmp.Or(flag(a.Node != "")-flag(b.Node != ""), flag(!a.Pending)-flag(!b.Pending), flag(a.Ready)-flag(b.Ready), cmp.Compare(a.Cost, b.Cost))
+	})
+	return own
+}
+
+// serving is how many pods are available once the ReplicaSets have removed what they have too many of.
+func (c *cluster) serving(counts func(*pod) bool) int64 {
+	n := c.count(func(p *pod) bool { return c.available(p) && counts(p) })
+	for _, s := range c.sets {
+		own := c.owned(s)
+		for _, p := range own[:max(int64(len(own))-s.Size, 0)] {
+			if c.available(p) && counts(p) {
+				n--
+			}
+		}
+	}
+	return n
+}
+
+func anyPod(*pod) bool { return true }
+
+func (c *cluster) stays(p *pod) bool { return !c.leaving[p.Node] }
+
+func (c *cluster) rolling() bool {
+	return slices.ContainsFunc(c.sets, func(s *set) bool { return s != c.template && (s.Size > 0 || len(c.owned(s)) > 0) })
+}
+
+func (c *cluster) ship(broken bool) {
+	name := fmt.Sprint("v", c.generation)
+	c.template = &set{Set: pool.Set{Name: "web-" + name, UID: types.UID(name), Owner: "web", Hash: name}, broken: broken}
+	c.generation++
+}
+
+// syncDeployment follows pkg/controller/deployment/rolling.go, but scales the largest ReplicaSet where that scales all in proportion.
+func (c *cluster) syncDeployment() {
+	fresh := c.template
+	if !slices.Contains(c.sets, fresh) {
+		c.sets = append(c.sets, fresh)
+	}
+	if fresh.Revision != c.revision || c.revision == "" {
+		c.revision = fmt.Sprint(c.generation)
+		fresh.Revision = c.revision
+	}
+	c.observed = c.generation
+	var sum, available int64
+	for _, s := range c.sets {
+		sum += s.Size
+		available += c.count(func(p *pod) bool { return p.Owner == s.UID && c.available(p) })
+	}
+	switch most := c.size + min(c.surge, c.size*c.surge); {
+	case sum == fresh.Size, fresh.Size > c.size:
+		fresh.Size = c.size
+		return
+	case sum > most:
+		slices.MaxFunc(c.sets, func(a, b *set) int { return cmp.Compare(a.Size, b.Size) }).Size--
+		return
+	case sum < most && fresh.Size < c.size:
+		fresh.Size = min(c.size, fresh.Size+most-sum)
+		return
+	}
+	least := c.size - c.unavailable
+	budget := sum - least - (fresh.Size - c.count(func(p *pod) bool { return p.Owner == fresh.UID && c.available(p) }))
+	spare := available - least
+	for _, s := range c.sets {
+		if s == fresh || budget <= 0 || int64(len(c.owned(s))) > s.Size {
+			continue
+		}
+		dead := min(s.Size-c.count(func(p *pod) bool { return p.Owner == s.UID && c.available(p) }), budget)
+		living := max(min(s.Size-dead, spare, budget-dead), 0)
+		s.Size, budget, spare = s.Size-dead-living, budget-dead-living, spare-living
+	}
+}
+
+func (c *cluster) syncReplicaSets() {
+	c.failure = ""
+	for _, s := range c.sets {
+		own := c.owned(s)
+		for _, p := range own[:max(int64(len(own))-s.Size, 0)] {
+			c.remove(p)
+		}
+	}
+	for _, s := range c.sets {
+		for range s.Size - int64(len(c.owned(s))) {
+			p := c.newPod(s)
+			if c.admit(p); len(c.pods) >= c.quota {
+				c.failure = "exceeded quota"
+				break
+			}
+			c.pods = append(c.pods, p)
+		}
+	}
+}
+
+// runPods is the scheduler and the kubelets.
+func (c *cluster) runPods() {
+	for _, p := range c.pods {
+		kind := c.kinds[p.selects]
+		switch {
+		case p.Node == "" && kind.node != "" && c.count(func(o *pod) bool { return o.Node == kind.node }) < int64(kind.room):
+			p.Node, p.Unschedulable, p.started = kind.node, 0, c.now
+		case p.Node == "" && p.Unschedulable == 0:
+			p.Unschedulable = c.now.Unix()
+		case p.Node != "" && p.Pending && !c.now.Before(p.started.Add(startTime)):
+			broken := slices.ContainsFunc(c.sets, func(s *set) bool { return s.Hash == p.Hash && s.broken })
+			if p.Pending = false; !broken {
+				p.Ready, p.ReadySince, p.NeverReady, p.everReady = true, c.now.Unix(), false, true
+			}
+		default:
+			continue
+		}
+		c.touch(p)
+	}
+}
+
+// lose takes a node away, with its pods.
+func (c *cluster) lose(node string) {
+	c.pods = slices.DeleteFunc(c.pods, func(p *pod) bool { return p.Node == node && node != "" })
+	delete(c.leaving, node)
+}
