@@ -98,6 +98,9 @@ func (p prober) probe(t *standing, at position) probing {
 		b.Width = clamp(b.Width, p.Probes, p.widest())
 		if p.Brief && b.Phase == Retrying {
 			b.Until = earliest(b.Until, p.hopeless(t))
+		} else if p.Brief && b.Phase == Resting {
+			// It may have begun under a longer timeout, or with no HPA.
+			b.Until = earliest(b.Until, p.now.Add(p.round))
 		}
 		if proof.IsZero() && !p.now.Before(b.Until) {
 			b = p.next(b, elapsed, 0)

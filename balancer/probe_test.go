@@ -59,5 +59,8 @@ func TestBriefProbes(t *testing.T) {
 		if got := d.Targets[0].Requested; got != test.want || d.Targets[1].Requested != 4 || d.Wake.IsZero() {
 			t.Errorf("%s: want %d probes beside 4 replicas, and a wake, have %d beside %d, and %s", test.name, test.want, got, d.Targets[1].Requested, d.Wake)
 		}
+		if test.brief && d.Wake.After(epoch.Add(3*time.Minute)) {
+			t.Errorf("%s: want no rest longer than the timeout, have a wake at %s", test.name, d.Wake)
+		}
 	}
 }

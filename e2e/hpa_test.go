@@ -80,8 +80,9 @@ func TestHPADoesNotCreep(t *testing.T) {
 		s.settle(sizes{"spot": 14, "ondemand": 6})
 
 		s.prefer("reserve", "spot", "ondemand")
-		s.awaitCounts(sizes{"reserve": 1}, nil)
-		time.Sleep(severalSyncs)
+		// That is the second round of probes. Under an HPA none stands between rounds.
+		s.awaitCounts(sizes{"reserve": 4}, nil)
+		s.awaitCounts(sizes{"reserve": 0}, nil)
 
 		s.prefer("spot", "ondemand", "reserve")
 		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromInt32(2))} })

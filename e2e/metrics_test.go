@@ -10,11 +10,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/agones"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 )
 
 func testMetrics(s *scenario) {
@@ -50,14 +53,19 @@ func testMetrics(s *scenario) {
 		return strings.Split(text, "\n")
 	}
 
-	// A move and a claim give the histograms something to count, and a counter has free capacity.
+	// A move and a claim give the histograms something to count, a counter has free capacity, and a pod joins a pool.
 	r.expectToServe()
 	seats := agones.NewFleet("seats")
 	seating(10)(seats)
 	agones.Play(s.T, s.cluster.Config, s.ns).Create(seats)
 	typo := fixture.Priority(s.ns, 0, "typo")
 	typo.Name = "typo"
-	s.create(counterBalancer("15", "seats"), typo)
+	pooled := &v1alpha1.Balancer{ObjectMeta: metav1.ObjectMeta{Namespace: s.ns, Name: "pooled"}, Spec: v1alpha1.BalancerSpec{
+		WorkloadRef: &v1alpha1.WorkloadReference{Name: "pooled"}, Targets: []v1alpha1.Target{{Name: "any", Overlay: &v1alpha1.Overlay{}}},
+	}}
+	s.create(fixture.Target{Namespace: s.ns, Name: "pooled", Replicas: 1}.Deployment())
+	s.await("a pod", func(at observe.Sample) bool { return at.Targets["pooled"].Available == 1 })
+	s.create(counterBalancer("15", "seats"), typo, pooled)
 	s.kubectl("create", "-f", samplePath("agones/from-zero.yaml"), "-f", samplePath("agones/claim.yaml"))
 	for series, value := range map[string]int{
 		`demand_replicas{balancer="web",namespace=%q}`:                              10,
@@ -75,6 +83,10 @@ func testMetrics(s *scenario) {
 		want := fmt.Sprintf("evenkeel_"+series+" %d\n", s.ns, value)
 		s.eventually(func() error { return findSeries(scrape(), want) })
 	}
+
+	s.eventually(func() error {
+		return findSeries(scrape(), "evenkeel_pod_writes_total", `balancer="pooled"`, `result="success"`)
+	})
 
 	// A target that cannot be written gives the counter its errors.
 	allow := s.refuseWrites("apps", "deployments/scale", "web-on-demand")

@@ -30,7 +30,7 @@ func testSamples(s *scenario) {
 	}
 
 	// The HPA has no metrics here, so it takes web from 10 to its minimum.
-	s.settle(sizes{"web-spot": 12, "web-on-demand": 0, "api-a": 6, "api-b": 3, "api-c": 3, "worker": 10, "shop": 0, "shop-spot": 12})
+	s.settle(sizes{"web-spot": 12, "web-on-demand": 0, "api-a": 6, "api-b": 3, "api-c": 3, "worker": 10, "shop": 12})
 	s.kubectl("wait", "balancers", "--all", "--for=condition=Ready", "--timeout="+patience.String())
 	s.kubectl("wait", "balancer/worker", "--for=condition=HeldAtMinimum", "--timeout="+patience.String())
 	s.expectAccess(cluster.ControllerUser, "watch rollouts.argoproj.io", "yes")

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
@@ -23,7 +24,8 @@ func (s *scenario) walkThrough() {
 	s.must(err)
 	folder := s.TempDir()
 	s.must(os.Symlink(cluster.Path("config"), filepath.Join(folder, "config")))
-	s.observe()
+	s.observer, err = observe.StartByPool(s.ctx, s.cluster.Client, s.ns)
+	s.must(err)
 	var output []byte
 	for _, block := range codeBlock.FindAllStringSubmatch(string(page), -1) {
 		if block[1] == "text" {
@@ -39,8 +41,9 @@ func (s *scenario) walkThrough() {
 			s.Fatalf("%s\n%v:\n%s", block[2], err, output)
 		}
 	}
+	onFallback := func(at observe.Sample) bool { return at.Targets["on-demand"].Available == 6 }
 	served := s.record().From(func(at observe.Sample) bool { return at.Available() >= 6 })
-	if len(served.Of("store-on-demand").Requests()) < 3 || served.Fewest() < 6 {
+	if !slices.ContainsFunc(served, onFallback) || served.Fewest() < 6 {
 		s.Fatalf("want a fallback, and never fewer than 6 available, have:\n%s", served)
 	}
 }

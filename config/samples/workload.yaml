@@ -4,6 +4,7 @@ kind: Deployment
 metadata:
   name: shop
 spec:
+  replicas: 12
   selector:
     matchLabels: {app: shop}
   template:
@@ -20,7 +21,6 @@ apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
 metadata: {name: shop}
 spec:
-  replicas: 12
   workloadRef: {apiVersion: apps/v1, kind: Deployment, name: shop}
   targets:
   - name: spot

@@ -4,6 +4,7 @@ kind: Deployment
 metadata:
   name: store
 spec:
+  strategy: {rollingUpdate: {maxUnavailable: 0}}
   selector:
     matchLabels: {app: store}
   template:

@@ -23,10 +23,11 @@ func (b *bench) firstPass(ctx context.Context) error {
 		return err
 	}
 	done()
-	b.add("First pass over all Balancers after start", seconds(last.Sub(start)), "under 5 s")
 	if b.pools {
+		b.add("First pass over all Balancers, while they adopt and move their pods", seconds(last.Sub(start)), "")
 		return b.awaitReady(ctx)
 	}
+	b.add("First pass over all Balancers after start", seconds(last.Sub(start)), "under 5 s")
 	return b.awaitQuiet(ctx)
 }
 
