@@ -60,10 +60,10 @@ func versionOf(pod corev1.PodSpec) string {
 	return "v1"
 }
 
-func (s *scenario) deploymentNamed(name string) *appsv1.Deployment {
+func (s *scenario) workloadNow() *appsv1.Deployment {
 	s.Helper()
 	var d appsv1.Deployment
-	s.must(s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: s.ns, Name: name}, &d))
+	s.must(s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: s.ns, Name: "web"}, &d))
 	return &d
 }
 

@@ -124,7 +124,7 @@ func (s *scenario) leftByAd07f33(version string, fault fixture.Fault, spot, onDe
 	s.must(s.controller.Kill())
 	s.ownDeployment(0)
 	b, pools := s.twoToOne()
-	workload := s.deploymentNamed("web")
+	workload := s.workloadNow()
 	for name, replicas := range map[string]int32{"spot": spot, "ondemand": onDemand} {
 		c := s.target("web", pools[name], replicas).Deployment()
 		c.Name, c.OwnerReferences = "web-"+name, []metav1.OwnerReference{*metav1.NewControllerRef(workload, appsv1.SchemeGroupVersion.WithKind("Deployment"))}
@@ -176,7 +176,7 @@ func upgradeOfCopiesInMidRelease(s *scenario) {
 	b, _ := s.leftByAd07f33("v2", fixture.CrashLoop, 4, 2)
 	s.upgradeCopies(b)
 	s.eventually(func() error {
-		if s.deploymentNamed("web").Status.UnavailableReplicas == 0 {
+		if s.workloadNow().Status.UnavailableReplicas == 0 {
 			return errors.New("want the Deployment to try its broken template")
 		}
 		return nil

@@ -28,7 +28,7 @@ func (s *scenario) thereAndBack() {
 	b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot", "ondemand"))
 	s.mark()
 	s.expectReported(12)
-	original, expectStarts := s.deploymentNamed("web"), s.countStarts()
+	original, expectStarts := s.workloadNow(), s.countStarts()
 	s.create(b)
 	s.restAt(sizes{"spot": 12})
 	if realNodes() {
@@ -49,7 +49,7 @@ func (s *scenario) thereAndBack() {
 	s.kubectl("delete", "balancer/web")
 	s.awaitPools(sizes{"spot": 12})
 	s.expectBounds(12, 15)
-	if now := s.deploymentNamed("web"); now.Generation != original.Generation || !equality.Semantic.DeepEqual(now.Spec, original.Spec) || !maps.Equal(now.Annotations, original.Annotations) {
+	if now := s.workloadNow(); now.Generation != original.Generation || !equality.Semantic.DeepEqual(now.Spec, original.Spec) || !maps.Equal(now.Annotations, original.Annotations) {
 		s.Errorf("the Deployment was\n%v\nand is now\n%v", original, now)
 	}
 	s.awaitDeployments("web")

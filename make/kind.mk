@@ -1,7 +1,7 @@
 # The scenarios on kind. They need Docker or podman; make fetches or builds the rest.
 
 # The commit that the upgrade scenario starts from.
-UPGRADE_FROM ?= 1d0fb98
+UPGRADE_FROM ?= ad07f33
 earlier := .build/releases/$(UPGRADE_FROM)
 
 .PHONY: e2e-kind kind-tools

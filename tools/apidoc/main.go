@@ -6,6 +6,7 @@ import (
 	"log"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +16,12 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
+// unlisted matches Kubernetes' own types, what only the controller reads, and the parts of a group that repeat the policy's.
+var unlisted = regexp.MustCompile(`([sS]elector|conditions\[]|tolerations\[]|memory|groups\[]\.(priorities|proportions))$`)
+
 func main() {
-	fmt.Print("# API reference\n\nGenerated from the CRDs by `make generate`. `kubectl explain` shows the same text.\n")
+	fmt.Print("# API reference\n\nGenerated from the CRDs by `make generate`. A group's `priorities` and `proportions` are as the policy's. " +
+		"`kubectl explain` also shows Kubernetes' own types, and the controller's `memory`.\n")
 	for _, path := range os.Args[1:] {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -41,8 +46,7 @@ func printObject(path string, object schema) {
 		printObject(path+"[]", *object.Items.Schema)
 		return
 	}
-	// Selectors and conditions are Kubernetes' own types.
-	if len(object.Properties) == 0 || path == "spec.selector" || path == "status.conditions[]" {
+	if len(object.Properties) == 0 || unlisted.MatchString(path) {
 		return
 	}
 	fmt.Printf("\n### `%s`\n\n| Field | Type | Default and limits | Meaning |\n|---|---|---|---|\n", path)

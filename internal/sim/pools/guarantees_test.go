@@ -104,7 +104,7 @@ func (w *world) unrest() error {
 	case w.once:
 		return nil
 	}
-	for removed := range len(own) {
+	for removed := range own {
 		left := w.split(w.size - int64(removed))
 		for _, p := range own[removed:] {
 			if left[p.Label]--; left[p.Label] < 0 {
