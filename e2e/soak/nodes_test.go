@@ -1,7 +1,9 @@
 package soak
 
 import (
+	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +18,14 @@ import (
 var poolFaults = []fault{
 	{"lose spot", func(s *soak, random *rand.Rand) { s.loseSpot(random) }},
 	{"reclaim spot after a notice", func(s *soak, random *rand.Rand) {
+		s.awaitPodsOnSpot()
 		s.strike(&s.observer.evacuating, func() { s.eventually("warn spot", func() error { return s.spot.Warn(s.ctx) }) })
 		s.linger(random)
 		s.loseSpot(random)
 	}},
 	{"cordon spot for a while", func(s *soak, random *rand.Rand) {
 		selector := labels.FormatLabels(fixture.NodeSelector(s.spot.Name))
+		s.awaitPodsOnSpot()
 		s.strike(&s.observer.evacuating, func() { s.kubectl("cordon", "--selector", selector) })
 		s.linger(random)
 		s.kubectl("uncordon", "--selector", selector)
@@ -41,6 +45,21 @@ func (s *soak) loseSpot(random *rand.Rand) {
 	s.linger(random)
 	s.eventually("bring spot back", func() error { return s.spot.Add(s.ctx, fixture.Unlimited) })
 	s.linger(random)
+}
+
+// awaitPodsOnSpot gives a notice something to strike. No pod comes to a node once that has one.
+func (s *soak) awaitPodsOnSpot() {
+	s.eventually("see pods on spot", func() error {
+		nodes, err := s.spot.Nodes(s.ctx)
+		var pods corev1.PodList
+		if err := errors.Join(err, s.cluster.Client.List(s.ctx, &pods)); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return p.DeletionTimestamp == nil && slices.Contains(nodes, p.Spec.NodeName) }) {
+			return errors.New("it has none")
+		}
+		return nil
+	})
 }
 
 // strike does some harm, and waits for a status that shows it.
