@@ -2,6 +2,7 @@ package soak
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -18,17 +19,19 @@ import (
 var poolFaults = []fault{
 	{"lose spot", func(s *soak, random *rand.Rand) { s.loseSpot(random) }},
 	{"reclaim spot after a notice", func(s *soak, random *rand.Rand) {
-		s.awaitPodsOnSpot()
-		s.strike(&s.observer.evacuating, func() { s.eventually("warn spot", func() error { return s.spot.Warn(s.ctx) }) })
+		s.giveNotice(func() { s.eventually("warn spot", func() error { return s.spot.Warn(s.ctx) }) }, func() {
+			s.eventually("lose spot", func() error { return s.spot.Lose(s.ctx) })
+			s.eventually("bring spot back", func() error { return s.spot.Add(s.ctx, fixture.Unlimited) })
+		})
 		s.linger(random)
 		s.loseSpot(random)
 	}},
 	{"cordon spot for a while", func(s *soak, random *rand.Rand) {
 		selector := labels.FormatLabels(fixture.NodeSelector(s.spot.Name))
-		s.awaitPodsOnSpot()
-		s.strike(&s.observer.evacuating, func() { s.kubectl("cordon", "--selector", selector) })
+		uncordon := func() { s.kubectl("uncordon", "--selector", selector) }
+		s.giveNotice(func() { s.kubectl("cordon", "--selector", selector) }, uncordon)
 		s.linger(random)
-		s.kubectl("uncordon", "--selector", selector)
+		uncordon()
 	}},
 	{"drain a pool", func(s *soak, random *rand.Rand) {
 		d := &v1alpha1.PoolDrain{ObjectMeta: metav1.ObjectMeta{Name: "outage"}, Spec: v1alpha1.PoolDrainSpec{
@@ -47,18 +50,29 @@ func (s *soak) loseSpot(random *rand.Rand) {
 	s.linger(random)
 }
 
-// awaitPodsOnSpot gives a notice something to strike. No pod comes to a node once that has one.
-func (s *soak) awaitPodsOnSpot() {
-	s.eventually("see pods on spot", func() error {
+// giveNotice marks spot while it has pods, and waits for a status that shows them evacuating. Other faults may
+// remove them all before a leader looks, and no pod comes to a marked node. It then lets new ones come first.
+func (s *soak) giveNotice(mark, unmark func()) {
+	var marked bool
+	var before int64
+	s.eventually("see a notice strike the controller", func() error {
+		if marked && s.observer.evacuating.Load() != before {
+			return nil
+		}
 		nodes, err := s.spot.Nodes(s.ctx)
 		var pods corev1.PodList
 		if err := errors.Join(err, s.cluster.Client.List(s.ctx, &pods)); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return p.DeletionTimestamp == nil && slices.Contains(nodes, p.Spec.NodeName) }) {
-			return errors.New("it has none")
+		occupied := slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return p.DeletionTimestamp == nil && slices.Contains(nodes, p.Spec.NodeName) })
+		if occupied && !marked {
+			before = s.observer.evacuating.Load()
+			mark()
+		} else if !occupied && marked {
+			unmark()
 		}
-		return nil
+		marked = occupied
+		return fmt.Errorf("no status shows it; spot has pods: %t", occupied)
 	})
 }
 
