@@ -3,12 +3,10 @@ package webhooks
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -24,23 +22,16 @@ func (v *validator) budgetsAtRisk(ctx context.Context, b *v1alpha1.Balancer) (at
 	if e := b.Spec.Evacuation; s.Fallback == nil || s.Fallback.Probes == 0 || e != nil && ptr.Deref(e.Cordon, true) {
 		return nil
 	}
-	budgets := v.reader.Client.Resource(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")).Namespace(b.Namespace)
 	// This is only for a warning, so those that could be read will do.
-	_ = kube.Each(ctx, budgets, metav1.ListOptions{}, func(u *unstructured.Unstructured) {
-		var budget policyv1.PodDisruptionBudget
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &budget) == nil && usedUp(budget.Spec, int(max(s.Demand, 1)), int(s.Fallback.Probes)) {
-			atRisk = append(atRisk, budget)
-		}
+	budgets, _ := kube.Budgets(ctx, v.reader.Client, b.Namespace)
+	return slices.DeleteFunc(budgets, func(budget policyv1.PodDisruptionBudget) bool {
+		return !usedUp(budget.Spec, int(max(s.Demand, 1)), int(s.Fallback.Probes))
 	})
-	return atRisk
 }
 
-// usedUp reckons as the disruption controller does: it expects every requested replica, and rounds percents up.
+// usedUp reckons as the disruption controller does: it expects every requested replica.
 func usedUp(budget policyv1.PodDisruptionBudgetSpec, available, probes int) bool {
-	scaled := func(amount *intstr.IntOrString) int {
-		n, _ := intstr.GetScaledValueFromIntOrPercent(amount, available+probes, true) // the API server admits none that is malformed
-		return n
-	}
+	scaled := func(amount *intstr.IntOrString) int { return kube.BudgetCount(amount, available+probes) }
 	switch {
 	case budget.MaxUnavailable != nil:
 		// One that allows nothing anyway is not the probes' doing.
@@ -53,7 +44,7 @@ func usedUp(budget policyv1.PodDisruptionBudgetSpec, available, probes int) bool
 
 func budgetWarnings(atRisk []policyv1.PodDisruptionBudget, pods labels.Set) (warnings []string) {
 	for _, budget := range atRisk {
-		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(pods) {
+		if kube.BudgetCovers(budget.Spec, pods) {
 			warnings = append(warnings, fmt.Sprintf("while it is blocked, its pending probe uses up PodDisruptionBudget %s and stops every drain; "+
 				"set spec.evacuation, or policy.fallback.probeReplicas: 0", budget.Name))
 		}

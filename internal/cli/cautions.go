@@ -8,9 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -36,14 +34,14 @@ func (a *app) cautions(ctx context.Context, u *unstructured.Unstructured, p pres
 	} else if why != "" {
 		found = append(found, "the Deployment must not run twice, since "+why+". Its pods are steered when they start, and never moved")
 	}
-	budgets := reader.Client.Resource(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")).Namespace(d.Namespace)
-	if err := kube.Each(ctx, budgets, metav1.ListOptions{}, func(u *unstructured.Unstructured) {
-		var budget policyv1.PodDisruptionBudget
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &budget) == nil && leavesNoSlack(budget.Spec, &d) {
+	budgets, err := kube.Budgets(ctx, reader.Client, d.Namespace)
+	for _, budget := range budgets {
+		if leavesNoSlack(budget.Spec, &d) {
 			found = append(found, fmt.Sprintf("PodDisruptionBudget %s allows no eviction at the Deployment's size. "+
 				"A move with no surge waits for ever, and Karpenter does not replace the nodes of its pods", budget.Name))
 		}
-	}); err != nil {
+	}
+	if err != nil {
 		found = append(found, "the PodDisruptionBudgets could not be checked: "+err.Error())
 	}
 	return found
@@ -65,14 +63,9 @@ func templateCautions(d *appsv1.Deployment, p preset) (found []string) {
 	return found
 }
 
-// leavesNoSlack reckons as the disruption controller does, which rounds percents up.
 func leavesNoSlack(budget policyv1.PodDisruptionBudgetSpec, d *appsv1.Deployment) bool {
 	size := int(ptr.Deref(d.Spec.Replicas, 1))
-	scaled := func(amount *intstr.IntOrString) int {
-		n, _ := intstr.GetScaledValueFromIntOrPercent(amount, size, true) // the API server admits none that is malformed
-		return n
-	}
-	selector, err := metav1.LabelSelectorAsSelector(budget.Selector)
-	return err == nil && size > 0 && selector.Matches(labels.Set(d.Spec.Template.Labels)) &&
+	scaled := func(amount *intstr.IntOrString) int { return kube.BudgetCount(amount, size) }
+	return size > 0 && kube.BudgetCovers(budget, d.Spec.Template.Labels) &&
 		(budget.MaxUnavailable != nil && scaled(budget.MaxUnavailable) == 0 || budget.MinAvailable != nil && scaled(budget.MinAvailable) >= size)
 }
