@@ -21,7 +21,7 @@ go_test := go test -vet=off
 build test test-unit test-e2e test-race soak soak-short lint verify: export GOGC ?= 400
 
 test-unit: build .build/bin/promtool ## Run the tests that need no cluster
-	nice $(go_test) -count=1 -timeout=20m $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$')
+	nice $(go_test) -count=1 -timeout=20m $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$' -e '/e2e/karpenter$$')
 
 test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector
 	$(go_test) -race ./internal/kube/... ./internal/nodes ./internal/pass/... ./internal/pool/... ./internal/target

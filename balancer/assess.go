@@ -18,11 +18,14 @@ type standing struct {
 	aside
 	// undrained is the bounds of a drained target, whose Target has 0 for both.
 	undrained span
-	// closed is set if it gets no new replica while it has evacuating ones, and there is no fallback to block it.
+	// closed is set if it gets no new replica while it has reclaimed ones, and there is no fallback to block it.
 	closed bool
 	// credit is how many replicas count as available. limit is set while the status is in doubt.
 	credit int64
 	limit  *CreditLimit
+	// stranded is how many of its replicas will get no node, here or in another target. crowded is as in its memory, and strands when more will.
+	stranded         int64
+	crowded, strands time.Time
 	// starting is the replicas that it is short of, if it is not blocked.
 	starting queue
 
@@ -71,6 +74,12 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 			wanting -= t.gained
 		}
 	}
+	if a.evacuating {
+		for i := range a.targets {
+			t := &a.targets[i]
+			t.stranded, t.crowded, t.strands = strand(s.Fallback, a.targets, t, now)
+		}
+	}
 	return a
 }
 
@@ -90,7 +99,7 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 	switch {
 	case !t.writable():
 	case s.Fallback == nil:
-		t.closed = s.ReplaceElsewhere && t.outside > 0
+		t.closed = s.ReplaceElsewhere && t.outside > 0 && t.Reclaimed > 0
 	default:
 		t.starting, t.block, t.news = t.judge(s, now)
 		t.comeback = recallComeback(t.Memory, s.Fallback, t.news, now)
@@ -106,14 +115,14 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	if was := t.Memory.Blocked; was != nil {
 		b := *was
-		if b.Room = clamp(was.Room, t.Occupied, t.up()); t.up() < was.Room && t.Requested+t.noticed >= was.Room {
+		if b.Room = clamp(was.Room, t.Occupied, t.up()); t.up() < was.Room && t.Requested+t.reclaimed >= was.Room {
 			return nil, &b, lost
 		}
 		return nil, &b, nothing
 	}
 	starting := waiting(t.Target, now)
 	deadline, verdict := starting.deadline(t.Target, s.Fallback)
-	if s.ReplaceElsewhere && t.noticed > 0 && t.outside > 0 {
+	if s.ReplaceElsewhere && t.reclaimed > 0 && t.outside > 0 {
 		deadline, verdict = now, NodeLeaving
 	}
 	if deadline.IsZero() || now.Before(deadline) {

@@ -52,8 +52,13 @@ func fitted(groups []Group, targets []Target, overflow int, total int64) []Targe
 		more := clamp(t.Min-t.Occupied, 0, left)
 		t.Min, left = min(t.Min, t.Occupied+more), left-more
 	}
-	if t, rest := &targets[overflow], total-reach(groups, targets, (*Target).span).most; rest > 0 {
-		t.Base, t.Max = t.Occupied+rest, t.Occupied+rest
+	// An evacuating replica takes up room under its target's maximum, beside its replacement.
+	room := func(t *Target) span {
+		most := max(t.span().most-t.requestedEvacuating(), t.Occupied)
+		return span{min(t.span().least, most), most}
+	}
+	if t, rest := &targets[overflow], total-reach(groups, targets, room).most; rest > 0 {
+		t.Base, t.Max = t.Occupied+rest, t.Occupied+rest+t.requestedEvacuating()
 	}
 	return targets
 }

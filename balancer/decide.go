@@ -20,7 +20,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
-		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Free: reserve.free,
+		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
 		Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
 		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(tracked.wake, size.wake),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
@@ -31,7 +31,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 		memory := TargetMemory{
 			Goal: at.goal, PausedShare: at.share, Held: at.held, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
-			Blocked: probing.block, Evacuating: t.Evacuating, Serving: min(t.serving, change.kept),
+			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
 		}
 		wake := probing.wake
 		switch {
@@ -50,7 +50,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 				wake, _ = starting.deadline(t.Target, s.Fallback)
 			}
 		}
-		d.Wake = earliest(d.Wake, wake)
+		d.Wake = earliest(earliest(d.Wake, wake), t.strands)
 		d.Targets[i] = Outcome{
 			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Aim: at.aim, Wanted: at.wanted,
 			Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,

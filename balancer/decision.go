@@ -21,6 +21,9 @@ type Decision struct {
 	Floor, Ceiling int64
 	// Available is how many replicas count toward the floor.
 	Available int64
+	// Lacking is how many more must be available, once the steps are taken, before no evacuating replica is needed.
+	// Coming is how many are then on their way, with some prospect of starting.
+	Lacking, Coming int64
 	// Unplaced is how much of the total no working target has room for.
 	Unplaced int64
 	// Displaced is how many replicas are placed elsewhere because a target is blocked.
@@ -61,6 +64,7 @@ const (
 	Probe      Reason = "Probe"
 	Replace    Reason = "Replace"
 	Vacate     Reason = "Vacate"
+	Yield      Reason = "Yield"
 )
 
 // Outcome is the decision for one target.

@@ -14,6 +14,8 @@ type easing struct {
 	surplus int64
 	// ceiling is the size's, with room for the replicas that stay only for their free capacity.
 	ceiling int64
+	// lacking and coming are as in a Decision.
+	lacking, coming int64
 }
 
 // change is what the steps do to one target.
@@ -72,13 +74,15 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 	raise(under, legs, z, s.Fallback, z.raiseReason(a))
 	if a.evacuating {
 		dismiss(legs, z, a.available, r)
+		yield(legs, a.targets, z.total)
 	}
 
-	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling}
+	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling, lacking: z.total - a.available}
 	for i := range legs {
 		e.targets[i], e.surplus = legs[i].change, e.surplus+legs[i].next+legs[i].kept
+		e.lacking, e.coming = e.lacking+legs[i].lost, e.coming+legs[i].coming(a.targets[i].stranded)
 	}
-	e.surplus = max(e.surplus-z.total, 0)
+	e.surplus, e.lacking = max(e.surplus-z.total, 0), max(e.lacking, 0)
 	for _, direction := range []int{-1, 1} {
 		for i := range legs {
 			if l := &legs[i]; cmp.Compare(l.next+l.kept, l.whole.Requested) == direction {

@@ -14,6 +14,8 @@ type aside struct {
 	outside, serving int64
 	// noticed and reprieved are how many more, or fewer, are evacuating than at the last decision.
 	noticed, reprieved int64
+	// reclaimed is how many more are on nodes that are being reclaimed.
+	reclaimed int64
 	// whole is the target with its evacuating replicas.
 	whole *Target
 }
@@ -25,7 +27,7 @@ func (t *Target) requestedEvacuating() int64 { return clamp(t.Evacuating, 0, t.R
 func staying(whole *Target, mostEvacuating int64) (*Target, aside) {
 	change := whole.Evacuating - whole.Memory.Evacuating
 	a := aside{outside: whole.requestedEvacuating(), noticed: max(change, 0), reprieved: max(-change, 0), whole: whole}
-	if whole.Evacuating == 0 {
+	if a.reclaimed = max(whole.Reclaimed-whole.Memory.Reclaimed, 0); whole.Evacuating == 0 {
 		return whole, a
 	}
 	t := *whole

@@ -47,8 +47,10 @@ type TargetMemory struct {
 	Outdated int64
 	// Available is how many of the requested replicas counted. The evacuating do not.
 	Available int64
-	// Evacuating is the reading's, and Serving how many of those were requested and sure to be available.
-	Evacuating, Serving int64
+	// Evacuating and Reclaimed are the reading's, and Serving how many of the former were requested and sure to be available.
+	Evacuating, Reclaimed, Serving int64
+	// CrowdedUntil is when replacements that found no room are next requested.
+	CrowdedUntil time.Time
 	// ReturnAfter is the fallback's, as it has grown, and Returned when replicas last returned.
 	ReturnAfter time.Duration
 	Returned    time.Time

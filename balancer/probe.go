@@ -11,6 +11,8 @@ const (
 	leastWidth = 4
 	// briefWait gives a node autoscaler, which looks every 10 s, three turns to promise a node.
 	briefWait = 30 * time.Second
+	// usualRound is the usual timeout. Where no probe stands between rounds, shorter ones grow to it, or a slow replica could never come up.
+	usualRound = 3 * time.Minute
 )
 
 // event is what moves a blocked target from one phase to the next.
@@ -22,7 +24,7 @@ const (
 	proved        // probes have come up, and have stayed up long enough
 	lost          // a replica that it was known to have room for is down
 	elapsed       // the phase's time is over
-	warned        // more of the Balancer's replicas are evacuating
+	warned        // more of the Balancer's replicas are evacuating, and the drain needs the budget
 )
 
 // probing is what is tried next in one target.
@@ -42,19 +44,23 @@ type prober struct {
 	size size
 	now  time.Time
 	// wanting is how much of the total is not available.
-	wanting            int64
-	evacuating, warned bool
+	wanting int64
+	warned  bool
 	// deferring is set while a return is not needed, and so waits for a window.
 	deferring bool
 	// returns is how many targets share the budgets to take replicas back.
 	returns int64
 	// round is how long a round lasts with no news.
 	round time.Duration
+	// brief is the fallback's, or is set because a pending probe would spend a PodDisruptionBudget.
+	brief bool
+	// vacating is set while the target has evacuating replicas. A probe would keep it from being scaled to 0 ahead of their nodes.
+	vacating bool
 }
 
 // probe moves each blocked target on to its next phase, and unblocks those that need no more proof.
 func probe(fallback *Fallback, z size, a assessment, placed placement, now time.Time) []probing {
-	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0), evacuating: a.evacuating, warned: a.noticed}
+	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0), warned: a.noticed}
 	p.deferring = placed.holding && placed.unplaced == 0
 	for i := range a.targets {
 		if a.targets[i].returning() {
@@ -65,7 +71,7 @@ func probe(fallback *Fallback, z size, a assessment, placed placement, now time.
 	for i := range a.targets {
 		t := &a.targets[i]
 		if all[i].aim = placed.targets[i].aim; t.block != nil {
-			p.round = max(t.timeout(fallback), shortestRound)
+			p.round, p.brief, p.vacating = max(t.timeout(fallback), shortestRound), fallback.Brief || t.Budgeted, t.outside > 0
 			all[i] = p.probe(t, placed.targets[i])
 		}
 	}
@@ -73,7 +79,7 @@ func probe(fallback *Fallback, z size, a assessment, placed placement, now time.
 }
 
 func (p prober) probe(t *standing, at position) probing {
-	b := p.next(*t.block, t.news, t.gained)
+	b := p.next(*t.block, t.news)
 	aim := max(at.aim, t.Min)
 	if p.wanting > 0 {
 		// A stuck replica goes only once its substitute is available.
@@ -82,8 +88,8 @@ func (p prober) probe(t *standing, at position) probing {
 	var proof time.Time
 	if !b.UpSince.IsZero() {
 		proof = b.UpSince.Add(t.wait)
-	} else if p.warned {
-		b = p.next(b, warned, 0)
+	} else if p.warned && t.Budgeted {
+		b = p.next(b, warned)
 	}
 
 	if p.deferring && b.Phase == Returning {
@@ -96,14 +102,14 @@ func (p prober) probe(t *standing, at position) probing {
 	}
 	if at.wanted > b.Room {
 		b.Width = clamp(b.Width, p.Probes, p.widest())
-		if p.Brief && b.Phase == Retrying {
+		if p.brief && b.Phase != Resting {
 			b.Until = earliest(b.Until, p.hopeless(t))
-		} else if p.Brief && b.Phase == Resting {
+		} else if p.brief {
 			// It may have begun under a longer timeout, or with no HPA.
 			b.Until = earliest(b.Until, p.now.Add(p.round))
 		}
 		if proof.IsZero() && !p.now.Before(b.Until) {
-			b = p.next(b, elapsed, 0)
+			b = p.next(b, elapsed)
 		}
 		wake := proof
 		if proof.IsZero() {
@@ -128,14 +134,12 @@ func (p prober) hopeless(t *standing) time.Time {
 		return p.now
 	case t.Unschedulable.IsZero():
 		return time.Time{}
-	case p.Unschedulable == nil:
-		return t.Unschedulable.Add(briefWait)
 	}
-	return t.Unschedulable.Add(max(*p.Unschedulable, shortestRound))
+	return t.Unschedulable.Add(nodeWait(p.Fallback))
 }
 
 // next is the table of transitions. A pair that it does not list changes nothing.
-func (p prober) next(b Blocked, e event, arrived int64) Blocked {
+func (p prober) next(b Blocked, e event) Blocked {
 	type on struct {
 		Phase
 		event
@@ -146,14 +150,16 @@ func (p prober) next(b Blocked, e event, arrived int64) Blocked {
 		return p.rest(b)
 	case on{Resting, elapsed}:
 		b.Width, b.Retries = clamp(2*b.Width, 1, p.widest()), min(b.Retries+1, longestRest)
-		b.Phase, b.Until = Retrying, p.now.Add(p.round)
+		if b.Phase, b.Until = Retrying, p.now.Add(p.round); p.brief && p.round < usualRound {
+			b.Until = p.now.Add(min(p.round<<(b.Retries-1), usualRound))
+		}
 		return b
 	case on{Resting, proved}:
 		b.Width, b.Retries = max(p.Probes, 1), 0
-		return p.widen(b, arrived)
+		return p.widen(b)
 	case on{Retrying, proved}, on{Returning, proved}:
 		b.Retries = min(b.Retries, 1)
-		return p.widen(b, arrived)
+		return p.widen(b)
 	case on{Retrying, elapsed}, on{Retrying, warned}, on{Returning, elapsed}, on{Returning, lost}:
 		return p.rest(b)
 	}
@@ -163,7 +169,7 @@ func (p prober) next(b Blocked, e event, arrived int64) Blocked {
 // rest waits twice as long after each round that brought nothing.
 func (p prober) rest(b Blocked) Blocked {
 	b.Phase, b.Until = Resting, p.now
-	if p.Brief {
+	if p.brief {
 		// With no probe between rounds, a long rest would hide that the target works again.
 		b.Until = b.Until.Add(p.round)
 		return b
@@ -175,9 +181,9 @@ func (p prober) rest(b Blocked) Blocked {
 	return b
 }
 
-// widen keeps one more in flight for each replica that has arrived, which doubles the width with every wave.
-func (p prober) widen(b Blocked, arrived int64) Blocked {
-	b.Width = max(b.Width, min(b.Width+arrived, (p.size.surge+p.size.unavailable)/max(p.returns, 1), p.widest()))
+// widen has the replicas return in full steps. A node autoscaler sizes a node for each wave, so small waves would leave small nodes.
+func (p prober) widen(b Blocked) Blocked {
+	b.Width = max(b.Width, min((p.size.surge+p.size.unavailable)/max(p.returns, 1), p.widest()))
 	b.Phase, b.Until = Returning, p.now.Add(p.round)
 	return b
 }
@@ -188,8 +194,7 @@ func (p prober) inFlight(b Blocked, wanted, warming int64) int64 {
 	case b.Phase == Resting && (!b.UpSince.IsZero() || warming > 0):
 		// One that is up stays until it has proved itself, or failed.
 		return max(p.Probes, 1)
-	case b.Phase == Resting && (p.evacuating || p.Brief):
-		// A pending probe would spend the PodDisruptionBudget that the drain needs, or mislead the HPA.
+	case b.Phase == Resting && (p.brief || p.vacating):
 		return 0
 	case b.Phase == Resting:
 		return p.Probes

@@ -26,7 +26,7 @@ type Snapshot struct {
 	Fallback *Fallback // nil: no target is ever blocked
 	Targets  []Target
 	Groups   []Group
-	// ReplaceElsewhere keeps the replacements of evacuating replicas out of their own target.
+	// ReplaceElsewhere keeps the replacements of reclaimed replicas out of their own target.
 	ReplaceElsewhere bool
 
 	// Memory comes from the previous decision. It is nil for the first.
@@ -130,6 +130,8 @@ type Target struct {
 	Overflow bool
 	// Late has it shrink only after the targets that are not.
 	Late bool
+	// Budgeted is set if each replica that is requested and not available spends a PodDisruptionBudget, which drains need.
+	Budgeted bool
 	// Timeout, if set, replaces the fallback's.
 	Timeout *time.Duration
 	Access  Access
@@ -174,7 +176,10 @@ type Reading struct {
 	Outdated int64
 	// Evacuating is how many replicas are on leaving nodes, the occupied aside, and EvacuatingAvailable how many of those are in Available.
 	Evacuating, EvacuatingAvailable int64
-	// Unschedulable is since when a replica has had no node, and no promise of one.
+	// Reclaimed is how many of the evacuating are on nodes that are being taken away. Only those say anything about the target.
+	Reclaimed int64
+	// Nodeless is how many replicas have no node and no promise of one, and Unschedulable since when one of them has had no answer.
+	Nodeless      int64
 	Unschedulable time.Time
 	// Refused is set when a replica could not be created, or has been denied a node.
 	Refused bool

@@ -49,7 +49,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) (*pool.Ste
 		return nil, err
 	}
 	cluster := shared.Cluster{
-		Namespace: options.Namespace,
+		Namespace: options.Namespace, Webhooks: options.Steers,
 		Loops: loop.Options{
 			Watches: watch.NewSet(reader.Client, options.Namespace), Concurrency: options.Concurrency, PollPeriod: options.PollPeriod, LeadsUntil: options.LeadsUntil,
 		},

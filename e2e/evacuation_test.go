@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -101,28 +100,6 @@ func reclaimWithNotice(s *scenario, replaceIn v1alpha1.ReplaceIn, unschedulableT
 	s.expectBounds(20, 25)
 }
 
-func TestEvacuationLetsALoneReplicaDrain(t *testing.T) {
-	for kind, build := range workloadKinds {
-		t.Run(kind, func(t *testing.T) {
-			run(t, func(s *scenario) {
-				if kind == "ReplicaSet" {
-					s.observe(appsv1.SchemeGroupVersion.WithKind(kind))
-				}
-				node := s.spread("only", 1, 1, build)
-				s.budget("--min-available=1")
-				b := fixture.Priority(s.ns, 1, "only")
-				b.Spec.Policy, b.Spec.Evacuation, b.Spec.Targets[0].ScaleTargetRef.Kind = nil, &v1alpha1.Evacuation{}, kind
-				s.start(b, sizes{"only": 1})
-
-				s.drain(node)
-				s.settle(sizes{"only": 1})
-				s.expectBounds(1, 2)
-				s.awaitCondition(v1alpha1.ConditionEvacuating, false)
-			})
-		})
-	}
-}
-
 func TestEvacuationWithdrawn(t *testing.T) {
 	for _, replaceIn := range []v1alpha1.ReplaceIn{v1alpha1.ReplaceInSameTarget, v1alpha1.ReplaceInOtherTargets} {
 		t.Run(string(replaceIn), func(t *testing.T) {
@@ -201,27 +178,6 @@ func evacuationSurvivesRestart(s *scenario) {
 	whileDown("uncordon")
 	s.settle(sizes{"spot": 20})
 	s.expectBounds(20, 25)
-}
-
-func TestEvacuationWithdrawsTheProbeForADrain(t *testing.T) {
-	run(t, func(s *scenario) {
-		s.starved("spot")
-		node := s.spread("ondemand", 2, 6, asDeployment)
-		b := evacuating(fixture.Priority(s.ns, 6, "spot", "ondemand"))
-		b.Spec.Policy.Fallback.UnschedulableTimeoutSeconds = new(int32(1))
-		s.create(b)
-		s.awaitTarget("spot", v1alpha1.TargetBlocked)
-		s.awaitCounts(sizes{"spot": 1, "ondemand": 6}, sizes{"ondemand": 6})
-		s.budget("--max-unavailable=1")
-		if allowed := s.kubectl("get", "pdb/web", "-o", "jsonpath={.status.disruptionsAllowed}"); allowed != "0" {
-			s.Fatalf("want the probe to use up the budget, which allows %s", allowed)
-		}
-
-		s.mark()
-		s.drain(node)
-		s.awaitCounts(sizes{"spot": 1, "ondemand": 6}, sizes{"ondemand": 6})
-		s.expectBounds(6, 9)
-	})
 }
 
 func TestEvacuationAsPlanned(t *testing.T) {

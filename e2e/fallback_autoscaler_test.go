@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"math/bits"
 	"testing"
 	"time"
 
@@ -47,9 +46,9 @@ func TestFallbackReturnsInFewAutoscalerRounds(t *testing.T) {
 		s.settle(sizes{"spot": total, "ondemand": 0})
 		s.expectBounds(total, total+surge)
 
-		// Doubling up to the surge, then a surge at a time.
+		// The probe, then a surge at a time.
 		s.Logf("%d rounds, with these pods pending: %v", len(rounds), rounds)
-		if most := bits.Len(surge) + total/surge; len(rounds) > most {
+		if most := 1 + total/surge; len(rounds) > most {
 			s.Errorf("want at most %d rounds", most)
 		}
 

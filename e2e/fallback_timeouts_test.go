@@ -27,11 +27,11 @@ func (s *scenario) expectVerdict(target, want string) {
 	}
 }
 
-// tell writes a node autoscaler's event on each of a target's n pods.
+// tell writes a node autoscaler's event on the first n of a target's 2 pods.
 func (s *scenario) tell(target string, n int, source, reason, message string) {
 	s.Helper()
-	s.await("pending pods", func(now observe.Sample) bool { return now.Targets[target].Pods == n })
-	for _, pod := range s.pods(target) {
+	s.await("pending pods", func(now observe.Sample) bool { return now.Targets[target].Pods == 2 })
+	for _, pod := range s.pods(target)[:n] {
 		s.create(&corev1.Event{
 			ObjectMeta:     metav1.ObjectMeta{GenerateName: pod.Name + "."},
 			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: s.ns, Name: pod.Name, UID: pod.UID},
@@ -83,7 +83,12 @@ func waitsForPromisedNode(s *scenario) {
 		{"spot", "gpu", "cluster-autoscaler", "TriggeredScaleUp", "NotTriggerScaleUp"},
 		{"gpu", "ondemand", "karpenter", "Nominated", "FailedScheduling"},
 	} {
-		s.tell(c.target, 2, c.source, c.promise, "a node is coming")
+		// One pod's promise is dropped, and a disruption elsewhere has Karpenter speak of the other.
+		s.tell(c.target, 1, c.source, c.promise, "a node is coming")
+		if c.source == "karpenter" {
+			s.tell(c.target, 1, c.source, c.refusal, "would schedule against uninitialized nodeclaim/gpu-x")
+			s.tell(c.target, 2, "cluster-autoscaler", "NotTriggerScaleUp", "they are not its pods")
+		}
 		s.tell(c.target, 2, "default-scheduler", "FailedScheduling", "no node yet")
 		s.mark()
 		time.Sleep(fallbackTimeout + calm)

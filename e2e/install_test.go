@@ -350,10 +350,9 @@ func (r *installation) expectCertificateToSurvive(install func()) {
 func (r *installation) routeWebhook() {
 	r.Helper()
 	r.admin("-n", r.namespace, "patch", "service", r.name+"-webhook", "-p", `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}`)
-	r.admin("patch", "validatingwebhookconfiguration", r.name+"-webhook", "--type=json", "-p",
-		fmt.Sprintf(`[{"op": "replace", "path": "/webhooks/0/clientConfig/service/port", "value": %d}]`, r.ports["webhook"]))
-	r.admin("patch", "mutatingwebhookconfiguration", r.name+"-webhook", "--type=json", "-p",
-		fmt.Sprintf(`[{"op": "replace", "path": "/webhooks/0/clientConfig/service/port", "value": %d}]`, r.ports["webhook"]))
+	for _, kind := range []string{"validating", "mutating"} {
+		r.admin("patch", kind+"webhookconfiguration", r.name+"-webhook", "--type=json", "-p", cluster.WebhookPorts(r.ports["webhook"]))
+	}
 }
 
 // expectToServe takes the priority sample through the webhook and a move.

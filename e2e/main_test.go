@@ -138,6 +138,9 @@ func startKwok(ctx context.Context, cfg *envconf.Config) (_ context.Context, err
 		return ctx, err
 	}
 	cfg.WithKubeconfigFile(shared.Kubeconfig)
+	if _, err := shared.Kubectl(ctx, "create", "-f", cluster.Path("e2e", "testdata", "nodeclaims.yaml")); err != nil {
+		return ctx, err
+	}
 	// For the pods that name no pool.
 	return ctx, fixture.Pool{Client: shared.Client, Name: "general"}.Add(ctx, fixture.Unlimited)
 }

@@ -114,6 +114,14 @@ func testMetrics(s *scenario) {
 			findSeries(series, "evenkeel_target_leaving_node_replicas", `node="any-`, `reason="cordoned"`, `target="on-demand"} 3`))
 	})
 
+	// No replacement has a node, and the hold ends before that is certain.
+	s.kubectl("patch", "balancer/web", "--type=merge", "-p", `{"spec": {"evacuation": {"holdSeconds": 3}}}`)
+	s.awaitCondition(v1alpha1.ConditionEvacuating, true)
+	s.expectHeld(strings.Fields(s.kubectl("get", "pods", "--selector=app=web,target!=pooled", "--field-selector=status.phase=Running", "-o", "jsonpath={.items[*].metadata.name}"))[0])
+	s.eventually(func() error {
+		return findSeries(scrape(), "evenkeel_eviction_holds_run_out_total", `balancer="web"`, "} 3")
+	})
+
 	exported := append(scrape(), inError...)
 	for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/monitoring.md"} {
 		text, err := os.ReadFile(cluster.Path(file))

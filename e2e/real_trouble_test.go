@@ -93,13 +93,20 @@ func TestRealFallbackFromPodsThatAreReadyBetweenCrashes(t *testing.T) {
 	})
 }
 
-// serversOnAWorkerEach runs n servers in spot and returns its pool, which is the worker that the leader is not on.
-func (s *scenario) serversOnAWorkerEach(n int32) fixture.Pool {
+// workers names the two, the leader's last.
+func (s *scenario) workers() []string {
 	s.Helper()
 	workers := strings.Fields(s.admin("get", "nodes", "--selector=!"+controlPlaneLabel, "-o", "jsonpath={.items[*].metadata.name}"))
 	if s.leader().Spec.NodeName == workers[0] {
 		slices.Reverse(workers)
 	}
+	return workers
+}
+
+// serversOnAWorkerEach runs n servers in spot and returns its pool, which is the worker that the leader is not on.
+func (s *scenario) serversOnAWorkerEach(n int32) fixture.Pool {
+	s.Helper()
+	workers := s.workers()
 	spot := s.poolOn("spot", workers[0])
 	s.create(s.server("spot", spot, n).Deployment(), s.server("ondemand", s.poolOn("ondemand", workers[1]), 0).Deployment())
 	s.settle(sizes{"spot": int(n)})
@@ -129,6 +136,28 @@ func TestRealReclaimWithNotice(t *testing.T) {
 
 		s.settle(sizes{"spot": 6, "ondemand": 0})
 		s.expectBounds(6, 10)
+		traffic.expectNoLoss()
+	})
+}
+
+// The Deployment has one pod and no PodDisruptionBudget. The worker that the leader is on has room for the replacement.
+func TestRealDrainOfALoneReplica(t *testing.T) {
+	runAlone(t, func(s *scenario) {
+		workers := s.workers()
+		pool := s.poolOn("all", workers[0])
+		s.create(s.server("web", pool, 1).Deployment())
+		s.settle(sizes{"web": 1})
+		pool.Node = workers[1]
+		s.must(pool.Add(s.ctx, fixture.Unlimited))
+		s.apply(s.kubectl("balancer", "init", "web", "--no-pools"))
+		s.pluginSays(pluginWait(), true)
+		traffic := s.startTraffic()
+		s.mark()
+
+		s.Cleanup(func() { s.admin("uncordon", workers[0]) })
+		s.drain(workers[0])
+		s.settle(sizes{"web": 1})
+		s.expectBounds(1, 2)
 		traffic.expectNoLoss()
 	})
 }

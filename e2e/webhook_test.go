@@ -164,28 +164,6 @@ func TestWebhookWarnsOfMaximumsThatCutTheTotal(t *testing.T) {
 	})
 }
 
-func TestWebhookWarnsOfProbesThatSpendADisruptionBudget(t *testing.T) {
-	run(t, func(s *scenario) {
-		s.useWebhook()
-		probing := withFallback(s.spotFirst(4))
-		s.kubectl("create", "poddisruptionbudget", "others", "--selector=app=other", "--max-unavailable=1")
-		s.kubectl("create", "poddisruptionbudget", "roomy", "--selector=app=web", "--max-unavailable=2")
-		s.awaitAdmission(probing)
-
-		s.kubectl("create", "poddisruptionbudget", "tight", "--selector=target=spot", "--max-unavailable=1")
-		s.awaitWarning(probing, "spot", "PodDisruptionBudget tight", "spec.evacuation", "probeReplicas: 0")
-
-		evacuating, resting := probing.DeepCopy(), probing.DeepCopy()
-		evacuating.Spec.Evacuation, resting.Spec.Policy.Fallback.ProbeReplicas = &v1alpha1.Evacuation{}, new(int32(0))
-		s.awaitAdmission(evacuating)
-		s.awaitAdmission(resting)
-
-		s.create(evacuating.DeepCopy())
-		evacuating.Spec.Evacuation.Cordon = new(false)
-		s.awaitWarning(evacuating, "PodDisruptionBudget tight")
-	})
-}
-
 func TestWebhookDownLeavesScaleWorking(t *testing.T) {
 	runAlone(t, func(s *scenario) {
 		s.useWebhook()

@@ -6,6 +6,8 @@
 	@go build -C tools/$* -o "$(CURDIR)/.build/bin/" tool
 	@touch $@
 
+.build/bin/karpenter: tools/karpenter/main.go
+
 # $(call conda,FOLDER) installs the packages named after it.
 conda = micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$(CURDIR)/$(1)"
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -18,6 +19,9 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
+
+// locks is enough that the Balancers on one node seldom share one.
+const locks = 1024
 
 // Options configure the webhook.
 type Options struct {
@@ -62,5 +66,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, steerer *p
 	m := mutator{cache: mgr.GetCache(), steerer: steerer}
 	server.Register("/steer-pod", &admission.Webhook{Handler: admission.HandlerFunc(m.steer)})
 	server.Register("/keep-size", &admission.Webhook{Handler: admission.HandlerFunc(m.keepSize)})
+	h := holder{cache: mgr.GetCache(), live: live, reader: reader, recording: keymutex.NewHashed(locks)}
+	server.Register("/hold-eviction", &admission.Webhook{Handler: admission.HandlerFunc(h.hold)})
 	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, workloadIndex, heldWorkload), mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
 }

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -83,7 +82,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		}
 	}
 
-	r := review{old: old, b: b, others: others, pools: pool.NewClient(v.reader), atRisk: v.budgetsAtRisk(ctx, b)}
+	r := review{old: old, b: b, others: others, pools: pool.NewClient(v.reader)}
 	findings := make([]finding, len(all))
 	var checks errgroup.Group
 	checks.SetLimit(16)
@@ -112,7 +111,6 @@ type review struct {
 	// others is read only if a target is added.
 	others map[string]*v1alpha1.Balancer
 	pools  *pool.Client
-	atRisk []policyv1.PodDisruptionBudget
 }
 
 // finding is what came of checking a target, and how many replicas that requests.
@@ -130,7 +128,7 @@ func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Targe
 			return finding{refusals: field.ErrorList{field.Forbidden(refPath, why)}}, err
 		}
 	}
-	f.warnings, f.requested = v.warnings(ctx, r.b, t, r.atRisk)
+	f.warnings, f.requested = v.warnings(ctx, r.b, t)
 	if changesOverlay(r.old, r.b, t) {
 		warnings, refusals := rehearse(ctx, r.pools, r.b, i)
 		f.warnings, f.refusals = append(f.warnings, warnings...), refusals

@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
@@ -19,7 +17,7 @@ import (
 )
 
 // warnings lists what is allowed but is probably a mistake, and tells how many replicas the target requests. A check that cannot be made says nothing.
-func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target, atRisk []policyv1.PodDisruptionBudget) (warnings []string, requested int64) {
+func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string, requested int64) {
 	ref := t.ScaleTargetRef
 	if leftOut(b, t.Name) && !spec.Implied(b, t.Name) {
 		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
@@ -51,16 +49,12 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 		if unfit := target.Unfit(ref.Name, target.Template(object, key), key); unfit.Reason != "" {
 			warnings = append(warnings, unfit.Message)
 		}
-		pods, known := podLabels(object)
+		pods, known := target.PodLabels(object)
 		if !known {
 			break
 		}
 		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); b.Spec.Selector != nil && err == nil && !selector.Matches(pods) {
 			warnings = append(warnings, fmt.Sprintf("spec.selector (%s) does not match its pods, so an HPA will not see them", selector))
-		}
-		if !spec.IsPool(b, t) {
-			// A pool's probe is a standby, which no budget expects.
-			warnings = append(warnings, budgetWarnings(atRisk, pods)...)
 		}
 	}
 	return warnings, int64(convert.Int32(requested))
@@ -106,14 +100,4 @@ func roundedDown(b *v1alpha1.Balancer) []string {
 		return nil
 	}
 	return []string{"spec.targets: every target in the policy has a maxPercent, and each is rounded down, so the total can fall short of the demand; leave it out for one target"}
-}
-
-// podLabels finds the labels in a workload's pod template. A Fleet's template is of game servers, with the pod's inside it.
-func podLabels(u *unstructured.Unstructured) (labels.Set, bool) {
-	path := []string{"spec", "template", "metadata", "labels"}
-	if _, nested, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "template", "spec", "template"); nested {
-		path = append([]string{"spec", "template"}, path...)
-	}
-	set, found, err := unstructured.NestedStringMap(u.Object, path...)
-	return set, found && err == nil
 }

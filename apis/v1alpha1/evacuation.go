@@ -1,5 +1,10 @@
 package v1alpha1
 
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
 // ReplaceIn says where an evacuating replica's replacement runs.
 //
 // +kubebuilder:validation:Enum=SameTarget;OtherTargets
@@ -11,15 +16,22 @@ const (
 	ReplaceInOtherTargets ReplaceIn = "OtherTargets"
 )
 
-// Evacuation says which nodes are leaving, and where their replicas are replaced.
+// Evacuation says which nodes are leaving, where their replicas are replaced, and how long an eviction waits for that.
 type Evacuation struct {
+	// holdSeconds is the longest that an eviction waits for the pod's replacement. With 0, none waits.
+	// +optional
+	// +kubebuilder:default=300
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=86400
+	HoldSeconds *int32 `json:"holdSeconds,omitempty"`
+
 	// cordon says whether a cordoned node is leaving.
 	// +optional
 	// +kubebuilder:default=true
 	Cordon *bool `json:"cordon,omitempty"`
 
-	// taints are the keys of further taints that mark a node as leaving. Those
-	// of Kubernetes, Karpenter, the cluster autoscaler, AWS, GKE and AKS always do.
+	// taints are the keys of further taints that give notice of a reclaim. Those
+	// of Kubernetes, Karpenter, the cluster autoscaler, AWS, GKE and AKS are always read.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
@@ -27,8 +39,8 @@ type Evacuation struct {
 	// +kubebuilder:validation:items:XValidation:rule="self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')",message="must be a taint's key alone, such as example.com/maintenance, with no value or effect"
 	Taints []string `json:"taints,omitempty"`
 
-	// replaceIn is SameTarget, which asks the replica's own target first, or
-	// OtherTargets, for a pool whose nodes tend to go together.
+	// replaceIn applies to a reclaim. SameTarget asks the replica's own target
+	// first. OtherTargets is for a pool whose nodes tend to go together.
 	// +optional
 	// +kubebuilder:default=SameTarget
 	ReplaceIn ReplaceIn `json:"replaceIn,omitempty"`
@@ -46,4 +58,39 @@ type LeavingNode struct {
 
 	// replicas is how many of the target's replicas are evacuating from it.
 	Replicas int32 `json:"replicas"`
+}
+
+// Eviction is one that has been asked for: of all the Balancer's pods on a leaving node, or of one pod on a node that stays.
+type Eviction struct {
+	// node is where the pods run.
+	// +kubebuilder:validation:MaxLength=253
+	Node string `json:"node"`
+
+	// pod is the one pod, if the node stays.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Pod string `json:"pod,omitempty"`
+
+	// uid is that pod's.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=128
+	UID types.UID `json:"uid,omitempty"`
+
+	// since is when it was first asked for.
+	Since metav1.Time `json:"since"`
+
+	// until is when the hold ends.
+	Until metav1.Time `json:"until"`
+
+	// held is how many pods wait for a replacement. It is absent until the controller has seen them.
+	// +optional
+	Held *int32 `json:"held,omitempty"`
+
+	// released names the pods that may be evicted now.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=253
+	Released []string `json:"released,omitempty"`
 }

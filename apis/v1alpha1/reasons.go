@@ -25,9 +25,10 @@ const (
 
 // The reasons of Evacuating while it is False.
 const (
-	ReasonNoNodeLeaving   = "NoNodeLeaving"
-	ReasonNodesForbidden  = "NodesForbidden"
-	ReasonNodesUnreadable = "NodesUnreadable"
+	ReasonNoNodeLeaving       = "NoNodeLeaving"
+	ReasonNodesForbidden      = "NodesForbidden"
+	ReasonNodesUnreadable     = "NodesUnreadable"
+	ReasonBudgetStopsPatching = "BudgetStopsPatching"
 )
 
 // The reasons of a target that is Missing or Unknown. Ready has Conflict too.

@@ -92,6 +92,12 @@ type BalancerStatus struct {
 	// +optional
 	Workload *WorkloadStatus `json:"workload,omitempty"`
 
+	// evictions are those that wait for a replacement, or lately did.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Evictions []Eviction `json:"evictions,omitempty"`
+
 	// progress follows the move or resize that is under way.
 	// +optional
 	Progress *Progress `json:"progress,omitempty"`
@@ -283,7 +289,7 @@ const (
 	ProbeResting ProbePhase = "Resting"
 	// ProbeRetrying keeps a wider round of probes requested.
 	ProbeRetrying ProbePhase = "Retrying"
-	// ProbeReturning brings replicas back in steps that double.
+	// ProbeReturning brings replicas back, in the steps of a move.
 	ProbeReturning ProbePhase = "Returning"
 )
 
@@ -381,6 +387,19 @@ type TargetMemory struct {
 	// servingReplicas is how many of availableReplicas are evacuating.
 	// +optional
 	ServingReplicas int32 `json:"servingReplicas,omitempty"`
+
+	// reclaimedReplicas is how many of evacuatingReplicas are on nodes that are being reclaimed.
+	// +optional
+	ReclaimedReplicas int32 `json:"reclaimedReplicas,omitempty"`
+
+	// crowdedUntil is when replacements that found no room are next requested.
+	// +optional
+	CrowdedUntil metav1.MicroTime `json:"crowdedUntil,omitzero"`
+
+	// selector finds the pods of a custom kind, whose evictions are held.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Selector string `json:"selector,omitempty"`
 
 	// returnAfterSeconds is the policy's, as it has grown for this target.
 	// +optional

@@ -35,6 +35,12 @@ type Overlay struct {
 	// +kubebuilder:validation:MaxProperties=64
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 
+	// nodeRequirements are added to the workload's required node affinity.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	NodeRequirements []NodeRequirement `json:"nodeRequirements,omitempty"`
+
 	// tolerations are added to the workload's.
 	// +optional
 	// +listType=atomic
@@ -53,6 +59,24 @@ type Overlay struct {
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Patch *runtime.RawExtension `json:"patch,omitempty"`
+}
+
+// NodeRequirement is a condition on a node's label.
+type NodeRequirement struct {
+	// key is the label's key.
+	// +kubebuilder:validation:MaxLength=317
+	Key string `json:"key"`
+
+	// operator is In, NotIn, Exists or DoesNotExist.
+	// +kubebuilder:validation:Enum=In;NotIn;Exists;DoesNotExist
+	Operator string `json:"operator"`
+
+	// values are for In and NotIn.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=63
+	Values []string `json:"values,omitempty"`
 }
 
 // Toleration has the fields of a pod's.

@@ -86,19 +86,27 @@ spec:
                     default: true
                     description: cordon says whether a cordoned node is leaving.
                     type: boolean
+                  holdSeconds:
+                    default: 300
+                    description: holdSeconds is the longest that an eviction waits
+                      for the pod's replacement. With 0, none waits.
+                    format: int32
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
                   replaceIn:
                     default: SameTarget
                     description: |-
-                      replaceIn is SameTarget, which asks the replica's own target first, or
-                      OtherTargets, for a pool whose nodes tend to go together.
+                      replaceIn applies to a reclaim. SameTarget asks the replica's own target
+                      first. OtherTargets is for a pool whose nodes tend to go together.
                     enum:
                     - SameTarget
                     - OtherTargets
                     type: string
                   taints:
                     description: |-
-                      taints are the keys of further taints that mark a node as leaving. Those
-                      of Kubernetes, Karpenter, the cluster autoscaler, AWS, GKE and AKS always do.
+                      taints are the keys of further taints that give notice of a reclaim. Those
+                      of Kubernetes, Karpenter, the cluster autoscaler, AWS, GKE and AKS are always read.
                     items:
                       maxLength: 317
                       type: string
@@ -744,6 +752,40 @@ spec:
                           description: labels are added to the pods.
                           maxProperties: 64
                           type: object
+                        nodeRequirements:
+                          description: nodeRequirements are added to the workload's
+                            required node affinity.
+                          items:
+                            description: NodeRequirement is a condition on a node's
+                              label.
+                            properties:
+                              key:
+                                description: key is the label's key.
+                                maxLength: 317
+                                type: string
+                              operator:
+                                description: operator is In, NotIn, Exists or DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                type: string
+                              values:
+                                description: values are for In and NotIn.
+                                items:
+                                  maxLength: 63
+                                  type: string
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
                         nodeSelector:
                           additionalProperties:
                             type: string
@@ -1060,6 +1102,55 @@ spec:
                   and the targets'' bounds.'
                 format: int32
                 type: integer
+              evictions:
+                description: evictions are those that wait for a replacement, or lately
+                  did.
+                items:
+                  description: 'Eviction is one that has been asked for: of all the
+                    Balancer''s pods on a leaving node, or of one pod on a node that
+                    stays.'
+                  properties:
+                    held:
+                      description: held is how many pods wait for a replacement. It
+                        is absent until the controller has seen them.
+                      format: int32
+                      type: integer
+                    node:
+                      description: node is where the pods run.
+                      maxLength: 253
+                      type: string
+                    pod:
+                      description: pod is the one pod, if the node stays.
+                      maxLength: 253
+                      type: string
+                    released:
+                      description: released names the pods that may be evicted now.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    since:
+                      description: since is when it was first asked for.
+                      format: date-time
+                      type: string
+                    uid:
+                      description: uid is that pod's.
+                      maxLength: 128
+                      type: string
+                    until:
+                      description: until is when the hold ends.
+                      format: date-time
+                      type: string
+                  required:
+                  - node
+                  - since
+                  - until
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               freeCapacity:
                 description: |-
                   freeCapacity is, with Counter or List, how much more the available game
@@ -1331,6 +1422,11 @@ spec:
                           required:
                           - replicas
                           type: object
+                        crowdedUntil:
+                          description: crowdedUntil is when replacements that found
+                            no room are next requested.
+                          format: date-time
+                          type: string
                         generation:
                           description: |-
                             generation is the oldest generation of the object that includes the
@@ -1379,6 +1475,11 @@ spec:
                             the Balancer is paused.
                           format: int32
                           type: integer
+                        reclaimedReplicas:
+                          description: reclaimedReplicas is how many of evacuatingReplicas
+                            are on nodes that are being reclaimed.
+                          format: int32
+                          type: integer
                         returnAfterSeconds:
                           description: returnAfterSeconds is the policy's, as it has
                             grown for this target.
@@ -1388,6 +1489,11 @@ spec:
                           description: returnTime is when replicas last returned to
                             the target, while that can make the wait grow.
                           format: date-time
+                          type: string
+                        selector:
+                          description: selector finds the pods of a custom kind, whose
+                            evictions are held.
+                          maxLength: 1024
                           type: string
                         servingReplicas:
                           description: servingReplicas is how many of availableReplicas

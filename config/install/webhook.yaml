@@ -40,7 +40,6 @@ webhooks:
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
   failurePolicy: Ignore
-  reinvocationPolicy: Never
   timeoutSeconds: 2
   clientConfig:
     service:
@@ -52,6 +51,7 @@ webhooks:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: [kube-system, "evenkeel-system"]
+  reinvocationPolicy: Never
   rules:
   - apiGroups: [""]
     apiVersions: [v1]
@@ -67,7 +67,6 @@ webhooks:
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
   failurePolicy: Ignore
-  reinvocationPolicy: Never
   timeoutSeconds: 2
   clientConfig:
     service:
@@ -79,6 +78,7 @@ webhooks:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: [kube-system, "evenkeel-system"]
+  reinvocationPolicy: Never
   rules:
   - apiGroups: [apps]
     apiVersions: [v1]
@@ -124,3 +124,25 @@ webhooks:
       object.?spec.?policy != oldObject.?spec.?policy ||
       object.?spec.?selector != oldObject.?spec.?selector ||
       object.?spec.?evacuation != oldObject.?spec.?evacuation
+# Has an eviction wait for the pod's replacement.
+- name: evictions.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 5
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: evenkeel-system
+      path: /hold-eviction
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: [kube-system, "evenkeel-system"]
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods/eviction]
+    operations: [CREATE]
+    scope: Namespaced

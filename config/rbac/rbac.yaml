@@ -33,9 +33,12 @@ metadata:
 rules:
 - apiGroups: [""]
   resources: [nodes]
+  verbs: [get, list, watch]
+- apiGroups: [karpenter.sh]
+  resources: [nodeclaims]
   verbs: [list, watch]
 ---
-# For spec.workloadRef.
+# For spec.workloadRef, and to finish an eviction that was held.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

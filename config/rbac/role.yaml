@@ -10,8 +10,15 @@ rules:
   - events
   - namespaces
   - persistentvolumeclaims
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -137,3 +144,4 @@ rules:
   - poddisruptionbudgets
   verbs:
   - list
+  - watch

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/metrics"
@@ -55,6 +56,22 @@ func (a *apiServer) WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1a
 		metrics.StatusFailed(a.key)
 	}
 	return updated, err
+}
+
+func (a *apiServer) Evict(ctx context.Context, pod evict.Pod) error {
+	return a.writePod(ctx, func(ctx context.Context) error { return a.reader.Evict(ctx, a.key.Namespace, pod) })
+}
+
+// writePod keeps a write within the pass's time, and counts it.
+func (a *apiServer) writePod(ctx context.Context, write func(context.Context) error) error {
+	if loop.Overdue(ctx) {
+		return context.DeadlineExceeded
+	}
+	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
+	defer cancel()
+	err := write(ctx)
+	metrics.PodWritten(a.key, err)
+	return err
 }
 
 // guarded keeps the requests for a target of any kind within the pass's time, and counts its writes.

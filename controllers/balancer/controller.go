@@ -68,10 +68,11 @@ func Setup(ctx context.Context, mgr manager.Manager, cluster shared.Cluster) err
 	)
 }
 
-// statusChanged looks again after any write to a status, in case it was not ours.
+// statusChanged looks again after any write to a status, in case it was not ours. The webhook waits for the answer to its own.
 func (c *controller) statusChanged(_ context.Context, e event.UpdateEvent, _ loop.Queue) {
 	c.latest.Cached(e.ObjectNew)
-	c.loop.Wake(client.ObjectKeyFromObject(e.ObjectNew), false)
+	asked := len(e.ObjectNew.(*v1alpha1.Balancer).Status.Evictions) > len(e.ObjectOld.(*v1alpha1.Balancer).Status.Evictions)
+	c.loop.Wake(client.ObjectKeyFromObject(e.ObjectNew), asked)
 }
 
 func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *watch.Session) (time.Time, error) {
@@ -100,6 +101,9 @@ func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *wa
 	c.keep(b, result.Notes)
 	for _, e := range result.Events {
 		status.Publish(c.Recorder, result.Balancer, e)
+	}
+	if len(b.Status.Evictions) > 0 {
+		metrics.HoldsRanOut(key, result.RanOut)
 	}
 	if result.Moved != nil {
 		metrics.Moved(key, *result.Moved)

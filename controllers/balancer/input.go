@@ -2,6 +2,7 @@ package balancer
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -10,6 +11,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/agones/claims"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -34,6 +36,10 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 		in.NodesErr = err
 	} else {
 		in.Nodes = view
+	}
+	if in.Webhooks = c.Webhooks; b.Spec.Evacuation != nil || slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil }) {
+		// A watch that does not work brings another pass once it does.
+		in.Budgets, _ = budget.List(ctx, reader.Session, reader.Client, b.Namespace)
 	}
 	if spec.Fallback(b) != nil || spec.MayFollow(b) {
 		in.Autoscaled = reader.Autoscaler(ctx, b.Namespace, spec.Self(b)) != ""

@@ -5,7 +5,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
-	"github.com/evenkeel/evenkeel/internal/metrics"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/target"
@@ -44,12 +43,5 @@ func (g guardedPools) Explain(_ context.Context, w *pool.Workload, pod string) v
 }
 
 func (g guardedPools) Do(ctx context.Context, w *pool.Workload, a pool.Action) error {
-	if loop.Overdue(ctx) {
-		return context.DeadlineExceeded
-	}
-	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
-	defer cancel()
-	err := g.Client.Do(ctx, w, a)
-	metrics.PodWritten(g.api.key, err)
-	return err
+	return g.api.writePod(ctx, func(ctx context.Context) error { return g.Client.Do(ctx, w, a) })
 }

@@ -22,7 +22,9 @@ import (
 type Cluster struct {
 	// Namespace is the one namespace to serve, or empty for all.
 	Namespace string
-	Loops     loop.Options
+	// Webhooks is set if this process serves them.
+	Webhooks bool
+	Loops    loop.Options
 	// Client reads from the manager's cache, and Direct does not.
 	Client   client.Client
 	Direct   stored.Client

@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,11 +9,14 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
+	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 )
 
 // The first target of a Balancer with fallback runs on spot, which these faults take away. The drain empties first targets and groups.
@@ -33,6 +37,7 @@ var poolFaults = []fault{
 		s.linger(random)
 		uncordon()
 	}},
+	{"deschedule pods", (*soak).deschedule},
 	{"drain a pool", func(s *soak, random *rand.Rand) {
 		d := &v1alpha1.PoolDrain{ObjectMeta: metav1.ObjectMeta{Name: "outage"}, Spec: v1alpha1.PoolDrainSpec{
 			Names: []string{near, "b0-a", "b2-a"}, NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
@@ -48,6 +53,25 @@ func (s *soak) loseSpot(random *rand.Rand) {
 	s.linger(random)
 	s.eventually("bring spot back", func() error { return s.spot.Add(s.ctx, fixture.Unlimited) })
 	s.linger(random)
+}
+
+// deschedule evicts pods of the first workload until one has to wait. An eviction goes ahead while no controller answers.
+func (s *soak) deschedule(random *rand.Rand) {
+	s.eventually("see an eviction held", func() error {
+		var pods corev1.PodList
+		if err := s.cluster.Client.List(s.ctx, &pods, client.InNamespace(poolsNamespace), client.MatchingLabels{"target": workloadName(0)}); err != nil {
+			return err
+		}
+		available := slices.DeleteFunc(pods.Items, func(p corev1.Pod) bool { return !observe.Available(&p) })
+		if len(available) == 0 {
+			return errors.New("no pod is available")
+		}
+		err := s.cluster.Evict(s.ctx, &available[random.IntN(len(available))], metav1.DeleteOptions{})
+		if apierrors.IsTooManyRequests(err) {
+			return nil
+		}
+		return cmp.Or(err, errors.New("it went ahead"))
+	})
 }
 
 // giveNotice marks spot while it has pods, and waits for a status that shows them evacuating. Other faults may

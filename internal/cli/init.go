@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
+	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
@@ -27,11 +28,13 @@ var starter = template.Must(template.New("").Funcs(template.FuncMap{"quote": fun
 
 func (a *app) initialize() *cobra.Command {
 	var name string
+	var noPools bool
 	cmd := &cobra.Command{
 		Use:   "init DEPLOYMENT",
 		Short: "Print a Balancer that runs a Deployment on spot nodes, and on demand when there are none",
 		Example: `  kubectl balancer init web > balancer.yaml
-  kubectl balancer init web --preset gke | kubectl apply -f -`,
+  kubectl balancer init web --preset gke | kubectl apply -f -
+  kubectl balancer init web --no-pools | kubectl apply -f -`,
 		Args:              operands(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,15 +42,17 @@ func (a *app) initialize() *cobra.Command {
 			if chosen < 0 && name != "" {
 				return fmt.Errorf("--preset %q: want one of %s", name, strings.Join(presetNames(), ", "))
 			}
-			return a.printStarter(cmd.Context(), args[0], chosen)
+			return a.printStarter(cmd.Context(), args[0], chosen, noPools)
 		},
 	}
 	cmd.Flags().StringVar(&name, "preset", "", "Whose node labels and taints to use: "+strings.Join(presetNames(), ", ")+"; by default the nodes tell")
+	cmd.Flags().BoolVar(&noPools, "no-pools", false, "Leave the pods where they run, and only have each eviction wait for its replacement")
+	cmd.MarkFlagsMutuallyExclusive("preset", "no-pools")
 	utilruntime.Must(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presetNames(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
-func (a *app) printStarter(ctx context.Context, operand string, chosen int) error {
+func (a *app) printStarter(ctx context.Context, operand string, chosen int, noPools bool) error {
 	namespace, _, err := a.flags.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return err
@@ -64,13 +69,17 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int) erro
 	} else if workload == nil {
 		return fmt.Errorf("there is no Deployment %q in namespace %q", name, namespace)
 	}
-	if chosen < 0 {
+	if chosen < 0 && !noPools {
 		if chosen = a.detectPreset(ctx); chosen < 0 {
-			a.complain("Warning", "no node shows whose cluster this is, so Karpenter's labels are used; --preset takes "+strings.Join(presetNames(), ", "))
+			a.complain("Warning", "no node shows whose cluster this is, so Karpenter's labels are used; --preset takes "+strings.Join(presetNames(), ", ")+", and --no-pools needs none")
 			chosen = 0
 		}
 	}
-	text, err := starterFor(workload, presets[chosen])
+	var p preset
+	if !noPools {
+		p = presets[chosen]
+	}
+	text, err := starterFor(workload, p)
 	if err != nil {
 		return err
 	}
@@ -78,19 +87,20 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int) erro
 		return err
 	}
 
-	for _, caution := range a.cautions(ctx, workload, presets[chosen]) {
+	for _, caution := range a.cautions(ctx, workload, p) {
 		a.complain("Warning", caution)
 	}
 	return nil
 }
 
-// starterFor writes a Balancer, and checks it as the API server and the webhook would.
+// starterFor writes a Balancer, and checks it as the API server and the webhook would. With an empty preset it has no pools.
 func starterFor(workload *unstructured.Unstructured, p preset) (string, error) {
 	var text strings.Builder
 	if err := starter.Execute(&text, struct {
 		Name, Namespace string
 		Preset          preset
-	}{workload.GetName(), workload.GetNamespace(), p}); err != nil {
+		Surges          bool
+	}{workload.GetName(), workload.GetNamespace(), p, target.Surges(workload)}); err != nil {
 		return "", err
 	}
 	file, err := manifest.Read(strings.NewReader(text.String()), "the Balancer for "+workload.GetName(), workload.GetNamespace())

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
@@ -36,12 +36,12 @@ func deploymentWith(t *testing.T, pairs ...string) *unstructured.Unstructured {
 
 func TestPresetsGolden(t *testing.T) {
 	var have strings.Builder
-	for _, p := range presets {
+	for _, p := range append(slices.Clone(presets), preset{}) {
 		text, err := starterFor(deploymentWith(t), p)
 		if err != nil {
 			t.Fatalf("%s: %v", p.Name, err)
 		}
-		have.WriteString("--- # " + p.Name + "\n" + text)
+		have.WriteString(strings.TrimSpace("--- # "+p.Name) + "\n" + text)
 	}
 	if *update {
 		if err := os.WriteFile("testdata/presets.yaml", []byte(have.String()), 0o600); err != nil {
@@ -92,33 +92,13 @@ func TestInitCautions(t *testing.T) {
 	}
 }
 
-func TestWhichBudgetsLeaveNoSlack(t *testing.T) {
-	for text, want := range map[string]bool{
-		"{selector: {}, minAvailable: 4}":                          true,
-		"{selector: {}, minAvailable: 80%}":                        true,
-		"{selector: {}, maxUnavailable: 0}":                        true,
-		"{selector: {}, minAvailable: 3}":                          false,
-		"{selector: {}, maxUnavailable: 1%}":                       false,
-		"{selector: {matchLabels: {app: other}}, minAvailable: 4}": false,
-		"{minAvailable: 4}":                                        false,
-	} {
-		var budget policyv1.PodDisruptionBudgetSpec
-		if err := yaml.Unmarshal([]byte(text), &budget); err != nil {
-			t.Fatal(err)
-		}
-		if have := leavesNoSlack(budget, typed(t, "  selector:", "  replicas: 4\n  selector:")); have != want {
-			t.Errorf("%s: have %t", text, have)
-		}
-	}
-}
-
 func TestPlanChecksOverlaysAgainstTheFile(t *testing.T) {
 	text, err := starterFor(deploymentWith(t), presets[0])
 	if err != nil {
 		t.Fatal(err)
 	}
 	file := ownDeployment + "---\n" + text
-	if out, code := offline(t, file, "plan -f - --current web=12"); code != 0 || !strings.Contains(out, "Fewest available 12, most requested 15") {
+	if out, code := offline(t, file, "plan -f - --current web=12"); code != 0 || !strings.Contains(out, "Fewest available 12, most requested 18") {
 		t.Errorf("want an eased adoption, have:\n%s", out)
 	}
 	file = strings.Replace(file, "overlay:\n", "overlay:\n      labels: {app: other}\n", 1)

@@ -17,6 +17,10 @@ type preset struct {
 	Spot, OnDemand label
 	// Tainted is set if spot nodes may have their label as a NoSchedule taint too.
 	Tainted bool
+	// Reserved is a further value of the on-demand label.
+	Reserved string
+	// Diverse is set if the provider finds spot nodes of another type when one is reclaimed, and says at once if there are none.
+	Diverse bool
 }
 
 type label struct{ Key, Value string }
@@ -24,7 +28,7 @@ type label struct{ Key, Value string }
 // Karpenter is first, since it runs beside a cloud's own node pools.
 var presets = []preset{
 	{
-		Name: "karpenter", Sign: "karpenter.sh/capacity-type",
+		Name: "karpenter", Sign: "karpenter.sh/capacity-type", Reserved: "reserved", Diverse: true,
 		Spot: label{"karpenter.sh/capacity-type", "spot"}, OnDemand: label{"karpenter.sh/capacity-type", "on-demand"},
 	},
 	{

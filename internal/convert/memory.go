@@ -87,6 +87,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.GoalReplicas, status.AvailableReplicas, status.Memory.OutdatedReplicas = Int32(m.Goal), Int32(m.Available+m.Serving), Int32(m.Outdated)
 	status.EvacuatingReplicas, status.Memory.ServingReplicas = Int32(m.Evacuating), Int32(m.Serving)
 	status.Memory.ReturnAfterSeconds, status.Memory.ReturnTime = Int32(int64(m.ReturnAfter.Seconds())), metav1.NewMicroTime(m.Returned)
+	status.Memory.ReclaimedReplicas, status.Memory.CrowdedUntil = Int32(m.Reclaimed), metav1.NewMicroTime(m.CrowdedUntil)
 	status.Memory.IdleSince, status.Memory.HeldReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held)
 	if m.PausedShare != nil {
 		status.Memory.PausedReplicas = new(Int32(*m.PausedShare))
@@ -112,6 +113,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 	m := balancer.TargetMemory{
 		Goal: int64(status.GoalReplicas), Available: max(int64(status.AvailableReplicas)-int64(status.Memory.ServingReplicas), 0),
 		Evacuating: int64(status.EvacuatingReplicas), Serving: int64(status.Memory.ServingReplicas),
+		Reclaimed: int64(status.Memory.ReclaimedReplicas), CrowdedUntil: status.Memory.CrowdedUntil.Time,
 		ReturnAfter: spec.Seconds(status.Memory.ReturnAfterSeconds), Returned: status.Memory.ReturnTime.Time,
 		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time, Held: int64(status.Memory.HeldReplicas),
 	}

@@ -22,6 +22,9 @@ var (
 	statusFailures = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_status_write_failures_total", Help: "Writes of a Balancer's status that failed, other than for a stale read. No target is scaled until one succeeds.",
 	}, []string{"namespace", "balancer"})
+	holdsRunOut = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "evenkeel_eviction_holds_run_out_total", Help: "Pods whose eviction was still waiting for a replacement when its time ended.",
+	}, []string{"namespace", "balancer"})
 	moveDuration = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "evenkeel_move_duration_seconds", Help: "Time from the start of a move until every target is at its goal.",
 		Buckets: []float64{5, 15, 30, 60, 120, 300, 600, 1800, 3600},
@@ -38,6 +41,7 @@ func Register(mgr manager.Manager) error {
 		metrics.Registry.Register(scaleWrites),
 		metrics.Registry.Register(podWrites),
 		metrics.Registry.Register(statusFailures),
+		metrics.Registry.Register(holdsRunOut),
 		metrics.Registry.Register(moveDuration),
 		metrics.Registry.Register(claimWait),
 		metrics.Registry.Register(statusCollector{mgr.GetCache(), mgr.Elected()}),
@@ -65,6 +69,11 @@ func StatusFailed(key client.ObjectKey) {
 	statusFailures.WithLabelValues(key.Namespace, key.Name).Inc()
 }
 
+// HoldsRanOut counts some. It is told of none too once a hold begins, so that the first shows as an increase.
+func HoldsRanOut(key client.ObjectKey, n int) {
+	holdsRunOut.WithLabelValues(key.Namespace, key.Name).Add(float64(n))
+}
+
 // Moved notes how long a move took.
 func Moved(key client.ObjectKey, took time.Duration) {
 	moveDuration.WithLabelValues(key.Namespace, key.Name).Observe(took.Seconds())
@@ -82,6 +91,7 @@ func Forget(key client.ObjectKey) {
 		podWrites.DeleteLabelValues(key.Namespace, key.Name, result)
 	}
 	statusFailures.DeleteLabelValues(key.Namespace, key.Name)
+	holdsRunOut.DeleteLabelValues(key.Namespace, key.Name)
 	moveDuration.DeleteLabelValues(key.Namespace, key.Name)
 	claimWait.DeleteLabelValues(key.Namespace, key.Name)
 }

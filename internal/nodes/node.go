@@ -1,53 +1,61 @@
-// Package nodes finds the nodes that are about to go, and the Balancers that have pods on them.
+// Package nodes finds the nodes that are about to go or to come, and the Balancers that have pods on the former.
 package nodes
 
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
-
-	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
 
-// notices are the taints that always mean that a node is leaving, the most telling first.
-// DeletionCandidateOfClusterAutoscaler is not one: it marks every node that is underused.
-var notices = []string{
-	"aws-node-termination-handler/spot-itn",
-	"aws-node-termination-handler/asg-lifecycle-termination",
-	"aws-node-termination-handler/scheduled-maintenance",
-	"aws-node-termination-handler/rebalance-recommendation",
-	"cloud.google.com/impending-node-termination",
-	"remediator.kubernetes.azure.com/unschedulable",
-	"karpenter.sh/disrupted",
-	"karpenter.sh/disruption", // before Karpenter v1
-	"ToBeDeletedByClusterAutoscaler",
-	"node.cloudprovider.kubernetes.io/shutdown",
-	corev1.TaintNodeOutOfService,
-	corev1.TaintNodeUnreachable,
-	corev1.TaintNodeNotReady,
-}
-
-// preemption is the condition that AKS gives a spot node.
-const preemption = "PreemptionScheduled"
+// youth is how long a new node may still be one that pods wait for. Both autoscalers give a node up after 15 minutes.
+const youth = 15 * time.Minute
 
 // Node is the little that is kept of one. Lists are joined by spaces, so that it can be compared.
 type Node struct {
 	Name string
-	// notice says why it is leaving for every Balancer, or is "".
-	notice   string
+	// notice is the one that it has for every Balancer.
+	notice   Notice
 	cordoned bool
 	// taints are the keys of all its taints, and barriers of those that keep new pods off it.
 	taints, barriers string
-	// labels are KEY=VALUE pairs, each between two commas.
-	labels string
+	labels           Labels
+	// young is set if it was new when it last changed. readySince is in Unix seconds, and is 0 while it is not ready.
+	young      bool
+	readySince int64
+	// claim is set by a lookup, if it has one that can be read.
+	claim *claim
 	// Gone is set if it no longer exists. Its pods go on looking ready until they are collected.
 	Gone bool
 }
 
-// Trim keeps what says whether a node is leaving.
+// Labels are KEY=VALUE pairs, each between two commas.
+type Labels string
+
+func packed(set labels.Set) Labels { return Labels("," + set.String() + ",") }
+
+// Lookup, Has and Get let a selector match them.
+func (l Labels) Lookup(key string) (value string, found bool) {
+	_, rest, found := strings.Cut(string(l), ","+key+"=")
+	value, _, _ = strings.Cut(rest, ",")
+	return value, found
+}
+
+// Has reports whether a label is set.
+func (l Labels) Has(key string) bool {
+	_, found := l.Lookup(key)
+	return found
+}
+
+// Get is a label's value, or "".
+func (l Labels) Get(key string) string {
+	value, _ := l.Lookup(key)
+	return value
+}
+
+// Trim keeps what says whether a node is leaving, or arriving.
 func Trim(node *corev1.Node) Node {
 	var taints, barriers []string
 	for _, taint := range node.Spec.Taints {
@@ -59,44 +67,25 @@ func Trim(node *corev1.Node) Node {
 		// The scheduler does not wait for the taint, which follows a moment later.
 		barriers = append(barriers, corev1.TaintNodeUnschedulable)
 	}
-	n := Node{Name: node.Name, cordoned: node.Spec.Unschedulable, taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " ")}
-	n.labels = "," + labels.Set(node.Labels).String() + ","
-	switch i := slices.IndexFunc(notices, func(key string) bool { return slices.Contains(taints, key) }); {
-	case i >= 0:
-		n.notice = "taint " + notices[i]
-	case slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == preemption && c.Status == corev1.ConditionTrue }):
-		n.notice = "condition " + preemption
-	case node.DeletionTimestamp != nil:
-		n.notice = "being deleted"
+	n := Node{
+		Name: node.Name, notice: noticeOf(node, taints), cordoned: node.Spec.Unschedulable, labels: packed(node.Labels),
+		taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " "), young: time.Since(node.CreationTimestamp.Time) < youth,
+	}
+	if ready := trueCondition(node, corev1.NodeReady); ready != nil && n.young {
+		n.readySince = ready.LastTransitionTime.Unix()
 	}
 	return n
 }
 
-// Leaving says why the node is leaving by a Balancer's settings, or returns "".
-func (n Node) Leaving(e *v1alpha1.Evacuation) string {
-	if n.notice != "" {
-		return n.notice
+func trueCondition(node *corev1.Node, kind corev1.NodeConditionType) *corev1.NodeCondition {
+	if i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue }); i >= 0 {
+		return &node.Status.Conditions[i]
 	}
-	for key := range strings.FieldsSeq(n.taints) {
-		if slices.Contains(e.Taints, key) {
-			return "taint " + key
-		}
-	}
-	if n.cordoned && ptr.Deref(e.Cordon, true) {
-		return "cordoned"
-	}
-	return ""
+	return nil
 }
 
-// Matches reports whether the node has every label of a nodeSelector.
-func (n Node) Matches(selector map[string]string) bool {
-	for key, value := range selector {
-		if !strings.Contains(n.labels, ","+key+"="+value+",") {
-			return false
-		}
-	}
-	return true
-}
+// Matches reports whether the node has the labels that a selector asks for.
+func (n Node) Matches(selector labels.Selector) bool { return selector.Matches(n.labels) }
 
 // AnyTaint stands for a toleration with no key.
 const AnyTaint = "*"

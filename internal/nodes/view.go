@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,9 +15,12 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
-// A node is filed under its name, and under these. No name has a space.
+// A node or a claim is filed under its name, and under these. No name has a space.
 const (
 	marked      = "marked "
+	arriving    = "arriving "
+	everything  = "all "
+	karpenters  = "karpenter "
 	taintedWith = "taint "
 )
 
@@ -32,8 +36,15 @@ var all = watch.Source[Node]{
 		for key := range strings.FieldsSeq(n.taints) {
 			topics = append(topics, taintedWith+key)
 		}
-		if n.notice != "" || n.cordoned {
+		if n.notice.Reason != "" || n.cordoned {
 			topics = append(topics, marked)
+		}
+		// A new node has the taint not-ready, which is a notice only for one that has been ready.
+		if n.young && !n.cordoned && (n.notice.Reason == "" || n.notice.Reason == "taint "+corev1.TaintNodeNotReady) {
+			topics = append(topics, arriving)
+		}
+		if n.labels.Has(nodePoolLabel) {
+			topics = append(topics, karpenters)
 		}
 		return topics
 	},
@@ -66,16 +77,32 @@ func (s *Scout) View(ctx context.Context, session *watch.Session, b *v1alpha1.Ba
 // Threatens reports whether a pod that the selector matches may be on a leaving node.
 func (v *View) Threatens(selector string) bool { return v.ownTaint || v.scout.ask(v.asker, selector) }
 
-// Node looks one up.
+// Node looks one up, with its NodeClaim.
 func (v *View) Node(ctx context.Context, name string) (Node, error) {
-	return Lookup(ctx, v.session, name)
+	node, err := Lookup(ctx, v.session, name)
+	if err != nil || !node.labels.Has(nodePoolLabel) {
+		return node, err
+	}
+	found, err := watch.Watched(ctx, v.session, claims, "", name)
+	if len(found) > 0 {
+		node.claim = &found[0]
+	} else if errors.Is(err, watch.ErrNotSynced) && node.notice.Karpenter {
+		// To guess now might block a pool for a consolidation.
+		return node, err
+	}
+	return node, nil
+}
+
+// Karpenter reports whether that runs any of the cluster's nodes.
+func (v *View) Karpenter(ctx context.Context) bool {
+	return watch.Count(ctx, v.session, all, karpenters) > 0
 }
 
 // Lookup finds a node in the watch, which it starts if need be.
 func Lookup(ctx context.Context, session *watch.Session, name string) (Node, error) {
 	found, err := watch.Watched(ctx, session, all, "", name)
 	if len(found) == 0 {
-		return Node{Name: name, notice: "deleted", Gone: true}, err
+		return Node{Name: name, notice: Notice{Reason: "deleted", Reclaim: true}, Gone: true}, err
 	}
 	return found[0], nil
 }

@@ -44,7 +44,26 @@ func (r Runner) apply(ctx context.Context, c Cluster, p *plan.Plan, result Resul
 			}
 		}
 	}
-	return result, nil
+	return finishEvictions(ctx, c, p, result), nil
+}
+
+// finishEvictions evicts the pods that someone has asked for, now that their replacements are available.
+func finishEvictions(ctx context.Context, c Cluster, p *plan.Plan, result Result) Result {
+	last := result.Notes.Evicting
+	if result.Notes.Evicting = (observe.Failure{}); len(p.Evictions.Due) > 0 && p.Seen.Now.Before(last.RetryAt) {
+		result.Notes.Evicting, result.Wake = last, pace.Earliest(result.Wake, last.RetryAt)
+		return result
+	}
+	for _, pod := range p.Evictions.Due {
+		err := c.Evict(ctx, pod)
+		if !kube.Raced(err) && (err == nil || last.Count == plan.ForgivenWrites) {
+			result = result.told(status.EvictionFinished(pod.Name, err))
+		}
+		// After a success too, the watch needs a moment.
+		result.Notes.Evicting = last.Again(err, false, c.Now())
+		result.Wake = pace.Earliest(result.Wake, result.Notes.Evicting.RetryAt)
+	}
+	return result
 }
 
 // take takes the first n of the steps that are left. It reports whether all of those were taken.

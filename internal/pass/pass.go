@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
@@ -25,6 +26,7 @@ type Cluster interface {
 	// SetReplicas and WriteStatus fail if the Balancer has changed, and return it as it is then stored.
 	SetReplicas(ctx context.Context, b *v1alpha1.Balancer, replicas int32) (*v1alpha1.Balancer, error)
 	WriteStatus(ctx context.Context, b *v1alpha1.Balancer) (*v1alpha1.Balancer, error)
+	Evict(context.Context, evict.Pod) error
 	// Now only times the wait after a failure, which may itself have taken long. All else goes by the input's time.
 	Now() time.Time
 }
@@ -50,6 +52,8 @@ type Result struct {
 	Events   []status.Event
 	// Moved is how long a move took, if this pass has seen one end.
 	Moved *time.Duration
+	// RanOut is how many evictions were still held when their time ended.
+	RanOut int
 	// Notes are for the next pass. Wake is when that is due even if nothing changes, or zero for never.
 	Notes observe.Notes
 	Wake  time.Time

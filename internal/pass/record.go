@@ -31,7 +31,14 @@ func (r Runner) record(ctx context.Context, c Cluster, p *plan.Plan) (Result, er
 	}
 	causes, retry := r.explain(ctx, p)
 	result.Wake = pace.Earliest(result.Wake, retry)
-	return store(ctx, c, p, result, status.Build(result.Balancer, p, causes), p.Acts())
+	result, err := store(ctx, c, p, result, status.Build(result.Balancer, p, causes), p.Acts())
+	if err == nil {
+		for _, e := range p.Evictions.RanOut {
+			result = result.told(status.HoldRanOut(e))
+			result.RanOut += int(*e.Held)
+		}
+	}
+	return result, err
 }
 
 // explain has the cause of each target's being short. It also returns when to try again for one whose turn has not come.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
@@ -28,9 +30,9 @@ type Query struct {
 	Now      time.Time
 	// Follows is set if the demand is the workload's size, and Autoscaled if an HPA sets the demand.
 	Follows, Autoscaled bool
-	// Nodes and NodesErr are as in a target.Query.
-	Nodes    target.Nodes
-	NodesErr error
+	target.Notices
+	// Budgets are the namespace's PodDisruptionBudgets, if they matter to the Balancer just now.
+	Budgets []budget.Budget
 	// Trials are those of the last census.
 	Trials Trials
 }
@@ -59,6 +61,9 @@ type Census struct {
 	// leftovers are the standbys that have ended, or whose ReplicaSet has.
 	leftovers []Pod
 	steering  *Steering
+	// budgets cover the template's pods, and spares is as in a survey.
+	budgets []budget.Budget
+	spares  map[string]string
 }
 
 // Replica is a pod that counts in a pool.
@@ -67,6 +72,8 @@ type Replica struct {
 	Pool int
 	// Available is as the decision counts. Leaving is set on a node that is about to go.
 	Available, Leaving bool
+	// evacuee is set with Leaving.
+	evacuee *evict.Evacuee
 	// joins is set if it has yet to get its pool's marks.
 	joins, crashing bool
 }
@@ -74,7 +81,7 @@ type Replica struct {
 // Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
 func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	b, w := q.Balancer, q.Workload
-	c := &Census{Workload: w, Layout: LayoutOf(b), Now: q.Now, working: map[string]bool{}}
+	c := &Census{Workload: w, Layout: LayoutOf(b), Now: q.Now, working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels)}
 	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
 	c.findReplicas()
@@ -204,10 +211,13 @@ func (c *Census) fit(ctx context.Context, store Store, r *Replica) (int, error) 
 	if errors.Is(err, watch.ErrNotSynced) {
 		return 0, err
 	}
-	best := c.Rest()
+	best, most := c.Rest(), -1
 	for i, o := range c.Overlays {
-		if c.Admitted[i] && o.Patch == nil && node.Matches(o.NodeSelector) && (best == c.Rest() || len(o.NodeSelector) > len(c.Overlays[best].NodeSelector)) {
-			best = i
+		if !c.Admitted[i] || o.Patch != nil {
+			continue
+		}
+		if selector, specificity := o.Nodes(); node.Matches(selector) && specificity > most {
+			best, most = i, specificity
 		}
 	}
 	return best, nil

@@ -3,6 +3,8 @@ package pool
 import (
 	"cmp"
 	"slices"
+
+	"github.com/evenkeel/evenkeel/internal/evict"
 )
 
 // move brings each pool to its order, outside a rollout. A pool grows by standbys. It shrinks by
@@ -82,6 +84,7 @@ func (p *planner) surplus() map[*Replica]bool {
 			surplus[r] = true
 		}
 		leaving := p.where(func(r *Replica) bool { return r.Pool == i && r.Leaving })
+		slices.SortFunc(leaving, func(a, b *Replica) int { return evict.Compare(a.evacuee, b.evacuee) })
 		spent := int64(len(leaving)) - o.Leaving
 		for _, r := range leaving {
 			if r.Standby != "" && !r.Available || r.Standby == "" && !r.Ready {

@@ -16,6 +16,8 @@ type Kind int
 const (
 	// Join gives a pod the marks of the pool in which it already runs.
 	Join Kind = iota
+	// Shield tells Karpenter that a pod on a node that it drains needs no new one.
+	Shield
 	SetCost
 	// HandIn makes a ReplicaSet the controller of a standby. The ReplicaSet then removes its pod with the lowest cost.
 	HandIn
@@ -36,6 +38,8 @@ type Action struct {
 	Overlay *overlay.Pool
 	Cost    int32
 	Copy    string
+	// For is how long after the pod's start its shield ends.
+	For time.Duration
 }
 
 const (
@@ -80,7 +84,9 @@ type Moves struct {
 	Requested []int64
 	// Withheld is how many pods stay that were ordered to go. No other target may grow on their account.
 	Withheld int64
-	Wake     time.Time
+	// Removed names the pods that the actions take away.
+	Removed []string
+	Wake    time.Time
 }
 
 type planner struct {
@@ -105,6 +111,7 @@ func Plan(c *Census, orders Orders) Moves {
 			p.rank()
 		}
 	}
+	p.shield()
 	for _, i := range c.pools() {
 		p.moves.Withheld += max(p.moves.Requested[i]-orders.Pools[i].Staying-orders.Pools[i].Leaving, 0)
 	}
@@ -121,6 +128,7 @@ func (p *planner) do(a Action) { p.moves.Actions = append(p.moves.Actions, a) }
 func (p *planner) remove(r *Replica) {
 	p.gone[r] = true
 	p.moves.Requested[r.Pool]--
+	p.moves.Removed = append(p.moves.Removed, r.Name)
 }
 
 func (p *planner) delete(r *Replica) {

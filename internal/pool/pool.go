@@ -23,6 +23,7 @@ type Store interface {
 	Refresh(context.Context, *Workload) (*Workload, error)
 	Node(ctx context.Context, name string) (nodes.Node, error)
 	Words(context.Context, *Workload) ([]target.Word, error)
+	Supply(context.Context) nodes.Supply
 	// Rehearse makes a dry run of a pod of the workload with an overlay, and of one without.
 	Rehearse(context.Context, *Workload, overlay.Pool) Rehearsal
 	// Explain says why a pod has not become available.
@@ -71,6 +72,9 @@ type Pod struct {
 	Cost    int32
 	// Pinned is set if an annotation asks node autoscalers not to disrupt it.
 	Pinned bool
+	// Shielded is set if it has Karpenter's annotation, with any value. StartTime is when a node took it on, in Unix seconds.
+	Shielded  bool
+	StartTime int64
 	// Pending and Ended tell its phase. Ended is not set while it is being deleted.
 	Pending, Ended bool
 	NeverReady     bool

@@ -2,9 +2,6 @@ package pool
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,7 +48,7 @@ func (c *Client) Read(ctx context.Context, namespace, name string, generation in
 		return nil, err
 	}
 	w.Autoscaler = c.reader.Autoscaler(ctx, namespace, spec.Deployment(name))
-	w.Once, err = RunsOnce(ctx, c.reader, namespace, w.Facts)
+	w.Once, err = c.reader.RunsOnce(ctx, namespace, w.Facts)
 	return w, err
 }
 
@@ -90,23 +87,6 @@ func list[T comparable](ctx context.Context, c *Client, source watch.Source[T], 
 	return found, err
 }
 
-// RunsOnce says why a Deployment's pods must not run beside their replacements, or returns "".
-// It takes a claim that does not exist for one that cannot be shared.
-func RunsOnce(ctx context.Context, reader target.Reader, namespace string, facts target.Facts) (why string, err error) {
-	if facts.Recreate {
-		return "its strategy is Recreate", nil
-	}
-	for name := range strings.FieldsSeq(facts.Claims) {
-		shared, err := watch.Read(ctx, reader.Session, reader.Client, claims, namespace, name)
-		if err != nil {
-			return "", fmt.Errorf("its PersistentVolumeClaim %s: %w", name, err)
-		} else if !slices.Contains(shared, true) {
-			return fmt.Sprintf("its PersistentVolumeClaim %s is not ReadWriteMany or ReadOnlyMany", name), nil
-		}
-	}
-	return "", nil
-}
-
 // Node looks one up.
 func (c *Client) Node(ctx context.Context, name string) (nodes.Node, error) {
 	if c.reader.Session == nil {
@@ -119,6 +99,9 @@ func (c *Client) Node(ctx context.Context, name string) (nodes.Node, error) {
 func (c *Client) Words(ctx context.Context, _ *Workload) ([]target.Word, error) {
 	return c.reader.Words(ctx, c.scalable)
 }
+
+// Supply starts the watches that it needs.
+func (c *Client) Supply(ctx context.Context) nodes.Supply { return c.reader.Supply(ctx) }
 
 // Explain asks the API server.
 func (c *Client) Explain(ctx context.Context, _ *Workload, pod string) v1alpha1.Cause {

@@ -36,6 +36,7 @@ func previous(q Query, pool int) v1alpha1.TargetStatus {
 // survey finds out which replicas are available, and which are leaving. It returns the findings for each pool.
 func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) {
 	surveys := make([]*target.Survey, c.Rest()+1)
+	c.spares = c.findSpare(ctx, q)
 	for _, i := range c.pools() {
 		was, replicas := previous(q, i), c.where(func(r *Replica) bool { return r.Pool == i })
 		if was.EvacuatingReplicas > 0 && q.NodesErr != nil && !apierrors.IsForbidden(q.NodesErr) {
@@ -43,8 +44,8 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", q.NodesErr)
 		}
 		s := target.NewSurvey(members(replicas), q.Now)
-		if q.Nodes != nil {
-			if err := s.FindEvacuating(q.Balancer.Spec.Evacuation, func(name string) (nodes.Node, error) { return q.Nodes.Node(ctx, name) }); err != nil {
+		if q.Balancer.Spec.Evacuation != nil {
+			if err := s.FindEvacuating(ctx, q.Balancer, q.Notices, c.spares); err != nil {
 				return nil, err
 			}
 		}
@@ -53,8 +54,9 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 		}
 		for _, r := range replicas {
 			counts := s.CountsAt(r.Member, c.MinReadySeconds)
-			r.Leaving, r.crashing = s.Leaving(r.Member), s.Crashing(r.Member)
-			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || s.Serves(r.Member)); r.Ready {
+			r.evacuee = s.Evacuee(r.Member)
+			r.Leaving, r.crashing = r.evacuee != nil, s.Crashing(r.Member)
+			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || r.evacuee.Serves); r.Ready {
 				c.Wake = pace.Earliest(c.Wake, counts)
 			}
 			c.working[r.Hash] = c.working[r.Hash] || r.Available
@@ -85,10 +87,10 @@ func (f found) Explain(ctx context.Context) v1alpha1.Cause      { return f.expla
 func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *target.Survey) target.Target {
 	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })
 	state := target.State{
-		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, LeavingNodes: s.Nodes, StayUp: s.StayUp,
+		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, LeavingNodes: s.Nodes, Evacuees: s.Evacuees, Budgets: c.budgets, Once: c.Once, StayUp: s.StayUp,
 		Reading: c.reading(pool, replicas), Starting: c.starting(pool, replicas),
 	}
-	state.Reading.Unbarred = s.Unbarred()
+	state.Reading.Unbarred, state.Reading.Reclaimed = s.Unbarred(), s.Reclaimed()
 	switch {
 	case pool == c.Rest() && !q.Follows:
 		state.Manager, state.Autoscaler = c.Manager, c.Autoscaler
@@ -99,14 +101,14 @@ func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *ta
 		state.Unfit = v1alpha1.Cause{Reason: v1alpha1.ReasonOverlayRefused, Message: fmt.Sprintf(
 			"gets no pod, because a dry run of one with its overlay failed: %v", c.Trials[c.Overlays[pool].Digest].Err)}
 	}
-	var refusal v1alpha1.Cause
-	state.Reading.Unschedulable, refusal = c.prospects(ctx, store, q, pool, replicas)
-	state.Reading.Refused = refusal.Reason != ""
+	prospect := c.prospects(ctx, store, q, pool, replicas)
+	state.Reading.Unschedulable, state.Reading.Nodeless, state.Reading.Refused = prospect.Unpromised, prospect.Nodeless, prospect.Refusal.Reason != ""
+	c.Wake = pace.Earliest(c.Wake, prospect.Wake)
 
 	return found{c.Deployment, state, func(ctx context.Context) v1alpha1.Cause {
 		switch i := slices.IndexFunc(replicas, func(r *Replica) bool { return !r.Available }); {
-		case refusal.Reason != "":
-			return refusal
+		case prospect.Refusal.Reason != "":
+			return prospect.Refusal
 		case i >= 0:
 			return store.Explain(ctx, c.Workload, replicas[i].Name)
 		case c.Failure != "":
@@ -141,7 +143,7 @@ func (c *Census) reading(pool int, replicas []*Replica) balancer.Reading {
 }
 
 // pins reports whether a pod may not be moved.
-func (c *Census) pins(r *Replica) bool { return r.Pinned || c.Once != "" }
+func (c *Census) pins(r *Replica) bool { return r.Pinned || c.Once != "" || c.spares[r.Name] != "" }
 
 // passing is the old pods that a rollout has available beyond the Deployment's size. It is about to remove them.
 func (c *Census) passing() []*Replica {
@@ -183,22 +185,21 @@ func (r *Replica) waitingSince() time.Time {
 }
 
 // prospects looks at what node autoscalers say of a pool's pods, if that can end a wait. If it cannot look, the start-up timeout still applies.
-func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, replicas []*Replica) (unpromised time.Time, refusal v1alpha1.Cause) {
+func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, replicas []*Replica) target.Prospect {
 	f, block := spec.Fallback(q.Balancer), previous(q, pool).Blocked
-	nodeless := slices.DeleteFunc(members(replicas), func(m target.Member) bool { return m.Unschedulable == 0 })
-	switch {
-	case f == nil, pool == c.Rest(), len(nodeless) == 0:
-	case block == nil && f.UnschedulableTimeoutSeconds != nil, block != nil && block.Phase == v1alpha1.ProbeRetrying && q.Autoscaled:
-		oldest := slices.MinFunc(nodeless, func(a, b target.Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) })
-		if due := pace.Ahead(time.Unix(oldest.Unschedulable+1, 0), q.Now); !due.IsZero() {
-			c.Wake = pace.Earliest(c.Wake, due)
-			break
-		}
-		words, err := store.Words(ctx, c.Workload)
-		if err == nil {
-			return target.Prospects(nodeless, words)
-		}
-		log.FromContext(ctx).Error(err, "Could not tell whether a pool's pods will get nodes", "deployment", c.Name)
+	nodeless := slices.DeleteFunc(members(replicas), func(m target.Member) bool { return !m.Nodeless() })
+	early := f != nil && pool != c.Rest() && (block == nil && f.UnschedulableTimeoutSeconds != nil || block != nil && block.Phase != v1alpha1.ProbeResting && q.Autoscaled)
+	if len(nodeless) == 0 || !early && !target.Evacuates(q.Balancer) {
+		return target.Prospect{}
 	}
-	return time.Time{}, v1alpha1.Cause{}
+	oldest := slices.MinFunc(nodeless, func(a, b target.Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) })
+	if due := pace.Ahead(time.Unix(oldest.Unschedulable+1, 0), q.Now); !due.IsZero() {
+		return target.Prospect{Wake: due}
+	}
+	words, err := store.Words(ctx, c.Workload)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Could not tell whether a pool's pods will get nodes", "deployment", c.Name)
+		return target.Prospect{}
+	}
+	return target.Prospects(members(replicas), words, func() nodes.Supply { return store.Supply(ctx) }, q.Now)
 }

@@ -99,7 +99,7 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 	return st
 }
 
-// goalsOf gives nothing to a pool that is blocked, or that keeps out the replacements of its evacuating pods, while others have room.
+// goalsOf gives nothing to a pool that is blocked, or that keeps out the replacements of its reclaimed pods, while others have room.
 func goalsOf(s balancer.Snapshot, total int64, retry bool, now time.Time) (goals []int64, shut []bool) {
 	s.Targets, shut = slices.Clone(s.Targets), make([]bool, len(s.Targets))
 	rest := slices.IndexFunc(s.Targets, func(t balancer.Target) bool { return t.Overflow })
@@ -109,7 +109,7 @@ func goalsOf(s balancer.Snapshot, total int64, retry bool, now time.Time) (goals
 			t.Memory.Blocked = nil
 		case t.Memory.Blocked != nil && s.Fallback != nil:
 			shut[i], t.Reading = true, balancer.Reading{}
-		case s.ReplaceElsewhere && t.Memory.Evacuating > 0:
+		case s.ReplaceElsewhere && t.Memory.Reclaimed > 0:
 			shut[i], t.Reading, t.Drained = true, balancer.Reading{}, true
 		}
 	}

@@ -35,17 +35,6 @@ var (
 		Query: watch.Query{Purpose: "pools", Resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), Labels: hashLabel},
 		Trim:  trimSet, Urgent: func(_, _ Set) bool { return false },
 	}
-	// claims is true for a PersistentVolumeClaim that pods on several nodes can use at once.
-	claims = watch.Source[bool]{
-		Query: watch.Query{Purpose: "pools", Resource: corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")},
-		Trim: func(u *unstructured.Unstructured) (shared bool, name string) {
-			modes, _, _ := unstructured.NestedStringSlice(u.Object, "spec", "accessModes")
-			for _, mode := range modes {
-				shared = shared || mode == string(corev1.ReadWriteMany) || mode == string(corev1.ReadOnlyMany)
-			}
-			return shared, u.GetName()
-		},
-	}
 )
 
 // DeploymentOf names the Deployment that a pod belongs to, or returns "".
@@ -75,6 +64,7 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 		Pinned: notes[doNotDisrupt] == "true" || notes[safeToEvict] == "false", Pending: phase == string(corev1.PodPending),
 	}
 	p.Created, p.Ended = u.GetCreationTimestamp().Unix(), p.Gone && u.GetDeletionTimestamp() == nil
+	p.Shielded, p.StartTime = notes[doNotDisrupt] != "", started.Unix()
 	// A kubelet sets the condition to False as it takes the pod on. Any later change means that it was True in between.
 	p.NeverReady = !p.Ready && p.ReadySince <= max(started.Unix(), p.Created)+1
 	return p, DeploymentOf(u)

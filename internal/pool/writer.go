@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/target"
@@ -35,6 +36,8 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 		return c.patch(ctx, w, a.Pod, metadata{Labels: values(a.Overlay.PodLabels()), Annotations: values(labels.Set{overlay.DigestAnnotation: a.Overlay.Digest})})
 	case SetCost:
 		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{corev1.PodDeletionCost: strconv.Itoa(int(a.Cost))})})
+	case Shield:
+		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{doNotDisrupt: a.For.String()})})
 	case HandIn:
 		changes := metadata{Version: a.Pod.Version, Owners: controlledBy("ReplicaSet", a.Set.Name, a.Set.UID), Labels: map[string]*string{overlay.StandbyLabel: nil}}
 		if a.Pod.Standby == evictableStandby {
@@ -146,15 +149,7 @@ func (c *Client) evict(ctx context.Context, w *Workload, a Action) error {
 	if err != nil {
 		return err
 	}
-	eviction := &unstructured.Unstructured{}
-	eviction.SetAPIVersion("policy/v1")
-	eviction.SetKind("Eviction")
-	eviction.SetName(a.Pod.Name)
-	if err := unstructured.SetNestedField(eviction.Object, string(a.Pod.UID), "deleteOptions", "preconditions", "uid"); err != nil {
-		return err
-	}
-	_, err = c.pods(w).Create(ctx, eviction, metav1.CreateOptions{}, "eviction")
-	return err
+	return c.reader.Evict(ctx, w.Namespace, evict.Pod{Name: a.Pod.Name, UID: a.Pod.UID})
 }
 
 func (c *Client) deleteCopy(ctx context.Context, w *Workload, name string) error {

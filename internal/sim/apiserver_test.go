@@ -12,9 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
@@ -56,6 +58,9 @@ func (v *visit) input(b *v1alpha1.Balancer) observe.Input {
 	// Claims are Pending until the cache has shown their servers.
 	for n := v.sum(func(m *model) int64 { return m.cached.allocations }) + 1; n <= v.claims; n++ {
 		in.Claims = append(in.Claims, v1alpha1.ReplicaClaim{ObjectMeta: metav1.ObjectMeta{UID: types.UID(numbers[n]), CreationTimestamp: metav1.NewTime(v.now)}})
+	}
+	if v.budgeted {
+		in.Budgets = []budget.Budget{{Name: "all", Amount: intstr.FromInt32(1), Unavailable: true}}
 	}
 	switch {
 	case b.Spec.Evacuation == nil:

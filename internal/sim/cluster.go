@@ -47,7 +47,13 @@ func (c *Cluster) Starve(t *balancer.Target) {
 // Warn puts up to n of a target's available replicas on leaving nodes.
 func Warn(t *balancer.Target, n int64) {
 	t.Evacuating = max(min(n, t.Available-t.Occupied), 0)
-	t.EvacuatingAvailable = t.Evacuating
+	t.EvacuatingAvailable, t.Reclaimed = t.Evacuating, min(t.Reclaimed, t.Evacuating)
+}
+
+// Reclaim is Warn for nodes that the cloud takes away.
+func Reclaim(t *balancer.Target, n int64) {
+	t.Reclaimed = n
+	Warn(t, n)
 }
 
 // EndNodes takes away the evacuating replicas, and reports whether there were any.
@@ -95,7 +101,7 @@ func (c *Cluster) StartReplicas() (started bool) {
 		if c.Starts(t) {
 			started = started || t.Available < t.Requested
 			evacuating := t.Evacuating
-			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Available: t.Requested, Occupied: t.Occupied, Reserved: t.Reserved}
+			t.Reading = balancer.Reading{Requested: t.Requested, Existing: t.Requested, Available: t.Requested, Occupied: t.Occupied, Reserved: t.Reserved, Reclaimed: t.Reclaimed}
 			Warn(t, evacuating)
 		}
 	}

@@ -212,18 +212,19 @@ func TestPauseServesAnEvacuationAndReturnsToItsSplit(t *testing.T) {
 
 // A budget of maxUnavailable: 1 allows an eviction only while everything that is requested is available.
 func TestProbeMakesWayForADrain(t *testing.T) {
-	for name, phase := range map[string]time.Duration{"between rounds": 10 * time.Second, "in a round": 200 * time.Second} {
+	for name, phase := range map[string]time.Duration{"between rounds": 10 * time.Second, "in a round": 187 * time.Second} {
 		t.Run(name, func(t *testing.T) {
 			a, b := pair(deployment, 8)
 			s := tellOnSpot(t, 8, a, b)
+			s.budgeted = true
 			a.losePool()
 			s.run(phase)
 			s.mark()
-			b.warn(1, tainted)
+			b.warn(1, cordoned)
 			if !s.until(10*time.Second, func() bool { s.drain(b, s.requested()-1); return !slices.ContainsFunc(b.pods, b.leaving) }) {
 				t.Fatalf("the drain hangs at %v", s.sizes())
 			}
-			s.reach(2*time.Second, 1, 8)
+			s.reach(2*time.Second, 0, 8)
 			s.expectBetween(8, 12)
 		})
 	}

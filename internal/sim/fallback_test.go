@@ -180,7 +180,7 @@ func TestSlowStarterKeepsItsReplicas(t *testing.T) {
 	}
 }
 
-func TestReturnIsLogarithmic(t *testing.T) {
+func TestReturnIsInFullSteps(t *testing.T) {
 	a, b := pair(deployment, 1000)
 	s := tellWithFallback(t, 1000, a, b)
 	a.losePool()
@@ -191,8 +191,8 @@ func TestReturnIsLogarithmic(t *testing.T) {
 		a.capacity = a.spec
 		s.run(4500 * time.Millisecond)
 	}
-	// 255 come back in 8 doublings, and the rest 250 at a time.
-	if rounds != 11 {
+	// The probe comes back first, and the rest 250 at a time.
+	if rounds != 5 {
 		t.Errorf("%d rounds", rounds)
 	}
 }

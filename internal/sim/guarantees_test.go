@@ -283,6 +283,10 @@ func (w *world) checkStandstill() {
 		// With no pods to look at, a doubt lasts until the status shows the requested size. And a crashing replica has yet to prove itself.
 		unknowable := m.kind == opaque && int64(len(m.pods)) < m.spec || status.Memory.StayUpSeconds > 0
 		aside := min(evacuating, m.requested())
+		if w.budgeted && !status.Memory.CrowdedUntil.IsZero() {
+			// Its replacements found no room, and have made way for the drain. Those of a reclaim may not.
+			requested += max(aside-int64(status.Memory.ReclaimedReplicas), 0)
+		}
 		if serving := min(w.staying(m), m.requested()-aside) + min(m.lasting()-w.staying(m), aside); int64(status.AvailableReplicas) != serving && !unknowable {
 			w.fail("count", fmt.Sprintf("%d serve in %s, and %d count", serving, m.name, status.AvailableReplicas))
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
@@ -23,7 +24,8 @@ type notice int
 
 const (
 	staying   notice = iota
-	tainted          // it takes no more pods
+	tainted          // it is being reclaimed, and takes no more pods
+	cordoned         // someone has chosen to drain it
 	preempted        // a condition only, so it still does
 )
 
@@ -43,7 +45,7 @@ func (m *model) leaving(p pod) bool {
 // nodeFor spreads pods over the nodes that take any. It is false if none does.
 func (m *model) nodeFor(p *pod) (int, bool) {
 	for i := range poolSize {
-		if node := (int(p.ordinal) + i) % poolSize; m.notices[node] != tainted {
+		if node := (int(p.ordinal) + i) % poolSize; m.notices[node] != tainted && m.notices[node] != cordoned {
 			return node, true
 		}
 	}
@@ -95,7 +97,9 @@ func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	switch v.targets[v.index(pool)].notices[i] {
 	case tainted:
-		node.Spec.Taints = []corev1.Taint{{Key: "karpenter.sh/disrupted", Effect: corev1.TaintEffectNoSchedule}}
+		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn", Effect: corev1.TaintEffectNoSchedule}}
+	case cordoned:
+		node.Spec.Unschedulable = true
 	case preempted:
 		node.Status.Conditions = []corev1.NodeCondition{{Type: "PreemptionScheduled", Status: corev1.ConditionTrue}}
 	case staying:
@@ -124,7 +128,7 @@ func (v *visit) Words(_ context.Context, t *target.Scalable) (words []target.Wor
 	m := v.targets[v.index(string(t.Object.UID))]
 	for _, p := range m.pods {
 		if !p.scheduled && m.autoscaler != silence {
-			words = append(words, target.Word{About: types.UID(numbers[p.ordinal%256])})
+			words = append(words, target.Word{About: types.UID(numbers[p.ordinal%256]), By: target.ClusterAutoscaler})
 			if m.autoscaler == refusal {
 				words[len(words)-1].Refusal = v1alpha1.Cause{Reason: "NotTriggerScaleUp", Message: "max node group size reached"}
 			}
@@ -132,6 +136,14 @@ func (v *visit) Words(_ context.Context, t *target.Scalable) (words []target.Wor
 	}
 	return words, nil
 }
+
+func (*visit) Supply(context.Context) nodes.Supply { return nodes.Supply{} }
+func (*visit) Karpenter(context.Context) bool      { return false }
+
+func (*visit) RunsOnce(context.Context, string, target.Facts) (string, error) { return "", nil }
+
+// Evict is never asked for: only the simulation of pools has the webhook.
+func (*visit) Evict(context.Context, evict.Pod) error { return errForbidden }
 
 func (v *visit) Remove(_ context.Context, t *target.Scalable, n int64) (names []string, err error) {
 	i := v.index(string(t.Object.UID))

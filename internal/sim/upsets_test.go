@@ -99,7 +99,7 @@ func heal(_ *world, m *model) string {
 }
 
 func giveNotice(w *world, m *model) string {
-	m.warn(pick(w.random, 1, 2, poolSize), pick(w.random, tainted, tainted, preempted))
+	m.warn(pick(w.random, 1, 2, poolSize), pick(w.random, tainted, cordoned, preempted))
 	return fmt.Sprint(m.name, " has the notices ", m.notices)
 }
 

@@ -99,6 +99,8 @@ type world struct {
 	refusals                  int
 	sabotage                  sabotage
 	nodesDenied, drainsDenied bool
+	// budgeted is set if a PodDisruptionBudget with maxUnavailable covers every pod.
+	budgeted bool
 	// elaborate lets upsets bring groups, bases, percents, drains and windows.
 	elaborate bool
 

@@ -25,3 +25,11 @@ func Fallback(b *v1alpha1.Balancer) *v1alpha1.Fallback {
 	}
 	return b.Spec.Policy.Fallback
 }
+
+// HoldFor is the longest that an eviction waits. It is 0 without evacuation.
+func HoldFor(b *v1alpha1.Balancer) time.Duration {
+	if b.Spec.Evacuation == nil {
+		return 0
+	}
+	return Seconds(ptr.Deref(b.Spec.Evacuation.HoldSeconds, 300))
+}

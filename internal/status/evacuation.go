@@ -2,13 +2,17 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // mostLeavingNodes is the most that the status's schema lets a target list.
@@ -44,16 +48,52 @@ func evacuating(p *plan.Plan, status *v1alpha1.BalancerStatus) metav1.Condition 
 			unseen = append(unseen, t.Name)
 		}
 	}
+	if held := describeHolds(status.Evictions); held != "" && len(parts) > 0 {
+		parts = slices.Insert(parts, 0, held)
+	}
 	switch {
 	case len(parts) > 0:
 		return Condition(v1alpha1.ConditionEvacuating, true, "NodesLeaving", strings.Join(parts, "; "))
 	case apierrors.IsForbidden(p.Seen.NodesErr):
 		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNodesForbidden,
-			"spec.evacuation has no effect, because the controller may not list and watch nodes. Install with readNodes=true, or bind the ClusterRole evenkeel-nodes")
+			"No notice can be seen, because the controller may not list and watch nodes. Install with readNodes=true, or bind the ClusterRole evenkeel-nodes")
 	case p.Seen.NodesErr != nil:
 		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNodesUnreadable, "No notice can be seen for now, because the nodes cannot be watched")
+	case p.Seen.Unpatched != "":
+		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonBudgetStopsPatching, fmt.Sprintf(
+			"PodDisruptionBudget %s allows no eviction at this size, so Karpenter does not patch the nodes of these pods. Give it room for one", p.Seen.Unpatched))
 	case len(unseen) > 0:
 		return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNoNodeLeaving, "No replica is known to be on a leaving node. These targets have no pods of their own to look at: "+strings.Join(unseen, ", "))
 	}
 	return Condition(v1alpha1.ConditionEvacuating, false, v1alpha1.ReasonNoNodeLeaving, "No replica is on a leaving node")
+}
+
+// describeHolds says how many evictions wait, or returns "".
+func describeHolds(evictions []v1alpha1.Eviction) string {
+	var held int32
+	var first time.Time
+	for _, e := range evictions {
+		if e.Held != nil && *e.Held > 0 {
+			held, first = held+*e.Held, pace.Earliest(first, e.Until.Time)
+		}
+	}
+	if held == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d held from eviction, until %s at the latest", held, stamp(first))
+}
+
+// HoldRanOut tells of evictions that no longer wait, though their replacements are not available.
+func HoldRanOut(e v1alpha1.Eviction) Event {
+	event := warning(nil, "HoldRanOut", fmt.Sprintf("After %s, %d on node %s may be evicted with no replacement available", e.Until.Sub(e.Since.Time), *e.Held, e.Node))
+	event.Action = printable.Clip("Release "+e.Node, 128)
+	return event
+}
+
+// EvictionFinished tells what came of evicting a pod whose replacement is available.
+func EvictionFinished(pod string, err error) Event {
+	if err != nil {
+		return warning(nil, "EvictionFailed", fmt.Sprintf("Could not finish the eviction of pod %s, so it stays until that is asked for again: %v", pod, err))
+	}
+	return normal(nil, "Evicted", "Finished the eviction of pod "+pod+", since its replacement is available")
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
+// longestSelector is the most that the status's schema lets a target remember.
+const longestSelector = 1024
+
 // remembered is a target's entry with all that the next pass needs, and nothing in words.
 func remembered(p *plan.Plan, i int) v1alpha1.TargetStatus {
 	t, outcome := &p.Targets[i], &p.Decision.Targets[i]
@@ -28,6 +31,9 @@ func remembered(p *plan.Plan, i int) v1alpha1.TargetStatus {
 	case t.Access == balancer.Frozen:
 		m.UID, m.Generation, m.SpecReplicas, m.HasPods = last.UID, last.Generation, last.SpecReplicas, last.HasPods
 		s.Version, s.Image = t.Previous.Version, t.Previous.Image
+	}
+	if spec.HoldFor(p.Seen.Balancer) > 0 && len(state.Selector) <= longestSelector {
+		m.Selector = state.Selector
 	}
 	if p.Snapshot.Fallback != nil {
 		m.StayUpSeconds, m.LostReplica = crashes(t)

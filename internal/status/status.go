@@ -32,7 +32,7 @@ func Build(b *v1alpha1.Balancer, p *plan.Plan, causes []*v1alpha1.Cause) v1alpha
 	if status.FreeCapacity = nil; p.Snapshot.Sizing.Unit != "" {
 		status.FreeCapacity = new(convert.Int32(d.Free))
 	}
-	status.Targets = make([]v1alpha1.TargetStatus, len(p.Targets))
+	status.Targets, status.Evictions = make([]v1alpha1.TargetStatus, len(p.Targets)), p.Evictions.Entries
 	var existing, available int64
 	for i := range p.Targets {
 		status.Targets[i] = targetStatus(p, i, causes[i])

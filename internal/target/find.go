@@ -1,15 +1,19 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -21,6 +25,8 @@ type Store interface {
 	Watched(ctx context.Context, t *Scalable) Lister
 	Live(ctx context.Context, t *Scalable) Lister
 	Words(ctx context.Context, t *Scalable) ([]Word, error)
+	Supply(context.Context) nodes.Supply
+	RunsOnce(ctx context.Context, namespace string, facts Facts) (why string, err error)
 	Autoscaler(ctx context.Context, namespace string, ref v1alpha1.TargetReference) string
 	Explain(ctx context.Context, t *Scalable) v1alpha1.Cause
 
@@ -65,7 +71,7 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 		return nil, err
 	}
 	// The status may go on counting evacuating replicas that have gone, which would look like a withdrawn notice.
-	fewer := survey != nil && survey.Evacuating < int64(q.Previous.EvacuatingReplicas) && t.Object.UID == memory.UID
+	fewer := survey != nil && len(survey.Evacuees) < int(q.Previous.EvacuatingReplicas) && t.Object.UID == memory.UID
 	if fewer && !ahead {
 		if t, err = store.Read(ctx, q.Balancer.Namespace, q.Ref, Uncached); err != nil {
 			return nil, err
@@ -81,15 +87,20 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 	if survey != nil {
 		survey.Amend(t)
 	}
-	wake := checkScheduling(ctx, store, q, t)
+	budgets := budget.Covering(q.Budgets, cmp.Or(t.Object.Labels, t.Object.Selector))
+	wake := checkScheduling(ctx, store, q, t, q.Autoscaled || slices.ContainsFunc(budgets, budget.Budget.CountsPending))
 
 	state := t.State()
+	if state.Budgets = budgets; !t.adapter.direct && !t.Removable() && t.HasReplicas() {
+		state.Selector = t.Object.Selector
+	}
 	state.Doubted, state.Wake, state.Autoscaler = doubted, wake, store.Autoscaler(ctx, q.Balancer.Namespace, q.Ref)
 	state.Capacity, state.Unfit = t.Capacity(convert.Sizing(q.Balancer)), Unfit(q.Ref.Name, t.Object.Template, spec.Key(q.Balancer))
 	if ahead || fewer {
 		state.Ahead = t.Object.ResourceVersion
 	}
 	if survey != nil {
+		state.Evacuees, state.Once = slices.Concat(survey.Evacuees, survey.Unreplaced), survey.Once
 		state.LeavingNodes, state.StayUp, state.Wake = survey.Nodes, survey.StayUp, pace.Earliest(wake, survey.Wake)
 	}
 	return &found{t, store, state}, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/agones"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
 // Members is one kind of object that a target is made of.
@@ -79,6 +80,9 @@ func TrimPod(u *unstructured.Unstructured) Member {
 		Gone:  u.GetDeletionTimestamp() != nil || phase == corev1.PodSucceeded || phase == corev1.PodFailed,
 		Ready: text(ready, "status") == "True", ReadySince: unixTime(ready, "lastTransitionTime"),
 		Node: text(u, "spec", "nodeName"), Tolerates: tolerated(u, "spec", "tolerations"), Unschedulable: unschedulableSince(u),
+	}
+	if pod.Grace = number(u, "spec", "terminationGracePeriodSeconds"); pod.Unschedulable > 0 {
+		pod.Selects = overlay.NodesOf(u).String()
 	}
 	trimCrashes(u, &pod)
 	return pod

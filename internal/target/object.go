@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/internal/agones"
@@ -63,6 +64,8 @@ func (a *adapter) object(u *unstructured.Unstructured) (Object, string) {
 		Available:       number(u, "status", "availableReplicas"),
 		Failure:         text(condition(u, "ReplicaFailure"), "message"),
 	}
+	pods, _ := PodLabels(u)
+	o.Labels = pods.String()
 	a.trim(u, &o)
 	return o, u.GetName()
 }
@@ -95,6 +98,16 @@ func replicasManager(u *unstructured.Unstructured) (manager string) {
 	return manager
 }
 
+// PodLabels finds the labels in a workload's pod template. A Fleet's template is of game servers, with the pod's inside it.
+func PodLabels(u *unstructured.Unstructured) (labels.Set, bool) {
+	path := []string{"spec", "template", "metadata", "labels"}
+	if _, nested, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "template", "spec", "template"); nested {
+		path = append([]string{"spec", "template"}, path...)
+	}
+	set, found, err := unstructured.NestedStringMap(u.Object, path...)
+	return set, found && err == nil
+}
+
 // podSelector is a built-in workload's selector in string form.
 func podSelector(u *unstructured.Unstructured) string { return overlay.SelectorOf(u).String() }
 
@@ -104,6 +117,11 @@ func rolloutSurge(u *unstructured.Unstructured) intstr.IntOrString {
 		return intstr.FromInt32(0)
 	}
 	return amount(u, "25%", "spec", "strategy", "rollingUpdate", "maxSurge")
+}
+
+// Surges reports whether a workload's own rollouts may run more replicas than its size.
+func Surges(u *unstructured.Unstructured) bool {
+	return RolloutSize(Object{Spec: 1, Surge: rolloutSurge(u)}) > 1
 }
 
 // amount reads a count or a percent.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
@@ -46,4 +47,18 @@ func (r Reader) Remove(ctx context.Context, t *Scalable, n int64) (removed []str
 		removed = append(removed, name)
 	}
 	return removed, nil
+}
+
+// Evict asks for a pod's eviction, which a PodDisruptionBudget can refuse and the webhook does not hold.
+func (r Reader) Evict(ctx context.Context, namespace string, pod evict.Pod) error {
+	eviction := &unstructured.Unstructured{}
+	eviction.SetAPIVersion("policy/v1")
+	eviction.SetKind("Eviction")
+	eviction.SetName(pod.Name)
+	eviction.SetAnnotations(map[string]string{evict.OwnAnnotation: "true"})
+	err := unstructured.SetNestedField(eviction.Object, string(pod.UID), "deleteOptions", "preconditions", "uid")
+	if err == nil {
+		_, err = r.Client.Resource(podResource).Namespace(namespace).Create(ctx, eviction, metav1.CreateOptions{}, "eviction")
+	}
+	return err
 }

@@ -4,111 +4,160 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/kube/watch"
-	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 )
 
-// Word is an event in which a node autoscaler promises or refuses a pod a node, or a workload fails to create one.
-type Word struct {
-	About types.UID
-	// At is in Unix seconds. Version orders the words of one second.
-	At      int64
-	Version string
-	// Refusal is empty for a promise.
-	Refusal v1alpha1.Cause
-}
+// Supply starts the watches that it needs.
+func (r Reader) Supply(ctx context.Context) nodes.Supply { return nodes.Supplies(ctx, r.Session) }
 
-var eventResource = corev1.SchemeGroupVersion.WithResource("events")
-
-// karpenters are the names under which Karpenter reports. The scheduler uses one of the same reasons.
-var karpenters = []string{"karpenter", "eks-auto-mode/compute"}
-
-func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
-	switch reason := text(u, "reason"); {
-	case reason == "TriggeredScaleUp", reason == "Nominated":
-	case reason == "NotTriggerScaleUp", reason == "FailedCreate",
-		reason == "FailedScheduling" && slices.Contains(karpenters, cmp.Or(text(u, "source", "component"), text(u, "reportingComponent"))):
-		w.Refusal = v1alpha1.Cause{Reason: reason, Message: printable.Clip(text(u, "message"), 300)}
-	default:
-		return w, "other"
+// FindHopeless puts in the reading what gives no reason to wait for the whole start-up timeout: a refusal, or a pod that has
+// no node and no promise of one. The target has been short since the given time. It returns when time alone changes that.
+func (t *Scalable) FindHopeless(ctx context.Context, store Store, since, now time.Time) (time.Time, error) {
+	r, missing := &t.Reading, max(t.Reading.Requested-t.Reading.Existing, 0)
+	if r.Stale {
+		missing = 0
 	}
-	w.About, w.Version = types.UID(text(u, "involvedObject", "uid")), u.GetResourceVersion()
-	w.At = cmp.Or(max(unixTime(u, "lastTimestamp"), unixTime(u, "eventTime"), unixTime(u, "series", "lastObservedTime")), u.GetCreationTimestamp().Unix())
-	return w, ""
-}
-
-// Words lists those of the target's namespace, from a watch where there is one.
-func (r Reader) Words(ctx context.Context, t *Scalable) ([]Word, error) {
-	return watch.Read(ctx, r.Session, r.Client, watch.Source[Word]{
-		Query: watch.Query{Purpose: "words", Resource: eventResource, Namespace: t.namespace},
-		Trim:  trimWord, Urgent: func(_, _ Word) bool { return false },
-	}, t.namespace, "")
-}
-
-// FindHopeless puts in the reading what gives no reason to wait for the whole start-up timeout:
-// a refusal, or a pod that has no node and no promise of one. The target has been short since the given time.
-func (t *Scalable) FindHopeless(list Lister, listWords func() ([]Word, error), since time.Time) error {
-	missing := t.Reading.Existing < t.Reading.Requested && !t.Reading.Stale
-	if missing && t.Object.Failure != "" || slices.ContainsFunc(t.Members, func(m Member) bool { return m.Refused && !m.Gone }) {
-		t.Reading.Refused = true
-		return nil
+	if missing > 0 && t.Object.Failure != "" || slices.ContainsFunc(t.Members, func(m Member) bool { return m.Refused && !m.Gone }) {
+		r.Refused, r.Nodeless = true, max(missing, 1)
+		return time.Time{}, nil
 	}
 	if !t.HasReplicas() {
-		return nil
+		return time.Time{}, nil
 	}
 	find := t.adapter.replicas
 	if t.adapter.pods != nil {
 		find = t.adapter.pods
 	}
-	pods, err := find(t.Object, list)
-	pods = slices.DeleteFunc(pods, func(pod Member) bool { return pod.Gone || pod.Unschedulable == 0 })
-	if err != nil || len(pods) == 0 && !missing {
-		return err
+	pods, err := find(t.Object, store.Watched(ctx, t))
+	if err != nil || !slices.ContainsFunc(pods, Member.Nodeless) && missing == 0 {
+		return time.Time{}, err
 	}
-	words, err := listWords()
+	words, err := store.Words(ctx, t)
 	if err != nil {
-		return err
+		return time.Time{}, err
 	}
-	if w := latestWords(words)[t.Object.UID]; missing && w.At >= since.Unix() {
-		t.refusal = w.Refusal
+	p := Prospects(pods, words, func() nodes.Supply { return store.Supply(ctx) }, now)
+	if w := latestWords(words)[subject{t.Object.UID, Nobody}]; missing > 0 && w.At >= since.Unix() {
+		p.Refusal, p.Nodeless = w.Refusal, p.Nodeless+missing
 	}
-	unpromised, refusal := Prospects(pods, words)
-	t.refusal = cmp.Or(t.refusal, refusal)
-	t.Reading.Unschedulable, t.Reading.Refused = unpromised, t.refusal.Reason != ""
-	return nil
+	t.refusal, r.Unschedulable, r.Nodeless, r.Refused = p.Refusal, p.Unpromised, p.Nodeless, p.Refusal.Reason != ""
+	return p.Wake, nil
 }
 
-// Prospects says of some pods with no node since when one has had no promise of a node, and why one is refused a node.
-func Prospects(pods []Member, words []Word) (unpromised time.Time, refusal v1alpha1.Cause) {
-	latest := latestWords(words)
-	for _, pod := range slices.SortedFunc(slices.Values(pods), func(a, b Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) }) {
-		if w, said := latest[pod.UID]; said {
-			refusal = cmp.Or(refusal, w.Refusal)
-		} else if unpromised.IsZero() {
-			unpromised = time.Unix(pod.Unschedulable, 0)
-		}
-	}
-	return unpromised, refusal
+// Nodeless reports whether the scheduler has found no node for a pod.
+func (m Member) Nodeless() bool { return !m.Gone && m.Unschedulable > 0 }
+
+// turn is how long after a pod has found no node each autoscaler has looked at it. Either takes up to 10 s to begin.
+const turn = 20 * time.Second
+
+// Prospect is what can be expected for a target's pods that have no node.
+type Prospect struct {
+	// Nodeless is how many have no promise of one, and Unpromised since when one of them has had no answer.
+	Nodeless   int64
+	Unpromised time.Time
+	Refusal    v1alpha1.Cause
+	Wake       time.Time
 }
 
-func latestWords(words []Word) map[types.UID]Word {
-	latest := map[types.UID]Word{}
+// Prospects reads what the autoscalers say of a target's pods.
+//
+// Silence is no refusal: Karpenter drops most of a burst of promises, and the cluster autoscaler makes none for a pod that fits
+// a node which is booting. So a promise to a sibling covers a pod, and so does a node on its way. Nor is one autoscaler's
+// refusal the last word where there are two, since each declines the other's pods.
+func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time.Time) (p Prospect) {
+	o := outlook{latest: latestWords(words), supply: sync.OnceValue(supply)}
 	for _, w := range words {
-		last, seen := latest[w.About]
-		order, _ := resourceversion.CompareResourceVersion(w.Version, last.Version) // 0 if either is malformed
-		if !seen || cmp.Or(cmp.Compare(w.At, last.At), order) > 0 {
-			latest[w.About] = w
+		o.heard[w.By] = true
+	}
+	for _, pod := range pods {
+		for _, by := range autoscalers {
+			o.promised[by] = o.promised[by] || !pod.Ready && !pod.Gone && o.promises(pod, by)
 		}
 	}
-	return latest
+	for _, pod := range slices.SortedFunc(slices.Values(pods), func(a, b Member) int { return cmp.Compare(a.Unschedulable, b.Unschedulable) }) {
+		if !pod.Nodeless() || o.promises(pod, Karpenter) || o.promises(pod, ClusterAutoscaler) {
+			continue
+		}
+		since, refusal, open := time.Unix(pod.Unschedulable, 0), v1alpha1.Cause{}, autoscalers
+		if w, other, refused := o.refusal(pod); refused {
+			refusal, open = w.Refusal, other
+		}
+		covered, arrived := o.covers(pod, open)
+		if covered {
+			continue
+		}
+		if arrived.After(since) {
+			// The scheduler may have yet to try the new node.
+			since = arrived
+		}
+		due := pace.Ahead(since.Add(turn), now)
+		if p.Nodeless++; refusal.Reason != "" && (len(open) == 0 || due.IsZero()) {
+			p.Refusal = cmp.Or(p.Refusal, refusal)
+			continue
+		}
+		if p.Unpromised = pace.Earliest(p.Unpromised, since); refusal.Reason != "" {
+			p.Wake = pace.Earliest(p.Wake, due)
+		}
+	}
+	return p
+}
+
+type outlook struct {
+	latest map[subject]Word
+	// heard is set for an autoscaler that has spoken in the namespace, and promised for one whose promise to a pod is still to bear fruit.
+	heard, promised [Karpenter + 1]bool
+	supply          func() nodes.Supply
+}
+
+func (o *outlook) promises(pod Member, by Autoscaler) bool {
+	w, said := o.latest[subject{pod.UID, by}]
+	return said && w.Refusal.Reason == ""
+}
+
+// refusal finds one for a pod that has no promise, and the autoscalers that have yet to answer for it.
+func (o *outlook) refusal(pod Member) (_ Word, open []Autoscaler, refused bool) {
+	karpenter, byKarpenter := o.latest[subject{pod.UID, Karpenter}]
+	classic, byClassic := o.latest[subject{pod.UID, ClusterAutoscaler}]
+	switch {
+	case byKarpenter && !byClassic && (o.heard[ClusterAutoscaler] || karpenter.Foreign):
+		return karpenter, []Autoscaler{ClusterAutoscaler}, true
+	case byKarpenter:
+		return karpenter, nil, true
+	case byClassic && (o.heard[Karpenter] || o.supply().Karpenter):
+		return classic, []Autoscaler{Karpenter}, true
+	}
+	return classic, nil, byClassic
+}
+
+// covers reports whether one of some autoscalers has a node on its way that a pod may fit. Otherwise it says when the last such node came.
+func (o *outlook) covers(pod Member, open []Autoscaler) (covered bool, arrived time.Time) {
+	selector, err := labels.Parse(pod.Selects)
+	if covered = slices.ContainsFunc(open, func(by Autoscaler) bool { return o.promised[by] }); covered || err != nil || len(open) == 0 {
+		return covered, time.Time{}
+	}
+	for _, a := range o.supply().Arrivals {
+		by := ClusterAutoscaler
+		if a.Karpenter {
+			by = Karpenter
+		}
+		switch {
+		case !slices.Contains(open, by) || !selector.Matches(a.Labels):
+		case a.Ready.IsZero():
+			return true, time.Time{}
+		case a.Ready.After(arrived):
+			arrived = a.Ready
+		}
+	}
+	return false, arrived
 }
 
 // unschedulableSince is when the scheduler found no node for a pod, or 0. One that preempts others has its node promised.

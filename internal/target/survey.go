@@ -2,13 +2,16 @@ package target
 
 import (
 	"cmp"
-	"maps"
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // Survey is what a target's replicas show and its status does not: which are on leaving nodes, and which keep crashing.
@@ -16,9 +19,12 @@ type Survey struct {
 	now      time.Time
 	replicas []Member
 
-	// Evacuating is how many replicas are on the Nodes.
-	Evacuating int64
-	Nodes      []v1alpha1.LeavingNode
+	// Evacuees are the replicas on the Nodes, by name.
+	Nodes    []v1alpha1.LeavingNode
+	Evacuees []evict.Evacuee
+	// Once, if set before the search, says why a replica must not run beside its replacement. An eviction is then no notice, and its pod is Unreplaced.
+	Once       string
+	Unreplaced []evict.Evacuee
 	// doomed names those of them that are ready.
 	doomed   []string
 	unbarred bool
@@ -50,13 +56,22 @@ func NewSurvey(replicas []Member, now time.Time) *Survey {
 	return &Survey{now: now, replicas: replicas, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}
 }
 
-// Leaving reports whether a replica is on a leaving node.
-func (s *Survey) Leaving(m Member) bool { return s.leaving[m.Name] }
+// Evacuee is nil for a replica that stays.
+func (s *Survey) Evacuee(m Member) *evict.Evacuee {
+	if i, found := slices.BinarySearchFunc(s.Evacuees, m.Name, func(e evict.Evacuee, name string) int { return strings.Compare(e.Name, name) }); found {
+		return &s.Evacuees[i]
+	}
+	return nil
+}
 
-// Serves reports whether a replica on a leaving node is ready, and that node is still there.
-func (s *Survey) Serves(m Member) bool {
-	_, found := slices.BinarySearch(s.doomed, m.Name)
-	return found
+// Reclaimed is how many replicas are on nodes that are being taken away.
+func (s *Survey) Reclaimed() (n int64) {
+	for i := range s.Evacuees {
+		if s.Evacuees[i].Notice.Reclaim {
+			n++
+		}
+	}
+	return n
 }
 
 // Unbarred reports whether new replicas could land on one of the leaving nodes.
@@ -72,13 +87,30 @@ func (s *Survey) CountsAt(m Member, minReadySeconds int64) time.Time {
 
 func allPods(_ Object, list Lister) ([]Member, error) { return list(Pods) }
 
-// FindEvacuating sets aside the replicas on leaving nodes. An occupied one cannot be replaced, and stays,
-// but its free capacity is no longer relied on.
-func (s *Survey) FindEvacuating(e *v1alpha1.Evacuation, lookUp func(name string) (nodes.Node, error)) error {
-	known, leaving := map[string]nodes.Node{}, map[string]int32{}
+// Notices is what says which of a Balancer's replicas have to go.
+type Notices struct {
+	// Nodes is nil if the Balancer does not ask for evacuation, or if NodesErr says why they cannot be seen.
+	Nodes    Nodes
+	NodesErr error
+	// Webhooks is set if they are served, so that an eviction can be held.
+	Webhooks bool
+}
+
+// Node is one that stays, if the nodes cannot be seen.
+func (n Notices) Node(ctx context.Context, name string) (nodes.Node, error) {
+	if n.Nodes == nil || name == "" {
+		return nodes.Node{}, nil
+	}
+	return n.Nodes.Node(ctx, name)
+}
+
+// FindEvacuating sets aside the replicas that have to go. An occupied one cannot be replaced, and stays, but its free capacity
+// is no longer relied on. A replica that spares names counts as evacuating for that reason, though nothing removes it yet.
+func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Notices, spares map[string]string) error {
+	known := map[string]nodes.Node{}
 	for _, m := range s.replicas {
-		if _, seen := known[m.Node]; !seen && m.Node != "" && (!m.Occupied || m.Tally.Free > 0) {
-			node, err := lookUp(m.Node)
+		if _, seen := known[m.Node]; !seen && (!m.Occupied || m.Tally.Free > 0) {
+			node, err := n.Node(ctx, m.Node)
 			if err != nil {
 				return err
 			}
@@ -87,33 +119,54 @@ func (s *Survey) FindEvacuating(e *v1alpha1.Evacuation, lookUp func(name string)
 	}
 	s.replicas = slices.DeleteFunc(s.replicas, func(m Member) bool {
 		node := known[m.Node]
-		if node.Leaving(e) == "" {
+		e, goes := m.Judge(b, n, node, s.now)
+		switch why := spares[m.Name]; {
+		case !goes && why != "":
+			e.Notice, e.Entry = nodes.Notice{Reason: why}, -1
+		case !goes:
+			return false
+		case s.Once != "" && e.Notice.Reason == evict.Asked:
+			e.Serves = false
+			s.Unreplaced = append(s.Unreplaced, e)
 			return false
 		}
 		if s.leaving[m.Name] = true; m.Occupied {
 			return false
 		}
-		leaving[m.Node]++
-		s.Evacuating, s.unbarred = s.Evacuating+1, s.unbarred || node.Admits(m.Tolerates)
-		if m.Ready && !node.Gone {
-			s.doomed = append(s.doomed, m.Name)
-		}
+		s.Evacuees, s.unbarred = append(s.Evacuees, e), s.unbarred || goes && e.Notice.Reason != evict.Asked && node.Admits(m.Tolerates)
 		return true
 	})
-	slices.Sort(s.doomed)
-	for _, name := range slices.Sorted(maps.Keys(leaving)) {
-		s.Nodes = append(s.Nodes, v1alpha1.LeavingNode{Name: name, Reason: known[name].Leaving(e), Replicas: leaving[name]})
+	slices.SortFunc(s.Evacuees, func(a, b evict.Evacuee) int { return strings.Compare(a.Name, b.Name) })
+	for _, e := range s.Evacuees {
+		if e.Serves {
+			s.doomed = append(s.doomed, e.Name)
+		}
+		i, listed := slices.BinarySearchFunc(s.Nodes, e.Node, func(l v1alpha1.LeavingNode, name string) int { return strings.Compare(l.Name, name) })
+		if !listed {
+			s.Nodes = slices.Insert(s.Nodes, i, v1alpha1.LeavingNode{Name: e.Node, Reason: e.Notice.Reason})
+		}
+		s.Nodes[i].Replicas++
 	}
 	return nil
 }
 
+// Judge says whether a replica on a node has to go. The Balancer must ask for evacuation.
+func (m Member) Judge(b *v1alpha1.Balancer, n Notices, node nodes.Node, now time.Time) (evict.Evacuee, bool) {
+	// No eviction of a game server is held, and only its pod has a UID.
+	held := n.Webhooks && spec.HoldFor(b) > 0 && m.UID != ""
+	e, goes := evict.Judge(b, evict.Pod{Name: m.Name, Node: m.Node, UID: m.UID}, node.Notice(b.Spec.Evacuation), spec.Seconds(m.Grace), held, now)
+	e.Serves = m.Ready && !node.Gone
+	return e, goes
+}
+
 // Amend puts the findings in the reading of the surveyed target, or of a later copy of it.
 func (s *Survey) Amend(t *Scalable) {
-	if t.leaving = s.leaving; s.Evacuating == 0 && s.StayUp == 0 {
+	if t.leaving = s.leaving; len(s.Evacuees) == 0 && s.StayUp == 0 {
 		return
 	}
 	r := &t.Reading
-	r.Evacuating, r.EvacuatingAvailable, r.Unbarred, t.doomed = s.Evacuating, int64(len(s.doomed)), s.unbarred, s.doomed
+	r.Reclaimed = s.Reclaimed()
+	r.Evacuating, r.EvacuatingAvailable, r.Unbarred, t.doomed = int64(len(s.Evacuees)), int64(len(s.doomed)), s.unbarred, s.doomed
 	// The status may still count an evacuating replica that has gone, or be about to count one that will crash.
 	sound := r.EvacuatingAvailable
 	for _, m := range s.replicas {

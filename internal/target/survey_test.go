@@ -53,28 +53,3 @@ func TestWhenAReadyReplicaCounts(t *testing.T) {
 		}
 	}
 }
-
-func TestLatestWordWins(t *testing.T) {
-	event := func(version, second, rest string) string {
-		return `metadata: {resourceVersion: "` + version + `"}, involvedObject: {uid: pod}, lastTimestamp: "2026-01-01T00:00:0` + second + `Z", ` + rest
-	}
-	promise := event("10", "5", "reason: Nominated")
-	for other, want := range map[string]string{
-		event("11", "6", "reason: NotTriggerScaleUp"):                                           "NotTriggerScaleUp",
-		event("11", "4", "reason: NotTriggerScaleUp"):                                           "",
-		event("11", "5", "reason: FailedScheduling, source: {component: karpenter}"):            "FailedScheduling",
-		event("9", "5", "reason: FailedScheduling, source: {component: karpenter}"):             "",
-		event("11", "6", "reason: FailedScheduling, reportingComponent: eks-auto-mode/compute"): "FailedScheduling",
-		event("11", "6", "reason: FailedScheduling, reportingComponent: default-scheduler"):     "",
-	} {
-		var words []Word
-		for _, manifest := range []string{promise, other} {
-			if w, topic := trimWord(parse(t, manifest)); topic == "" {
-				words = append(words, w)
-			}
-		}
-		if have, said := latestWords(words)["pod"]; !said || have.Refusal.Reason != want {
-			t.Errorf("%s: have %+v, want the refusal %q", other, have, want)
-		}
-	}
-}

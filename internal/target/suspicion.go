@@ -3,13 +3,14 @@ package target
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -28,20 +29,33 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 		// To go on as if the notice were withdrawn would remove the replacements.
 		return nil, fmt.Errorf("the nodes of its evacuating replicas: %w", q.NodesErr)
 	}
-	threatened := q.Nodes != nil && (t.Removable() || q.Nodes.Threatens(t.Object.Selector) || was)
+	threatened := q.Nodes != nil && (t.Removable() || q.Nodes.Threatens(t.Object.Selector) || was) || asked(q)
 	suspect := spec.Fallback(q.Balancer) != nil && !t.Removable() && mayBeCrashing(t, q.Previous)
 	if !threatened && !suspect {
 		return nil, nil
 	}
 
 	s, err := t.Survey(store.Watched(ctx, t), q.Now)
+	if err == nil && asked(q) {
+		s.Once, err = store.RunsOnce(ctx, q.Balancer.Namespace, t.Facts)
+	}
 	if err == nil && threatened {
-		err = s.FindEvacuating(q.Balancer.Spec.Evacuation, func(name string) (nodes.Node, error) { return q.Nodes.Node(ctx, name) })
+		err = s.FindEvacuating(ctx, q.Balancer, q.Notices, nil)
 	}
 	if err == nil && suspect {
 		s.FindCrashing(q.Previous)
 	}
 	return s, err
+}
+
+// asked reports whether an eviction is in force.
+func asked(q Query) bool {
+	return q.Balancer.Spec.Evacuation != nil && slices.ContainsFunc(q.Balancer.Status.Evictions, func(e v1alpha1.Eviction) bool { return !evict.Lapsed(e, q.Now) })
+}
+
+// Evacuates reports whether any of a Balancer's replicas was evacuating at the last pass.
+func Evacuates(b *v1alpha1.Balancer) bool {
+	return slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 })
 }
 
 // mayBeCrashing reports whether a replica that looks available may only be between two crashes.
@@ -53,14 +67,19 @@ func mayBeCrashing(t *Scalable, previous *v1alpha1.TargetStatus) bool {
 }
 
 // checkScheduling looks for replicas that need not be waited for, or returns when to. If it cannot, the start-up timeout still applies.
-func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable) (wake time.Time) {
+func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable, brief bool) (wake time.Time) {
 	f, starting := spec.Fallback(q.Balancer), q.Previous.Memory.Starting
 	since := q.Now
 	switch block := q.Previous.Blocked; {
-	case f == nil || t.Reading.Available >= t.Reading.Requested:
+	case t.Reading.Available >= t.Reading.Requested:
 		return time.Time{}
-	case q.Autoscaled && block != nil && block.Phase == v1alpha1.ProbeRetrying:
-	case f.UnschedulableTimeoutSeconds == nil || len(starting) == 0:
+	case brief && block != nil && block.Phase != v1alpha1.ProbeResting:
+	case Evacuates(q.Balancer) && len(starting) == 0:
+		// With no fallback, nothing says since when it has been short.
+		since = q.Now.Add(-time.Minute)
+	case Evacuates(q.Balancer):
+		since = starting[0].Since.Time
+	case f == nil || f.UnschedulableTimeoutSeconds == nil || len(starting) == 0:
 		return time.Time{}
 	default:
 		since = starting[0].Since.Time
@@ -68,9 +87,9 @@ func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable) (wa
 			return due
 		}
 	}
-	words := func() ([]Word, error) { return store.Words(ctx, t) }
-	if err := t.FindHopeless(store.Watched(ctx, t), words, since); err != nil {
+	wake, err := t.FindHopeless(ctx, store, since, q.Now)
+	if err != nil {
 		log.FromContext(ctx).Error(err, "Could not tell whether a target's replicas will get nodes", "target", t.String())
 	}
-	return time.Time{}
+	return wake
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 )
 
@@ -44,9 +46,9 @@ type Query struct {
 	Ahead    string
 	// Autoscaled is set if an HPA sets the demand.
 	Autoscaled bool
-	// Nodes is nil if the Balancer does not ask for evacuation, or if NodesErr says why they cannot be seen.
-	Nodes    Nodes
-	NodesErr error
+	// Budgets are the namespace's PodDisruptionBudgets, if they matter to the Balancer just now.
+	Budgets []budget.Budget
+	Notices
 }
 
 // Nodes is what one pass can ask about the cluster's nodes.
@@ -54,6 +56,8 @@ type Nodes interface {
 	// Threatens reports whether a pod that the selector matches may be on a leaving node.
 	Threatens(selector string) bool
 	Node(ctx context.Context, name string) (nodes.Node, error)
+	// Karpenter reports whether that runs any of them.
+	Karpenter(context.Context) bool
 }
 
 // State is all that a plan may know of a target.
@@ -78,6 +82,12 @@ type State struct {
 	// HasPods is set once a kind that need not have pods has shown one.
 	HasPods      bool
 	LeavingNodes []v1alpha1.LeavingNode
+	Evacuees     []evict.Evacuee
+	// Selector finds its pods, if their owner does not tell whose they are. Budgets are the PodDisruptionBudgets that cover them.
+	Selector string
+	Budgets  []budget.Budget
+	// Once, if set, says why its pods must not run beside their replacements. It is looked up only while an eviction waits.
+	Once string
 	// StayUp is how long a replica must stay up to count, while some crash.
 	StayUp time.Duration
 

@@ -15,6 +15,8 @@ type Object struct {
 	Manager string
 	// Selector selects the object's pods. It is empty if it has none to offer.
 	Selector string
+	// Labels are those of its pod template, as KEY=VALUE pairs joined by commas.
+	Labels string
 
 	// Spec is the object's replicas field.
 	Spec int64
@@ -64,6 +66,10 @@ type Member struct {
 	Node, Tolerates string
 	// Unschedulable is since when a pod has had no node, in Unix seconds, or 0.
 	Unschedulable int64
+	// Selects is the nodes that such a pod asks for, as a selector.
+	Selects string
+	// Grace is a pod's terminationGracePeriodSeconds.
+	Grace int64
 	// Refused is set for a game server whose pod could not be created.
 	Refused bool
 	// Crashes is how often a pod's container has ended, and LastRun after how many seconds it last did.

@@ -30,15 +30,14 @@ selector:
 {{ mergeOverwrite $defaults (.Values.securityContext | default dict) | toYaml }}
 {{- end }}
 
-{{/* What the two mutating webhooks have in common. Takes (list $ PATH). */}}
-{{- define "evenkeel.mutating" -}}
+{{/* What the webhooks that fail open have in common. Takes (list $ TIMEOUT PATH). */}}
+{{- define "evenkeel.failingOpen" -}}
 {{- $ := first . -}}
 {{- $e := include "evenkeel.settings" $ | fromYaml -}}
 admissionReviewVersions: [v1]
 sideEffects: NoneOnDryRun
 failurePolicy: Ignore
-reinvocationPolicy: Never
-timeoutSeconds: 2
+timeoutSeconds: {{ index . 1 }}
 clientConfig:
   service:
     name: {{ $e.name }}-webhook

@@ -29,13 +29,16 @@ kind: ClusterRole
 rules:
 - apiGroups: [""]
   resources: [nodes]
+  verbs: [get, list, watch]
+- apiGroups: [karpenter.sh]
+  resources: [nodeclaims]
   verbs: [list, watch]
 {{- if ternary .Values.readNodes (not .Values.watchNamespace) (kindIs "bool" .Values.readNodes) }}
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "nodes" "") }}
 {{- end }}
 ---
-# For spec.workloadRef.
+# For spec.workloadRef, and to finish an eviction that was held.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "evenkeel.clusterMetadata" (list $ "pods") }}

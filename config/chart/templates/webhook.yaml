@@ -57,6 +57,15 @@ webhooks:
       object.?spec.?policy != oldObject.?spec.?policy ||
       object.?spec.?selector != oldObject.?spec.?selector ||
       object.?spec.?evacuation != oldObject.?spec.?evacuation
+# Has an eviction wait for the pod's replacement.
+- name: evictions.balancer.x-k8s.io
+  {{- include "evenkeel.failingOpen" (list $ 5 "/hold-eviction") | nindent 2 }}
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods/eviction]
+    operations: [CREATE]
+    scope: Namespaced
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -64,7 +73,8 @@ kind: MutatingWebhookConfiguration
 webhooks:
 # Gives a new pod the overlay of its pool.
 - name: pods.balancer.x-k8s.io
-  {{- include "evenkeel.mutating" (list $ "/steer-pod") | nindent 2 }}
+  {{- include "evenkeel.failingOpen" (list $ 2 "/steer-pod") | nindent 2 }}
+  reinvocationPolicy: Never
   rules:
   - apiGroups: [""]
     apiVersions: [v1]
@@ -77,7 +87,8 @@ webhooks:
     - {key: balancer.x-k8s.io/standby, operator: DoesNotExist}
 # Keeps an apply from changing the size of a Deployment whose Balancer sets it.
 - name: deployments.balancer.x-k8s.io
-  {{- include "evenkeel.mutating" (list $ "/keep-size") | nindent 2 }}
+  {{- include "evenkeel.failingOpen" (list $ 2 "/keep-size") | nindent 2 }}
+  reinvocationPolicy: Never
   rules:
   - apiGroups: [apps]
     apiVersions: [v1]

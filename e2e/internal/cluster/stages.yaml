@@ -1,6 +1,7 @@
 # How kwok plays the kubelet. A pod is ready 2 s after it reaches a node, unless it
 # has a fault. The fault is the pod's label e2e.evenkeel.test/fault or, failing
 # that, what follows the dot in its node's name. Package fixture sets both.
+# The annotation e2e.evenkeel.test/start gives a pod another time than 2 s.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: node-ready}
@@ -16,7 +17,7 @@ spec:
       template: |
         {{ $room := or .status.capacity (dict "cpu" "1k" "memory" "1Ti" "pods" "100k") }}
         capacity: {{ toJson $room }}
-        allocatable: {{ toJson $room }}
+        allocatable: {{ toJson (or .status.allocatable $room) }}
         addresses: [{type: InternalIP, address: 127.0.0.1}]
         conditions:
         - {type: Ready, status: "True", reason: KubeletReady, lastHeartbeatTime: {{ Now | Quote }}, lastTransitionTime: {{ Now | Quote }}}
@@ -63,7 +64,7 @@ spec:
   delay:
     durationMilliseconds: 2000
     durationFrom:
-      jq: {expression: 'if .status.containerStatuses[0].ready then "0s" else "2s" end'}
+      jq: {expression: 'if .status.containerStatuses[0].ready then "0s" else (.metadata.annotations["e2e.evenkeel.test/start"] // "2s") end'}
   steps:
   - patch:
       subresource: status

@@ -18,15 +18,18 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// SteerThrough gives one namespace the shipped mutating webhooks, served by n processes that take turns call by call.
+// SteerThrough gives one namespace the shipped webhooks on pods and Deployments, served by n processes that take turns call by call.
 // It returns the flags for each process, and a function that undoes it.
 func (c *Cluster) SteerThrough(ctx context.Context, namespace string, n int) (flags [][]string, undo func() error, err error) {
-	config, err := shippedMutators()
-	if err != nil {
+	mutators, validators := &admissionv1.MutatingWebhookConfiguration{}, &admissionv1.ValidatingWebhookConfiguration{}
+	if err := errors.Join(shipped("MutatingWebhookConfiguration", mutators), shipped("ValidatingWebhookConfiguration", validators)); err != nil {
 		return nil, nil, err
 	}
 	chain, key, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
@@ -48,30 +51,47 @@ func (c *Cluster) SteerThrough(ctx context.Context, namespace string, n int) (fl
 		// A connection that stayed open would count among a process's goroutines.
 		Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}, ErrorLog: log.New(io.Discard, "", 0),
 	})
-	config.ObjectMeta = metav1.ObjectMeta{Name: namespace}
-	for i, hook := range config.Webhooks {
-		config.Webhooks[i].NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
-		config.Webhooks[i].ClientConfig = admissionv1.WebhookClientConfig{
-			URL: new(front.URL + *hook.ClientConfig.Service.Path), CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw}),
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
+	route := func(config *admissionv1.WebhookClientConfig) {
+		*config = admissionv1.WebhookClientConfig{
+			URL: new(front.URL + *config.Service.Path), CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw}),
 		}
 	}
+	mutators.ObjectMeta, validators.ObjectMeta = metav1.ObjectMeta{Name: namespace}, metav1.ObjectMeta{Name: namespace}
+	for i := range mutators.Webhooks {
+		mutators.Webhooks[i].NamespaceSelector = selector
+		route(&mutators.Webhooks[i].ClientConfig)
+	}
+	// The first is on Balancers.
+	validators.Webhooks = validators.Webhooks[1:]
+	validators.Webhooks[0].NamespaceSelector = selector
+	route(&validators.Webhooks[0].ClientConfig)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ControllerNamespace, Name: namespace}, Data: map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}}
-	return flags, func() error {
+	objects := []client.Object{secret, mutators, validators}
+	for _, object := range objects {
+		err = errors.Join(err, c.Client.Create(ctx, object))
+	}
+	return flags, func() (err error) {
 		defer front.Close()
-		return errors.Join(c.Client.Delete(context.WithoutCancel(ctx), config), c.Client.Delete(context.WithoutCancel(ctx), secret))
-	}, errors.Join(c.Client.Create(ctx, secret), c.Client.Create(ctx, config))
+		for _, object := range objects {
+			err = errors.Join(err, c.Client.Delete(context.WithoutCancel(ctx), object))
+		}
+		return err
+	}, err
 }
 
-func shippedMutators() (*admissionv1.MutatingWebhookConfiguration, error) {
+func shipped(kind string, into client.Object) error {
 	file, err := os.Open(Path("config", "install", "webhook.yaml"))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	for documents := yaml.NewYAMLToJSONDecoder(file); ; {
-		config := &admissionv1.MutatingWebhookConfiguration{}
-		if err := documents.Decode(config); err != nil || config.Kind == "MutatingWebhookConfiguration" {
-			return config, err
+		var u unstructured.Unstructured
+		if err := documents.Decode(&u.Object); err != nil {
+			return err
+		} else if u.GetKind() == kind {
+			return runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, into)
 		}
 	}
 }

@@ -15,17 +15,21 @@ func (c *Cluster) InstallWebhook(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	ports := WebhookPorts(port)
 	for _, args := range [][]string{
 		{"apply", "-f", Path("config", "install", "webhook.yaml")},
 		{"patch", "service", WebhookName, "--namespace", ControllerNamespace, "-p", `{"spec": {"type": "ExternalName", "externalName": "localhost"}}`},
-		{"patch", "validatingwebhookconfiguration", WebhookName, "--type=json", "-p",
-			fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": %d}]`, port)},
-		{"patch", "mutatingwebhookconfiguration", WebhookName, "--type=json", "-p",
-			fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": %d}, {"op": "add", "path": "/webhooks/1/clientConfig/service/port", "value": %[1]d}]`, port)},
+		{"patch", "validatingwebhookconfiguration", WebhookName, "--type=json", "-p", ports},
+		{"patch", "mutatingwebhookconfiguration", WebhookName, "--type=json", "-p", ports},
 	} {
 		if _, err := c.Kubectl(ctx, args...); err != nil {
 			return "", err
 		}
 	}
 	return fmt.Sprintf("--webhook-bind-address=127.0.0.1:%d", port), nil
+}
+
+// WebhookPorts is a JSON patch that gives the two webhooks of either configuration a port.
+func WebhookPorts(port int) string {
+	return fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": %d}, {"op": "add", "path": "/webhooks/1/clientConfig/service/port", "value": %[1]d}]`, port)
 }

@@ -136,6 +136,7 @@ func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 func observe(w *World, t *balancer.Target, found target.State, stored *v1alpha1.Balancer, status v1alpha1.TargetStatus) (note string) {
 	t.Reading = found.Reading
 	if w.Evacuates && status.Memory.UID == found.UID && status.EvacuatingReplicas > 0 {
+		t.Reclaimed = int64(status.Memory.ReclaimedReplicas)
 		sim.Warn(t, int64(status.EvacuatingReplicas))
 		w.Notes = append(w.Notes, fmt.Sprintf("%s has %d replicas on leaving nodes, which are taken to go once they are replaced.", t.Name, status.EvacuatingReplicas))
 	}

@@ -23,7 +23,7 @@ func suppose(worlds []*World, s Suppositions) error {
 	for _, name := range s.Evacuate {
 		err := eachTarget(worlds, name, func(w *World, t *balancer.Target) {
 			if w.Evacuates {
-				sim.Warn(t, balancer.Unlimited)
+				sim.Reclaim(t, balancer.Unlimited)
 				w.Notes = append(w.Notes, "The nodes of "+name+" get a notice, and go once the replicas on them are replaced.")
 				return
 			}

@@ -10,12 +10,13 @@ spec:
       nodeSelector: {karpenter.sh/capacity-type: spot}
   - name: on-demand
     overlay:
-      nodeSelector: {karpenter.sh/capacity-type: on-demand}
-  evacuation: {replaceIn: OtherTargets}
+      nodeRequirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand, reserved]}]
+  evacuation: {}
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
     fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+    easing: {maxSurge: 50%}  # Karpenter sizes a node for each step of a move
 --- # eks
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
@@ -71,3 +72,12 @@ spec:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
     fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+--- #
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - {name: all, overlay: {}}
+  evacuation: {}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -120,7 +121,10 @@ func start[T comparable](ctx context.Context, set *Set, src Source[T]) *informer
 
 	// These calls fail only on an informer that has started.
 	_ = w.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
-		log.FromContext(ctx).Info("Cannot watch, so polling instead", "cause", err.Error())
+		// A kind that the cluster lacks, as most lack NodeClaims, is no trouble.
+		if !apierrors.IsNotFound(err) {
+			log.FromContext(ctx).Info("Cannot watch, so polling instead", "cause", err.Error())
+		}
 	})
 	_ = w.SetTransform(func(object any) (any, error) {
 		if u, ok := object.(*unstructured.Unstructured); ok {

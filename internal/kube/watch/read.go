@@ -31,6 +31,12 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 	return fromWatch[T](ctx, s, follow(ctx, s, src, key), key)
 }
 
+// Count is how many objects of a topic in no namespace there are. It is 0 when Cached would report false.
+func Count[T comparable](ctx context.Context, s *Session, src Source[T], topic string) int {
+	found, _ := Cached(ctx, s, src, "", topic)
+	return len(found)
+}
+
 // Peek returns a topic's objects if some session keeps their watch running and it works. It never waits.
 func Peek[T comparable](set *Set, src Source[T], namespace, topic string) ([]T, bool) {
 	set.mu.Lock()

@@ -22,6 +22,8 @@ type Notes struct {
 	Pods      map[pool.Kind]Failure
 	PodsAhead string
 	Trials    pool.Trials
+	// Evicting is the run of failed tries to finish an eviction.
+	Evicting Failure
 }
 
 // FirstRetry is the wait after a target's first failure. It doubles, up to longestRetry.

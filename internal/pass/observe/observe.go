@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -29,9 +30,9 @@ type Input struct {
 	// Drains has the drain in force on each target that has one. With DrainsUnsure, there may be more.
 	Drains       map[string]drain.Drain
 	DrainsUnsure bool
-	// Nodes and NodesErr are as in a target.Query.
-	Nodes    target.Nodes
-	NodesErr error
+	target.Notices
+	// Budgets are the namespace's PodDisruptionBudgets, if the Balancer evacuates or has a blocked target.
+	Budgets []budget.Budget
 	// Workload is nil if the Balancer has no workloadRef, or if WorkloadErr says why it cannot be read.
 	Workload    *pool.Workload
 	WorkloadErr error
@@ -54,6 +55,8 @@ type Observation struct {
 	Retired []string
 	// Census is nil without a workload.
 	Census *pool.Census
+	// Unpatched names a PodDisruptionBudget that keeps Karpenter from replacing the nodes of the Balancer's pods.
+	Unpatched string
 }
 
 // Target is one target as it was found.
@@ -98,12 +101,27 @@ func Balancer(ctx context.Context, finder Finder, in Input, atOnce int) *Observa
 	if atOnce > 1 {
 		// A read that is out of time must still report that.
 		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), atOnce, len(all), read)
-		return o
+	} else {
+		for i := range all {
+			read(i)
+		}
 	}
-	for i := range all {
-		read(i)
-	}
+	o.Unpatched = unpatched(ctx, o)
 	return o
+}
+
+// unpatched passes over a budget to which a pool's spare standby gives room.
+func unpatched(ctx context.Context, o *Observation) string {
+	size := int64(o.Balancer.Status.DesiredReplicas)
+	for i := range o.Targets {
+		t := &o.Targets[i]
+		tight, found := budget.Tight(t.State.Budgets, size)
+		spared := t.Pool && t.State.Once == "" && tight.Slack(size) == 0
+		if found && !spared && t.State.Reading.Requested > 0 && o.Nodes != nil && o.Nodes.Karpenter(ctx) {
+			return tight.Name
+		}
+	}
+	return ""
 }
 
 // screen looks for what keeps a Balancer from being acted on, whatever its targets do.
@@ -147,8 +165,8 @@ func find(ctx context.Context, finder Finder, in *Observation, i int, listed v1a
 		return t
 	}
 	found, err := finder.Find(ctx, target.Query{
-		Balancer: b, Ref: listed.ScaleTargetRef, Now: in.Now, Previous: &previous, Ahead: in.Notes.Ahead[t.Key], Nodes: in.Nodes, NodesErr: in.NodesErr,
-		Autoscaled: in.Autoscaled,
+		Balancer: b, Ref: listed.ScaleTargetRef, Now: in.Now, Previous: &previous, Ahead: in.Notes.Ahead[t.Key], Notices: in.Notices,
+		Autoscaled: in.Autoscaled, Budgets: in.Budgets,
 	})
 	if t.Err = err; err != nil {
 		return t

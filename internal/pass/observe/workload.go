@@ -19,7 +19,7 @@ func retired(in Input) []string {
 func census(ctx context.Context, store pool.Store, in Input, retired []string) (*pool.Census, error) {
 	follows := spec.MayFollow(in.Balancer) && !in.Autoscaled && len(retired) == 0
 	return pool.Count(ctx, store, pool.Query{
-		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Nodes: in.Nodes, NodesErr: in.NodesErr, Trials: in.Notes.Trials,
+		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Trials: in.Notes.Trials,
 		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler != "",
 	})
 }

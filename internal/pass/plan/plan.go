@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -35,6 +36,7 @@ type Plan struct {
 	Window     spec.Window
 	WindowErrs field.ErrorList
 	Pools      Pools
+	Evictions  evict.Settlement
 
 	// Notes are those for the next pass, if no write fails.
 	Notes observe.Notes
@@ -99,7 +101,7 @@ func Make(seen *observe.Observation, options Options) *Plan {
 		p.Pools, p.Decision = planPools(p)
 		p.Notes.Pods = p.Pools.Failures
 	}
-	p.Steps = steps(p)
+	p.Steps, p.Evictions = steps(p), settle(p)
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		var wake time.Time
@@ -108,7 +110,7 @@ func Make(seen *observe.Observation, options Options) *Plan {
 	}
 	var look time.Time
 	look, p.Notes.Looks = nextLook(p)
-	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Pools.Wake)
+	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Pools.Wake, p.Evictions.Wake)
 	return p
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -27,13 +28,15 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 			} else if from.State.Doubted && to.Memory.CreditLimit == nil {
 				to.Memory.CreditLimit = &balancer.CreditLimit{Replicas: to.Memory.Available}
 			}
+			// A pool's probes and replacements are standbys, which no budget expects.
+			to.Budgeted = !from.Pool && slices.ContainsFunc(from.State.Budgets, budget.Budget.CountsPending)
 			if from.Pool {
 				to.Memory.Starting, to.Memory.Outdated, to.Memory.CreditLimit = from.State.Starting, 0, nil
 			}
 		case from.Access == balancer.Frozen:
 			to.Requested, to.Occupied = convert.LastSeenRequest(from.Previous), int64(from.Previous.OccupiedReplicas)
 			if seen.Balancer.Spec.Evacuation != nil {
-				to.Evacuating = to.Memory.Evacuating
+				to.Evacuating, to.Reclaimed = to.Memory.Evacuating, to.Memory.Reclaimed
 			}
 		}
 	}

@@ -110,7 +110,7 @@ func (p Pool) merge(pod *unstructured.Unstructured) error {
 		}
 	}
 	pod.SetLabels(labels.Merge(pod.GetLabels(), p.Labels))
-	return nil
+	return require(pod, p.NodeRequirements)
 }
 
 // trespass says what an overlay has changed that ties a pod to its Deployment, or returns "".

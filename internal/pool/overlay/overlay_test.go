@@ -77,8 +77,32 @@ spec:
 	}
 }
 
+func TestNodeRequirementsHoldInEveryTermOfAnAffinity(t *testing.T) {
+	const added = "{key: type, operator: In, values: [a, b]}"
+	affinity := func(terms string) string {
+		return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + terms + "]}}}"
+	}
+	for own, want := range map[string]string{
+		"": "{matchExpressions: [" + added + "]}",
+		affinity("{matchExpressions: [{key: x, operator: Exists}]}, {matchExpressions: [{key: z, operator: Exists}]}"): "" +
+			"{matchExpressions: [{key: x, operator: Exists}, " + added + "]}, {matchExpressions: [{key: z, operator: Exists}, " + added + "]}",
+	} {
+		set := object(t, strings.Replace(web, "priority: 0", own, 1))
+		have, err := spot(t, "nodeRequirements: ["+added+"]").Apply(TemplateOf(set), SelectorOf(set))
+		if err != nil {
+			t.Fatal(err)
+		}
+		given, _, _ := unstructured.NestedMap(have.Object, "spec", "affinity")
+		wanted, _, _ := unstructured.NestedMap(object(t, "kind: Pod\n"+affinity(want)).Object, "affinity")
+		if diff := cmp.Diff(wanted, given); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestBadOverlays(t *testing.T) {
 	for text, want := range map[string]string{
+		`nodeRequirements: [{key: a, operator: In}]`:       "overlay.nodeRequirements[0].values: Required value",
 		`nodeSelector: {"a b": c}`:                         "overlay.nodeSelector: Invalid value",
 		`labels: {balancer.x-k8s.io/target: other}`:        "the controller sets this label",
 		`labels: {balancer.x-k8s.io/standby: "true"}`:      "overlay.labels: Forbidden: may not change the label balancer.x-k8s.io/standby",

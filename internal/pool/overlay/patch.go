@@ -27,6 +27,9 @@ func Validate(path *field.Path, o *v1alpha1.Overlay) field.ErrorList {
 		metav1validation.ValidateLabels(o.Labels, path.Child("labels")))
 	// The library reports in map order, which would change the status at every pass.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
+	for i, r := range o.NodeRequirements {
+		errs = append(errs, metav1validation.ValidateLabelSelectorRequirement(asLabelRequirement(r), metav1validation.LabelSelectorValidationOptions{}, path.Child("nodeRequirements").Index(i))...)
+	}
 	if _, set := o.Labels[TargetLabel]; set {
 		errs = append(errs, field.Forbidden(path.Child("labels").Key(TargetLabel), "the controller sets this label"))
 	}

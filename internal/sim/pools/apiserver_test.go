@@ -134,10 +134,16 @@ func (*visit) Threatens(string) bool { return true }
 
 func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
 	kind, _, _ := strings.Cut(name, "/")
-	return nodes.Trim(&corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"kind": kind}}, Spec: corev1.NodeSpec{Unschedulable: v.leaving[name]},
-	}), nil
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"kind": kind}}}
+	reclaimed, leaves := v.leaving[name]
+	if node.Spec.Unschedulable = leaves; reclaimed {
+		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}
+	}
+	return nodes.Trim(node), nil
 }
+
+func (*visit) Karpenter(context.Context) bool      { return false }
+func (*visit) Supply(context.Context) nodes.Supply { return nodes.Supply{} }
 
 func (*visit) Words(context.Context, *pool.Workload) ([]target.Word, error) { return nil, nil }
 
@@ -168,11 +174,11 @@ func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 		case v.sabotage.noCosts && a.Kind == pool.SetCost:
 			return nil
 		}
-		before, staying := v.serving(anyPod), v.serving(v.stays)
+		before, staying := v.serving(anyPod), v.serving(v.unasked)
 		v.checkAction(a, p)
 		v.do(a, p)
-		// In a rollout that is short of pods, one on a leaving node may still make way for its replacement.
-		if a.Kind != pool.HandIn || !v.rolling() || v.serving(v.stays) < staying {
+		// In a rollout that is short of pods, one that has to go may still make way for its replacement.
+		if a.Kind != pool.HandIn || !v.rolling() || v.serving(v.unasked) < staying {
 			v.checkFloor(before)
 		}
 		v.writes++
@@ -197,7 +203,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 		v.remove(p)
 	}
 	v.touch(p)
-	v.note("%s %s (%s, %s)", []string{"join", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "create", "evict"}[a.Kind], p.Name, p.Label, p.Hash)
+	v.note("%s %s (%s, %s)", []string{"join", "shield", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "create", "evict"}[a.Kind], p.Name, p.Label, p.Hash)
 }
 
 func (p *pod) give(o *overlay.Pool) {

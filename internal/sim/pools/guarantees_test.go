@@ -43,10 +43,15 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling():
 		w.violate("hand-in", "%s went to the new ReplicaSet of a rollout", p.Name)
-	case a.Kind == pool.Create && !w.troubled && standbys >= surge && w.count(func(p *pod) bool { return p.Standby != "" && w.available(p) }) == 0:
+	case a.Kind == pool.Create && !w.troubled && !w.evacuates() && standbys >= surge && w.count(func(p *pod) bool { return p.Standby != "" && w.available(p) }) == 0:
 		// One that is available may only be waiting for its hand-in, which a failed write has put off.
 		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)
 	}
+}
+
+// evacuates reports whether replacements may be wanted, which no surge limits.
+func (w *world) evacuates() bool {
+	return slices.ContainsFunc(w.stored.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 })
 }
 
 // checkFloor is called after the write. A standby may give way to a pod of the Deployment that has long had no node, or has no quota.

@@ -56,9 +56,10 @@ type cluster struct {
 	quota   int
 	failure string
 
-	sets    []*set
-	pods    []*pod
-	kinds   map[string]*nodeKind
+	sets  []*set
+	pods  []*pod
+	kinds map[string]*nodeKind
+	// leaving has the nodes that have a notice, and is true for those that are being reclaimed.
 	leaving map[string]bool
 	version int
 	// admit is the webhook.
@@ -122,7 +123,10 @@ func (c *cluster) serving(counts func(*pod) bool) int64 {
 
 func anyPod(*pod) bool { return true }
 
-func (c *cluster) stays(p *pod) bool { return !c.leaving[p.Node] }
+func (c *cluster) stays(p *pod) bool {
+	_, leaves := c.leaving[p.Node]
+	return !leaves
+}
 
 func (c *cluster) rolling() bool {
 	return slices.ContainsFunc(c.sets, func(s *set) bool { return s != c.template && (s.Size > 0 || len(c.owned(s)) > 0) })

@@ -95,6 +95,7 @@ func TestSimulationSeesFaults(t *testing.T) {
 		{"no wait for minReadySeconds", "hand-in", sabotage{workload: func(w *pool.Workload) { w.MinReadySeconds = 0 }}},
 		{"no knowledge of a Deployment that must not run twice", "once", sabotage{workload: func(w *pool.Workload) { w.Once = "" }}},
 		{"a pod with a node taken for ready", "floor", eachPod(func(p *pool.Pod) { p.Ready = p.Node != "" })},
+		{"every held pod released", "eviction", sabotage{released: true}},
 		{"every template taken to work", "blame", sabotage{status: func(s *v1alpha1.BalancerStatus) {
 			if s.Workload != nil {
 				s.Workload.WorkingVersion = s.Workload.Version

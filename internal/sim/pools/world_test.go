@@ -35,9 +35,9 @@ var (
 
 // sabotage takes a safeguard away.
 type sabotage struct {
-	staleReads, noCosts bool
-	workload            func(*pool.Workload)
-	status              func(*v1alpha1.BalancerStatus)
+	staleReads, noCosts, released bool
+	workload                      func(*pool.Workload)
+	status                        func(*v1alpha1.BalancerStatus)
 }
 
 type world struct {
@@ -51,9 +51,12 @@ type world struct {
 	// faults is the share of writes that fail. laggy is set while watches fall behind.
 	faults float64
 	laggy  bool
-	// troubled is set once a pool has lacked nodes, or had a notice.
+	// troubled is set once a pool has lacked nodes, or had one reclaimed.
 	troubled bool
-	sabotage sabotage
+	// disturbed is set once the quota has been lowered, or anything has happened while an eviction waited.
+	disturbed bool
+	asks      []ask
+	sabotage  sabotage
 
 	// history has the last few views. lags says how far behind the leader's watches are, and those of each webhook.
 	history []view
@@ -101,7 +104,7 @@ func randomWorld(seed uint64) *world {
 		b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 10, UnschedulableTimeoutSeconds: pick(r, nil, new(int32(2))), ReturnAfterSeconds: pick[int32](r, 0, 4)}
 	}
 	if r.IntN(2) == 0 {
-		b.Spec.Evacuation = &v1alpha1.Evacuation{ReplaceIn: pick(r, v1alpha1.ReplaceInSameTarget, v1alpha1.ReplaceInOtherTargets)}
+		b.Spec.Evacuation = &v1alpha1.Evacuation{ReplaceIn: pick(r, v1alpha1.ReplaceInSameTarget, v1alpha1.ReplaceInOtherTargets), HoldSeconds: pick(r, nil, nil, new(int32(20)), new(int32(0)))}
 	}
 	if easing := pick(r, nil, []int{2, 0}, []int{0, 2}, []int{1, 1}); easing != nil {
 		b.Spec.Policy.Easing = &v1alpha1.Easing{MaxSurge: new(intstr.FromInt(easing[0])), MaxUnavailable: new(intstr.FromInt(easing[1]))}
@@ -167,7 +170,8 @@ func (w *world) upset() {
 	r := w.random
 	name := pick(r, names[:len(w.stored.Spec.Targets)]...)
 	kind := w.kinds[name]
-	switch r.IntN(14) {
+	w.disturbed = w.disturbed || len(w.stored.Status.Evictions)+len(w.asks) > 0
+	switch r.IntN(17) {
 	case 0, 1:
 		w.replan()
 	case 2, 3:
@@ -206,7 +210,17 @@ func (w *world) upset() {
 		w.note("faults %v, laggy %t", w.faults, w.laggy)
 	case 12:
 		w.quota = pick(r, plenty, int(w.size)+r.IntN(3))
+		w.disturbed = w.disturbed || w.quota < plenty
 		w.note("quota %d", w.quota)
+	case 13, 14:
+		if node := kind.node; node != "" {
+			w.note("drain %s", node)
+			w.leaving[node], kind.node = false, fmt.Sprint(name, "/", w.now.Unix(), w.version, "d")
+			w.askToEvict(func(p *pod) bool { return p.Node == node })
+		}
+	case 15:
+		w.note("deschedule")
+		w.askToEvict(func(*pod) bool { return r.IntN(3) == 0 })
 	default:
 		if len(w.pods) > 0 {
 			p := pick(r, w.pods...)
@@ -223,6 +237,7 @@ func (w *world) heal() {
 	// Without the webhook, a move needs a surge.
 	surge, _ := w.budgets()
 	w.webhook = w.webhook || surge == 0 || w.unavailable+w.surge == 0 || w.once
+	w.disturbed = w.disturbed || len(w.leaving) > 0 || w.template.broken
 	for _, node := range slices.Sorted(maps.Keys(w.leaving)) {
 		w.lose(node)
 	}
@@ -238,7 +253,7 @@ func (w *world) heal() {
 // step lets one tick pass. Each controller may miss its turn.
 func (w *world) step() {
 	w.now = w.now.Add(tick)
-	acts := []func(){w.syncDeployment, w.syncReplicaSets, w.runPods, w.reconcile}
+	acts := []func(){w.syncDeployment, w.syncReplicaSets, w.runPods, w.reconcile, w.tryEvictions}
 	for _, i := range w.random.Perm(len(acts)) {
 		if !w.laggy || w.random.IntN(3) > 0 {
 			acts[i]()
@@ -272,6 +287,7 @@ func (w *world) reconcile() {
 		w.sabotage.status(&b.Status)
 	}
 	in := observe.Input{Now: w.now, Balancer: b, Workload: &workload, Notes: w.notes}
+	in.Webhooks = true
 	if b.Spec.Evacuation != nil {
 		in.Nodes = v
 	}

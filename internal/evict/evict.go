@@ -1,0 +1,64 @@
+// Package evict has an eviction wait for its replacement. It is pure, and works on a Balancer's status.evictions.
+//
+// The webhook, in any process, adds an entry when an eviction is first asked for, and afterwards only reads it. The pass
+// starts the replacements and names the pods that may go. So evictions that come at once cannot spend one replacement twice.
+package evict
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// OwnAnnotation marks an eviction that Evenkeel asks for, and so has judged already.
+const OwnAnnotation = "balancer.x-k8s.io/own"
+
+// The most entries, and the most released pods in each, that the status's schema admits.
+const mostEntries, mostReleased = 256, 32
+
+// Pod is one that someone wants to evict.
+type Pod struct {
+	Name, Node string
+	UID        types.UID
+}
+
+// Find returns the index of the entry that is for a pod, or -1.
+func Find(entries []v1alpha1.Eviction, pod Pod) int {
+	return slices.IndexFunc(entries, func(e v1alpha1.Eviction) bool { return e.Node == pod.Node && (e.Pod == "" || e.UID == pod.UID) })
+}
+
+// Lapsed reports whether an entry is for one pod, and its hold is over. That pod is no longer replaced. The entry only
+// lets its next eviction through, since a descheduler may not ask again for minutes, and would otherwise never succeed.
+func Lapsed(e v1alpha1.Eviction, now time.Time) bool { return e.Pod != "" && !now.Before(e.Until.Time) }
+
+// Allows reports whether an entry lets one of its pods go.
+func Allows(e v1alpha1.Eviction, pod string, now time.Time) bool {
+	return !now.Before(e.Until.Time) || slices.Contains(e.Released, pod)
+}
+
+// Ahead finds the eviction that one on a node that stays must wait for. The descheduler and the VPA
+// try the next pod after a refusal, so they would otherwise have every pod replaced at once.
+func Ahead(entries []v1alpha1.Eviction, now time.Time) (v1alpha1.Eviction, bool) {
+	if i := slices.IndexFunc(entries, func(e v1alpha1.Eviction) bool { return e.Pod != "" && !Lapsed(e, now) }); i >= 0 {
+		return entries[i], true
+	}
+	return v1alpha1.Eviction{}, false
+}
+
+// With returns a Balancer's entries with one more, which is for the whole node if that is leaving. It reports false if there is no room.
+func With(b *v1alpha1.Balancer, pod Pod, leaving bool, now time.Time) ([]v1alpha1.Eviction, bool) {
+	entries, since := slices.Clone(b.Status.Evictions), now.Truncate(time.Second)
+	if len(entries) >= mostEntries {
+		entries = slices.DeleteFunc(entries, func(e v1alpha1.Eviction) bool { return Lapsed(e, now) })
+	}
+	e := v1alpha1.Eviction{Node: pod.Node, Since: metav1.NewTime(since), Until: metav1.NewTime(since.Add(spec.HoldFor(b)))}
+	if !leaving {
+		e.Pod, e.UID = pod.Name, pod.UID
+	}
+	return append(entries, e), len(entries) < mostEntries
+}

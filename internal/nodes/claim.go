@@ -1,0 +1,94 @@
+package nodes
+
+import (
+	"encoding/json"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+)
+
+// Karpenter's words.
+const (
+	nodePoolLabel, capacityLabel, spot = "karpenter.sh/nodepool", "karpenter.sh/capacity-type", "spot"
+	terminationAnnotation              = "karpenter.sh/nodeclaim-termination-timestamp"
+)
+
+// claim is a trimmed NodeClaim, which is Karpenter's record of a node. Times are in Unix seconds, or 0.
+type claim struct {
+	labels Labels
+	// disruption is why Karpenter has chosen to remove the node.
+	disruption                         string
+	drifted, young                     bool
+	initialized, expires, deleted, end int64
+}
+
+var claims = watch.Source[claim]{
+	Query: watch.Query{Purpose: "nodes", Resource: schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodeclaims"}, Global: true},
+	Trim:  trimClaim,
+	Also: func(c claim) []string {
+		if c.deleted == 0 && (c.young || c.initialized == 0) {
+			return []string{everything, arriving}
+		}
+		return []string{everything}
+	},
+}
+
+// trimClaim files a claim under its node's name.
+func trimClaim(u *unstructured.Unstructured) (claim, string) {
+	var fields struct {
+		Spec   struct{ ExpireAfter string }
+		Status struct {
+			NodeName   string
+			Conditions []metav1.Condition
+		}
+	}
+	// What the API server stores fits the type.
+	text, _ := u.MarshalJSON()
+	_ = json.Unmarshal(text, &fields)
+	conditions, created := fields.Status.Conditions, u.GetCreationTimestamp()
+	c := claim{labels: packed(u.GetLabels()), drifted: meta.IsStatusConditionTrue(conditions, "Drifted"), young: time.Since(created.Time) < youth}
+	if meta.IsStatusConditionTrue(conditions, "DisruptionReason") {
+		c.disruption = meta.FindStatusCondition(conditions, "DisruptionReason").Reason
+	}
+	if meta.IsStatusConditionTrue(conditions, "Initialized") {
+		c.initialized = meta.FindStatusCondition(conditions, "Initialized").LastTransitionTime.Unix()
+	}
+	if life, err := time.ParseDuration(fields.Spec.ExpireAfter); err == nil { // or it is Never
+		c.expires = created.Add(life).Unix()
+	}
+	if at := u.GetDeletionTimestamp(); at != nil {
+		c.deleted = at.Unix()
+	}
+	if at, err := time.Parse(time.RFC3339, u.GetAnnotations()[terminationAnnotation]); err == nil {
+		c.end = at.Unix()
+	}
+	return c, fields.Status.NodeName
+}
+
+// explain says why Karpenter removes a node that it has marked.
+func (c *claim) explain(marked Notice) Notice {
+	n := Notice{Reason: marked.Reason, Karpenter: true, ends: c.end}
+	switch {
+	case c.deleted == 0:
+		// It starts a new node first. A replacement that is pending beside that would make it launch a second one.
+		n.Dormant = true
+	case c.disruption != "":
+		n.Reason += ", " + c.disruption
+	case c.expires > 0 && c.deleted >= c.expires-1: // the two times are from different clocks, and are cut to the second
+		n.Reason += ", Expired"
+	case c.labels.Get(capacityLabel) == spot:
+		n.Reason, n.Reclaim = n.Reason+", Interrupted", true
+		if end := c.deleted + int64(longNotice.Seconds()); n.ends == 0 || end < n.ends {
+			n.ends = end
+		}
+	}
+	return n
+}
+
+// Drifted reports whether Karpenter wants to replace the node.
+func (n Node) Drifted() bool { return n.claim != nil && n.claim.drifted }

@@ -1,0 +1,83 @@
+package target
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/evenkeel/evenkeel/internal/nodes"
+)
+
+// What the autoscalers write, as an event's reason, source and message.
+const (
+	nominated   = `reason: Nominated, source: {component: karpenter}`
+	atLimit     = `reason: FailedScheduling, source: {component: karpenter}, message: "Failed to schedule pod, all available instance types exceed limits for nodepool; incompatible requirements"`
+	notMine     = `reason: FailedScheduling, reportingComponent: eks-auto-mode/compute, message: "Failed to schedule pod, incompatible requirements, label \"pool\" does not have known values"`
+	nodeIsNear  = `reason: FailedScheduling, source: {component: karpenter}, message: "Failed to schedule pod, would schedule against uninitialized nodeclaim/spot-x"`
+	triggered   = `reason: TriggeredScaleUp`
+	noScaleUp   = `reason: NotTriggerScaleUp`
+	byScheduler = `reason: FailedScheduling, reportingComponent: default-scheduler`
+)
+
+func TestProspects(t *testing.T) {
+	began := time.Unix(1000, 0)
+	spot, gpu := labels.Set{"pool": "spot"}, labels.Set{"pool": "gpu"}
+	arriving := func(a nodes.Arrival) nodes.Supply {
+		return nodes.Supply{Arrivals: []nodes.Arrival{a}, Karpenter: a.Karpenter}
+	}
+	// Pods a and b have had no node since the beginning. Each word is a pod's name and then its event, the earliest first.
+	for name, c := range map[string]struct {
+		words  []string
+		supply nodes.Supply
+		after  time.Duration
+		want   string
+	}{
+		"silence":                                   {words: []string{"a " + byScheduler}, want: "2 silent since 0s"},
+		"a promise to a sibling":                    {words: []string{"a " + nominated}},
+		"one from the cluster autoscaler":           {words: []string{"a " + triggered}},
+		"a promise to another workload":             {words: []string{"x " + nominated}, want: "2 silent since 0s"},
+		"a NodeClaim on its way":                    {supply: arriving(nodes.Arrival{Labels: spot, Karpenter: true})},
+		"a node that boots":                         {supply: arriving(nodes.Arrival{Labels: spot})},
+		"one for another pool":                      {supply: arriving(nodes.Arrival{Labels: gpu}), want: "2 silent since 0s"},
+		"one that has just come":                    {supply: arriving(nodes.Arrival{Labels: spot, Ready: began.Add(time.Minute)}), want: "2 silent since 1m0s"},
+		"another NodePool's disruption":             {words: []string{"a " + nominated, "a " + nodeIsNear, "b " + nodeIsNear}},
+		"a shortage":                                {words: []string{"a " + atLimit}, want: "2 refused"},
+		"a shortage beside promises":                {words: []string{"a " + nominated, "b " + atLimit}, supply: arriving(nodes.Arrival{Labels: spot, Karpenter: true}), want: "1 refused"},
+		"a promise that is taken back":              {words: []string{"a " + triggered, "b " + triggered, "a " + noScaleUp}, want: "1 refused"},
+		"a refusal that is taken back":              {words: []string{"a " + atLimit, "a " + nominated}},
+		"the only autoscaler refuses":               {words: []string{"a " + noScaleUp}, want: "2 refused"},
+		"one declines the other's pod":              {words: []string{"a " + nominated, "a " + noScaleUp}, after: time.Minute},
+		"and its sibling, whose promise is dropped": {words: []string{"a " + nominated, "a " + noScaleUp, "b " + noScaleUp}, after: time.Minute},
+		"Karpenter has yet to have its turn":        {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, want: "2 silent since 0s, until 20s"},
+		"it has had it":                             {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, after: turn, want: "2 refused"},
+		"the other may have yet to speak":           {words: []string{"a " + notMine}, want: "2 silent since 0s, until 20s"},
+		"it has been heard before":                  {words: []string{"x " + triggered, "a " + atLimit}, want: "2 silent since 0s, until 20s"},
+		"both refuse":                               {words: []string{"a " + notMine, "a " + noScaleUp}, want: "2 refused"},
+	} {
+		var words []Word
+		for i, line := range c.words {
+			pod, event, _ := strings.Cut(line, " ")
+			// All are of the same second, so that only their versions order them.
+			if w, topic := trimWord(parse(t, `metadata: {resourceVersion: "`+strconv.Itoa(9+i)+`"}, lastTimestamp: "2026-01-01T00:00:00Z", involvedObject: {uid: `+pod+`}, `+event)); topic == "" {
+				words = append([]Word{w}, words...)
+			}
+		}
+		pods := []Member{{UID: "a", Unschedulable: began.Unix(), Selects: "pool=spot"}, {UID: "b", Unschedulable: began.Unix(), Selects: "pool=spot"}}
+		var have string
+		switch p := Prospects(pods, words, func() nodes.Supply { return c.supply }, began.Add(c.after)); {
+		case p.Refusal.Reason != "":
+			have = fmt.Sprint(p.Nodeless, " refused")
+		case !p.Wake.IsZero():
+			have = fmt.Sprint(p.Nodeless, " silent since ", p.Unpromised.Sub(began), ", until ", p.Wake.Sub(began))
+		case p.Nodeless > 0:
+			have = fmt.Sprint(p.Nodeless, " silent since ", p.Unpromised.Sub(began))
+		}
+		if have != c.want {
+			t.Errorf("%s: have %q, want %q", name, have, c.want)
+		}
+	}
+}

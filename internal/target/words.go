@@ -1,0 +1,99 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/printable"
+)
+
+// Autoscaler is a node autoscaler.
+type Autoscaler int
+
+// The autoscalers. Nobody stands for a workload's own controller.
+const (
+	Nobody Autoscaler = iota
+	ClusterAutoscaler
+	Karpenter
+)
+
+var autoscalers = []Autoscaler{ClusterAutoscaler, Karpenter}
+
+// Word is an event in which a node autoscaler promises or refuses a pod a node, or a workload fails to create one.
+type Word struct {
+	About types.UID
+	By    Autoscaler
+	// At is in Unix seconds. Version orders the words of one second.
+	At      int64
+	Version string
+	// Refusal is empty for a promise. Foreign is set if it only says that none of Karpenter's NodePools is for such a pod.
+	Refusal v1alpha1.Cause
+	Foreign bool
+}
+
+var eventResource = corev1.SchemeGroupVersion.WithResource("events")
+
+// karpenters are the names under which Karpenter reports. The scheduler uses one of the same reasons.
+var karpenters = []string{"karpenter", "eks-auto-mode/compute"}
+
+// Karpenter has one reason for all that keeps a pod from a node, so only its text tells these apart.
+var (
+	// awaitsNode is what any disruption, in any NodePool, has it write on the pods whose node is coming.
+	awaitsNode = "would schedule against uninitialized"
+	mismatches = []string{"incompatible requirements", "did not tolerate"}
+	shortages  = []string{"limits", "instance type"}
+)
+
+func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
+	reason, message := text(u, "reason"), text(u, "message")
+	says := func(phrase string) bool { return strings.Contains(message, phrase) }
+	switch {
+	case reason == "TriggeredScaleUp", reason == "NotTriggerScaleUp":
+		w.By = ClusterAutoscaler
+	case reason == "Nominated", reason == "FailedScheduling" && slices.Contains(karpenters, cmp.Or(text(u, "source", "component"), text(u, "reportingComponent"))):
+		w.By, w.Foreign = Karpenter, slices.ContainsFunc(mismatches, says) && !slices.ContainsFunc(shortages, says)
+	case reason != "FailedCreate":
+		return w, "other"
+	}
+	if reason != "TriggeredScaleUp" && reason != "Nominated" && !says(awaitsNode) {
+		w.Refusal = v1alpha1.Cause{Reason: reason, Message: printable.Clip(message, 300)}
+	}
+	w.About, w.Version = types.UID(text(u, "involvedObject", "uid")), u.GetResourceVersion()
+	w.At = cmp.Or(max(unixTime(u, "lastTimestamp"), unixTime(u, "eventTime"), unixTime(u, "series", "lastObservedTime")), u.GetCreationTimestamp().Unix())
+	return w, ""
+}
+
+// Words lists those of the target's namespace, from a watch where there is one.
+func (r Reader) Words(ctx context.Context, t *Scalable) ([]Word, error) {
+	return watch.Read(ctx, r.Session, r.Client, watch.Source[Word]{
+		Query: watch.Query{Purpose: "words", Resource: eventResource, Namespace: t.namespace},
+		Trim:  trimWord, Urgent: func(_, _ Word) bool { return false },
+	}, t.namespace, "")
+}
+
+// subject is who speaks of what.
+type subject struct {
+	about types.UID
+	by    Autoscaler
+}
+
+func latestWords(words []Word) map[subject]Word {
+	latest := map[subject]Word{}
+	for _, w := range words {
+		last, seen := latest[subject{w.About, w.By}]
+		order, _ := resourceversion.CompareResourceVersion(w.Version, last.Version) // 0 if either is malformed
+		if !seen || cmp.Or(cmp.Compare(w.At, last.At), order) > 0 {
+			latest[subject{w.About, w.By}] = w
+		}
+	}
+	return latest
+}
