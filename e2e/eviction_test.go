@@ -90,7 +90,7 @@ func TestEvictionWaitsWithWhatInitWritesForNoPools(t *testing.T) {
 	run(t, func(s *scenario) {
 		node := s.spread("web", 1, 1, asDeployment)
 		expectStarts := s.countStarts()
-		s.apply(s.kubectl("balancer", "init", "web", "--no-pools"))
+		s.initialize("--no-pools")
 		s.pluginSays(pluginWait(), true)
 		s.mark()
 

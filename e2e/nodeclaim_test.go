@@ -142,7 +142,7 @@ func TestReservedNodesServeThePresetsFallback(t *testing.T) {
 		s.must(pool.Add(s.ctx, fixture.Unlimited))
 		s.create(s.target("web", pool, 2).Deployment())
 		s.settle(sizes{"web": 2})
-		s.apply(s.kubectl("balancer", "init", "web", "--preset=karpenter"))
+		s.initialize("--preset=karpenter")
 		expectStarts := s.countStarts()
 		s.prefer("on-demand", "spot")
 		s.restAt(sizes{"on-demand": 2})

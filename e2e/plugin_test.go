@@ -38,6 +38,14 @@ func (s *scenario) pluginSays(line string, succeeds bool, words ...string) {
 	}
 }
 
+// initialize applies the Balancer that init writes for "web".
+func (s *scenario) initialize(flag string) {
+	s.Helper()
+	manifest, err := s.cluster.KubectlCommand(s.ctx, "balancer", "init", "web", flag, "--namespace", s.ns).Output()
+	s.must(err)
+	s.apply(string(manifest))
+}
+
 // pluginStarts runs kubectl in the background, and returns once it has printed a line.
 func (s *scenario) pluginStarts(line string) (*exec.Cmd, *bufio.Reader) {
 	s.Helper()

@@ -149,7 +149,7 @@ func TestRealDrainOfALoneReplica(t *testing.T) {
 		s.settle(sizes{"web": 1})
 		pool.Node = workers[1]
 		s.must(pool.Add(s.ctx, fixture.Unlimited))
-		s.apply(s.kubectl("balancer", "init", "web", "--no-pools"))
+		s.initialize("--no-pools")
 		s.pluginSays(pluginWait(), true)
 		traffic := s.startTraffic()
 		s.mark()

@@ -26,8 +26,8 @@ spec:
   - name: spot
     overlay: {nodeSelector: {karpenter.sh/capacity-type: spot}}
   - name: on-demand
-    overlay: {nodeSelector: {karpenter.sh/capacity-type: on-demand}}
-  evacuation: {replaceIn: OtherTargets}
+    overlay: {nodeRequirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand, reserved]}]}
+  evacuation: {}
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}

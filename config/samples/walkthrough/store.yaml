@@ -37,6 +37,6 @@ kind: PodDisruptionBudget
 metadata:
   name: store
 spec:
-  minAvailable: 6
+  maxUnavailable: 1
   selector:
     matchLabels: {app: store}
