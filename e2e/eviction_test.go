@@ -28,9 +28,9 @@ func (s *scenario) expectHeld(pod string, words ...string) {
 	}
 }
 
-func (s *scenario) podsOn(target, node string) []corev1.Pod {
+func (s *scenario) podsOn(node string) []corev1.Pod {
 	s.Helper()
-	return slices.DeleteFunc(s.pods(target), func(pod corev1.Pod) bool { return pod.Spec.NodeName != node || pod.DeletionTimestamp != nil })
+	return slices.DeleteFunc(s.pods("web"), func(pod corev1.Pod) bool { return pod.Spec.NodeName != node || pod.DeletionTimestamp != nil })
 }
 
 // protect gives "web" a Balancer that only holds its evictions, as a pool or as an object of its own.
@@ -195,13 +195,34 @@ func TestEvictionWhoseReplacementHangsRunsOut(t *testing.T) {
 	})
 }
 
+// The pod that the Deployment starts after the eviction has no node, since the standby has taken the last room.
+func TestEvictionThatRunsOutKeepsTheReplacementsHeadStart(t *testing.T) {
+	run(t, func(s *scenario) {
+		pool, node := s.onOneNode(1)
+		s.must(pool.AddFaulty(s.ctx, 1, fixture.Hang))
+		s.protect(true, 1, v1alpha1.Evacuation{HoldSeconds: new(int32(3))})
+		s.admin("cordon", node)
+		var standby corev1.Pod
+		s.await("a standby on a node", func(observe.Sample) bool {
+			return slices.ContainsFunc(s.pods("web"), func(pod corev1.Pod) bool { standby = pod; return pod.Spec.NodeName != node && pod.Spec.NodeName != "" })
+		})
+		s.drain(node)
+		time.Sleep(calm)
+		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Healthy, standby))
+		s.settle(sizes{"web": 1})
+		if left := s.pods("web")[0]; left.UID != standby.UID {
+			s.Errorf("%s has taken the place of %s", left.Name, standby.Name)
+		}
+	})
+}
+
 func TestEvictionWithTheControllerDownGoesAhead(t *testing.T) {
 	runAlone(t, func(s *scenario) {
 		pool, node := s.onOneNode(1)
 		s.must(pool.AddFaulty(s.ctx, fixture.Unlimited, fixture.Hang))
 		s.protect(true, 1, v1alpha1.Evacuation{HoldSeconds: new(int32(3600))})
 		s.admin("cordon", node)
-		s.expectHeld(s.podsOn("web", node)[0].Name)
+		s.expectHeld(s.podsOn(node)[0].Name)
 		s.must(s.controller.Kill())
 		defer func() { s.must(s.controller.Start()) }()
 		s.drain(node)
@@ -216,7 +237,7 @@ func TestDrainWithRoomForSomeGetsAsFarAsWithoutABalancer(t *testing.T) {
 		s.budget("--max-unavailable=1")
 		s.protect(pooled, 10, v1alpha1.Evacuation{})
 		drain, _ := s.pluginStarts("drain " + node)
-		s.await("five pods to have left the node", func(observe.Sample) bool { return len(s.podsOn("web", node)) == 5 })
+		s.await("five pods to have left the node", func(observe.Sample) bool { return len(s.podsOn(node)) == 5 })
 		s.must(pool.Add(s.ctx, fixture.Unlimited))
 		s.must(drain.Wait())
 		s.settle(sizes{"web": 10})

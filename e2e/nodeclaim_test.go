@@ -63,7 +63,7 @@ func TestKarpentersOwnChoiceBlocksNothing(t *testing.T) {
 
 		s.admin("delete", "nodeclaim", s.ns, "--wait=false")
 		s.awaitEvent("Evacuating", "Underutilized")
-		s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn("web", node)) == 0 })
+		s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn(node)) == 0 })
 		s.restAt(sizes{"spot": 2})
 		s.expectBounds(2, 4)
 		expectStarts(2, 2)
@@ -78,7 +78,7 @@ func TestKarpentersInterruptionIsAReclaim(t *testing.T) {
 		s.admin("taint", "node", node, disrupted)
 		s.awaitEvent("Evacuating", "Interrupted")
 		s.awaitEvent("TargetBlocked", "spot")
-		s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn("web", node)) == 0 })
+		s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn(node)) == 0 })
 		s.expectBounds(2, 5)
 	})
 }
@@ -90,9 +90,9 @@ func TestKarpenterIsToldThatAHeldPodNeedsNoNode(t *testing.T) {
 		s.protect(true, 1, v1alpha1.Evacuation{})
 		s.nodeClaim(pool, node, condition("Initialized", "Initialized")+condition("DisruptionReason", "Drifted"))
 		s.admin("taint", "node", node, disrupted)
-		s.expectHeld(s.podsOn("web", node)[0].Name)
+		s.expectHeld(s.podsOn(node)[0].Name)
 		s.eventually(func() error {
-			pod := s.podsOn("web", node)[0]
+			pod := s.podsOn(node)[0]
 			lasts, err := time.ParseDuration(pod.Annotations["karpenter.sh/do-not-disrupt"])
 			if until := s.balancer().Status.Evictions[0].Until; err == nil && !pod.Status.StartTime.Add(lasts).Equal(until.Time) {
 				return fmt.Errorf("the mark lasts %s from %s, and the hold until %s", lasts, pod.Status.StartTime, until)

@@ -15,11 +15,12 @@ patches:
 - target: {kind: ValidatingWebhookConfiguration, name: evenkeel-webhook}
   patch: |
     - {op: add, path: /webhooks/0/namespaceSelector, value: {matchLabels: {kubernetes.io/metadata.name: default}}}
+    - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
 - target: {kind: MutatingWebhookConfiguration, name: evenkeel-webhook}
   patch: |
     - {op: replace, path: /webhooks/0/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
     - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
-# For spec.evacuation, remove this patch: the controller may then list and watch all nodes.
+# For spec.evacuation, remove this patch: the controller may then read all nodes and NodeClaims.
 - patch: |
     $patch: delete
     apiVersion: rbac.authorization.k8s.io/v1

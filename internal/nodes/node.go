@@ -36,7 +36,7 @@ type Labels string
 
 func packed(set labels.Set) Labels { return Labels("," + set.String() + ",") }
 
-// Lookup, Has and Get let a selector match them.
+// Lookup finds a label. With Has and Get, it lets a selector match them.
 func (l Labels) Lookup(key string) (value string, found bool) {
 	_, rest, found := strings.Cut(string(l), ","+key+"=")
 	value, _, _ = strings.Cut(rest, ",")

@@ -76,9 +76,7 @@ func (p *planner) surplus() map[*Replica]bool {
 		}
 		staying := p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })
 		slices.SortStableFunc(staying, func(a, b *Replica) int {
-			// In a blocked pool a standby is the better probe, since the Deployment does not wait for it.
-			keepsProbe := o.Blocked && !a.Available
-			return cmp.Or(first(!a.Available, !b.Available), first(!p.pins(a), !p.pins(b)), first((a.Standby != "") != keepsProbe, (b.Standby != "") != keepsProbe))
+			return cmp.Or(first(!a.Available, !b.Available), first(!p.pins(a), !p.pins(b)), p.worth(a)-p.worth(b))
 		})
 		for _, r := range staying[:max(int64(len(staying))-o.Staying, 0)] {
 			surplus[r] = true
@@ -95,6 +93,18 @@ func (p *planner) surplus() map[*Replica]bool {
 		}
 	}
 	return surplus
+}
+
+// worth ranks a standby below the Deployment's own pods, but for two that are still starting. In a blocked pool it is the better
+// probe, since the Deployment does not wait for it. And one that has a node may be ahead of the successor of an evicted pod.
+func (p *planner) worth(r *Replica) int {
+	switch {
+	case r.Standby == "":
+		return 0
+	case !r.Available && (p.orders.Pools[r.Pool].Blocked || r.Node != "" && !p.orders.Dips):
+		return 1
+	}
+	return -1
 }
 
 // victims lists the pods that a ReplicaSet can be made to remove, in turn. It removes those that have come

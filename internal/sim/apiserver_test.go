@@ -16,8 +16,8 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/drain"
-	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"

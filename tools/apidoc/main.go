@@ -57,8 +57,7 @@ func printObject(path string, object schema) {
 		if slices.Contains(object.Required, name) {
 			facts = slices.Insert(facts, 0, "required")
 		}
-		meaning := strings.ReplaceAll(oneLine(field.Description), "|", `\|`)
-		fmt.Printf("| `%s` | %s | %s | %s |\n", name, typeName(field), strings.Join(facts, "; "), meaning)
+		fmt.Printf("| `%s` | %s | %s | %s |\n", name, typeName(field), strings.Join(facts, "; "), meaning(name, field))
 	}
 	if len(object.XValidations) > 0 {
 		fmt.Print("\nRefused on apply:\n\n")
@@ -69,6 +68,16 @@ func printObject(path string, object schema) {
 	for _, name := range names {
 		printObject(path+"."+name, object.Properties[name])
 	}
+}
+
+// meaning is a field's description without its name, which the row already has. One that may go on with a value stays whole.
+func meaning(name string, field schema) string {
+	text := strings.ReplaceAll(oneLine(field.Description), "|", `\|`)
+	rest := regexp.MustCompile("^"+name+" (is |are )?").ReplaceAllString(text, "")
+	if first, _, _ := strings.Cut(rest, " "); rest == text || len(field.Enum) > 0 || strings.ContainsAny(first, ".,/") {
+		return text
+	}
+	return strings.ToUpper(rest[:1]) + rest[1:]
 }
 
 func typeName(field schema) string {
