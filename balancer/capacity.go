@@ -1,6 +1,7 @@
 package balancer
 
 import (
+	"slices"
 	"sort"
 	"time"
 )
@@ -142,6 +143,10 @@ func reserveOf(s *Snapshot, z size, a assessment, placed placement) (r reserve) 
 	// A maximum may leave less than the spare.
 	g := z.gauge
 	r.need = min(z.spare, g.free(placed.targets)+max(unplaced(placed.targets, z.total), 0)*g.fresh.least)
+	if slices.ContainsFunc(a.targets, func(t standing) bool { return t.capped }) {
+		// The total was found without that limit, so the servers that stand in may be too small.
+		r.need = z.spare
+	}
 	r.floor = r.need - min(z.total-z.floor, Unlimited)*g.fresh.most
 	return r
 }

@@ -45,10 +45,12 @@ func strand(f *Fallback, all []standing, t *standing, now time.Time) (stranded i
 // yield keeps a crowded target from requesting what it has no room for, as far as the total is requested without that.
 // A reclaim waits for no budget, so its replacements stay where a node autoscaler can see them.
 func yield(legs []leg, targets []standing, total int64) {
-	surplus := -total
+	var requested, replaced int64
 	for i := range legs {
-		surplus += legs[i].next + max(legs[i].kept-legs[i].Reclaimed, 0)
+		requested, replaced = requested+legs[i].next, replaced+max(legs[i].kept-legs[i].Reclaimed, 0)
 	}
+	// Substitutes for another target's stuck replicas are above the total too, and stay.
+	surplus := min(requested+replaced-total, replaced)
 	for i := range legs {
 		if l, t := &legs[i], &targets[i]; !t.crowded.IsZero() && surplus > 0 {
 			least := max(l.Requested-min(t.stranded, l.Free), l.whole.Min-l.kept)

@@ -28,6 +28,12 @@ func TestReplacementsWithNoRoom(t *testing.T) {
 		"until the next try": {func(_ *balancer.Snapshot, t *balancer.Target) {
 			t.Requested, t.Existing, t.Free, t.Nodeless, t.Memory.CrowdedUntil = 14, 14, 4, 0, epoch
 		}, 20, 10},
+		"substitutes stay": {func(s *balancer.Snapshot, t *balancer.Target) {
+			t.Reading = balancer.Reading{Requested: 10, Existing: 10, Free: 10, Nodeless: 10, Refused: true}
+			other := place("other", 1, 0, unlimited)
+			other.Reading, other.Memory.Blocked = balancer.Reading{Requested: 10, Existing: 10, Evacuating: 2}, &balancer.Blocked{Verdict: balancer.StartupTimeout, Phase: balancer.Resting, Until: epoch.Add(time.Hour)}
+			s.Fallback, s.Targets = &balancer.Fallback{Timeout: time.Hour}, append(s.Targets, other)
+		}, 8, 0},
 		"the total stays requested": {func(_ *balancer.Snapshot, t *balancer.Target) {
 			t.Reading = balancer.Reading{Requested: 11, Existing: 11, Available: 7, Free: 4, Evacuating: 3, EvacuatingAvailable: 3, Nodeless: 4, Refused: true}
 		}, 10, 0},

@@ -16,6 +16,8 @@ type aside struct {
 	noticed, reprieved int64
 	// reclaimed is how many more are on nodes that are being reclaimed.
 	reclaimed int64
+	// capped is set if so many are evacuating that it gets no new replica.
+	capped bool
 	// whole is the target with its evacuating replicas.
 	whole *Target
 }
@@ -37,7 +39,7 @@ func staying(whole *Target, mostEvacuating int64) (*Target, aside) {
 	a.serving = clamp(whole.Available-whole.Leaving-(t.Available-t.Leaving), 0, a.outside)
 
 	if t.Max = max(t.Max-a.outside, 0); a.outside > mostEvacuating {
-		t.Max = min(t.Max, t.Requested)
+		t.Max, a.capped = min(t.Max, t.Requested), true
 	}
 	t.Min = min(t.Min, t.Max)
 	if was := t.Memory.CreditLimit; was != nil {

@@ -50,7 +50,8 @@ func (p placer) held(due, goals, healthy []seat, resized bool) []int64 {
 		was := &p.targets[i].Memory
 		split[i], taken = was.Held, taken || was.Held > 0
 		waits, regoaled = waits || due[i].count > max(healthy[i].count, was.Held), regoaled || goals[i].count != was.Goal
-		broken, outgrown = broken || due[i].count < was.Held, outgrown || due[i].count > was.Held
+		// Until a substitute is available nothing has moved, and stuck replicas that start first keep their place.
+		broken, outgrown = broken || due[i].count < was.Held, outgrown || min(due[i].count, p.targets[i].credit) > was.Held
 	}
 	if waits && (!taken || regoaled && !resized) || broken && outgrown {
 		for i := range split {

@@ -17,6 +17,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -111,8 +112,19 @@ func testHelmForOneNamespace(t *testing.T) {
 	s.awaitCondition(v1alpha1.ConditionEvacuating, false, "NodesForbidden", "readNodes=true")
 	s.awaitEvent("NodesForbidden")
 	s.pluginSays("balancer status web", true, "NodesForbidden")
+	deschedule := func(outcome string) (pod string) {
+		pod = s.kubectl("get", "pods", "-o", "jsonpath={.items[0].metadata.name}")
+		s.expectHeld(pod, "until a replacement")
+		s.awaitEvent(outcome, pod)
+		return pod
+	}
+	deschedule("Evicted")
 	install("image=evenkeel:new,readNodes=true,writeDeployments=false")
 	s.awaitCondition(v1alpha1.ConditionEvacuating, false, "NoNodeLeaving")
+	s.settle(sizes{"web-on-demand": 10})
+	// With no grant to evict, it is left to whoever asked.
+	s.must(s.evict(deschedule("EvictionFailed"), metav1.DeleteOptions{}))
+	s.settle(sizes{"web-on-demand": 10})
 	s.admin("cordon", "--selector=pool.evenkeel.test/any")
 	s.awaitCondition(v1alpha1.ConditionEvacuating, true, "on-demand has 10 evacuating", "cordoned")
 

@@ -105,3 +105,13 @@ func (p *planner) doom(victim *Replica) {
 	}
 	p.remove(victim)
 }
+
+// reprieve takes the mark off earlier victims that are still there, as when another pod was lost first. They would tie with the new ones.
+func (p *planner) reprieve() {
+	if len(p.moves.Removed) == 0 {
+		return
+	}
+	for _, r := range p.where(func(r *Replica) bool { return r.Cost == victimCost && !p.gone[r] }) {
+		p.do(Action{Kind: SetCost, Pod: r.Pod, Cost: leastCost})
+	}
+}

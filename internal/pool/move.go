@@ -11,12 +11,13 @@ import (
 // losing its standbys, by a standby of another pool taking a pod's place, or else by evictions.
 func (p *planner) move() {
 	surplus := p.surplus()
-	serving := int64(len(p.where(func(r *Replica) bool { return r.Available })))
+	serving, kept := int64(len(p.where(func(r *Replica) bool { return r.Available }))), 0
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && surplus[r] }) {
 		if r.Available {
 			if serving <= p.Spec {
 				// The Deployment is short without it.
 				delete(surplus, r)
+				kept++
 				continue
 			}
 			serving--
@@ -45,7 +46,7 @@ func (p *planner) move() {
 			evicted++
 		}
 	}
-	t, taken := p.tally(p.newest.Hash), max(int64(len(left))-p.orders.Slack, evicted)
+	t, taken := p.tally(p.newest.Hash), max(int64(len(left)+kept)-p.orders.Slack, evicted)
 	for r := range p.gone {
 		if surplus[r] {
 			t.add(r.Pool, r.Hash == p.newest.Hash, r.Cost, -1)

@@ -111,6 +111,7 @@ func Plan(c *Census, orders Orders) Moves {
 			p.rank()
 		}
 	}
+	p.reprieve()
 	p.shield()
 	for _, i := range c.pools() {
 		p.moves.Withheld += max(p.moves.Requested[i]-orders.Pools[i].Staying-orders.Pools[i].Leaving, 0)

@@ -283,7 +283,7 @@ func (w *world) checkStandstill() {
 		// With no pods to look at, a doubt lasts until the status shows the requested size. And a crashing replica has yet to prove itself.
 		unknowable := m.kind == opaque && int64(len(m.pods)) < m.spec || status.Memory.StayUpSeconds > 0
 		aside := min(evacuating, m.requested())
-		if w.budgeted && !status.Memory.CrowdedUntil.IsZero() {
+		if w.budgeted && slices.ContainsFunc(w.targets, func(m *model) bool { return !w.statusOf(m).Memory.CrowdedUntil.Time.IsZero() }) {
 			// Its replacements found no room, and have made way for the drain. Those of a reclaim may not.
 			requested += max(aside-int64(status.Memory.ReclaimedReplicas), 0)
 		}

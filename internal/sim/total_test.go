@@ -82,8 +82,10 @@ func (v *visit) checkTotal(status *v1alpha1.BalancerStatus) {
 func (w *world) recentAsks() (recent []ask) {
 	asks := w.asks
 	if asks == nil {
-		running := w.sum(func(m *model) int64 { return m.requested() * w.sizeOf(m) })
-		asks = []ask{{size: span{running, running}}}
+		// The first pass may find in its cache a size that another has just changed.
+		least := w.sum(func(m *model) int64 { return (m.requested() + min(m.cached.object.Spec-m.spec, 0)) * w.sizeOf(m) })
+		most := w.sum(func(m *model) int64 { return (m.requested() + max(m.cached.object.Spec-m.spec, 0)) * w.sizeOf(m) })
+		asks = []ask{{size: span{least, most}}}
 	}
 	for _, a := range asks {
 		if a.ended = cmp.Or(a.ended, w.now); w.now.Before(a.ended.Add(w.spec.Sizing.ScaleInDelay)) {
@@ -168,7 +170,7 @@ func (s *sight) kept(asked span) span {
 	}
 	previous := int64(s.stored.Status.DesiredReplicas)
 	if s.asks == nil {
-		previous = s.requested()
+		previous = s.requested() + s.sum(func(m *model) int64 { return max(m.cached.object.Spec-m.spec, 0) })
 	}
 	from := func(sized int64, holds func(size span) bool) int64 {
 		for highest.high > 0 && sized < mostServers && !holds(s.size(sized)) && oracle.At(&s.wishes, sized).Total < previous {

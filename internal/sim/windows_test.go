@@ -55,6 +55,17 @@ func TestAChangeOfPreferenceWaitsForAWindow(t *testing.T) {
 	}
 }
 
+func TestSlowReplicasThatStartBeforeTheirSubstitutesStay(t *testing.T) {
+	s, spot, onDemand := beforeNoon(t)
+	s.spec.Easing.MaxUnavailable, spot.startTime, onDemand.startTime = percent(100), 12*time.Second, 12*time.Second
+	s.prefer(onDemand, spot)
+	s.expectWaiting(20, 20, 0)
+	spot.losePool()
+	spot.heal()
+	s.run(time.Minute)
+	s.expectWaiting(20, 20, 0)
+}
+
 func TestFallbackDoesNotWaitAndTheReturnDoes(t *testing.T) {
 	s, spot, _ := beforeNoon(t)
 	spot.losePool()

@@ -30,8 +30,11 @@ func settle(p *Plan) evict.Settlement {
 			e.Removed, e.Irreplaceable = t.Pool && slices.Contains(p.Pools.Removed, e.Name), t.State.Once != "" || t.Pool && noStandby
 			s.Evacuees = append(s.Evacuees, e)
 		}
-		// One that serves and does not count, as when a rollout is about to remove it, makes no room for an eviction.
-		s.Lacking += max(serving-t.State.Reading.EvacuatingAvailable, 0)
+		// One that serves and does not count, as when a rollout is about to remove it, has no replacement of its own. It waits with the others.
+		uncounted := max(serving-t.State.Reading.EvacuatingAvailable, 0)
+		if s.Lacking += uncounted; s.Coming > 0 {
+			s.Coming += uncounted
+		}
 	}
 	return evict.Settle(b.Status.Evictions, s, p.Seen.Now)
 }

@@ -75,10 +75,14 @@ func (w *world) holds(p *pod) (held, judged bool) {
 
 // evict requires that an eviction costs no replica, in a world where every replacement can start and nothing else has just happened.
 func (w *world) evict(p *pod, judged bool) {
-	before := w.serving(anyPod)
+	before, floor := w.serving(anyPod), w.size
+	if w.rolling() {
+		// The Deployment may use its own allowance between the pass's word and the eviction.
+		floor -= w.unavailable
+	}
 	w.remove(p)
 	w.note("%s is evicted", p.Name)
-	if after := w.serving(anyPod); judged && !w.troubled && !w.once && !w.disturbed && after < min(before, w.size) {
+	if after := w.serving(anyPod); judged && !w.troubled && !w.once && !w.disturbed && after < min(before, floor) {
 		w.violate("eviction", "%d serve, and %d did", after, before)
 	}
 }
