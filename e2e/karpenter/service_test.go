@@ -22,6 +22,9 @@ const (
 	podCPU, perNode = "450m", 4
 	// notice is how long an interrupted node lasts.
 	notice = 120 * time.Second
+	// firstDrifts is how long Karpenter takes to begin all the other cases' drifts. As it begins one, it launches nodes for the pods
+	// of any NodePool. If it is providing for an interruption just then, those get their nodes twice, with or without Evenkeel.
+	firstDrifts = 45 * time.Second
 	// calm is longer than a node and a pod take to start together, so that what has stood still for so long is at rest.
 	calm     = 90 * time.Second
 	patience = 20 * time.Minute
@@ -245,7 +248,9 @@ func (s *service) movedOff() bool {
 // interrupt does what Karpenter's AWS provider does on a notice, and then what the cloud does.
 func (s *service) interrupt(nodes ...string) {
 	s.Helper()
-	ends := time.Now().Add(notice)
+	s.await("a quiet moment", func() bool { return time.Since(s.began) > firstDrifts })
+	s.began = time.Now()
+	ends := s.began.Add(notice)
 	for _, claim := range s.claims() {
 		if node, _, _ := unstructured.NestedString(claim.Object, "status", "nodeName"); slices.Contains(nodes, node) {
 			s.must(shared.Client.Delete(s.Context(), claim.DeepCopy()))
