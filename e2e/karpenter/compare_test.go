@@ -18,7 +18,7 @@ type trial struct {
 	replicas int
 	budget   string
 	play     func(t *testing.T, c trial, evenkeel bool) tally
-	// alone is false where Karpenter alone never finishes.
+	// alone is false for a case that is played only with Evenkeel.
 	alone bool
 	// judge has what is expected of Evenkeel's tally, beside Karpenter's.
 	judge func(with, alone tally) []string
