@@ -52,7 +52,10 @@ func (s *scenario) upgradeFrom(commit, name, dead string) (stored v1alpha1.Balan
 
 	b := s.storedBy(commit, name, 10*time.Second)
 	if fallback := b.Spec.Policy.Fallback; fallback != nil {
-		fallback.StartupTimeoutSeconds = int64(seconds(fallbackTimeout))
+		// With no dead pool nothing is to fall back, however slowly a busy machine starts the pods.
+		if fallback.StartupTimeoutSeconds = longTimeout; dead != "" {
+			fallback.StartupTimeoutSeconds = int64(seconds(fallbackTimeout))
+		}
 	}
 	for i := range b.Status.Targets {
 		t := &b.Status.Targets[i]

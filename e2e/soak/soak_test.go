@@ -12,8 +12,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -134,9 +132,9 @@ func start(t *testing.T) *soak {
 	t.Cleanup(func() { _ = undo() }) // the cluster goes next
 	s.instances = [2]*instance{s.startInstance("first", kubeconfig, webhooks[0]), s.startInstance("second", kubeconfig, webhooks[1])}
 	s.awaitLeader()
-	// The leader's watch on PoolDrains is the last to start.
+	// Both watch the Secret, Balancers and claims, and the leader PoolDrains too. Either may be the last to start.
 	s.eventually("see the first watches", func() error {
-		if s.idleWatches = s.proxy.Watches(); !slices.ContainsFunc(s.idleWatches, func(w string) bool { return strings.HasSuffix(w, "/pooldrains") }) {
+		if s.idleWatches = s.proxy.Watches(); len(s.idleWatches) < 3*len(s.instances)+1 {
 			return fmt.Errorf("have only %v", s.idleWatches)
 		}
 		return nil
