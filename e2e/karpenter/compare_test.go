@@ -159,7 +159,7 @@ func expiry(t *testing.T, c trial, evenkeel bool) tally {
 func interruption(t *testing.T, c trial, evenkeel bool) tally {
 	s := newService(t, c.replicas, evenkeel, "")
 	s.start(c.budget)
-	s.interrupt(s.usedNodes()[0])
+	s.interrupt(firstDrifts, s.usedNodes()[0])
 	defer s.expectNeverBlocked()
 	return s.rest("replacements", func() bool { return s.pods > 0 })
 }
@@ -177,7 +177,7 @@ func scaleUp(t *testing.T, c trial, evenkeel bool) tally {
 // loseSpot interrupts every spot node, and lets no other be launched.
 func (s *service) loseSpot() {
 	s.editPool("spot", `{limits: {cpu: "0"}}`)
-	s.interrupt(s.usedNodes()...)
+	s.interrupt(firstInterruptions, s.usedNodes()...)
 	s.await("on-demand pods", func() bool { return s.available("web") == s.replicas })
 }
 

@@ -25,6 +25,9 @@ const (
 	// firstDrifts is how long Karpenter takes to begin all the other cases' drifts. As it begins one, it launches nodes for the pods
 	// of any NodePool. If it is providing for an interruption just then, those get their nodes twice, with or without Evenkeel.
 	firstDrifts = 45 * time.Second
+	// firstInterruptions is when the other cases' interruptions have had their nodes launched. Each new pod in the cluster
+	// prolongs Karpenter's batch, up to 10 s, and a shortage takes two batches: one to be refused, and one for the fallback.
+	firstInterruptions = firstDrifts + 30*time.Second
 	// calm is longer than a node and a pod take to start together, so that what has stood still for so long is at rest.
 	calm     = 90 * time.Second
 	patience = 20 * time.Minute
@@ -246,9 +249,9 @@ func (s *service) movedOff() bool {
 }
 
 // interrupt does what Karpenter's AWS provider does on a notice, and then what the cloud does.
-func (s *service) interrupt(nodes ...string) {
+func (s *service) interrupt(after time.Duration, nodes ...string) {
 	s.Helper()
-	s.await("a quiet moment", func() bool { return time.Since(s.began) > firstDrifts })
+	s.await("a quiet moment", func() bool { return time.Since(s.began) > after })
 	s.began = time.Now()
 	ends := s.began.Add(notice)
 	for _, claim := range s.claims() {

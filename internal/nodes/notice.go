@@ -63,8 +63,9 @@ func noticeOf(node *corev1.Node, taints []string) (notice Notice) {
 	if i := slices.IndexFunc(marks, func(m Notice) bool { return slices.Contains(taints, m.Reason) }); i >= 0 {
 		notice = marks[i]
 		notice.Reason = "taint " + notice.Reason
-	} else if node.DeletionTimestamp != nil {
-		notice = Notice{Reason: "being deleted", Karpenter: node.Labels[nodePoolLabel] != ""}
+	} else if node.DeletionTimestamp != nil && node.Labels[nodePoolLabel] == "" {
+		// Karpenter taints its own a moment later, before it evicts. A replacement that started sooner could land on the same node.
+		notice = Notice{Reason: "being deleted"}
 	}
 	if notice.Karpenter {
 		// Only its NodeClaim can tell an interruption from a consolidation. Without that, the worse is assumed.

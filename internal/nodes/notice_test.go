@@ -35,6 +35,7 @@ func TestNotices(t *testing.T) {
 		deleted  = "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'"
 	)
 	stays := verdict{hold: -1}
+	deletedSpot := deleted + ", labels: {karpenter.sh/nodepool: a, karpenter.sh/capacity-type: spot}}"
 	for node, want := range map[string]verdict{
 		"":                            stays,
 		"spec: {unschedulable: true}": {"cordoned", false, false, -1},
@@ -47,9 +48,10 @@ func TestNotices(t *testing.T) {
 		"status: {conditions: [{type: PreemptionScheduled, status: 'True'}]}":  {"condition PreemptionScheduled", true, false, 0},
 		"status: {conditions: [{type: PreemptionScheduled, status: 'False'}]}": stays,
 		deleted + "}": {"being deleted", false, false, -1},
-		// These two have no NodeClaim that can be read.
+		// These have no NodeClaim that can be read. Until the taint comes, a replacement could land on the node.
 		tainted("karpenter.sh/disrupted"): {"taint karpenter.sh/disrupted", false, false, -1},
-		deleted + ", labels: {karpenter.sh/nodepool: a, karpenter.sh/capacity-type: spot}}": {"being deleted", true, false, -1},
+		deletedSpot:                       stays,
+		deletedSpot + "\n" + tainted("karpenter.sh/disrupted"): {"taint karpenter.sh/disrupted", true, false, -1},
 	} {
 		if have := verdictOf(parse(t, node).Notice(&v1alpha1.Evacuation{})); have != want {
 			t.Errorf("%s:\nhave %+v\nwant %+v", node, have, want)

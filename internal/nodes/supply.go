@@ -41,6 +41,6 @@ func Supplies(ctx context.Context, session *watch.Session) (s Supply) {
 	for _, c := range launched {
 		arrive(c.labels, c.initialized)
 	}
-	s.Karpenter = watch.Count(ctx, session, claims, everything) > 0
+	s.Karpenter = watch.Any(ctx, session, claims, everything)
 	return s
 }

@@ -95,7 +95,7 @@ func (v *View) Node(ctx context.Context, name string) (Node, error) {
 
 // Karpenter reports whether that runs any of the cluster's nodes.
 func (v *View) Karpenter(ctx context.Context) bool {
-	return watch.Count(ctx, v.session, all, karpenters) > 0
+	return watch.Any(ctx, v.session, all, karpenters)
 }
 
 // Lookup finds a node in the watch, which it starts if need be.

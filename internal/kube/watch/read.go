@@ -31,10 +31,17 @@ func Watched[T comparable](ctx context.Context, s *Session, src Source[T], names
 	return fromWatch[T](ctx, s, follow(ctx, s, src, key), key)
 }
 
-// Count is how many objects of a topic in no namespace there are. It is 0 when Cached would report false.
-func Count[T comparable](ctx context.Context, s *Session, src Source[T], topic string) int {
-	found, _ := Cached(ctx, s, src, "", topic)
-	return len(found)
+// Any reports whether a topic in no namespace has an object. It is false when Cached would report false.
+func Any[T comparable](ctx context.Context, s *Session, src Source[T], topic string) bool {
+	if s == nil {
+		return false
+	}
+	w := follow(ctx, s, src, "/"+topic)
+	if s.trouble(ctx, w) != nil {
+		return false
+	}
+	keys, _ := w.GetIndexer().IndexKeys(topicIndex, "/"+topic) // fails only for an unknown index
+	return len(keys) > 0
 }
 
 // Peek returns a topic's objects if some session keeps their watch running and it works. It never waits.
@@ -48,15 +55,23 @@ func Peek[T comparable](set *Set, src Source[T], namespace, topic string) ([]T, 
 	return values[T](w, namespace+"/"+topic), true
 }
 
-// fromWatch reads what a watch holds. If it is not working, the session is blind.
+// fromWatch reads what a watch holds.
 func fromWatch[T comparable](ctx context.Context, s *Session, w *informer, key string) ([]T, error) {
-	if err := w.trouble(ctx); err != nil {
-		s.set.mu.Lock()
-		defer s.set.mu.Unlock()
-		s.blind = true
+	if err := s.trouble(ctx, w); err != nil {
 		return nil, err
 	}
 	return values[T](w, key), nil
+}
+
+// trouble says why a watch is not working. The session is then blind.
+func (s *Session) trouble(ctx context.Context, w *informer) error {
+	err := w.trouble(ctx)
+	if err != nil {
+		s.set.mu.Lock()
+		defer s.set.mu.Unlock()
+		s.blind = true
+	}
+	return err
 }
 
 // Read is Cached, but asks the API server when there is no working watch. Sessions that ask at the
