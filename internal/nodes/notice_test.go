@@ -51,7 +51,7 @@ func TestNotices(t *testing.T) {
 		// These have no NodeClaim that can be read. Until the taint comes, a replacement could land on the node.
 		tainted("karpenter.sh/disrupted"): {"taint karpenter.sh/disrupted", false, false, -1},
 		deletedSpot:                       stays,
-		deletedSpot + "\n" + tainted("karpenter.sh/disrupted"): {"taint karpenter.sh/disrupted", true, false, -1},
+		deletedSpot + ", " + tainted("karpenter.sh/disrupted"): {"taint karpenter.sh/disrupted", true, false, -1},
 	} {
 		if have := verdictOf(parse(t, node).Notice(&v1alpha1.Evacuation{})); have != want {
 			t.Errorf("%s:\nhave %+v\nwant %+v", node, have, want)
