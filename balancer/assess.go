@@ -28,6 +28,9 @@ type standing struct {
 	crowded, strands time.Time
 	// starting is the replicas that it is short of, if it is not blocked.
 	starting queue
+	// breaks is when its rollout will count as broken.
+	rollout Rollout
+	breaks  time.Time
 
 	// block is set if the target is blocked and can be written. Its room is up to date, and its phase is not.
 	block *Blocked
@@ -96,6 +99,7 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 	if t.credit, t.limit = credit(t.Target); t.limit != nil {
 		t.serving = 0
 	}
+	t.rollout, t.breaks = followRollout(s, whole, now)
 	switch {
 	case !t.writable():
 	case s.Fallback == nil:

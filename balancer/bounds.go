@@ -1,6 +1,9 @@
 package balancer
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // span is the least and the most replicas that one target, or several together, can be given.
 type span struct{ least, most int64 }
@@ -33,12 +36,69 @@ func bounded(targets []Target, total int64) []Target {
 
 // totalWithin is a total within the bounds of the targets, which it returns as counts.
 func totalWithin(s *Snapshot, sized int64) (int64, []Target) {
-	targets := bounded(s.Targets, sized)
+	targets := roundedUp(s, bounded(s.Targets, sized), sized)
 	if i := slices.IndexFunc(targets, func(t Target) bool { return t.Overflow }); i >= 0 {
 		targets = fitted(s.Groups, targets, i, sized)
 	}
 	pinned := reach(s.Groups, targets, (*Target).span)
+	if sized > pinned.most {
+		pinned.most = max(pinned.most, running(s, targets))
+	}
 	return clamp(sized, pinned.least, pinned.most), targets
+}
+
+// running is how much of the last total fits if no target has to give up what it requests. So the targets' maximums and the
+// policy keep a total from growing, and never cut it. Only to set every maximum to 0 says that nothing is to run.
+func running(s *Snapshot, targets []Target) int64 {
+	if !slices.ContainsFunc(s.Targets, func(t Target) bool { return t.Max > 0 }) {
+		return 0
+	}
+	return min(s.previousTotal(), reach(s.Groups, targets, func(t *Target) span {
+		return span{max(t.span().least, t.Requested), max(t.span().most, t.Requested)}
+	}).most)
+}
+
+// previousTotal is the last decision's, or before any what the targets request.
+func (s *Snapshot) previousTotal() (total int64) {
+	if s.Memory != nil {
+		return s.Memory.Total
+	}
+	for i := range s.Targets {
+		total += s.Targets[i].Requested
+	}
+	return total
+}
+
+// roundedUp gives room back where only the rounding of percent maximums leaves too little, as 50% and 50% of 11 do.
+// The targets that have lost the most to it get one more each.
+func roundedUp(s *Snapshot, targets []Target, total int64) []Target {
+	lost := func(i int) int64 {
+		t, most := &s.Targets[i], targets[i].Max
+		if t.MaxPercent == nil || most >= t.Max || t.Weight == 0 || t.Group > 0 && s.Groups[t.Group-1].Weight == 0 {
+			return 0
+		}
+		return max(total**t.MaxPercent-100*most, 0)
+	}
+	var rounded []int
+	var hundredths int64
+	for i := range targets {
+		if n := lost(i); n > 0 {
+			rounded, hundredths = append(rounded, i), hundredths+n
+		}
+	}
+	if hundredths < 100 {
+		return targets
+	}
+	short := total - reach(s.Groups, targets, (*Target).bounds).most
+	if short <= 0 || 100*short > hundredths {
+		return targets
+	}
+	slices.SortStableFunc(rounded, func(a, b int) int { return cmp.Compare(lost(b), lost(a)) })
+	targets = slices.Clone(targets)
+	for _, i := range rounded[:short] {
+		targets[i].Max++
+	}
+	return targets
 }
 
 // fitted returns the targets with bounds that admit a total. The minimums are met in the order of the targets.

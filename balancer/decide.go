@@ -21,7 +21,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
 		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
-		Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
+		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
 		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(tracked.wake, size.wake),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
 		Memory: Memory{Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay},
@@ -32,6 +32,10 @@ func Decide(s Snapshot, now time.Time) Decision {
 			Goal: at.goal, PausedShare: at.share, Held: at.held, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
 			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
+			Rollout: t.rollout,
+		}
+		if t.Overshoot > 0 && change.next > at.aim {
+			d.Wake = earliest(d.Wake, t.breaks)
 		}
 		wake := probing.wake
 		switch {

@@ -24,8 +24,8 @@ type Decision struct {
 	// Lacking is how many more must be available, once the steps are taken, before no evacuating replica is needed.
 	// Coming is how many are then on their way, with some prospect of starting.
 	Lacking, Coming int64
-	// Unplaced is how much of the total no working target has room for.
-	Unplaced int64
+	// Unplaced is how much of the total no working target has room for, and Kept how much of it is there only because it already runs.
+	Unplaced, Kept int64
 	// Displaced is how many replicas are placed elsewhere because a target is blocked.
 	Displaced int64
 	// Deferred is how many replicas wait for a window to move.

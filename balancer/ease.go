@@ -39,6 +39,8 @@ type leg struct {
 	block       *Blocked
 	substitutes bool
 	doubted     bool
+	// rolling is set during a rollout that is not broken.
+	rolling bool
 	// reason is given by the last rule that changed next.
 	reason Reason
 }
@@ -57,7 +59,7 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 	for i := range a.targets {
 		t := &a.targets[i]
 		legs[i] = leg{
-			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit, doubted: t.limit != nil,
+			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit, doubted: t.limit != nil, rolling: !t.breaks.IsZero(),
 			aim: probed[i].aim, block: probed[i].block, substitutes: placed.targets[i].substitutes, rank: rank(s, t.Target),
 		}
 		// A claim may be waiting for a replica that is starting, and a shrink might take that one.
@@ -237,6 +239,9 @@ func counted(legs []leg, z size) (sum int64) {
 		if current := l.lost == 0 && l.Leaving == 0 && !l.Stale && !l.doubted; current && l.writable() && l.next > l.aim {
 			// The smallest shrink may cost 1 + Overshoot. The ceiling gives way only if the budgets cannot cover that.
 			uncovered := clamp(1+l.Overshoot-(z.ceiling-z.floor), 0, l.Overshoot)
+			if l.rolling {
+				uncovered = 0
+			}
 			n = clamp(l.credit+l.Warming+l.costless()-uncovered, 0, n)
 		}
 		sum += n

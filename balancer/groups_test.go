@@ -41,7 +41,10 @@ func TestPercents(t *testing.T) {
 		{"the tighter minimum applies", 100, targets{spot, within(place("other", 1, 30, unlimited), 10, 100)}, []int64{70, 30}},
 		{"a minimum outranks a maximum that is rounded below it", 11, targets{within(spot, 50, 50), other}, []int64{6, 5}},
 		{"maxReplicas 0 drains whatever the percent", 10, targets{within(place("spot", 2, 0, 0), 50, 100), other}, []int64{0, 10}},
-		{"maximums all round lower the total", 11, targets{within(spot, 0, 50), within(other, 0, 50)}, []int64{5, 5}},
+		{"rounding alone does not lower the total", 11, targets{within(spot, 0, 50), within(other, 0, 50)}, []int64{6, 5}},
+		{"the largest fraction is rounded up", 3, targets{within(spot, 0, 40), within(other, 0, 60)}, []int64{1, 2}},
+		{"a single replica has room", 1, targets{within(spot, 0, 50), within(other, 0, 50)}, []int64{1, 0}},
+		{"too little room is not made up", 11, targets{within(spot, 0, 60), place("other", 1, 0, 4)}, []int64{6, 4}},
 		{"the largest total", unlimited, targets{within(spot, 0, 50), other}, []int64{1<<30 - 1, 1 << 30}},
 		// The manual's example of a goal that falls as the total rises.
 		{"two minimums at 10", 10, targets{spot, within(other, 10, 100), within(place("third", 0, 0, unlimited), 10, 100)}, []int64{8, 1, 1}},
@@ -99,12 +102,8 @@ func TestGroupedPlacementProperties(t *testing.T) {
 	for i := range 10000 {
 		percents := i%2 == 0
 		s := randomPlacement(r, percents)
-		var bounds []balancer.Target
-		for _, target := range s.Targets {
-			bounds = append(bounds, oracle.InCounts(target, s.Demand))
-		}
 		got := goalsOf(s)
-		if want, _ := oracle.Place(s.Policy, s.Groups, bounds, s.Demand); !slices.Equal(got, want) {
+		if want := oracle.At(&s, s.Demand).Goals; !slices.Equal(got, want) {
 			t.Fatalf("%+v: got %v, want %v", s, got, want)
 		}
 		s.Demand++

@@ -61,9 +61,16 @@ type TargetMemory struct {
 	// Held is what the target had when a move came to wait for a window.
 	Held        int64
 	CreditLimit *CreditLimit
+	Rollout     Rollout
 	// Starting holds the replicas that are requested and not available, oldest first.
 	Starting []Batch
 	Blocked  *Blocked
+}
+
+// Rollout is how many of a rollout's new replicas are sure to be available, and when that last rose. It is empty if there is no rollout.
+type Rollout struct {
+	Available int64
+	Advanced  time.Time
 }
 
 // CreditLimit marks a status as in doubt. It caps what counts as available until

@@ -6,6 +6,8 @@ import "time"
 type size struct {
 	demand, asked, sized, total int64
 	held                        bool
+	// homeless is how much of the total is beyond the targets' bounds.
+	homeless int64
 	// spare is what is to stay free: replicas or, with a unit, capacity.
 	spare int64
 	// gauge is empty without a unit.
@@ -33,7 +35,7 @@ func sizeUp(s *Snapshot, now time.Time) (size, []Target) {
 		evacuating += t.requestedEvacuating()
 		occupied, reserved = occupied+t.Occupied, reserved+t.Reserved
 	}
-	memory := Memory{Total: requested}
+	memory := Memory{Total: s.previousTotal()}
 	if s.Memory != nil {
 		memory = *s.Memory
 	}
@@ -64,6 +66,7 @@ func sizeUp(s *Snapshot, now time.Time) (size, []Target) {
 	z.sized = clamp(z.kept, least, s.Sizing.Max)
 	var targets []Target
 	z.total, targets = totalWithin(s, z.sized)
+	z.homeless = max(z.total-reach(s.Groups, targets, (*Target).span).most, 0)
 	bounds := reach(s.Groups, targets, (*Target).bounds)
 	z.held = min(clamp(z.sized, bounds.least, bounds.most), z.total) > z.asked
 	if z.kept > z.asked {

@@ -185,6 +185,8 @@ type Reading struct {
 	Refused bool
 	// Unbarred is set when nothing keeps new replicas off one of the leaving nodes.
 	Unbarred bool
+	// Serial is set if it starts one replica at a time.
+	Serial bool
 	// Stale is set when the status is known to predate the request.
 	Stale bool
 	// Silent is set when the kind never says which request it has acted on.

@@ -97,12 +97,12 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	}
 	var sum finding
 	for _, f := range findings {
-		sum = finding{append(sum.refusals, f.refusals...), append(sum.warnings, f.warnings...), sum.requested + f.requested}
+		sum = finding{append(sum.refusals, f.refusals...), append(sum.warnings, f.warnings...)}
 	}
 	if len(sum.refusals) > 0 {
 		return nil, invalid(b, sum.refusals)
 	}
-	return slices.Concat(sum.warnings, cutsTotal(old, b, sum.requested), roundedDown(b)), nil
+	return append(sum.warnings, leavesNoRoom(old, b)...), nil
 }
 
 // review is what the checks of all targets share.
@@ -113,11 +113,10 @@ type review struct {
 	pools  *pool.Client
 }
 
-// finding is what came of checking a target, and how many replicas that requests.
+// finding is what came of checking a target.
 type finding struct {
-	refusals  field.ErrorList
-	warnings  []string
-	requested int64
+	refusals field.ErrorList
+	warnings []string
 }
 
 func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Target) (f finding, err error) {
@@ -128,7 +127,7 @@ func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Targe
 			return finding{refusals: field.ErrorList{field.Forbidden(refPath, why)}}, err
 		}
 	}
-	f.warnings, f.requested = v.warnings(ctx, r.b, t)
+	f.warnings = v.warnings(ctx, r.b, t)
 	if changesOverlay(r.old, r.b, t) {
 		warnings, refusals := rehearse(ctx, r.pools, r.b, i)
 		f.warnings, f.refusals = append(f.warnings, warnings...), refusals

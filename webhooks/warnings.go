@@ -16,8 +16,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// warnings lists what is allowed but is probably a mistake, and tells how many replicas the target requests. A check that cannot be made says nothing.
-func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string, requested int64) {
+// warnings lists what is allowed but is probably a mistake. A check that cannot be made says nothing.
+func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string) {
 	ref := t.ScaleTargetRef
 	if leftOut(b, t.Name) && !spec.Implied(b, t.Name) {
 		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
@@ -26,7 +26,7 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 		warnings = append(warnings, "its startupTimeoutSeconds has no effect without spec.policy.fallback")
 	}
 	if spec.IsPool(b, t) && !spec.IsRest(b, t) {
-		return warnings, 0
+		return warnings
 	}
 	if autoscaler := v.reader.Autoscaler(ctx, b.Namespace, ref); autoscaler != "" && !spec.MayFollow(b) {
 		warnings = append(warnings, autoscaler)
@@ -36,9 +36,6 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	mapping, err := v.reader.Mapper.RESTMapping(spec.Kind(ref))
 	if err == nil {
 		object, err = v.reader.Client.Resource(mapping.Resource).Namespace(b.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-	}
-	if err == nil {
-		requested, _, _ = unstructured.NestedInt64(object.Object, "spec", "replicas")
 	}
 	switch key := spec.Key(b); {
 	case meta.IsNoMatchError(err):
@@ -57,23 +54,15 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 			warnings = append(warnings, fmt.Sprintf("spec.selector (%s) does not match its pods, so an HPA will not see them", selector))
 		}
 	}
-	return warnings, int64(convert.Int32(requested))
+	return warnings
 }
 
-// cutsTotal warns of maximums, or a policy, that leave too little room for what runs. Only moves are eased, and this is none.
-func cutsTotal(old, b *v1alpha1.Balancer, requested int64) []string {
-	before := int64(old.Status.DesiredReplicas)
-	if spec.MayFollow(b) {
-		return nil
-	}
-	if len(old.Status.Targets) == 0 {
-		// With no spec.replicas, the demand will be what runs.
-		before, b = requested, b.DeepCopy()
-		b.Status.Demand, b.Status.DesiredReplicas = convert.Int32(convert.Snapshot(b).Sizing.Adopt(before)), convert.Int32(before)
-	}
-	if d := convert.Sized(b); d.Total < min(before, d.Sized) {
-		return []string{fmt.Sprintf("spec.targets: the targets in the policy have room for only %d replicas, so the total falls from %d to that at once; "+
-			"raise another target's maximum first", d.Total, before)}
+// leavesNoRoom tells of replicas that an edit leaves with nowhere to go. The status says the same, but only later.
+func leavesNoRoom(old, b *v1alpha1.Balancer) []string {
+	b = b.DeepCopy()
+	b.Status = old.Status
+	if d := convert.Sized(b); d.Kept > 0 {
+		return []string{fmt.Sprintf("spec.targets: the targets in the policy have room for only %d of %d replicas, so the other %d stay where they run", d.Total-d.Kept, d.Total, d.Kept)}
 	}
 	return nil
 }
@@ -82,22 +71,4 @@ func cutsTotal(old, b *v1alpha1.Balancer, requested int64) []string {
 func leftOut(b *v1alpha1.Balancer, target string) bool {
 	rules := spec.Rules(b)
 	return len(rules) > 0 && !rules[0].Names(cmp.Or(spec.GroupOf(b, target), target))
-}
-
-// roundedDown warns of percents that cannot place every total: of 11, 50% and 50% hold 10.
-func roundedDown(b *v1alpha1.Balancer) []string {
-	var percents int32
-	for _, t := range b.Spec.Targets {
-		switch {
-		case b.Spec.Policy != nil && spec.Preference(b, t.Name) == 0:
-		case t.MaxPercent == nil || *t.MaxPercent == 100:
-			return nil
-		default:
-			percents += *t.MaxPercent
-		}
-	}
-	if percents == 0 {
-		return nil
-	}
-	return []string{"spec.targets: every target in the policy has a maxPercent, and each is rounded down, so the total can fall short of the demand; leave it out for one target"}
 }

@@ -144,8 +144,8 @@ type Target struct {
 	MinReplicas *int64 `json:"minReplicas,omitempty"`
 
 	// maxReplicas is the most that this target is raised to. Lowering it starts
-	// an eased move, so 0 drains the target. Replicas that the other targets'
-	// maximums leave no room for are removed at once. Left out, there is no limit.
+	// an eased move, so 0 drains the target. Replicas that no other target has room
+	// for stay, unless every target's maximum is 0. Left out, there is no limit.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
@@ -160,8 +160,9 @@ type Target struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
 	MinPercent *int32 `json:"minPercent,omitempty"`
 
-	// maxPercent is a maximum in percent of the total, rounded down. The lower
-	// of it and maxReplicas applies, but it never goes below a minimum.
+	// maxPercent is a maximum in percent of the total, rounded down unless the
+	// total would not fit. The lower of it and maxReplicas applies, but it never
+	// goes below a minimum.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100

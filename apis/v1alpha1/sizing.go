@@ -82,7 +82,7 @@ type Sizing struct {
 	Reserved ReservedAs `json:"reserved,omitempty"`
 
 	// scaleInDelaySeconds keeps the total at the highest that was asked for in
-	// this long. Growth is never delayed, and neither is a lower maximum.
+	// this long. Growth is never delayed, and neither is a lower maxReplicas.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647

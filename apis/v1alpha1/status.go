@@ -373,6 +373,14 @@ type TargetMemory struct {
 	// +optional
 	OutdatedReplicas int32 `json:"outdatedReplicas,omitempty"`
 
+	// rolledReplicas is how many of a rollout's new replicas are sure to be available.
+	// +optional
+	RolledReplicas int32 `json:"rolledReplicas,omitempty"`
+
+	// rolledTime is when that last rose, or the rollout began.
+	// +optional
+	RolledTime metav1.MicroTime `json:"rolledTime,omitzero"`
+
 	// overlay is a digest of a pool's overlay, once a dry run of a pod with it has
 	// passed admission. Only then are new pods steered to the pool.
 	// +optional

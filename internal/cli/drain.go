@@ -17,7 +17,7 @@ func (a *app) drain() *cobra.Command {
 	var force bool
 	cmd := a.editor("drain NAME TARGET", "Move every replica off a target or a group, and remember its bounds",
 		eachMember(func(b *v1alpha1.Balancer, target string) (string, error) { return drainTarget(b, target, force) }))
-	cmd.Flags().BoolVar(&force, "force", false, "Drain even if the other targets lack room, which lowers the total")
+	cmd.Flags().BoolVar(&force, "force", false, "Drain even the last target, which stops every replica")
 	return cmd
 }
 
@@ -56,10 +56,13 @@ func drainTarget(b *v1alpha1.Balancer, name string, force bool) (string, error) 
 		earlier.Min, target.MinReplicas = target.MinReplicas, new(int64(0))
 	}
 	target.MaxReplicas, saved[name] = new(int64(0)), earlier
-	if d := convert.Sized(b); !force && d.Total < min(before.Total, d.Sized) {
-		return "", fmt.Errorf("draining %s would cut the total from %d to %d at once: raise another target's maxReplicas or add it to the policy, or pass --force", name, before.Total, d.Total)
+	said, d := fmt.Sprintf("draining %s, which had %s", name, earlier), convert.Sized(b)
+	if last := !slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return !spec.Emptied(&t) }); last && !force && d.Total < before.Total {
+		return "", fmt.Errorf("draining %s would cut the total from %d to %d at once, since every maxReplicas would be 0: undrain another target, or pass --force", name, before.Total, d.Total)
+	} else if d.Kept > 0 {
+		said += fmt.Sprintf(". No other target has room for %d replicas, so those stay until one has", d.Kept)
 	}
-	return fmt.Sprintf("draining %s, which had %s", name, earlier), spec.SaveBounds(b, saved)
+	return said, spec.SaveBounds(b, saved)
 }
 
 func undrain(b *v1alpha1.Balancer, name string) (string, error) {

@@ -32,6 +32,11 @@ func TestChanges(t *testing.T) {
 	}
 	proportional := webWith("priority", "proportional", "priorities: {targetOrder: [b, a]}", "proportions: {targetProportions: {a: 1, b: 1}}")
 	small := webWith("name: a,", "name: a, maxReplicas: 30,")
+	running := func(text string) *v1alpha1.Balancer {
+		b := parse(t, text)
+		b.Status = v1alpha1.BalancerStatus{DesiredReplicas: 100, Targets: []v1alpha1.TargetStatus{{Name: "b", RequestedReplicas: 100, AvailableReplicas: 100}}}
+		return b
+	}
 	changes := map[string]change{
 		"prefer": prefer, "undrain": eachMember(undrain),
 		"drain": eachMember(func(b *v1alpha1.Balancer, target string) (string, error) { return drainTarget(b, target, false) }),
@@ -58,10 +63,10 @@ func TestChanges(t *testing.T) {
 		{bounded("maxReplicas: 0"), "undrain b", "", "no earlier maximum is known"},
 		{annotated(web, "null"), "drain b, undrain b", web, "again"},
 		{annotated(web, "oops"), "drain b", "", "cannot be read"},
-		{small, "drain b", "", "would cut the total from 100 to 30"},
+		{small, "drain b", annotated(strings.Replace(small, "name: b,", "name: b, maxReplicas: 0,", 1), `{"b":{}}`), "No other target has room for 70 replicas, so those stay"},
 		{web, "drain a, drain b", "", "would cut the total from 100 to 0"},
 	} {
-		b := parse(t, c.before)
+		b := running(c.before)
 		var said string
 		var err error
 		for command := range strings.SplitSeq(c.commands, ", ") {
@@ -73,8 +78,8 @@ func TestChanges(t *testing.T) {
 		}
 		if (err != nil) != (c.after == "") || !strings.Contains(said, c.says) {
 			t.Errorf("%s: want %q, have %q (error: %t)", c.commands, c.says, said, err != nil)
-		} else if err == nil && !equality.Semantic.DeepEqual(parse(t, c.after), b) {
-			t.Errorf("%s:\n%s", c.commands, cmp.Diff(parse(t, c.after), b))
+		} else if err == nil && !equality.Semantic.DeepEqual(running(c.after), b) {
+			t.Errorf("%s:\n%s", c.commands, cmp.Diff(running(c.after), b))
 		}
 	}
 }

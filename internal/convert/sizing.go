@@ -36,14 +36,14 @@ func SizeAsReported(b *v1alpha1.Balancer, s *balancer.Snapshot) {
 	}
 }
 
-// Sized is a decision for the Balancer's present demand, of which only the totals mean anything. It is empty for an invalid spec.
+// Sized is a decision on the Balancer's present demand and sizes, of which only the totals mean anything. It is empty for an invalid spec.
 func Sized(b *v1alpha1.Balancer) balancer.Decision {
 	if len(validate.Balancer(b)) > 0 {
 		return balancer.Decision{}
 	}
-	s := Snapshot(b)
-	if b.Spec.Replicas == nil || s.Sizing.Allocations {
-		SizeAsReported(b, &s)
+	s := Reported(b)
+	if b.Spec.Replicas != nil && !spec.Allocations(b) {
+		s.Demand = int64(*b.Spec.Replicas)
 	}
 	return balancer.Decide(s, time.Now())
 }

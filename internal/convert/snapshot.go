@@ -90,9 +90,8 @@ func OfWorkload(b *v1alpha1.Balancer, s balancer.Snapshot, surge, unavailable in
 func Reported(b *v1alpha1.Balancer) balancer.Snapshot {
 	s := Snapshot(b)
 	SizeAsReported(b, &s)
-	for i := range s.Targets {
-		t := &s.Targets[i]
-		status := Previous(b, t.Name)
+	for i, listed := range spec.Targets(b, spec.Retired(b)) {
+		t, status := &s.Targets[i], Remembered(b, listed)
 		t.Reading = balancer.Reading{Requested: int64(status.RequestedReplicas), Available: int64(status.AvailableReplicas), Occupied: int64(status.OccupiedReplicas)}
 		t.Drained = status.DrainedBy != ""
 		if status.State == v1alpha1.TargetMissing {

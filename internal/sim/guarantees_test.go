@@ -56,6 +56,11 @@ func (v *visit) checkStatus(b *v1alpha1.Balancer) {
 	v.checkTotal(&b.Status)
 	for i, t := range b.Status.Targets {
 		v.prove(i, &t)
+		if found := v.readings[i]; found == nil || found.Reading.Outdated == 0 {
+			v.rollingSince[i] = time.Time{}
+		} else {
+			v.rollingSince[i] = cmp.Or(v.rollingSince[i], v.now)
+		}
 		if found := v.readings[i]; found != nil && v.shortSince[i].IsZero() &&
 			min(found.Reading.Available, found.Reading.Requested) < max(found.Reading.Requested, int64(t.RequestedReplicas)) {
 			v.shortSince[i] = v.now
@@ -255,7 +260,7 @@ func (v *visit) checkCeiling(raised *model, l oracle.Limits) {
 		case !canShed && mayDrain && m != raised:
 			requested = min(requested, max(r.Available-r.EvacuatingAvailable, 0))
 		}
-		if budgets := l.Total + l.Surge - l.Floor; budgets <= r.Overshoot && m != raised {
+		if budgets := l.Total + l.Surge - l.Floor; budgets <= r.Overshoot && m != raised && v.mayBeBroken(i) {
 			requested -= r.Overshoot
 		}
 		counted += requested
@@ -263,6 +268,15 @@ func (v *visit) checkCeiling(raised *model, l oracle.Limits) {
 	if counted-v.keptForSeats(l) > l.Total+l.Surge {
 		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.Total+l.Surge))
 	}
+}
+
+// mayBeBroken reports whether a target's rollout has lasted long enough to be taken for broken.
+func (v *visit) mayBeBroken(i int) bool {
+	patience := v.spec.Easing.ProgressDeadline
+	if f := v.spec.Fallback; f != nil {
+		patience = min(patience, *cmp.Or(v.targets[i].timeout, &f.Timeout))
+	}
+	return v.now.Sub(v.rollingSince[i]) >= patience
 }
 
 // checkStandstill checks a world that has stopped changing, whatever faults it still has.

@@ -221,7 +221,7 @@ func (w *world) drawsLots() bool {
 	return w.spec.Policy == balancer.Webster || slices.ContainsFunc(w.spec.Groups[:], func(g balancer.Group) bool { return g.Policy == balancer.Webster })
 }
 
-// endDrains first requires that drains with too little room elsewhere keep the total.
+// endDrains first requires that drains and maximums with too little room elsewhere keep the total.
 func (w *world) endDrains() {
 	for _, m := range w.targets {
 		m.heal()
@@ -232,6 +232,21 @@ func (w *world) endDrains() {
 	}
 	for _, m := range w.targets {
 		m.drained = false
+	}
+	w.makeRoom()
+}
+
+// makeRoom lifts the maximums if some replicas have nowhere to go. Those would keep the Balancer from its goals.
+func (w *world) makeRoom() {
+	for w.limits().Kept > 0 {
+		for _, m := range w.targets {
+			if w.weighted(m) {
+				m.max, m.maxPercent = unlimited, nil
+			}
+		}
+		if !slices.ContainsFunc(w.targets, w.weighted) {
+			w.note(newPolicy(w, nil))
+		}
 	}
 }
 
@@ -248,6 +263,7 @@ func (w *world) weatherAClosedWindow() {
 	w.calm()
 	w.note(newPolicy(w, nil))
 	w.run(pick(w.random, 0, 2*time.Second, 7*time.Second))
+	w.makeRoom()
 	w.spec.Window = v1alpha1.Window{Start: "0 0 1 7 *", DurationSeconds: 3600}
 	w.note("the window closes")
 	w.rest()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 )
 
@@ -29,6 +30,8 @@ type sight struct {
 	// pods has none for a target that cannot be read. Its occupied replicas are those that were last seen.
 	pods     [mostTargets][]pod
 	readable [mostTargets]bool
+	// requests has what each target requests.
+	requests [mostTargets]int64
 	claims   int64
 	// status is the latest, whose total is to be checked.
 	status *v1alpha1.BalancerStatus
@@ -41,7 +44,9 @@ type sight struct {
 func (w *world) limits() oracle.Limits {
 	s := sight{world: w, status: &w.stored.Status}
 	for i, m := range w.targets {
-		s.pods[i], s.readable[i] = m.pods, !m.missing && !m.unreadable
+		if s.pods[i], s.readable[i] = m.pods, !m.missing && !m.unreadable; !m.missing {
+			s.requests[i] = m.requested()
+		}
 	}
 	l, _ := s.limits(func(i int) int64 { return w.targets[i].count(isOccupied) })
 	return l
@@ -58,8 +63,14 @@ func (v *visit) limits() oracle.Limits {
 // workOut settles a pass's limits, and returns the size that it has seen asked for.
 func (v *visit) workOut(status *v1alpha1.BalancerStatus) span {
 	s := sight{world: v.world, status: status, claims: v.claims}
-	for i, seen := range v.views {
+	for i, m := range v.targets {
+		seen := v.views[i]
 		s.pods[i], s.readable[i], s.claims = seen.pods, v.readings[i] != nil, max(s.claims-seen.allocations, 0)
+		if s.readable[i] {
+			s.requests[i] = max(seen.object.Spec, v.occupied(i))
+		} else if !m.missing {
+			s.requests[i] = convert.LastSeenRequest(v.statusOf(m))
+		}
 	}
 	l, asked := s.limits(v.occupied)
 	v.worked = &l
@@ -106,11 +117,15 @@ func (w *world) sizeOf(m *model) int64 {
 func (s *sight) limits(occupied func(i int) int64) (_ oracle.Limits, askedSize span) {
 	sizing := s.spec.Sizing
 	s.wishes = balancer.Snapshot{Policy: s.spec.Policy, Groups: s.spec.Groups[:], Easing: s.spec.Easing, Sizing: sizing}
+	s.wishes.Memory = &balancer.Memory{Total: int64(s.stored.Status.DesiredReplicas)}
 	for i, m := range s.targets {
 		s.wishes.Targets = append(s.wishes.Targets, balancer.Target{
 			Name: m.name, Weight: m.weight, Base: m.base, Group: m.group, Drained: m.drained,
-			Min: m.min, Max: m.max, MinPercent: m.minPercent, MaxPercent: m.maxPercent, Reading: balancer.Reading{Occupied: occupied(i)},
+			Min: m.min, Max: m.max, MinPercent: m.minPercent, MaxPercent: m.maxPercent, Reading: balancer.Reading{Occupied: occupied(i), Requested: s.requests[i]},
 		})
+		if len(s.stored.Status.Targets) == 0 {
+			s.wishes.Memory.Total += s.requests[i]
+		}
 		if s.sessions, s.inUse = s.sessions+occupied(i), s.inUse+occupied(i); sizing.ReservedIsSpare && s.readable[i] {
 			s.inUse -= (&model{pods: s.pods[i]}).count(isReserved)
 		}

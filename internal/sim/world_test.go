@@ -115,6 +115,7 @@ type world struct {
 	writes, statusWrites, moves int
 	fewest, most                int64
 	shortSince                  [mostTargets]time.Time
+	rollingSince                [mostTargets]time.Time
 	asks                        []ask
 	proofs                      [mostTargets]proof
 	violation                   error

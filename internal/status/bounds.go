@@ -21,11 +21,15 @@ func scalingLimited(p *plan.Plan) metav1.Condition {
 	case d.Total >= d.Sized:
 		return Condition(v1alpha1.ConditionScalingLimited, true, "TotalMaximum", fmt.Sprintf("%s: sizing.maxReplicas is %d", message, p.Snapshot.Sizing.Max))
 	}
+	return Condition(v1alpha1.ConditionScalingLimited, true, "TargetMaximums", message+": "+maximums(p))
+}
+
+func maximums(p *plan.Plan) string {
 	var full []string
 	for i := range p.Seen.Balancer.Spec.Targets {
 		full = append(full, most(p, i))
 	}
-	return Condition(v1alpha1.ConditionScalingLimited, true, "TargetMaximums", message+": "+strings.Join(full, ", "))
+	return strings.Join(full, ", ")
 }
 
 func heldAtMinimum(p *plan.Plan) metav1.Condition {

@@ -67,6 +67,9 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 		return health.UnknownReason(&status.Targets[first]), "Waiting for " + unknown
 	case d.Unplaced > 0:
 		message = fmt.Sprintf("No working target has room for %d of %d replicas", d.Unplaced, d.Total)
+		if d.Kept > 0 {
+			message += fmt.Sprintf(", so they stay where they run (%s). Make room, or lower the demand", maximums(p))
+		}
 		return v1alpha1.ReasonNoRoom, join(message, health.Targets(status, v1alpha1.TargetBlocked, v1alpha1.TargetMissing))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 }):
 		reason = "Evacuating"

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/evenkeel/evenkeel/balancer"
@@ -16,6 +17,7 @@ var statefulSet = adapter{
 	direct: true, acknowledges: true,
 	trim: func(u *unstructured.Unstructured, o *Object) {
 		o.Selector, o.FirstOrdinal = podSelector(u), number(u, "spec", "ordinals", "start")
+		o.Serial = text(u, "spec", "podManagementPolicy") == string(appsv1.OrderedReadyPodManagement)
 	},
 	members: podsWhileReady,
 	read:    readStatefulSet,
@@ -39,7 +41,7 @@ func podsWhileReady(o Object) *Members {
 func readStatefulSet(o Object, pods []Member) balancer.Reading {
 	r, n := reported(o), byOrdinal(ownedBy(o.UID, pods), o.FirstOrdinal, o.Spec)
 	r.Available, r.Leaving = max(min(o.Available, n.staying+n.above-r.Warming), 0), n.above
-	r.Free = n.costless(o)
+	r.Free, r.Serial = n.costless(o), o.Serial
 	return r
 }
 

@@ -38,7 +38,8 @@ type Object struct {
 	Paused bool
 	// Dips is set when a nested Balancer may take its available replicas below its total.
 	Dips bool
-	// FirstOrdinal is where a StatefulSet's pods start.
+	// Serial is set if a StatefulSet starts its pods one by one, and FirstOrdinal is the first one's number.
+	Serial       bool
 	FirstOrdinal int64
 	// Distributed and Overflow are a Fleet's scheduling, and whether it has allocationOverflow.
 	Distributed, Overflow bool

@@ -644,7 +644,7 @@ spec:
                   scaleInDelaySeconds:
                     description: |-
                       scaleInDelaySeconds keeps the total at the highest that was asked for in
-                      this long. Growth is never delayed, and neither is a lower maximum.
+                      this long. Growth is never delayed, and neither is a lower maxReplicas.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
@@ -692,8 +692,9 @@ spec:
                   properties:
                     maxPercent:
                       description: |-
-                        maxPercent is a maximum in percent of the total, rounded down. The lower
-                        of it and maxReplicas applies, but it never goes below a minimum.
+                        maxPercent is a maximum in percent of the total, rounded down unless the
+                        total would not fit. The lower of it and maxReplicas applies, but it never
+                        goes below a minimum.
                       format: int32
                       maximum: 100
                       minimum: 0
@@ -704,8 +705,8 @@ spec:
                     maxReplicas:
                       description: |-
                         maxReplicas is the most that this target is raised to. Lowering it starts
-                        an eased move, so 0 drains the target. Replicas that the other targets'
-                        maximums leave no room for are removed at once. Left out, there is no limit.
+                        an eased move, so 0 drains the target. Replicas that no other target has room
+                        for stay, unless every target's maximum is 0. Left out, there is no limit.
                       format: int64
                       maximum: 2147483647
                       minimum: 0
@@ -1488,6 +1489,16 @@ spec:
                         returnTime:
                           description: returnTime is when replicas last returned to
                             the target, while that can make the wait grow.
+                          format: date-time
+                          type: string
+                        rolledReplicas:
+                          description: rolledReplicas is how many of a rollout's new
+                            replicas are sure to be available.
+                          format: int32
+                          type: integer
+                        rolledTime:
+                          description: rolledTime is when that last rose, or the rollout
+                            began.
                           format: date-time
                           type: string
                         selector:
