@@ -41,21 +41,26 @@ func totalWithin(s *Snapshot, sized int64) (int64, []Target) {
 		targets = fitted(s.Groups, targets, i, sized)
 	}
 	pinned := reach(s.Groups, targets, (*Target).span)
-	if sized > pinned.most {
-		pinned.most = max(pinned.most, running(s, targets))
+	if min(sized, s.previousTotal()) > pinned.most {
+		pinned.most = max(pinned.most, running(s, targets, pinned.most))
 	}
 	return clamp(sized, pinned.least, pinned.most), targets
 }
 
 // running is how much of the last total fits if no target has to give up what it requests. So the targets' maximums and the
 // policy keep a total from growing, and never cut it. Only to set every maximum to 0 says that nothing is to run.
-func running(s *Snapshot, targets []Target) int64 {
+func running(s *Snapshot, targets []Target, room int64) int64 {
 	if !slices.ContainsFunc(s.Targets, func(t Target) bool { return t.Max > 0 }) {
 		return 0
 	}
-	return min(s.previousTotal(), reach(s.Groups, targets, func(t *Target) span {
-		return span{max(t.span().least, t.Requested), max(t.span().most, t.Requested)}
-	}).most)
+	seats, n := make([]seat, len(targets)), s.Unassigned
+	for i := range targets {
+		seats[i] = seat{count: targets[i].span().least, room: targets[i].span().most}
+	}
+	for i, full := range newPolicies(s).place(seats, room) {
+		n += max(full.count, targets[i].Requested)
+	}
+	return min(n, s.previousTotal())
 }
 
 // previousTotal is the last decision's, or before any what the targets request.
@@ -63,6 +68,7 @@ func (s *Snapshot) previousTotal() (total int64) {
 	if s.Memory != nil {
 		return s.Memory.Total
 	}
+	total = s.Unassigned
 	for i := range s.Targets {
 		total += s.Targets[i].Requested
 	}

@@ -13,6 +13,10 @@ import (
 // plenty caps a sum of capacities, so that 100 targets' and a percent of them stay within an int64.
 const plenty = 1 << 48
 
+// mostPerReplica bounds a total that has no maximum: for a percent spare, the occupied replicas hold on
+// average at most this many of the smallest new ones. They report their own counts, and one may be wrong.
+const mostPerReplica = 100
+
 // gauge says how much capacity a total comes to.
 type gauge struct {
 	s        *Snapshot
@@ -28,9 +32,10 @@ type gauge struct {
 func newGauge(s *Snapshot, previous int64, now time.Time) gauge {
 	// While no template is known, one replica is taken to hold any spare.
 	g := gauge{s: s, previous: previous, now: now, fresh: span{least: Unlimited}, smallest: Unlimited}
-	var inUse, unseen int64
+	var inUse, unseen, occupied int64
 	for i := range s.Targets {
-		switch t := &s.Targets[i]; {
+		t := &s.Targets[i]
+		switch occupied += t.Occupied; {
 		case t.Capacity != nil:
 			g.count, inUse = g.count+t.Capacity.Count, inUse+t.Capacity.InUse
 			if c := t.Capacity; c.Fresh > 0 {
@@ -42,7 +47,11 @@ func newGauge(s *Snapshot, previous int64, now time.Time) gauge {
 		}
 	}
 	// A percent leaves out what idle replicas start with, or each new one would ask for more.
-	g.count, g.spare = max(g.count, unseen), s.Sizing.spareFor(min(max(inUse, unseen), plenty))
+	inUse = min(max(inUse, unseen), plenty)
+	if most := occupied * mostPerReplica; s.Sizing.Max == Unlimited && inUse/g.fresh.least >= most {
+		inUse = most * g.fresh.least
+	}
+	g.count, g.spare = max(g.count, unseen), s.Sizing.spareFor(inUse)
 	return g
 }
 

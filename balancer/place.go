@@ -174,7 +174,8 @@ func (p placer) unpinned(sized int64) []seat {
 // stay where they run, even above a maximum, so that a drain waits for its
 // destination. Next a drained target takes them, since a drain never lowers the
 // total. The rest is asked of the blocked targets, where a node autoscaler can
-// see it and the first to deliver wins.
+// see it and the first to deliver wins. Last, a target that the policy leaves out
+// replaces its own evacuating replicas.
 func (p placer) withRemainder(placed []seat, left int64) []seat {
 	if left == 0 {
 		return placed
@@ -202,5 +203,15 @@ func (p placer) withRemainder(placed []seat, left int64) []seat {
 		}
 		p.place(seats, p.total)
 	}
+	left = p.total
+	for i := range seats {
+		left -= seats[i].count
+	}
+	raiseTo(func(t *standing) int64 {
+		if !t.writable() || t.outside == 0 {
+			return 0
+		}
+		return min(t.Requested+t.outside, max(t.Max, t.undrained.most))
+	})
 	return seats
 }

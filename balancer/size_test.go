@@ -64,3 +64,14 @@ func TestAdoptionTakesTheLargestDemandThatFits(t *testing.T) {
 		}
 	}
 }
+
+// A server in a Fleet with no practical limit holds 2,000,000,000, and the spare would be kept in servers for 10.
+func TestCountsCannotRaiseATotalWithoutBound(t *testing.T) {
+	small, vast := place("small", 2, 0, unlimited), place("vast", 1, 0, unlimited)
+	small.Capacity = &balancer.Capacity{Size: 10, Fresh: 10}
+	vast.Capacity, vast.Reading = &balancer.Capacity{Size: 2e9, Fresh: 2e9, Count: 2e9, InUse: 2e9}, balancer.Reading{Requested: 1, Available: 1, Occupied: 1}
+	s := balancer.Snapshot{Sizing: balancer.Sizing{Allocations: true, Unit: "players", Spare: percent(20), Max: unlimited}, Targets: []balancer.Target{small, vast}}
+	if total := balancer.Decide(s, epoch).Total; total != 26 {
+		t.Errorf("total %d, want the one and a quarter of 100", total)
+	}
+}

@@ -16,7 +16,9 @@ type Snapshot struct {
 	Demand int64
 	// Claims is how many claims wait for a replica.
 	Claims int64
-	Paused bool
+	// Unassigned is how many replicas are requested and in no target yet, as when a rollout has removed a pod before its successor exists.
+	Unassigned int64
+	Paused     bool
 	// OutsideWindow holds back every move that only the policy asks for.
 	OutsideWindow bool
 

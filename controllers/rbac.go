@@ -19,7 +19,7 @@ package controllers
 // +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=list;watch
 // +kubebuilder:rbac:groups=agones.dev,resources=fleets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=agones.dev,resources=fleets/scale,verbs=update
-// +kubebuilder:rbac:groups=agones.dev,resources=gameservers,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=agones.dev,resources=gameservers,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups=allocation.agones.dev,resources=gameserverallocations,verbs=create
 // +kubebuilder:rbac:groups=autoscaling.agones.dev,resources=fleetautoscalers,verbs=list;watch
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=localsubjectaccessreviews,verbs=create

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -18,7 +19,7 @@ func evenSplit(s *scenario) *v1alpha1.Balancer {
 	return b
 }
 
-func (s *scenario) yamlOf(b *v1alpha1.Balancer) string {
+func (s *scenario) yamlOf(b client.Object) string {
 	s.Helper()
 	text, err := yaml.Marshal(b)
 	s.must(err)

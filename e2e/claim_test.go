@@ -23,6 +23,7 @@ import (
 var claimScenarios = map[string]func(*arena){
 	"ClaimFromZero":                 claimFromZero,
 	"ClaimFallsBack":                claimFallsBack,
+	"ClaimAvoidsLeavingNodes":       claimAvoidsLeavingNodes,
 	"ClaimMissingBalancer":          claimMissingBalancer,
 	"ClaimUnsuitableBalancer":       claimUnsuitableBalancer,
 	"ClaimHeldBySizingMaximum":      func(a *arena) { claimHeldByMaximum(a, false) },

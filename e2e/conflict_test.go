@@ -63,7 +63,7 @@ func TestConflictWithKEDA(t *testing.T) {
 		hpa.OwnerReferences = []metav1.OwnerReference{
 			{APIVersion: "keda.sh/v1alpha1", Kind: "ScaledObject", Name: "queue-length", UID: uuid.NewUUID(), Controller: new(true)},
 		}
-		conflictWithAutoscaler(s, hpa, "ScaledObject", "queue-length")
+		conflictWithAutoscaler(s, hpa, "ScaledObject", "queue-length", "identityOwner: workload")
 	})
 }
 
@@ -136,4 +136,27 @@ func TestConflictNotFromOneOffScale(t *testing.T) {
 			}
 		}
 	})
+}
+
+// An apply takes a field out that its manifest has lost, and the API server then makes it 1.
+func TestTakingReplicasOutOfATargetsManifestKeepsItsSize(t *testing.T) {
+	for _, flag := range []string{"--server-side=false", "--server-side=true"} {
+		t.Run(flag, func(t *testing.T) {
+			run(t, func(s *scenario) {
+				pool := s.pool("all", fixture.Unlimited)
+				deployment, set := s.target("a", pool, 3).Deployment(), s.target("b", pool, 3).StatefulSet()
+				s.apply(s.yamlOf(deployment)+"---\n"+s.yamlOf(set), flag)
+				b := fixture.Proportional(s.ns, 6, map[string]int64{"a": 1, "b": 1})
+				b.Spec.Targets[1].ScaleTargetRef.Kind = "StatefulSet"
+				s.start(b, sizes{"a": 3, "b": 3})
+
+				deployment.Spec.Replicas, set.Spec.Replicas = nil, nil
+				if out := s.apply(s.yamlOf(deployment)+"---\n"+s.yamlOf(set), flag); !mentions(out, "stays at 3", "Balancer web") {
+					s.Errorf("want a warning, have: %s", out)
+				}
+				s.expectUntouched("a", 3)
+				s.expectUntouched("b", 3)
+			})
+		})
+	}
 }

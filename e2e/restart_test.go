@@ -15,6 +15,7 @@ func TestRestarts(t *testing.T) {
 		"UpgradeOfCopiesAtRest":                      upgradeOfCopiesAtRest,
 		"UpgradeOfCopiesInFallback":                  upgradeOfCopiesInFallback,
 		"UpgradeOfCopiesInMidRelease":                upgradeOfCopiesInMidRelease,
+		"WatchesDoNotGrow":                           watchesDoNotGrow,
 		"WorkloadWithoutItsController":               workloadWithoutItsController,
 		"UpgradeWhilePaused":                         upgradeWhilePaused,
 		"WorkloadWithTheControllerKilledAtEachWrite": workloadWithTheControllerKilledAtEachWrite,

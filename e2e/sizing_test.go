@@ -161,3 +161,57 @@ func sizingDelaySurvivesARestart(s *scenario) {
 		s.Fatalf("scaled in after %s, before the delay of %s", waited, delay)
 	}
 }
+
+func TestEmptyingATargetKeepsWhatHasNowhereToGo(t *testing.T) {
+	for name, edit := range map[string]func(*v1alpha1.BalancerSpec){
+		"maximum": func(spec *v1alpha1.BalancerSpec) { spec.Targets[0].MaxReplicas = new(int64(0)) },
+		"policy":  func(spec *v1alpha1.BalancerSpec) { spec.Policy.Priorities.TargetOrder = []string{"ondemand"} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(s *scenario) {
+				s.useWebhook()
+				b := s.spotFirst(20)
+				b.Spec.Targets[1].MaxReplicas, b.Spec.Paused = new(int64(4)), true
+				s.start(b.DeepCopy(), sizes{"spot": 20, "ondemand": 0})
+				edit(&b.Spec)
+				if out, err := s.admit(b); err != nil || !mentions(out, "room for only 4 of 20", "16 stay") {
+					s.Errorf("want a warning, have: %s", out)
+				}
+				s.edit(edit)
+				s.awaitCondition(v1alpha1.ConditionReady, false, "Paused")
+				s.expectUntouched("spot", 20)
+
+				s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Paused = false })
+				s.settle(sizes{"spot": 16, "ondemand": 4})
+				s.Log(s.awaitCondition(v1alpha1.ConditionReady, false, "NoRoom", "16 of 20", "stay", "ondemand has maxReplicas 4").Message)
+				s.expectBounds(20, 24)
+
+				s.demand(12)
+				s.settle(sizes{"spot": 8, "ondemand": 4})
+				s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing = &v1alpha1.Sizing{MaxReplicas: new(int64(9))} })
+				s.settle(sizes{"spot": 5, "ondemand": 4})
+				s.edit(func(spec *v1alpha1.BalancerSpec) {
+					spec.Targets[0].MaxReplicas, spec.Targets[1].MaxReplicas = new(int64(0)), new(int64(0))
+				})
+				s.settle(sizes{"spot": 0, "ondemand": 0})
+			})
+		})
+	}
+}
+
+func TestEmptyingAPoolKeepsWhatHasNowhereToGo(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.ownDeployment(6)
+		b, _ := s.twoToOne()
+		const ondemand, spot = 0, 1
+		b.Spec.Replicas, b.Spec.Targets[ondemand].MaxReplicas = new(int32(6)), new(int64(3))
+		s.balance(b, sizes{"spot": 4, "ondemand": 2})
+		s.expectReported(6)
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Targets[spot].MaxReplicas = new(int64(0)) })
+		s.awaitPools(sizes{"spot": 3, "ondemand": 3})
+		s.awaitCondition(v1alpha1.ConditionReady, false, "NoRoom", "3 of 6", "stay")
+
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Targets[ondemand].MaxReplicas = nil })
+		s.restAt(sizes{"ondemand": 6})
+	})
+}

@@ -144,23 +144,41 @@ func TestWebhookWarns(t *testing.T) {
 	})
 }
 
-func TestWebhookWarnsOfMaximumsThatCutTheTotal(t *testing.T) {
+// The user may scale anything in the core group, and so may name a kind there that does not exist.
+func TestWebhookAuthorizesAnEditInTwoSteps(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.useWebhook()
-		b := s.spotFirst(5)
-		b.Spec.Replicas, b.Spec.Targets[1].MaxReplicas = nil, new(int64(2))
-		drained := b.DeepCopy()
-		drained.Spec.Targets[0].MaxReplicas = new(int64(0))
-		s.awaitWarning(drained, "spec.targets", "room for only 2", "falls from 5")
-
-		s.start(b.DeepCopy(), sizes{"spot": 5})
-		s.awaitAdmission(b)
-		s.awaitWarning(drained, "spec.targets", "room for only 2", "falls from 5")
-
-		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Targets = drained.Spec.Targets })
-		s.settle(sizes{"spot": 0, "ondemand": 2})
-		drained.Spec.Targets[1].MaxReplicas = new(int64(3))
-		s.awaitAdmission(drained)
+		s.deployment("web-db", 1)
+		s.ownDeployment(0)
+		s.apply(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: developer}
+rules:
+- {apiGroups: [balancer.x-k8s.io], resources: [balancers], verbs: ["*"]}
+- {apiGroups: ["", example.com], resources: ["*"], verbs: [patch]}
+- {apiGroups: [apps], resources: [deployments], resourceNames: [web, later], verbs: [update]}`)
+		s.kubectl("create", "rolebinding", "developer", "--role=developer", "--user=developer")
+		const head, aim = "{apiVersion: balancer.x-k8s.io/v1alpha1, kind: Balancer, metadata: {name: web}, spec: {replicas: 0, selector: {}, ", "{apiVersion: apps/v1, kind: Deployment, name: web-db}"
+		for _, c := range []struct{ rest, first string }{
+			{"", "scaleTargetRef: {apiVersion: v1, kind: Deployment.apps, name: web-db}"},
+			{"", "scaleTargetRef: {apiVersion: v1, kind: Deployment, name: web-db}"},
+			{"", "scaleTargetRef: {apiVersion: example.com/v1, kind: Deployment, name: web-db}"},
+			{"", "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: later}"},
+			{"workloadRef: {name: web}, ", "overlay: {}"},
+		} {
+			apply := func(target string) (string, error) {
+				return s.tryKubectl(head+c.rest+"targets: [{name: db, "+target+"}]}}", "apply", "--as=developer", "-f", "-")
+			}
+			// The role takes a moment to count.
+			s.eventually(func() error { _, err := apply(c.first); return err })
+			second := "scaleTargetRef: " + aim
+			if out, err := apply(second); err == nil || !mentions(out, "spec.targets[0].scaleTargetRef", "may not scale") {
+				s.Errorf("after %s: want a refusal, have: %s", c.first, out)
+			}
+			s.kubectl("delete", "balancer", "web")
+		}
+		s.settle(sizes{"web-db": 1})
 	})
 }
 

@@ -352,7 +352,7 @@ func TestWorkloadOfABalancerThatSetsItsSize(t *testing.T) {
 		s.kubectl("delete", "balancer/younger")
 
 		s.kubectl("autoscale", "deployment/web", "--min=6", "--max=9")
-		s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler web", "then follows it")
+		s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler web", "leave it on the Deployment")
 		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Replicas = nil })
 		s.awaitCondition(v1alpha1.ConditionConflict, false)
 		s.kubectl("scale", "deployment/web", "--replicas=9")

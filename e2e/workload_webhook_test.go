@@ -29,6 +29,8 @@ func TestWebhookRefusesBadOverlays(t *testing.T) {
 			`{"spec": {"template": {"spec": {}}}}`:                            `unknown field "spec.template"`,
 			`{"spec": {"containers": [{"image": "other"}]}}`:                  "merge key: name",
 			`{"spec": {"containers": [{"name": "typo", "workingDir": "/"}]}}`: "image: Required value",
+			`{"spec": {"overhead": {"cpu": "1e-100000000"}}}`:                 "exponent",
+			`{"spec": {"nodeSelector": {"$ptach": "replace"}}}`:               "$ptach",
 			`{"spec": {"nodeName": "chosen"}}`:                                "nodeName",
 			`{"spec": {"restartPolicy": "Never"}}`:                            "restartPolicy",
 		} {

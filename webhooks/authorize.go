@@ -3,6 +3,7 @@ package webhooks
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -14,6 +15,13 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/access"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
+
+// isNew reports whether a reference has yet to be authorized. Another spelling of a kind is new, since it may find another resource.
+func isNew(old *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
+	return !slices.ContainsFunc(spec.Targets(old, nil), func(t v1alpha1.Target) bool {
+		return t.ScaleTargetRef.Name == ref.Name && spec.Kind(t.ScaleTargetRef) == spec.Kind(ref)
+	})
+}
 
 // user is who is asking. With no request it is nobody, who may do nothing.
 func user(ctx context.Context) authenticationv1.UserInfo {

@@ -22,6 +22,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -68,9 +69,16 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if errs := validate.Windows(b); len(errs) > 0 && !slices.Equal(spec.Windows(old), spec.Windows(b)) {
 		return nil, invalid(b, errs)
 	}
+	for i, t := range b.Spec.Targets {
+		if changesOverlay(old, b, t) {
+			if err := overlay.CheckDirectives(spec.OverlayPath(i), t.Overlay); err != nil {
+				return nil, invalid(b, field.ErrorList{err})
+			}
+		}
+	}
 	all := spec.Targets(b, nil)
 	others := map[string]*v1alpha1.Balancer{}
-	if slices.ContainsFunc(all, func(t v1alpha1.Target) bool { return !spec.Lists(old, t.ScaleTargetRef) }) {
+	if slices.ContainsFunc(all, func(t v1alpha1.Target) bool { return isNew(old, t.ScaleTargetRef) }) {
 		listed, err := v.live.List(ctx, b.Namespace, labels.Everything())
 		if err != nil {
 			return nil, apierrors.NewInternalError(err)
@@ -122,7 +130,7 @@ type finding struct {
 func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Target) (f finding, err error) {
 	path, refPath := paths(r.b, i)
 	// The pools share one object, which is checked once, as the rest's.
-	if !spec.Lists(r.old, t.ScaleTargetRef) && (!spec.IsPool(r.b, t) || spec.IsRest(r.b, t)) {
+	if isNew(r.old, t.ScaleTargetRef) && (!spec.IsPool(r.b, t) || spec.IsRest(r.b, t)) {
 		if why, err := v.refusal(ctx, r.b, t, r.others); why != "" || err != nil {
 			return finding{refusals: field.ErrorList{field.Forbidden(refPath, why)}}, err
 		}

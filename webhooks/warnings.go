@@ -28,8 +28,8 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 	if spec.IsPool(b, t) && !spec.IsRest(b, t) {
 		return warnings
 	}
-	if autoscaler := v.reader.Autoscaler(ctx, b.Namespace, ref); autoscaler != "" && !spec.MayFollow(b) {
-		warnings = append(warnings, autoscaler)
+	if rival := v.reader.Rival(ctx, b.Namespace, ref).OfWorkload(b); rival != "" && !spec.MayFollow(b) {
+		warnings = append(warnings, rival)
 	}
 
 	var object *unstructured.Unstructured

@@ -117,6 +117,7 @@ revisionHistoryLimit: null
 affinity: {}
 nodeSelector: {}
 tolerations: []
+# With a system- class, the chart adds the ResourceQuota that GKE needs for it.
 priorityClassName: ""
 runtimeClassName: ""
 schedulerName: ""

@@ -62,7 +62,7 @@ webhooks:
     matchExpressions:
     - {key: pod-template-hash, operator: Exists}
     - {key: balancer.x-k8s.io/standby, operator: DoesNotExist}
-# Keeps an apply from changing the size of a Deployment whose Balancer sets it.
+# Keeps an apply from changing the size of a Deployment or a StatefulSet whose Balancer sets it.
 - name: deployments.balancer.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
@@ -82,7 +82,7 @@ webhooks:
   rules:
   - apiGroups: [apps]
     apiVersions: [v1]
-    resources: [deployments]
+    resources: [deployments, statefulsets]
     operations: [UPDATE]
     scope: Namespaced
   matchConditions:

@@ -23,7 +23,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/metrics"
-	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
@@ -39,7 +38,6 @@ type controller struct {
 	loop   *loop.Loop
 	runner pass.Runner
 	latest *stored.Latest
-	scout  *nodes.Scout
 
 	mu       sync.Mutex
 	notebook map[client.ObjectKey]notes
@@ -55,10 +53,10 @@ type notes struct {
 func Setup(ctx context.Context, mgr manager.Manager, cluster shared.Cluster) error {
 	c := &controller{
 		Cluster: cluster, loop: loop.New("balancer", cluster.Loops), runner: pass.NewRunner(cluster.Loops.PollPeriod, atOnce),
-		latest: stored.NewLatest(cluster.Client), scout: nodes.NewScout(cluster.Loops.Watches), notebook: map[client.ObjectKey]notes{},
+		latest: stored.NewLatest(cluster.Client), notebook: map[client.ObjectKey]notes{},
 	}
 	return errors.Join(
-		mgr.Add(c.scout), mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, targetIndex, listedTargets),
 		c.loop.Builder(mgr).
 			For(&v1alpha1.Balancer{}, builder.WithPredicates(loop.SpecChanged)).
 			Watches(&v1alpha1.Balancer{}, handler.EnqueueRequestsFromMapFunc(c.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -149,7 +147,6 @@ func (c *controller) keep(b *v1alpha1.Balancer, kept observe.Notes) {
 }
 
 func (c *controller) forget(key client.ObjectKey) {
-	c.scout.Forget(key)
 	metrics.Forget(key)
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones/claims"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -30,12 +29,11 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 		in.Drains, err = drain.Watcher{Session: reader.Session}.InForce(ctx, b, in.Now)
 		in.DrainsUnsure = err != nil
 	}
-	if b.Spec.Evacuation == nil {
-		c.scout.Forget(key)
-	} else if view, err := c.scout.View(ctx, reader.Session, b, c.waker(key)); err != nil {
-		in.NodesErr = err
-	} else {
-		in.Nodes = view
+	if b.Spec.Evacuation != nil {
+		var view nodes.View
+		if view, in.NodesErr = nodes.NewView(ctx, reader.Session); in.NodesErr == nil {
+			in.Nodes = view
+		}
 	}
 	if in.Webhooks = c.Webhooks; b.Spec.Evacuation != nil || slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil }) {
 		// A watch that does not work brings another pass once it does.
@@ -53,8 +51,4 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 	}
 	in.Siblings, err = c.siblings(ctx, b, copies)
 	return in, err
-}
-
-func (c *controller) waker(key client.ObjectKey) func(urgent bool) {
-	return func(urgent bool) { c.loop.Wake(key, urgent) }
 }

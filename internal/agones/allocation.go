@@ -68,11 +68,11 @@ type allocation struct {
 
 // Allocate takes a Ready game server from a Fleet, and stamps the claim and its metadata on it.
 // It returns the server's name, or "" if Agones had none to give.
-func Allocate(ctx context.Context, client dynamic.Interface, fleet string, claim *v1alpha1.ReplicaClaim) (string, error) {
+func Allocate(ctx context.Context, client dynamic.Interface, offer Offer, claim *v1alpha1.ReplicaClaim) (string, error) {
 	passed := ptr.Deref(claim.Spec.Metadata, v1alpha1.ServerMetadata{})
 	request := &allocation{}
 	request.APIVersion, request.Kind, request.Namespace = allocations.GroupVersion().String(), "GameServerAllocation", claim.Namespace
-	request.Spec.Selectors = []metav1.LabelSelector{{MatchLabels: map[string]string{FleetLabel: fleet}}}
+	request.Spec.Selectors = []metav1.LabelSelector{offer.selector()}
 	request.Spec.Metadata = v1alpha1.ServerMetadata{
 		Labels: map[string]v1alpha1.LabelValue{v1alpha1.ClaimLabel: v1alpha1.LabelValue(claim.UID)}, Annotations: passed.Annotations,
 	}
@@ -83,7 +83,7 @@ func Allocate(ctx context.Context, client dynamic.Interface, fleet string, claim
 	}
 	answer, err := client.Resource(allocations).Namespace(claim.Namespace).Create(ctx, &unstructured.Unstructured{Object: fields}, metav1.CreateOptions{})
 	if err != nil {
-		return "", fmt.Errorf("allocating from Fleet %s: %w", fleet, err)
+		return "", fmt.Errorf("allocating from Fleet %s: %w", offer.Fleet, err)
 	}
 	if State(answer) != Allocated {
 		return "", nil

@@ -37,6 +37,7 @@ var (
 
 // Register adds them to the manager's.
 func Register(mgr manager.Manager) error {
+	metrics.Registry = withStatuses{metrics.Registry, mgr.GetCache(), mgr.Elected()}
 	return errors.Join(
 		metrics.Registry.Register(scaleWrites),
 		metrics.Registry.Register(podWrites),
@@ -44,7 +45,6 @@ func Register(mgr manager.Manager) error {
 		metrics.Registry.Register(holdsRunOut),
 		metrics.Registry.Register(moveDuration),
 		metrics.Registry.Register(claimWait),
-		metrics.Registry.Register(statusCollector{mgr.GetCache(), mgr.Elected()}),
 	)
 }
 

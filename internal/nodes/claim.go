@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
@@ -20,7 +21,7 @@ const (
 
 // claim is a trimmed NodeClaim, which is Karpenter's record of a node. Times are in Unix seconds, or 0.
 type claim struct {
-	labels Labels
+	labels kube.Labels
 	// disruption is why Karpenter has chosen to remove the node.
 	disruption                         string
 	drifted, young                     bool
@@ -51,7 +52,7 @@ func trimClaim(u *unstructured.Unstructured) (claim, string) {
 	text, _ := u.MarshalJSON()
 	_ = json.Unmarshal(text, &fields)
 	conditions, created := fields.Status.Conditions, u.GetCreationTimestamp()
-	c := claim{labels: packed(u.GetLabels()), drifted: meta.IsStatusConditionTrue(conditions, "Drifted"), young: time.Since(created.Time) < youth}
+	c := claim{labels: kube.Packed(u.GetLabels()), drifted: meta.IsStatusConditionTrue(conditions, "Drifted"), young: time.Since(created.Time) < youth}
 	if meta.IsStatusConditionTrue(conditions, "DisruptionReason") {
 		c.disruption = meta.FindStatusCondition(conditions, "DisruptionReason").Reason
 	}

@@ -1,4 +1,4 @@
-// Package nodes finds the nodes that are about to go or to come, and the Balancers that have pods on the former.
+// Package nodes finds the nodes that are about to go or to come.
 package nodes
 
 import (
@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // youth is how long a new node may still be one that pods wait for. Both autoscalers give a node up after 15 minutes.
@@ -21,7 +23,7 @@ type Node struct {
 	cordoned bool
 	// taints are the keys of all its taints, and barriers of those that keep new pods off it.
 	taints, barriers string
-	labels           Labels
+	labels           kube.Labels
 	// young is set if it was new when it last changed. readySince is in Unix seconds, and is 0 while it is not ready.
 	young      bool
 	readySince int64
@@ -29,30 +31,6 @@ type Node struct {
 	claim *claim
 	// Gone is set if it no longer exists. Its pods go on looking ready until they are collected.
 	Gone bool
-}
-
-// Labels are KEY=VALUE pairs, each between two commas.
-type Labels string
-
-func packed(set labels.Set) Labels { return Labels("," + set.String() + ",") }
-
-// Lookup finds a label. With Has and Get, it lets a selector match them.
-func (l Labels) Lookup(key string) (value string, found bool) {
-	_, rest, found := strings.Cut(string(l), ","+key+"=")
-	value, _, _ = strings.Cut(rest, ",")
-	return value, found
-}
-
-// Has reports whether a label is set.
-func (l Labels) Has(key string) bool {
-	_, found := l.Lookup(key)
-	return found
-}
-
-// Get is a label's value, or "".
-func (l Labels) Get(key string) string {
-	value, _ := l.Lookup(key)
-	return value
 }
 
 // Trim keeps what says whether a node is leaving, or arriving.
@@ -68,7 +46,7 @@ func Trim(node *corev1.Node) Node {
 		barriers = append(barriers, corev1.TaintNodeUnschedulable)
 	}
 	n := Node{
-		Name: node.Name, notice: noticeOf(node, taints), cordoned: node.Spec.Unschedulable, labels: packed(node.Labels),
+		Name: node.Name, notice: noticeOf(node, taints), cordoned: node.Spec.Unschedulable, labels: kube.Packed(node.Labels),
 		taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " "), young: time.Since(node.CreationTimestamp.Time) < youth,
 	}
 	if ready := trueCondition(node, corev1.NodeReady); ready != nil && n.young {

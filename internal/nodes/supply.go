@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
@@ -26,7 +27,7 @@ type Arrival struct {
 
 // Supplies starts the watches that it needs.
 func Supplies(ctx context.Context, session *watch.Session) (s Supply) {
-	arrive := func(l Labels, ready int64) {
+	arrive := func(l kube.Labels, ready int64) {
 		a := Arrival{Labels: l, Karpenter: l.Has(nodePoolLabel)}
 		if ready > 0 {
 			a.Ready = time.Unix(ready, 0)

@@ -43,8 +43,8 @@ type Workload struct {
 	Pods []Pod
 	// Once, if set, says why its pods must not run beside their replacements.
 	Once string
-	// Autoscaler names one that scales the Deployment.
-	Autoscaler string
+	// Autoscaler is one that scales the Deployment.
+	Autoscaler target.Rival
 	// Copies names those that Evenkeel ad07f33 made of it.
 	Copies []string
 	// Live is set if the Deployment and its pods came from the API server itself.

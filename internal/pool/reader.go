@@ -47,7 +47,7 @@ func (c *Client) Read(ctx context.Context, namespace, name string, generation in
 	if err != nil {
 		return nil, err
 	}
-	w.Autoscaler = c.reader.Autoscaler(ctx, namespace, spec.Deployment(name))
+	w.Autoscaler = c.reader.Rival(ctx, namespace, spec.Deployment(name))
 	w.Once, err = c.reader.RunsOnce(ctx, namespace, w.Facts)
 	return w, err
 }

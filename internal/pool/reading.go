@@ -93,7 +93,7 @@ func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *ta
 	state.Reading.Unbarred, state.Reading.Reclaimed = s.Unbarred(), s.Reclaimed()
 	switch {
 	case pool == c.Rest() && !q.Follows:
-		state.Manager, state.Autoscaler = c.Manager, c.Autoscaler
+		state.Manager, state.Autoscaler = c.Manager, c.Autoscaler.OfWorkload(q.Balancer)
 	case pool == c.Rest():
 	case c.Admitted[pool]:
 		state.Overlay = c.Overlays[pool].Digest

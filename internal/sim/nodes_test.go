@@ -85,15 +85,12 @@ func (w *world) evacuating(m *model, pods []pod, holds func(pod) bool) int64 {
 	return (&model{pods: pods}).count(func(p pod) bool { return m.leaving(p) && holds(p) })
 }
 
-// Threatens takes a selector, which here is the target's name.
-func (v *visit) Threatens(name string) bool {
-	m := v.targets[v.index(name)]
-	return slices.ContainsFunc(m.pods, m.leaving)
-}
+func (*visit) Filling(context.Context, *target.Scalable) bool { return false }
 
 func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
-	pool, number, _ := strings.Cut(name, "-")
-	i, err := strconv.Atoi(number)
+	dash := strings.LastIndex(name, "-")
+	pool := name[:dash]
+	i, err := strconv.Atoi(name[dash+1:])
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	switch v.targets[v.index(pool)].notices[i] {
 	case tainted:

@@ -64,10 +64,9 @@ type inputs struct {
 	}
 }
 
-// surroundings is what the watches on nodes, their pods and events would tell of.
+// surroundings is what the watches on nodes and events would tell of.
 type surroundings [mostTargets]struct {
 	notices    [poolSize]notice
-	threatened bool
 	autoscaler word
 }
 
@@ -211,7 +210,7 @@ func (w *world) hear() {
 		t := &in.targets[i]
 		t.timeout, t.standing, around[i].autoscaler = m.timeout, m.standing, m.autoscaler
 		if w.spec.Evacuates {
-			around[i].notices, around[i].threatened = m.notices, slices.ContainsFunc(m.pods, m.leaving)
+			around[i].notices = m.notices
 		}
 		if m.podCache != nil && w.catchesUp(&m.lags[3]) && !slices.EqualFunc(m.podCache, m.pods, alike) {
 			m.podCache, w.news = append([]pod{}, m.pods...), true

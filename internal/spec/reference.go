@@ -2,6 +2,7 @@ package spec
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,7 +22,12 @@ func Fold(kind schema.GroupKind) schema.GroupKind {
 
 // Identity is the same for two references in one namespace exactly when they point to the same object.
 func Identity(ref v1alpha1.TargetReference) string {
-	return Fold(Kind(ref)).String() + "/" + ref.Name
+	kind := Fold(Kind(ref))
+	if strings.ContainsAny(kind.Kind, "./") {
+		// No real kind has these. Left as they are, the kind "deployment.apps" of another group would pass for a Deployment.
+		kind.Kind = strconv.Quote(kind.Kind)
+	}
+	return kind.String() + "/" + ref.Name
 }
 
 // Self is a reference to the Balancer.

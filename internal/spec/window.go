@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // the image has no files of zones
@@ -14,6 +15,9 @@ import (
 
 // cronParser reads a schedule as a CronJob's is read: with both a day of the month and a day of the week, either is enough.
 var cronParser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
+
+// zoneName leaves out what only this machine's folder of zones may hold, such as localtime and posix/UTC.
+var zoneName = regexp.MustCompile(`^([A-Z][-+\w]*(/[A-Z][-+\w]*)*)?$`)
 
 // Window is how a Balancer's windows stand at one time.
 type Window struct {
@@ -53,7 +57,7 @@ func WindowAt(b *v1alpha1.Balancer, now time.Time) (Window, field.ErrorList) {
 
 func firstStart(path *field.Path, w v1alpha1.Window, after time.Time) (time.Time, *field.Error) {
 	zone, err := time.LoadLocation(w.TimeZone)
-	if err != nil || zone == time.Local {
+	if err != nil || zone == time.Local || !zoneName.MatchString(w.TimeZone) {
 		return time.Time{}, field.Invalid(path.Child("timeZone"), w.TimeZone, "must be the IANA name of a time zone, such as Europe/Berlin")
 	}
 	schedule, err := cronParser.Parse(strings.TrimSpace(w.Start))

@@ -90,6 +90,9 @@ func TestABadWindowNeverOpens(t *testing.T) {
 		{"0 0 * * FUNDAY", "", "windows[1].start"},
 		{"* * * * *", "Europe/Berlim", "windows[1].timeZone"},
 		{"* * * * *", "Local", "windows[1].timeZone"},
+		{"* * * * *", "localtime", "windows[1].timeZone"},
+		{"* * * * *", "posixrules", "windows[1].timeZone"},
+		{"* * * * *", "./UTC", "windows[1].timeZone"},
 		{"* * * * *", "../../etc/passwd", "windows[1].timeZone"},
 	} {
 		now := time.Date(2026, 1, 15, 12, 0, 0, 0, time.UTC)

@@ -86,8 +86,12 @@ func Unlisted(b *v1alpha1.Balancer, copies []string) (names []string) {
 
 // MayFollow reports whether the spec leaves the size to the workload. An autoscaler on the Balancer, or a retired copy, overrules that.
 func MayFollow(b *v1alpha1.Balancer) bool {
-	return b.Spec.WorkloadRef != nil && b.Spec.Replicas == nil && b.Spec.Sizing == nil &&
-		!slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return !IsPool(b, t) })
+	return b.Spec.Replicas == nil && b.Spec.Sizing == nil && OnlyPools(b)
+}
+
+// OnlyPools reports whether every listed target is some of the workload's pods.
+func OnlyPools(b *v1alpha1.Balancer) bool {
+	return b.Spec.WorkloadRef != nil && !slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return !IsPool(b, t) })
 }
 
 // Follows reports whether the demand is the workload's own size, going by the status.

@@ -116,9 +116,7 @@ func describeRival(t *plan.Target) string {
 	switch {
 	case t.Holder != "":
 		return fmt.Sprintf("the older Balancer %s also lists it and keeps it; remove it from one of the two", t.Holder)
-	case t.Pool && t.State.Autoscaler != "":
-		return t.State.Autoscaler + ". Or take replicas and sizing out of the Balancer, which then follows it"
-	case t.Rewritten:
+	case t.Rewritten && (!t.Pool || t.State.Autoscaler == ""):
 		return fmt.Sprintf("field manager %q keeps rewriting its replicas; take replicas out of what it applies, or have it ignore that field", t.Overwrites.Manager)
 	}
 	return t.State.Autoscaler

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/agones"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -20,13 +19,13 @@ type adapter struct {
 	needsStatus bool
 	// acknowledges is set if the kind always reports an observedGeneration, so that an absent one is 0.
 	acknowledges bool
+	// owns is set if the object controls its pods, or their ReplicaSets.
+	owns bool
 	// removable is set if the kind's members are its replicas, and one that is free may be deleted.
 	removable bool
 
 	// trim copies the kind's own fields.
 	trim func(*unstructured.Unstructured, *Object)
-	// template reads what a new replica holds of a key, for a kind that has counters and lists.
-	template func(*unstructured.Unstructured, agones.Key) Tally
 	// facts describes the pod template, for a kind whose releases are followed.
 	facts func(*unstructured.Unstructured) Facts
 	// members says what else to read, or is nil, when the object's status does not say enough.
@@ -44,7 +43,7 @@ type adapter struct {
 	// suspect names a member that has not started, and whose pod has its name.
 	suspect func([]Member) (kind, name string)
 	// autoscalers are those beside the HPA that can scale the kind.
-	autoscalers []watch.Source[string]
+	autoscalers []watch.Source[Rival]
 }
 
 var adapters = map[schema.GroupKind]*adapter{

@@ -43,7 +43,7 @@ func (c autoscalerCase) balancer() *v1alpha1.Balancer {
 	return &v1alpha1.Balancer{Spec: v1alpha1.BalancerSpec{Sizing: sizing, Targets: []v1alpha1.Target{{Name: "fleet"}}}}
 }
 
-func tallies(count, capacity int64) string {
+func counted(count, capacity int64) string {
 	values, _ := json.Marshal(strings.Split(strings.Repeat("x", int(count)), "")) // strings
 	return fmt.Sprintf("counters: {k: {count: %d, capacity: %d}}, lists: {k: {values: %s, capacity: %[2]d}}", count, capacity, values)
 }
@@ -56,13 +56,14 @@ func (c autoscalerCase) fleet(t *testing.T, key agones.Key) *Scalable {
 		if read, err := fmt.Sscanf(line, "%d %s %d/%d", &n, &state, &count, &capacity); read < 2 {
 			t.Fatalf("%s: %q: %v", c.Name, line, err)
 		}
-		u := parse(t, "status: {nodeName: a, state: "+state+", "+tallies(count, capacity)+"}")
+		u := parse(t, "status: {nodeName: a, state: "+state+", "+counted(count, capacity)+"}")
 		server := trimGameServer(u)
-		server.Tally = serverTally(u, key)
+		server.Tally = talliesAt(u, "status").of(key)
 		servers = append(servers, slices.Repeat([]Member{server}, n)...)
 	}
 	existing, _ := count(servers)
-	kept, _ := fleet.keep(key)(parse(t, fmt.Sprintf("spec: {replicas: %d, template: {spec: {%s}}}", existing, tallies(c.Count, c.Capacity))))
+	kept, _ := fleet.keep(parse(t, fmt.Sprintf("spec: {replicas: %d, template: {spec: {%s}}}", existing, counted(c.Count, c.Capacity))))
+	kept.object.Template = kept.object.tallies.of(key)
 	return &Scalable{Object: kept.object, Members: servers, Reading: fleet.interpret(kept.object, servers)}
 }
 
@@ -86,6 +87,32 @@ func TestSameSizesAsAFleetAutoscaler(t *testing.T) {
 		}
 		if total := balancer.Decide(s, time.Time{}).Total; total != want {
 			t.Errorf("%s: %d servers, want %d; Agones gives %d", c.Name, total, want, c.Agones)
+		}
+	}
+}
+
+// One of three Allocated servers for 100 players reports nonsense. The others are full, and the spare is 20%.
+func TestOneGameServerCannotAskForMillions(t *testing.T) {
+	for _, test := range []struct {
+		name            string
+		count, capacity int64
+		most            *int64
+		total           int64
+	}{
+		{"honest", 100, 100, nil, 4},
+		{"a count above its capacity", 2e9, 100, nil, 4},
+		{"the same under a maximum", 2e9, 100, new(int64(500)), 4},
+		{"a capacity to match", 2e9, 2e9, nil, 6},
+		{"a maximum is a bound of its own", 2e9, 2e9, new(int64(500)), 500},
+	} {
+		b := &v1alpha1.Balancer{Spec: v1alpha1.BalancerSpec{Targets: []v1alpha1.Target{{Name: "fleet"}}, Sizing: &v1alpha1.Sizing{
+			Demand: v1alpha1.DemandCounter, Key: "k", Spare: new(intstr.FromString("20%")), MaxReplicas: test.most,
+		}}}
+		s, found := convert.Snapshot(b), autoscalerCase{Capacity: 100, Servers: []string{"3 Allocated 100/100"}}.fleet(t, spec.Key(b))
+		found.Members[0].Tally = tally(map[string]any{"count": test.count, "capacity": test.capacity})
+		s.Targets[0].Reading, s.Targets[0].Capacity = found.Reading, found.Capacity(s.Sizing)
+		if total := balancer.Decide(s, time.Time{}).Total; total != test.total {
+			t.Errorf("%s: %d servers, want %d", test.name, total, test.total)
 		}
 	}
 }

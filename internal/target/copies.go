@@ -50,7 +50,7 @@ func originTopics(c trimmed) []string {
 func (r Reader) Copies(ctx context.Context, t *Scalable) (names []string, err error) {
 	var found []trimmed
 	if r.Session != nil {
-		found, err = watch.Watched(ctx, r.Session, r.source(t), "", t.namespace+"/"+t.name)
+		found, err = watch.Watched(ctx, r.Session, t.source(), "", t.namespace+"/"+t.name)
 	} else {
 		err = kube.Each(ctx, r.client(t), metav1.ListOptions{LabelSelector: overlay.TargetLabel}, func(u *unstructured.Unstructured) {
 			found = append(found, trimmed{facts: Facts{Origin: originOf(u)}})

@@ -28,7 +28,7 @@ func GetDeployment(ctx context.Context, c dynamic.Interface, namespace, name str
 }
 
 var deployment = adapter{
-	direct: true, acknowledges: true,
+	direct: true, acknowledges: true, owns: true,
 	trim: func(u *unstructured.Unstructured, o *Object) {
 		o.Selector, o.Surge = podSelector(u), rolloutSurge(u)
 		o.Planned = o.Available + number(u, "status", "unavailableReplicas")

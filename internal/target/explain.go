@@ -88,7 +88,18 @@ func fault(u *unstructured.Unstructured) (v1alpha1.Cause, bool) {
 	if c := condition(u, "PodScheduled"); text(c, "status") == "False" {
 		return v1alpha1.Cause{Reason: cmp.Or(text(c, "reason"), "Unschedulable"), Message: text(c, "message")}, true
 	}
-	var pod corev1.Pod
+	// A whole pod has quantities, which can be slow to parse.
+	type container struct {
+		Name  string                `json:"name"`
+		Image string                `json:"image"`
+		State corev1.ContainerState `json:"state"`
+	}
+	var pod struct {
+		Status struct {
+			InitContainerStatuses []container `json:"initContainerStatuses"`
+			ContainerStatuses     []container `json:"containerStatuses"`
+		} `json:"status"`
+	}
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &pod) != nil {
 		return v1alpha1.Cause{}, false
 	}

@@ -24,6 +24,8 @@ type Store interface {
 	// Watched lists an object's members from a watch, and Live with no cache in between.
 	Watched(ctx context.Context, t *Scalable) Lister
 	Live(ctx context.Context, t *Scalable) Lister
+	// Filling reports whether the watch on its pods has only just begun, so that Watched would ask the API server.
+	Filling(ctx context.Context, t *Scalable) bool
 	Words(ctx context.Context, t *Scalable) ([]Word, error)
 	Supply(context.Context) nodes.Supply
 	RunsOnce(ctx context.Context, namespace string, facts Facts) (why string, err error)

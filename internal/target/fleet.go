@@ -22,10 +22,10 @@ var fleet = adapter{
 		overflow, _, _ := unstructured.NestedMap(u.Object, "spec", "allocationOverflow")
 		o.Counted, o.Overflow, o.Surge = true, len(overflow) > 0, rolloutSurge(u)
 		o.Distributed = text(u, "spec", "scheduling") == "Distributed"
+		o.tallies = templateTallies(u)
 	},
-	template: Template,
-	members:  func(Object) *Members { return GameServers },
-	read:     readFleet,
+	members: func(Object) *Members { return GameServers },
+	read:    readFleet,
 	look: func(o Object, list Lister, _ time.Time) (int64, error) {
 		servers, err := list(GameServers)
 		r := readFleet(o, servers)
@@ -35,7 +35,7 @@ var fleet = adapter{
 	pods:     podsOfFleet,
 	sizeFor:  fleetSize,
 	suspect:  unreadyServer,
-	autoscalers: []watch.Source[string]{{
+	autoscalers: []watch.Source[Rival]{{
 		Query: watch.Query{Purpose: "rivals", Resource: agones.FleetAutoscalers},
 		Trim:  trimFleetAutoscaler,
 	}},
@@ -43,7 +43,7 @@ var fleet = adapter{
 
 // GameServers are a Fleet's members.
 var GameServers = &Members{
-	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer, tally: serverTally,
+	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer,
 	urgent: func(old, updated Member) bool {
 		return old.Occupied != updated.Occupied || old.Reserved != updated.Reserved || old.Gone != updated.Gone
 	},
@@ -80,6 +80,7 @@ func trimGameServer(u *unstructured.Unstructured) Member {
 		Ready:     occupied || state == agones.Ready,
 		Occupied:  occupied,
 		Reserved:  state == agones.Reserved,
+		Risk:      agones.RiskOf(labels),
 		Set:       labels[agones.SetLabel],
 		Created:   u.GetCreationTimestamp().Unix(),
 		Claim:     types.UID(labels[v1alpha1.ClaimLabel]),
@@ -144,7 +145,7 @@ func unreadyServer(servers []Member) (kind, name string) {
 	return "GameServer", name
 }
 
-func trimFleetAutoscaler(u *unstructured.Unstructured) (rival, target string) {
-	return "FleetAutoscaler " + u.GetName() + " also scales it; delete it, and keep the buffer in the Balancer's sizing.spare",
+func trimFleetAutoscaler(u *unstructured.Unstructured) (_ Rival, target string) {
+	return Rival{"FleetAutoscaler " + u.GetName(), "delete it, and keep the buffer in the Balancer's sizing.spare"},
 		spec.Identity(v1alpha1.TargetReference{APIVersion: "agones.dev/v1", Kind: "Fleet", Name: text(u, "spec", "fleetName")})
 }

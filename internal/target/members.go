@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"context"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,8 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
@@ -22,8 +19,6 @@ import (
 type Members struct {
 	resource schema.GroupVersionResource
 	trim     func(*unstructured.Unstructured) Member
-	// tally, if set, reads what one holds of a key.
-	tally func(*unstructured.Unstructured, agones.Key) Tally
 	// urgent, if set, picks out the changes that cannot wait to be batched.
 	urgent func(old, updated Member) bool
 	// label, if set, is on every such object and holds its target's name. Otherwise the target's selector finds them.
@@ -42,35 +37,6 @@ var (
 	Pods        = &Members{resource: podResource, trim: TrimPod}
 	ReplicaSets = &Members{resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), trim: trimReplicaSet}
 )
-
-// Watched lists members from a watch where there is one.
-func (r Reader) Watched(ctx context.Context, t *Scalable) Lister { return r.lister(ctx, t, r.Session) }
-
-// Live lists members from the API server.
-func (r Reader) Live(ctx context.Context, t *Scalable) Lister { return r.lister(ctx, t, nil) }
-
-func (r Reader) lister(ctx context.Context, t *Scalable, session *watch.Session) Lister {
-	return func(m *Members) ([]Member, error) {
-		source, topic := watch.Source[Member]{
-			Query:  watch.Query{Purpose: "members", Resource: m.resource, Namespace: t.namespace, Labels: cmp.Or(m.selector, t.Object.Selector)},
-			Trim:   func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), "" },
-			Urgent: func(old, updated Member) bool { return m.urgent != nil && m.urgent(old, updated) },
-		}, ""
-		if m.label != "" {
-			source.Labels, topic = m.label, t.name
-			source.Trim = func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), u.GetLabels()[m.label] }
-		}
-		if plain, key := source.Trim, r.Key; m.tally != nil && key.Name != "" {
-			source.Query = r.keyed(t, source.Query)
-			source.Trim = func(u *unstructured.Unstructured) (Member, string) {
-				member, topic := plain(u)
-				member.Tally = m.tally(u, key)
-				return member, topic
-			}
-		}
-		return watch.Read(ctx, session, r.Client, source, t.namespace, topic)
-	}
-}
 
 // TrimPod keeps what every kind needs of a pod.
 func TrimPod(u *unstructured.Unstructured) Member {

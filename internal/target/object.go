@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/evenkeel/evenkeel/internal/agones"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
@@ -20,22 +19,17 @@ type trimmed struct {
 	facts  Facts
 }
 
-func (r Reader) source(t *Scalable) watch.Source[trimmed] {
+func (t *Scalable) source() watch.Source[trimmed] {
 	return watch.Source[trimmed]{
-		Query: r.keyed(t, watch.Query{Purpose: "targets", Resource: t.resource}), Trim: t.adapter.keep(r.Key), Also: originTopics, Urgent: urgent,
+		Query: watch.Query{Purpose: "targets", Resource: t.resource}, Trim: t.adapter.keep, Also: originTopics, Urgent: urgent,
 	}
 }
 
-func (a *adapter) keep(key agones.Key) func(*unstructured.Unstructured) (trimmed, string) {
-	return func(u *unstructured.Unstructured) (kept trimmed, name string) {
-		if kept.object, name = a.object(u); a.facts != nil {
-			kept.facts = a.facts(u)
-		}
-		if a.template != nil && key.Name != "" {
-			kept.object.Template = a.template(u, key)
-		}
-		return kept, name
+func (a *adapter) keep(u *unstructured.Unstructured) (kept trimmed, name string) {
+	if kept.object, name = a.object(u); a.facts != nil {
+		kept.facts = a.facts(u)
 	}
+	return kept, name
 }
 
 // urgent picks out the arrival that completes a step, the first loss, which

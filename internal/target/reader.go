@@ -54,7 +54,7 @@ func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetR
 	var cached []trimmed
 	if r.Session != nil {
 		var err error
-		if cached, err = watch.Watched(ctx, r.Session, r.source(t), namespace, ref.Name); apierrors.IsForbidden(err) {
+		if cached, err = watch.Watched(ctx, r.Session, t.source(), namespace, ref.Name); apierrors.IsForbidden(err) {
 			t.polled = &v1alpha1.Cause{Reason: v1alpha1.ReasonWatchForbidden, Message: fmt.Sprintf(
 				"the controller may not list and watch %s, so it sees a change only at the next poll", t.resource.GroupResource())}
 		}
@@ -64,13 +64,14 @@ func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetR
 	} else if err := r.get(ctx, t); err != nil {
 		return nil, err
 	}
+	t.Object.Template = t.Object.tallies.of(r.Key)
 	return t, t.interpret(r.Watched(ctx, t))
 }
 
 // PeekDeployment reads a Deployment from the watch alone, if that is running.
 func PeekDeployment(watches *watch.Set, namespace, name string) (Object, bool) {
 	t := &Scalable{adapter: &deployment, resource: Deployments}
-	found, _ := watch.Peek(watches, Reader{}.source(t), namespace, name)
+	found, _ := watch.Peek(watches, t.source(), namespace, name)
 	if len(found) != 1 {
 		return Object{}, false
 	}
@@ -116,7 +117,7 @@ func (r Reader) get(ctx context.Context, t *Scalable) error {
 	case err != nil:
 		return t.failure(err)
 	default:
-		kept, _ := t.adapter.keep(r.Key)(u)
+		kept, _ := t.adapter.keep(u)
 		t.Object, t.Facts = kept.object, kept.facts
 		if err := r.countOmitted(ctx, t, u); err != nil || t.adapter.direct {
 			return err

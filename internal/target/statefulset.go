@@ -14,7 +14,7 @@ import (
 // A StatefulSet removes its highest ordinals, whatever their health. Its status
 // counts a terminating pod as ready, so any ready count is checked against the pods.
 var statefulSet = adapter{
-	direct: true, acknowledges: true,
+	direct: true, acknowledges: true, owns: true,
 	trim: func(u *unstructured.Unstructured, o *Object) {
 		o.Selector, o.FirstOrdinal = podSelector(u), number(u, "spec", "ordinals", "start")
 		o.Serial = text(u, "spec", "podManagementPolicy") == string(appsv1.OrderedReadyPodManagement)

@@ -14,7 +14,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// A target's pods are read only when there is a sign that its status leaves something out.
+// A target's pods are read only for evacuation, or when there is a sign that its status leaves something out.
 
 // schedulingTime is how long a target may be short before its pods are looked at. Most have a node by then.
 const schedulingTime = time.Second
@@ -29,9 +29,10 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 		// To go on as if the notice were withdrawn would remove the replacements.
 		return nil, fmt.Errorf("the nodes of its evacuating replicas: %w", q.NodesErr)
 	}
-	threatened := q.Nodes != nil && (t.Removable() || q.Nodes.Threatens(t.Object.Selector) || was) || asked(q)
 	suspect := spec.Fallback(q.Balancer) != nil && !t.Removable() && mayBeCrashing(t, q.Previous)
-	if !threatened && !suspect {
+	needed := was && q.Nodes != nil || asked(q) || suspect
+	// While a watch fills, as at a start, every Balancer would list its pods for a notice that few have.
+	if !needed && (q.Nodes == nil || store.Filling(ctx, t)) {
 		return nil, nil
 	}
 
@@ -39,11 +40,16 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 	if err == nil && asked(q) {
 		s.Once, err = store.RunsOnce(ctx, q.Balancer.Namespace, t.Facts)
 	}
-	if err == nil && threatened {
+	if err == nil && (q.Nodes != nil || asked(q)) {
 		err = s.FindEvacuating(ctx, q.Balancer, q.Notices, nil)
 	}
 	if err == nil && suspect {
 		s.FindCrashing(q.Previous)
+	}
+	if err != nil && !needed {
+		// Its status holds for all that is known, so it must not be frozen. The watch that failed brings another pass.
+		log.FromContext(ctx).Error(err, "Could not tell whether a target has replicas on leaving nodes", "target", t.String())
+		return nil, nil
 	}
 	return s, err
 }

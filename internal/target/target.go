@@ -53,8 +53,6 @@ type Query struct {
 
 // Nodes is what one pass can ask about the cluster's nodes.
 type Nodes interface {
-	// Threatens reports whether a pod that the selector matches may be on a leaving node.
-	Threatens(selector string) bool
 	Node(ctx context.Context, name string) (nodes.Node, error)
 	// Karpenter reports whether that runs any of them.
 	Karpenter(context.Context) bool

@@ -3,6 +3,8 @@ package target
 import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/internal/agones"
 )
 
 // Object is a trimmed Deployment, StatefulSet, Fleet or other scalable object.
@@ -43,7 +45,8 @@ type Object struct {
 	FirstOrdinal int64
 	// Distributed and Overflow are a Fleet's scheduling, and whether it has allocationOverflow.
 	Distributed, Overflow bool
-	// Template is what a Fleet's new game servers start with.
+	// tallies is what a Fleet's new game servers start with, and Template the one that it was read for.
+	tallies  tallies
 	Template Tally
 }
 
@@ -76,6 +79,8 @@ type Member struct {
 	// Crashes is how often a pod's container has ended, and LastRun after how many seconds it last did.
 	// Started is since when it runs, in Unix seconds, or 0.
 	Crashes, LastRun, Started int64
+	// Risk is the one that a game server is marked with.
+	Risk agones.Risk
 	// Set and Created tell a Fleet's old game servers from its new ones.
 	Set     string
 	Created int64

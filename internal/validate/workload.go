@@ -2,12 +2,15 @@ package validate
 
 import (
 	"fmt"
+	"reflect"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/shape"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -34,10 +37,29 @@ func validateWorkload(path *field.Path, b *v1alpha1.Balancer) (errs field.ErrorL
 	return errs
 }
 
-// Overlays finds an overlay that does not fit its workload.
-func Overlays(b *v1alpha1.Balancer, workload *unstructured.Unstructured) error {
+// Directives finds those that are misspelt in the overlays' patches.
+func Directives(b *v1alpha1.Balancer) (errs field.ErrorList) {
 	for i, t := range b.Spec.Targets {
-		if t.Overlay == nil || workload == nil {
+		if t.Overlay == nil {
+			continue
+		}
+		if err := overlay.CheckDirectives(spec.OverlayPath(i), t.Overlay); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return errs
+}
+
+// Overlays finds an overlay that does not fit its workload, or a quantity that makes the workload unsafe to decode.
+func Overlays(b *v1alpha1.Balancer, workload *unstructured.Unstructured) error {
+	if workload == nil {
+		return nil
+	}
+	if err := (shape.Value{JSON: workload.Object, Type: reflect.TypeFor[appsv1.Deployment]()}).Check(shape.VastQuantity); err != nil {
+		return fmt.Errorf("deployment %q: %w", workload.GetName(), err)
+	}
+	for i, t := range b.Spec.Targets {
+		if t.Overlay == nil {
 			continue
 		}
 		if _, err := spec.Pool(b, i).Apply(overlay.TemplateOf(workload), overlay.SelectorOf(workload)); err != nil {

@@ -43,6 +43,7 @@ rules:
   - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - allocation.agones.dev

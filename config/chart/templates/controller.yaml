@@ -106,6 +106,18 @@ spec:
       {{- end }}
       {{- with include "evenkeel.given" (list $ "imagePullSecrets" "affinity" "nodeSelector" "tolerations" "priorityClassName" "runtimeClassName" "schedulerName"
         "terminationGracePeriodSeconds" "hostNetwork" "dnsPolicy" "dnsConfig" "hostAliases") }}{{ trim . | nindent 6 }}{{ end }}
+{{- if and (hasPrefix "system-" (.Values.priorityClassName | default "")) (ne $e.namespace "kube-system") }}
+---
+# GKE admits such pods outside kube-system only under a quota for their class. This one is too large to limit anything.
+apiVersion: v1
+kind: ResourceQuota
+{{ include "evenkeel.metadata" (list $ "critical-pods") }}
+spec:
+  hard: {pods: 1G}
+  scopeSelector:
+    matchExpressions:
+    - {scopeName: PriorityClass, operator: In, values: [{{ quote .Values.priorityClassName }}]}
+{{- end }}
 {{- $budget := .Values.podDisruptionBudget | default dict }}
 {{- if dig "enabled" true $budget }}
 ---

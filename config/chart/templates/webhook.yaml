@@ -85,14 +85,14 @@ webhooks:
     matchExpressions:
     - {key: pod-template-hash, operator: Exists}
     - {key: balancer.x-k8s.io/standby, operator: DoesNotExist}
-# Keeps an apply from changing the size of a Deployment whose Balancer sets it.
+# Keeps an apply from changing the size of a Deployment or a StatefulSet whose Balancer sets it.
 - name: deployments.balancer.x-k8s.io
   {{- include "evenkeel.failingOpen" (list $ 2 "/keep-size") | nindent 2 }}
   reinvocationPolicy: Never
   rules:
   - apiGroups: [apps]
     apiVersions: [v1]
-    resources: [deployments]
+    resources: [deployments, statefulsets]
     operations: [UPDATE]
     scope: Namespaced
   matchConditions:

@@ -21,7 +21,9 @@ var (
 	binary    = flag.String("controller", "", "The controller to measure. It must accept --kubeconfig. (default .build/bin/balancer-controller)")
 	crd       = flag.String("crd", "", "Another controller's Balancer CRD. That controller runs as the local cluster's administrator.")
 	args      = flag.String("args", "", "Further flags for the controller, separated by spaces.")
-	loads     = flag.String("loads", "objects,pools", "What each Balancer has: two Deployments of one pod, or one Deployment in two pools. Each load gets a cluster.")
+	loads     = flag.String("loads", "objects,pools,outage", "Each load gets a cluster. With objects a Balancer has two Deployments of one pod, and with pools one Deployment in two pools. outage is many of the former, whose nodes leave.")
+	stricken  = flag.Int("outage-balancers", 2000, "How many Balancers the load outage has.")
+	leaving   = flag.Int("outage-nodes", 300, "How many nodes leave in it.")
 	balancers = flag.Int("balancers", 200, "How many Balancers.")
 	unrelated = flag.Int("unrelated", 5000, "Pods that belong to no Balancer.")
 	nodes     = flag.Int("nodes", 5000, "Nodes to watch, for the measure nodes.")
@@ -60,8 +62,8 @@ type bench struct {
 	// shipped is the flags of the install, which another controller does not get.
 	shipped                []string
 	metricsURL, webhookURL string
-	// pools is set for that load.
-	pools bool
+	// pools and outage are set for those loads.
+	pools, outage bool
 	report
 }
 
@@ -83,19 +85,24 @@ func main() {
 	if err := errors.Join(
 		between("balancers", *balancers, 2, 10_000), between("unrelated", *unrelated, 0, 100_000), between("samples", *samples, 1, 10_000),
 		between("nodes", *nodes, 0, 10_000), between("rest", *restTime, time.Second, time.Hour),
+		between("outage-balancers", *stricken, 2, 10_000), between("outage-nodes", *leaving, 1, 1000),
 	); err != nil {
 		log.Fatal(err)
 	}
 	wanted := strings.Split(*loads, ",")
-	if slices.ContainsFunc(wanted, func(load string) bool { return load != "objects" && load != "pools" }) {
-		log.Fatalf("-loads: %q is not objects, pools or both", *loads)
+	known := []string{"objects", "pools", "outage"}
+	if slices.ContainsFunc(wanted, func(load string) bool { return !slices.Contains(known, load) }) {
+		log.Fatalf("-loads: %q may name only %s", *loads, strings.Join(known, ", "))
 	}
-	for _, load := range wanted {
-		// Another controller has no pools.
-		if load == "pools" && *crd != "" {
+	for _, load := range known {
+		// Another controller has no pools and no evacuation.
+		if !slices.Contains(wanted, load) || load != "objects" && *crd != "" {
 			continue
 		}
-		if err := run(chosen, load == "pools"); err != nil {
+		if load == "outage" {
+			*balancers = *stricken
+		}
+		if err := run(chosen, &bench{pools: load == "pools", outage: load == "outage"}); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -108,10 +115,9 @@ func between[T int | time.Duration](name string, value, least, most T) error {
 	return nil
 }
 
-func run(chosen []string, pools bool) (err error) {
+func run(chosen []string, b *bench) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
-	b := &bench{pools: pools}
 	if b.Cluster, err = cluster.Start(ctx, cluster.Options{Name: "bench", AuditPolicy: auditPolicy}); err != nil {
 		return err
 	}
@@ -121,13 +127,16 @@ func run(chosen []string, pools bool) (err error) {
 	if err := b.setUp(ctx); err != nil {
 		return err
 	}
-	defer b.print(os.Stdout, pools)
+	defer b.print(os.Stdout, b.pools)
 	log.Printf("Starting the controller, with its log in %s", b.Dir)
+	if b.outage {
+		return b.loseZone(ctx)
+	}
 	if err := b.firstPass(ctx); err != nil {
 		return fmt.Errorf("first pass: %w", err)
 	}
 	offered := measures
-	if pools {
+	if b.pools {
 		offered = poolMeasures
 	}
 	for _, m := range offered {
@@ -158,6 +167,8 @@ func (b *bench) setUp(ctx context.Context) error {
 	create := b.createBalancers
 	if b.pools {
 		create = b.createWorkloads
+	} else if b.outage {
+		create = b.createZone
 	}
 	if err := errors.Join(create(ctx), b.createUnrelated(ctx, 0, *unrelated)); err != nil {
 		return err

@@ -190,18 +190,27 @@ func (b *bench) burst(ctx context.Context) error {
 	return errors.Join(err, b.restore(ctx))
 }
 
+// proxied starts a proxy, and returns a kubeconfig with which a controller goes through it.
+func (b *bench) proxied(ctx context.Context) (*proxy.Proxy, string, error) {
+	kubeconfig, err := b.KubeconfigFor(ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
+	if err != nil {
+		return nil, "", err
+	}
+	p, err := proxy.Start(b.Config, 1)
+	if err != nil {
+		return nil, "", err
+	}
+	return p, kubeconfig, p.Redirect(kubeconfig)
+}
+
 // isolation times healthy Balancers while the requests for other Balancers' targets hang or fail.
 func (b *bench) isolation(ctx context.Context) error {
-	p, err := proxy.Start(b.Config, 1)
+	p, kubeconfig, err := b.proxied(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	kubeconfig, err := b.KubeconfigFor(ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(p.Redirect(kubeconfig), b.restart(ctx, kubeconfig)); err != nil {
+	if err := b.restart(ctx, kubeconfig); err != nil {
 		return err
 	}
 	many := min(2*workers, *balancers/2)

@@ -43,7 +43,7 @@ func (p *pass) unpin(ctx context.Context, claim *v1alpha1.ReplicaClaim) error {
 	return p.finalizers(ctx, claim, controllerutil.RemoveFinalizer)
 }
 
-func (p *pass) allocate(ctx context.Context, claim *v1alpha1.ReplicaClaim, fleet string) error {
+func (p *pass) allocate(ctx context.Context, claim *v1alpha1.ReplicaClaim, offer agones.Offer) error {
 	if err := p.finalizers(ctx, claim, controllerutil.AddFinalizer); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (p *pass) allocate(ctx context.Context, claim *v1alpha1.ReplicaClaim, fleet
 	}
 	allocation, cancel := context.WithTimeout(ctx, loop.RequestLimit)
 	defer cancel()
-	name, err := agones.Allocate(allocation, p.reader.Client, fleet, claim)
+	name, err := agones.Allocate(allocation, p.reader.Client, offer, claim)
 	switch {
 	case name != "":
 		return p.deliver(ctx, claim, name)

@@ -17,7 +17,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
@@ -39,8 +38,8 @@ type pass struct {
 	b *v1alpha1.Balancer
 	// waiting says why a Pending claim has no server.
 	waiting v1alpha1.Cause
-	// ready has the name of a Fleet for each of its Ready servers, the best first.
-	ready    []string
+	// ready has the servers that claims may take, the best first.
+	ready    []agones.Offer
 	sessions map[types.UID]agones.Session
 }
 
@@ -91,24 +90,7 @@ func (p *pass) findServers(ctx context.Context, key client.ObjectKey) error {
 		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and a sizing.demand of Allocations, Counter or List to serve claims", key.Name)}
 		return nil
 	}
-	p.waiting = whyWaiting(b)
-
-	// A session pins its server, so take one from a Fleet that is being drained last.
-	rank := func(t v1alpha1.Target) int64 {
-		if s := convert.Previous(b, t.Name); s.State == v1alpha1.TargetDraining || s.DrainedBy != "" {
-			return 1
-		}
-		return -spec.Preference(b, t.Name)
-	}
-	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
-	defer cancel()
-	for _, t := range slices.SortedStableFunc(slices.Values(b.Spec.Targets), func(a, b v1alpha1.Target) int { return cmp.Compare(rank(a), rank(b)) }) {
-		// The Balancer reports a Fleet that cannot be read.
-		if fleet, err := p.reader.Read(ctx, b.Namespace, t.ScaleTargetRef, 0); err == nil {
-			free := min(fleet.Reading.Available-fleet.Reading.Occupied, int64(mostAllocations-len(p.ready)))
-			p.ready = append(p.ready, slices.Repeat([]string{t.ScaleTargetRef.Name}, int(free))...)
-		}
-	}
+	p.waiting, p.ready = whyWaiting(b), offers(ctx, p.reader, b)
 	return nil
 }
 

@@ -46,9 +46,9 @@ func (p *pass) next(claim *v1alpha1.ReplicaClaim) (act claimAction, due time.Tim
 		return act, due
 	}
 	if len(p.ready) > 0 {
-		fleet := p.ready[0]
+		offer := p.ready[0]
 		p.ready = p.ready[1:]
-		return func(ctx context.Context, claim *v1alpha1.ReplicaClaim) error { return p.allocate(ctx, claim, fleet) }, due
+		return func(ctx context.Context, claim *v1alpha1.ReplicaClaim) error { return p.allocate(ctx, claim, offer) }, due
 	}
 	if c := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ConditionBound); c == nil || c.Message != printable.Clip(p.waiting.Message, status.MostText) {
 		return p.wait, due

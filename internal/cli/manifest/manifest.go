@@ -127,7 +127,11 @@ func admitBalancer(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
 }
 
 func check(b *v1alpha1.Balancer) field.ErrorList {
-	return append(validate.Balancer(b), validate.Windows(b)...)
+	errs := validate.Balancer(b)
+	if len(errs) == 0 {
+		errs = validate.Directives(b)
+	}
+	return append(errs, validate.Windows(b)...)
 }
 
 // NamespaceLabels is empty unless the file holds that namespace.

@@ -13,12 +13,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 const topicIndex = "topic"
@@ -45,6 +48,7 @@ type informer struct {
 // entry is what the informer stores in place of an object.
 type entry[T comparable] struct {
 	namespace, name, version, topic string
+	labels                          kube.Labels
 	value                           T
 }
 
@@ -59,7 +63,11 @@ func (e *entry[T]) DeepCopyObject() runtime.Object { return new(*e) }
 
 func (src Source[T]) file(u *unstructured.Unstructured) *entry[T] {
 	value, topic := src.Trim(u)
-	return &entry[T]{u.GetNamespace(), u.GetName(), u.GetResourceVersion(), u.GetNamespace() + "/" + topic, value}
+	e := &entry[T]{namespace: u.GetNamespace(), name: u.GetName(), version: u.GetResourceVersion(), topic: u.GetNamespace() + "/" + topic, value: value}
+	if src.Selectable {
+		e.labels = kube.Packed(u.GetLabels())
+	}
+	return e
 }
 
 func (src Source[T]) topics(e *entry[T]) []string {
@@ -91,7 +99,7 @@ func start[T comparable](ctx context.Context, set *Set, src Source[T]) *informer
 	}
 	notify := func(e *entry[T], urgent bool) {
 		for _, topic := range src.topics(e) {
-			set.notify(w, topic, urgent)
+			set.notify(w, topic, e.labels, urgent)
 		}
 	}
 	w.SharedIndexInformer = cache.NewSharedIndexInformer(cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{
@@ -141,11 +149,12 @@ func start[T comparable](ctx context.Context, set *Set, src Source[T]) *informer
 		},
 		UpdateFunc: func(before, after any) {
 			old, updated := entryOf[T](before), entryOf[T](after)
-			if old.topic == updated.topic && old.value == updated.value {
+			refiled := old.topic != updated.topic || old.labels != updated.labels
+			if !refiled && old.value == updated.value {
 				return
 			}
 			urgent := src.Urgent == nil || src.Urgent(old.value, updated.value)
-			if old.topic != updated.topic || src.Also != nil {
+			if refiled || src.Also != nil {
 				notify(old, urgent || old.topic != updated.topic)
 			}
 			notify(updated, urgent)
@@ -171,11 +180,16 @@ func entryOf[T comparable](stored any) *entry[T] {
 	return &entry[T]{}
 }
 
-func values[T comparable](w *informer, topic string) []T {
+// values takes a nil selector for all.
+func values[T comparable](w *informer, topic string, selector labels.Selector) (found []T) {
 	stored, _ := w.GetIndexer().ByIndex(topicIndex, topic) // fails only for an unknown index
-	found := make([]T, len(stored))
+	if selector == nil {
+		found = make([]T, 0, len(stored))
+	}
 	for i := range stored {
-		found[i] = entryOf[T](stored[i]).value
+		if e := entryOf[T](stored[i]); selector == nil || selector.Matches(e.labels) {
+			found = append(found, e.value)
+		}
 	}
 	return found
 }
@@ -195,9 +209,9 @@ func (w *informer) trouble(ctx context.Context) error {
 	return nil
 }
 
-func (w *informer) subscribe(topic string, s *Session) *interest {
-	in := &interest{watch: w, topic: topic, session: s, place: len(w.subscribers[topic])}
-	w.subscribers[topic] = append(w.subscribers[topic], in)
+func (w *informer) subscribe(in *interest) *interest {
+	in.watch, in.place = w, len(w.subscribers[in.topic])
+	w.subscribers[in.topic] = append(w.subscribers[in.topic], in)
 	return in
 }
 

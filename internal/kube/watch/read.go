@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
@@ -27,8 +28,17 @@ func Cached[T comparable](ctx context.Context, s *Session, src Source[T], namesp
 
 // Watched is Cached for a session that is not nil, and says why a watch is not working.
 func Watched[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string) ([]T, error) {
+	return Selected(ctx, s, src, namespace, topic, nil)
+}
+
+// Selected is Watched for those objects of a Selectable source that a selector matches. No other wakes the session.
+func Selected[T comparable](ctx context.Context, s *Session, src Source[T], namespace, topic string, selector labels.Selector) ([]T, error) {
 	key := namespace + "/" + topic
-	return fromWatch[T](ctx, s, follow(ctx, s, src, key), key)
+	w := follow(ctx, s, src, key, selector)
+	if err := s.trouble(ctx, w); err != nil {
+		return nil, err
+	}
+	return values[T](w, key, selector), nil
 }
 
 // Any reports whether a topic in no namespace has an object. It is false when Cached would report false.
@@ -36,7 +46,7 @@ func Any[T comparable](ctx context.Context, s *Session, src Source[T], topic str
 	if s == nil {
 		return false
 	}
-	w := follow(ctx, s, src, "/"+topic)
+	w := follow(ctx, s, src, "/"+topic, nil)
 	if s.trouble(ctx, w) != nil {
 		return false
 	}
@@ -52,15 +62,7 @@ func Peek[T comparable](set *Set, src Source[T], namespace, topic string) ([]T, 
 	if w == nil || !w.HasSynced() || w.failure.Load() != nil {
 		return nil, false
 	}
-	return values[T](w, namespace+"/"+topic), true
-}
-
-// fromWatch reads what a watch holds.
-func fromWatch[T comparable](ctx context.Context, s *Session, w *informer, key string) ([]T, error) {
-	if err := s.trouble(ctx, w); err != nil {
-		return nil, err
-	}
-	return values[T](w, key), nil
+	return values[T](w, namespace+"/"+topic, nil), true
 }
 
 // trouble says why a watch is not working. The session is then blind.
@@ -81,9 +83,9 @@ func Read[T comparable](ctx context.Context, s *Session, client dynamic.Interfac
 		return list(ctx, client, src, namespace, topic)
 	}
 	key := namespace + "/" + topic
-	w := follow(ctx, s, src, key)
-	if found, err := fromWatch[T](ctx, s, w, key); err == nil {
-		return found, nil
+	w := follow(ctx, s, src, key, nil)
+	if s.trouble(ctx, w) == nil {
+		return values[T](w, key, nil), nil
 	}
 	select {
 	case <-ctx.Done():

@@ -14,7 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -130,7 +132,7 @@ func TestOnlyThoseWhoStayInATopicAreWoken(t *testing.T) {
 				woken[i].Store(false)
 			}
 			for _, w := range set.watches {
-				set.notify(w, "ns/a", true)
+				set.notify(w, "ns/a", "", true)
 			}
 			for i := range woken {
 				if woken[i].Load() != reads[i] {
@@ -164,4 +166,59 @@ func BenchmarkSessionOnASharedTopic(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestManyNamespacesShareAWatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const namespaces = 3 * mostNarrow
+		var pods []runtime.Object
+		for i := range namespaces {
+			pods = append(pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: strconv.Itoa(i), Name: "a", Labels: map[string]string{"colour": strconv.Itoa(i)}}})
+		}
+		set := NewSet(fake.NewSimpleDynamicClient(scheme.Scheme, pods...), "")
+		for i := range 2 * namespaces {
+			source, s := colours, set.Begin(strconv.Itoa(i%namespaces), func(bool) {})
+			source.Namespace = s.owner
+			if got, err := Watched(t.Context(), s, source, s.owner, "a"); s.End() || err != nil || !slices.Equal(got, []string{s.owner}) {
+				t.Fatalf("%s: read %v, %v", s.owner, got, err)
+			}
+			if want := min(i+1, mostNarrow+1); len(set.watches) != want {
+				t.Fatalf("%d watches after %d passes, want %d", len(set.watches), i+1, want)
+			}
+		}
+		for i := range namespaces {
+			set.Begin(strconv.Itoa(i), nil).End()
+		}
+		if len(set.watches) > 0 {
+			t.Errorf("%d watches are left", len(set.watches))
+		}
+		time.Sleep(time.Minute)
+	})
+}
+
+func TestASelectorNarrowsWhatIsReadAndWhatWakes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake.NewSimpleDynamicClient(scheme.Scheme, pod("a", "red"), pod("b", "blue"))
+		names := Source[string]{Query: colours.Query, Selectable: true, Trim: func(u *unstructured.Unstructured) (string, string) { return u.GetName(), "" }}
+		var woken atomic.Bool
+		set := NewSet(client, "")
+		s := set.Begin("reader", func(bool) { woken.Store(true) })
+		if got, err := Selected(t.Context(), s, names, "ns", "", labels.SelectorFromSet(labels.Set{"colour": "red"})); s.End() || err != nil || !slices.Equal(got, []string{"a"}) {
+			t.Fatalf("read %v, %v", got, err)
+		}
+		for _, change := range []struct {
+			name, colour string
+			wakes        bool
+		}{{"b", "green", false}, {"b", "red", true}, {"a", "blue", true}, {"a", "green", false}} {
+			time.Sleep(time.Second)
+			woken.Store(false)
+			patch := []byte(`{"metadata": {"labels": {"colour": "` + change.colour + `"}}}`)
+			_, err := client.Resource(colours.Resource).Namespace("ns").Patch(t.Context(), change.name, types.MergePatchType, patch, metav1.PatchOptions{})
+			if synctest.Wait(); err != nil || woken.Load() != change.wakes {
+				t.Errorf("%+v: woken %t, %v", change, woken.Load(), err)
+			}
+		}
+		set.Begin("reader", nil).End()
+		time.Sleep(time.Minute)
+	})
 }

@@ -20,13 +20,13 @@ func census(ctx context.Context, store pool.Store, in Input, retired []string) (
 	follows := spec.MayFollow(in.Balancer) && !in.Autoscaled && len(retired) == 0
 	return pool.Count(ctx, store, pool.Query{
 		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Trials: in.Notes.Trials,
-		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler != "",
+		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(),
 	})
 }
 
 // UnderHPA reports whether an HPA sets the demand, on the Balancer or on the workload that it follows.
 func (o *Observation) UnderHPA() bool {
-	return o.Autoscaled || o.Follows() && o.Workload.Autoscaler != ""
+	return o.Autoscaled || o.Follows() && o.Workload.Autoscaler.Exists()
 }
 
 // Follows reports whether the demand is the workload's own size.

@@ -34,6 +34,12 @@ func withPools(seen *observe.Observation, s balancer.Snapshot) balancer.Snapshot
 	if s.Targets[c.Rest()].Overflow = seen.Follows(); seen.Follows() {
 		s.Demand = c.Spec
 	}
+	s.Unassigned = c.Spec
+	for i := range s.Targets {
+		if seen.Targets[i].Pool {
+			s.Unassigned = max(s.Unassigned-s.Targets[i].Requested, 0)
+		}
+	}
 	if s.Memory != nil && !mixed(seen) {
 		// The Deployment sees to a scale-in itself, so none is ever owed.
 		s.Memory.Surplus = balancer.Unlimited

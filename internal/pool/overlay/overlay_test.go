@@ -121,6 +121,7 @@ func TestBadOverlays(t *testing.T) {
 		`patch: {spec: {nodeselector: {a: b}}}`:            `unknown field "spec.nodeselector"`,
 		`patch: {spec: {priority: high}}`:                  "spec.priority of type int32",
 		`patch: {spec: {containers: [{name: {a: b}}]}}`:    "overlay.patch: Invalid value",
+		`patch: {spec: {overhead: {cpu: "1e-100000000"}}}`: "overlay.patch.spec.overhead.cpu: Invalid value",
 		`patch: {spec: {containers: [app]}}`:               "overlay.patch: Invalid value",
 		`patch: {spec: {containers: [null]}}`:              "overlay.patch: Invalid value",
 	} {
@@ -131,6 +132,23 @@ func TestBadOverlays(t *testing.T) {
 		}
 		if len(errs) != 1 || !strings.Contains(errs[0].Error(), want) {
 			t.Errorf("%s: want one error with %q, have %v", text, want, errs)
+		}
+	}
+}
+
+func TestDirectives(t *testing.T) {
+	for patch, want := range map[string]string{
+		`{spec: {nodeSelector: {$patch: replace, a: b}, volumes: [{name: a, $retainKeys: [name, emptyDir]}], $setElementOrder/containers: []}}`: "",
+		`{metadata: {$deleteFromPrimitiveList/finalizers: [a]}, spec: {containers: [{name: app, env: [{name: $A, $patch: delete}]}]}}`:          "",
+		`{spec: {containers: [{name: app, $ptach: delete}]}}`:                                                                                   `overlay.patch.spec.containers[0]: Unsupported value: "$ptach"`,
+		`{spec: {affinity: {$patch: remove}}}`:     `overlay.patch.spec.affinity.$patch: Unsupported value: "remove"`,
+		`{spec: {affinity: {$patch: {a: b}}}}`:     `overlay.patch.spec.affinity.$patch: Unsupported value`,
+		`{spec: {$setElementOrder/contaners: []}}`: "names no list",
+		`{spec: {$setElementOrder: []}}`:           "names no list",
+	} {
+		p := spot(t, "patch: "+patch)
+		if err := CheckDirectives(p.path, &p.Overlay); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: want %q, have %v", patch, want, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package overlay
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/shape"
 )
 
 // fields is a JSON object.
@@ -33,10 +35,41 @@ func Validate(path *field.Path, o *v1alpha1.Overlay) field.ErrorList {
 	if _, set := o.Labels[TargetLabel]; set {
 		errs = append(errs, field.Forbidden(path.Child("labels").Key(TargetLabel), "the controller sets this label"))
 	}
-	if err := checkPatch(o.Patch); err != nil {
+	if err := shapeOf(path, o.Patch).Check(shape.VastQuantity); err != nil {
+		errs = append(errs, err)
+	} else if err := checkPatch(o.Patch); err != nil {
 		errs = append(errs, badPatch(path, err))
 	}
 	return errs
+}
+
+// shapeOf takes a patch that cannot be decoded for an empty one. checkPatch reports it.
+func shapeOf(path *field.Path, patch *runtime.RawExtension) shape.Value {
+	v := shape.Value{Path: path.Child("patch"), Type: reflect.TypeFor[corev1.PodTemplateSpec]()}
+	if patch != nil {
+		_ = utiljson.Unmarshal(patch.Raw, &v.JSON)
+	}
+	return v
+}
+
+// CheckDirectives finds a misspelt directive in an overlay's patch, which the merge would pass over. Validate
+// does not: an earlier release admitted them, and a stored Balancer with one goes on working as it did.
+func CheckDirectives(path *field.Path, o *v1alpha1.Overlay) *field.Error {
+	return shapeOf(path, o.Patch).Check(func(v shape.Value) *field.Error {
+		for _, key := range v.Keys() {
+			member := v.Member(key)
+			switch directive, list, _ := strings.Cut(key, "/"); {
+			case !strings.HasPrefix(key, "$"), key == "$retainKeys", key == "$patch" && (member.JSON == "replace" || member.JSON == "delete"):
+			case key == "$patch":
+				return field.NotSupported(member.Path, member.JSON, []string{"replace", "delete"})
+			case directive != "$setElementOrder" && directive != "$deleteFromPrimitiveList":
+				return field.NotSupported(v.Path, key, []string{"$patch", "$retainKeys", "$setElementOrder/LIST", "$deleteFromPrimitiveList/LIST"})
+			case v.Member(list).Type == nil || v.Member(list).Type.Kind() != reflect.Slice:
+				return field.Invalid(v.Path, key, "names no list that a pod template has here")
+			}
+		}
+		return nil
+	})
 }
 
 // checkPatch tries a patch on the least that a pod template can be.

@@ -46,7 +46,7 @@ func (w *world) view() view {
 		v.Once = "it says so"
 	}
 	if w.autoscaled {
-		v.Autoscaler = "web"
+		v.Autoscaler.Name = "web"
 	}
 	for _, s := range w.sets {
 		v.Sets = append(v.Sets, s.Set)
@@ -107,9 +107,7 @@ type scale struct {
 func (s scale) Apply(_ context.Context, step target.Step) error {
 	v := s.visit
 	return v.write(func() error {
-		if want := v.stored.Spec.Replicas; want == nil || step.Size != int64(*want) {
-			v.violate("size", "the Deployment was scaled to %d", step.Size)
-		}
+		v.checkSize(step.Size)
 		v.note("scale to %d", step.Size)
 		v.size, v.manager = step.Size, "evenkeel"
 		v.generation++
@@ -129,8 +127,6 @@ func (v *visit) Refresh(_ context.Context, cached *pool.Workload) (*pool.Workloa
 	}
 	return &live, nil
 }
-
-func (*visit) Threatens(string) bool { return true }
 
 func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
 	kind, _, _ := strings.Cut(name, "/")

@@ -11,6 +11,7 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 func (w *world) violate(guarantee, format string, args ...any) {
@@ -46,6 +47,22 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 	case a.Kind == pool.Create && !w.troubled && !w.evacuates() && standbys >= surge && w.count(func(p *pod) bool { return p.Standby != "" && w.available(p) }) == 0:
 		// One that is available may only be waiting for its hand-in, which a failed write has put off.
 		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)
+	}
+}
+
+// asked is the most that a Balancer which sets the size may run.
+func (w *world) asked() int64 {
+	if s := w.stored.Spec; s.Replicas != nil && slices.ContainsFunc(s.Targets, func(t v1alpha1.Target) bool { return !spec.Emptied(&t) }) {
+		return int64(*s.Replicas)
+	}
+	return 0
+}
+
+// checkSize is called before the write. The pools' maximums keep the size from growing, and never cut it.
+func (w *world) checkSize(size int64) {
+	asked := w.asked()
+	if least := max(asked-w.split(asked)[""], min(w.size, w.leastAsked, asked)); w.stored.Spec.Replicas == nil || size < least || size > asked {
+		w.violate("size", "the Deployment was scaled from %d to %d", w.size, size)
 	}
 }
 

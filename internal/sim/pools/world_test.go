@@ -53,10 +53,12 @@ type world struct {
 	laggy  bool
 	// troubled is set once a pool has lacked nodes, or had one reclaimed.
 	troubled bool
-	// disturbed is set once the quota has been lowered, or anything has happened while an eviction waited.
+	// disturbed is set once the quota has been lowered, every pool has had a maximum, or anything has happened while an eviction waited.
 	disturbed bool
-	asks      []ask
-	sabotage  sabotage
+	// leastAsked is the lowest demand since the Deployment last had the total as its size.
+	leastAsked int64
+	asks       []ask
+	sabotage   sabotage
 
 	// history has the last few views. lags says how far behind the leader's watches are, and those of each webhook.
 	history []view
@@ -152,11 +154,12 @@ func (w *world) replan() {
 		p := spec.Policy
 		p.PolicyName, p.Priorities, p.Proportions = pick(r, v1alpha1.PolicyPriority, v1alpha1.PolicyProportional), &v1alpha1.Priorities{TargetOrder: order}, &v1alpha1.Proportions{TargetProportions: weights}
 		for i := range spec.Targets {
-			// A Balancer that sets the size keeps room for all of it.
-			if r.IntN(4) == 0 && (spec.Replicas == nil || i > 0) {
+			if r.IntN(4) == 0 || spec.Replicas != nil && r.IntN(2) == 0 {
 				spec.Targets[i].MaxReplicas = new(r.Int64N(6))
 			}
 		}
+		// Maximums on every pool may leave a replacement no room.
+		w.disturbed = w.disturbed || spec.Replicas != nil && !slices.ContainsFunc(spec.Targets, func(t v1alpha1.Target) bool { return t.MaxReplicas == nil })
 		w.note("policy %s %v %v", p.PolicyName, order, weights)
 	})
 }
@@ -247,12 +250,20 @@ func (w *world) heal() {
 	if w.template.broken {
 		w.ship(false)
 	}
-	w.editSpec(func(spec *v1alpha1.BalancerSpec) { spec.Paused = false })
+	w.editSpec(func(spec *v1alpha1.BalancerSpec) {
+		// A Balancer that sets the size gets room for all of it.
+		if spec.Paused = false; spec.Replicas != nil {
+			spec.Targets[0].MaxReplicas = nil
+		}
+	})
 }
 
 // step lets one tick pass. Each controller may miss its turn.
 func (w *world) step() {
 	w.now = w.now.Add(tick)
+	if w.leastAsked = min(w.leastAsked, w.asked()); int64(w.stored.Status.DesiredReplicas) == w.size {
+		w.leastAsked = w.asked()
+	}
 	acts := []func(){w.syncDeployment, w.syncReplicaSets, w.runPods, w.reconcile, w.tryEvictions}
 	for _, i := range w.random.Perm(len(acts)) {
 		if !w.laggy || w.random.IntN(3) > 0 {

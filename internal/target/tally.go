@@ -1,0 +1,91 @@
+package target
+
+import (
+	"context"
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+)
+
+// defaultCapacity is what the schema of Agones gives a counter or a list that states none.
+const defaultCapacity = 1000
+
+// tallies has all of a game server's counters and lists, so that one watch serves every key. It is JSON, so that it can be compared.
+type tallies string
+
+func (t tallies) of(key agones.Key) Tally {
+	var all map[string]Tally
+	if key.Name == "" || json.Unmarshal([]byte(t), &all) != nil {
+		return Tally{}
+	}
+	return all[key.Field()+"/"+key.Name]
+}
+
+// Template is what a Fleet's new game servers start with.
+func Template(fleet *unstructured.Unstructured, key agones.Key) Tally {
+	return templateTallies(fleet).of(key)
+}
+
+func templateTallies(fleet *unstructured.Unstructured) tallies {
+	return talliesAt(fleet, "spec", "template", "spec")
+}
+
+func talliesAt(u *unstructured.Unstructured, path ...string) tallies {
+	all := map[string]Tally{}
+	for _, kind := range []string{"counters", "lists"} {
+		field, _, _ := unstructured.NestedFieldNoCopy(u.Object, append(path, kind)...)
+		named, _ := field.(map[string]any)
+		for name, value := range named {
+			if fields, found := value.(map[string]any); found {
+				all[kind+"/"+name] = tally(fields)
+			}
+		}
+	}
+	packed, _ := json.Marshal(all) // plain values
+	return tallies(packed)
+}
+
+// tally takes no count for more than its capacity.
+func tally(fields map[string]any) Tally {
+	capacity, stated, _ := unstructured.NestedInt64(fields, "capacity")
+	if !stated {
+		capacity = defaultCapacity
+	}
+	count, _, _ := unstructured.NestedInt64(fields, "count")
+	if values, isList := fields["values"].([]any); isList {
+		count = int64(len(values))
+	}
+	capacity = max(capacity, 0)
+	count = min(max(count, 0), capacity)
+	return Tally{Found: true, Count: min(count, balancer.Unlimited), Free: min(capacity-count, balancer.Unlimited), Capacity: min(capacity, balancer.Unlimited)}
+}
+
+// tallied is a game server with its counts.
+type tallied struct {
+	Member
+	tallies tallies
+}
+
+// talliedServers has a watch of its own, so that changing counts wake nobody who does not read them.
+func (r Reader) talliedServers(ctx context.Context, t *Scalable) ([]Member, error) {
+	plain := GameServers.source(t, GameServers.label)
+	plain.Purpose = "tallies"
+	found, err := watch.Read(ctx, r.Session, r.Client, watch.Source[tallied]{
+		Query: plain.Query,
+		Trim: func(u *unstructured.Unstructured) (tallied, string) {
+			server, fleet := plain.Trim(u)
+			return tallied{server, talliesAt(u, "status")}, fleet
+		},
+		Urgent: func(old, updated tallied) bool { return plain.Urgent(old.Member, updated.Member) },
+	}, t.namespace, t.name)
+	servers := make([]Member, len(found))
+	for i, server := range found {
+		servers[i] = server.Member
+		servers[i].Tally = server.tallies.of(r.Key)
+	}
+	return servers, err
+}
