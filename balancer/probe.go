@@ -54,8 +54,6 @@ type prober struct {
 	round time.Duration
 	// brief is the fallback's, or is set because a pending probe would spend a PodDisruptionBudget.
 	brief bool
-	// vacating is set while the target has evacuating replicas. A probe would keep it from being scaled to 0 ahead of their nodes.
-	vacating bool
 }
 
 // probe moves each blocked target on to its next phase, and unblocks those that need no more proof.
@@ -71,7 +69,7 @@ func probe(fallback *Fallback, z size, a assessment, placed placement, now time.
 	for i := range a.targets {
 		t := &a.targets[i]
 		if all[i].aim = placed.targets[i].aim; t.block != nil {
-			p.round, p.brief, p.vacating = max(t.timeout(fallback), shortestRound), fallback.Brief || t.Budgeted, t.outside > 0
+			p.round, p.brief = max(t.timeout(fallback), shortestRound), fallback.Brief || t.Budgeted
 			all[i] = p.probe(t, placed.targets[i])
 		}
 	}
@@ -115,7 +113,7 @@ func (p prober) probe(t *standing, at position) probing {
 		if proof.IsZero() {
 			wake = b.Until
 		}
-		return probing{block: &b, active: true, aim: max(aim, min(b.Room+p.inFlight(b, at.wanted, t.Warming), t.Max)), wake: wake}
+		return probing{block: &b, active: true, aim: max(aim, min(b.Room+p.inFlight(t, b, at.wanted), t.Max)), wake: wake}
 	}
 	if whole := t.up() == t.Requested && t.up() >= t.Min && at.aim <= b.Room; !whole {
 		return probing{block: &b, aim: aim, wake: proof}
@@ -189,12 +187,13 @@ func (p prober) widen(b Blocked) Blocked {
 }
 
 // inFlight is how many replicas to request beyond the target's room.
-func (p prober) inFlight(b Blocked, wanted, warming int64) int64 {
+func (p prober) inFlight(t *standing, b Blocked, wanted int64) int64 {
 	switch {
-	case b.Phase == Resting && (!b.UpSince.IsZero() || warming > 0):
+	case b.Phase == Resting && (!b.UpSince.IsZero() || t.Warming > 0):
 		// One that is up stays until it has proved itself, or failed.
 		return max(p.Probes, 1)
-	case b.Phase == Resting && (p.brief || p.vacating):
+	case b.Phase == Resting && (p.brief || t.Evacuating > 0):
+		// A probe would keep the target from being scaled to 0 ahead of its nodes, or request a replica again that has yet to go.
 		return 0
 	case b.Phase == Resting:
 		return p.Probes

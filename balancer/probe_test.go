@@ -64,3 +64,19 @@ func TestBriefProbes(t *testing.T) {
 		}
 	}
 }
+
+// A blocked Fleet with one match has just been shrunk to that, and its free server on the leaving node is still there.
+func TestAProbeWaitsUntilTheEvacuatingHaveGone(t *testing.T) {
+	for evacuating, steps := range []int{1, 0} {
+		spot, cloud, n := place("spot", 2, 0, unlimited), place("cloud", 1, 0, unlimited), int64(evacuating)
+		spot.Reading = balancer.Reading{Requested: 1, Occupied: 1, Existing: 1 + n, Available: 1 + n, Leaving: n, Evacuating: n, EvacuatingAvailable: n}
+		spot.Memory = balancer.TargetMemory{Evacuating: n, Blocked: &balancer.Blocked{Room: 1, Phase: balancer.Resting, Until: epoch.Add(time.Minute)}}
+		cloud.Reading = balancer.Reading{Requested: 4, Existing: 4, Available: 4}
+		d := balancer.Decide(balancer.Snapshot{
+			Demand: 5, Sizing: balancer.Sizing{Max: unlimited}, Fallback: &balancer.Fallback{Timeout: time.Minute, Probes: 1}, Targets: []balancer.Target{spot, cloud},
+		}, epoch)
+		if len(d.Steps) != steps {
+			t.Errorf("with %d evacuating: steps %v, want %d", evacuating, d.Steps, steps)
+		}
+	}
+}

@@ -175,8 +175,7 @@ func TestPlacementBadWindow(t *testing.T) {
 		s.awaitAdmission(b)
 		b.Spec.Policy.Easing.Windows[0] = v1alpha1.Window{Start: "0 25 * * *", DurationSeconds: 60}
 		s.awaitRefusal(b, nil, "spec.policy.easing.windows[0].start", "25")
-		b.Spec.Policy.Easing = nil
-		b.Spec.Targets[0].MaxPercent, b.Spec.Targets[1].MaxPercent = new(int32(50)), new(int32(50))
-		s.awaitWarning(b, "every target in the policy has a maxPercent")
+		b.Spec.Policy.Easing.Windows[0] = v1alpha1.Window{Start: "@daily", DurationSeconds: 60, TimeZone: "localtime"}
+		s.awaitRefusal(b, nil, "spec.policy.easing.windows[0].timeZone")
 	})
 }

@@ -1,5 +1,6 @@
 # Scales the Balancer of sizing.yaml to one replica for every 20 queued jobs; the Balancer adds its spare.
 # Once it runs, drop spec.replicas from the Balancer's manifest.
+# A Balancer has no pod template, so a trigger cannot use identityOwner: workload, or settings from the pods' environment.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
