@@ -174,8 +174,8 @@ func (p placer) unpinned(sized int64) []seat {
 // stay where they run, even above a maximum, so that a drain waits for its
 // destination. Next a drained target takes them, since a drain never lowers the
 // total. The rest is asked of the blocked targets, where a node autoscaler can
-// see it and the first to deliver wins. Last, a target that the policy leaves out
-// replaces its own evacuating replicas.
+// see it and the first to deliver wins. Last, a target that is to get none keeps
+// its stuck replicas, and replaces its evacuating ones as far as its maximum allows.
 func (p placer) withRemainder(placed []seat, left int64) []seat {
 	if left == 0 {
 		return placed
@@ -208,10 +208,10 @@ func (p placer) withRemainder(placed []seat, left int64) []seat {
 		left -= seats[i].count
 	}
 	raiseTo(func(t *standing) int64 {
-		if !t.writable() || t.outside == 0 {
+		if !t.writable() {
 			return 0
 		}
-		return min(t.Requested+t.outside, max(t.Max, t.undrained.most))
+		return min(t.Requested+t.outside, max(t.Requested, t.Max, t.undrained.most))
 	})
 	return seats
 }

@@ -199,7 +199,11 @@ func simulate(w *world) error {
 	if w.limits().Homeless > 0 || w.spec.Sizing.Unit != "" {
 		w.endDrains()
 	}
-	w.calm()
+	// Room that percents give falls with the total.
+	if w.calm(); w.limits().Kept > 0 {
+		w.endDrains()
+		w.calm()
+	}
 	if l := w.limits(); w.violation == nil {
 		switch {
 		case !w.is(ready) || w.available() != l.Total || w.requested() != l.Total:
@@ -293,7 +297,13 @@ func (w *world) rest() {
 
 // endure requires the writes to end although the faults do not, unless probes or a fault keep changing the world.
 func (w *world) endure() {
-	if w.standstill(time.Minute) {
+	// A round of a return can be longer than the quiet that makes a standstill, and has its end ahead of it.
+	returned := func() bool {
+		return !slices.ContainsFunc(w.stored.Status.Targets, func(t v1alpha1.TargetStatus) bool {
+			return t.Blocked != nil && t.Blocked.Phase == v1alpha1.ProbeReturning && !t.Blocked.Until.Time.Before(w.now)
+		})
+	}
+	if w.standstill(time.Minute) && (returned() || w.until(time.Minute, returned) && w.standstill(time.Minute) && returned()) {
 		w.checkStandstill()
 		return
 	}
