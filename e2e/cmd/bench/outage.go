@@ -69,7 +69,7 @@ func (b *bench) loseZone(ctx context.Context) error {
 	return errors.Join(err, unread)
 }
 
-// awaitAll waits until every Balancer is Ready with that many replicas available. It calls sample meanwhile.
+// awaitAll waits until every Balancer is Ready with at least that many replicas available. It calls sample meanwhile.
 func (b *bench) awaitAll(ctx context.Context, available int32, sample func()) error {
 	for i := 0; i < *balancers; i += perNamespace {
 		err := b.await(ctx, time.Second, func() (bool, error) {
@@ -77,7 +77,7 @@ func (b *bench) awaitAll(ctx context.Context, available int32, sample func()) er
 			var list v1alpha1.BalancerList
 			err := b.Client.List(ctx, &list, client.InNamespace(namespaceOf(i)))
 			return !slices.ContainsFunc(list.Items, func(one v1alpha1.Balancer) bool {
-				return one.Status.AvailableReplicas != available || one.Status.Progress != nil
+				return one.Status.AvailableReplicas < available || one.Status.Progress != nil
 			}), err
 		})
 		if err != nil {
