@@ -62,5 +62,5 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) (*pool.Ste
 	if options.Steers {
 		err = errors.Join(err, steering.Setup(mgr, cluster, steerer))
 	}
-	return steerer, errors.Join(err, sweep.Setup(mgr, cluster), claim.Setup(ctx, mgr, cluster), balancer.Setup(ctx, mgr, cluster), metrics.Register(mgr))
+	return steerer, errors.Join(err, sweep.Setup(mgr, cluster), claim.Setup(ctx, mgr, cluster), balancer.Setup(ctx, mgr, cluster), metrics.Register())
 }

@@ -9,7 +9,9 @@ import (
 	"os"
 	"runtime/debug"
 
+	"github.com/go-logr/logr"
 	"github.com/go-logr/zapr"
+	"github.com/klauspost/compress/gzhttp"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,6 +32,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/access"
 	"github.com/evenkeel/evenkeel/internal/kube/lease"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
+	"github.com/evenkeel/evenkeel/internal/metrics"
 	"github.com/evenkeel/evenkeel/internal/version"
 	"github.com/evenkeel/evenkeel/webhooks"
 )
@@ -123,6 +126,19 @@ func compact(object any) (any, error) {
 	return object, err
 }
 
+// serving puts a page in the place of the metrics server's own, which only a filter can do.
+func serving(page http.Handler, guarded bool) func(*rest.Config, *http.Client) (metricsserver.Filter, error) {
+	return func(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
+		guard, err := access.MetricsFilter(config, httpClient)
+		return func(logger logr.Logger, _ http.Handler) (http.Handler, error) {
+			if guarded {
+				return guard(logger, page)
+			}
+			return page, nil
+		}, err
+	}
+}
+
 func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
 	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
 	if err != nil {
@@ -150,9 +166,8 @@ func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
 		PprofBindAddress:                    f.pprof,
 		Metrics:                             metricsserver.Options{BindAddress: f.metrics, SecureServing: f.secureMetrics},
 	}
-	if f.secureMetrics {
-		options.Metrics.FilterProvider = access.MetricsFilter
-	}
+	page := &metrics.Page{}
+	options.Metrics.FilterProvider = serving(gzhttp.GzipHandler(page), f.secureMetrics)
 	if f.controllers.Namespace != "" {
 		options.Cache.DefaultNamespaces = map[string]cache.Config{f.controllers.Namespace: {}}
 	}
@@ -163,6 +178,7 @@ func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	page.Cache, page.Elected = mgr.GetCache(), mgr.Elected()
 	// The lock records its events through the manager, so it can be made only now.
 	lock.Interface, err = leaderelection.NewResourceLock(rest.CopyConfig(config), mgr, leaderelection.Options{
 		LeaderElection: f.leaderElect, LeaderElectionID: leaseName, LeaderElectionNamespace: f.leaderNamespace, RenewDeadline: lease.RenewDeadline,

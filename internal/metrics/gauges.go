@@ -1,124 +1,96 @@
 package metrics
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"strings"
 
-	dto "github.com/prometheus/client_model/go"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
-var (
-	demandGauge      = gauge("demand_replicas", "The demand. With Counter or List it is in the units of the key.")
-	freeGauge        = gauge("free_capacity", "How much more the available game servers can hold, with a demand of Counter or List.")
-	totalGauge       = gauge("total_replicas", "The total: the demand after sizing and the targets' bounds.")
-	conditionGauge   = gauge("condition", "1 while the condition is True.")
-	limitedGauge     = gauge("limited", "1 while a maximum keeps the total from going up, or a minimum from going down.")
-	goalGauge        = gauge("target_goal_replicas", "Replicas that the policy places on the target.")
-	requestedGauge   = gauge("target_requested_replicas", "Replicas requested of the target.")
-	availableGauge   = gauge("target_available_replicas", "Requested replicas that are available.")
-	stuckGauge       = gauge("target_stuck_replicas", "Requested replicas of a blocked target that are not available.")
-	evacuatingGauge  = gauge("target_evacuating_replicas", "Replicas of the target that are on leaving nodes.")
-	leavingNodeGauge = gauge("target_leaving_node_replicas", "Replicas of the target on one leaving node, for its first 8 such nodes.")
-	deferredGauge    = gauge("deferred_replicas", "Replicas that wait for a window to move.")
-	drainedGauge     = gauge("target_drained", "1 while a PoolDrain empties the target.")
-	blockedGauge     = gauge("target_blocked", "1 while the target is blocked.")
-	stateGauge       = gauge("state", "1, for the worst thing that is true of the Balancer.")
-	blindGauge       = gauge("nodes_unreadable", "1 while the Balancer asks for evacuation and the controller cannot watch nodes.")
-	missingGauge     = gauge("target_missing", "1 while the target's object does not exist.")
-	releasingGauge   = gauge("target_releasing", "1 while the target rolls out a new pod template.")
-	conflictGauge    = gauge("target_conflict", "1 while something else also scales the target.")
-)
-
-// family names a gauge.
-type family struct{ name, help string }
-
-func gauge(name, help string) *family { return &family{"evenkeel_" + name, help} }
-
-// withStatuses is a registry that also reads the gauges off the cached statuses at each scrape, so they take no memory in
-// between and go away with their object. It is no collector, since a registry gives each of a collector's series a message
-// of its own and keeps more beside, which for 10,000 Balancers is over 100 MiB. A standby reports none.
-type withStatuses struct {
-	metrics.RegistererGatherer
-	cache   client.Reader
-	elected <-chan struct{}
+// gauge is read off the cached Balancers at each scrape, so it takes no memory in between and goes away with its object.
+type gauge struct {
+	name, help string
+	read       func(*v1alpha1.Balancer, report)
 }
 
-func (r withStatuses) Gather() ([]*dto.MetricFamily, error) {
-	families, err := r.RegistererGatherer.Gather()
-	select {
-	case <-r.elected:
-	default:
-		return families, err
-	}
-	var list v1alpha1.BalancerList
-	err = errors.Join(err, r.cache.List(context.Background(), &list, client.UnsafeDisableDeepCopy))
-	for f, series := range collected(list.Items...).series {
-		families = append(families, &dto.MetricFamily{Name: &f.name, Help: &f.help, Type: dto.MetricType_GAUGE.Enum(), Metric: series})
-	}
-	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return strings.Compare(a.GetName(), b.GetName()) })
-	return families, err
-}
+// report adds a series. It has the labels namespace and balancer beside those that are given.
+type report func(value int32, more ...label)
 
-func collected(balancers ...v1alpha1.Balancer) *scrape {
-	s := &scrape{series: map[*family][]*dto.Metric{}, pairs: map[[2]string]*dto.LabelPair{}}
-	for i := range balancers {
-		collect(&balancers[i], s)
-	}
-	return s
-}
+type label struct{ name, value string }
 
-func collect(b *v1alpha1.Balancer, s *scrape) {
-	status := &b.Status
-	whole := (&labelled{scrape: s}).with("namespace", b.Namespace).with("balancer", b.Name)
-	state, _ := health.Of(status, b.Spec.Paused)
-	whole.with("state", string(state)).flag(stateGauge, true)
-	whole.count(demandGauge, status.Demand)
-	if status.FreeCapacity != nil {
-		whole.count(freeGauge, *status.FreeCapacity)
-	}
-	whole.count(totalGauge, status.DesiredReplicas)
-	whole.count(deferredGauge, status.DeferredReplicas)
-	whole.with("direction", "up").flag(limitedGauge, meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionScalingLimited))
-	whole.with("direction", "down").flag(limitedGauge, meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionHeldAtMinimum))
-	for _, c := range status.Conditions {
-		whole.with("type", c.Type).flag(conditionGauge, c.Status == metav1.ConditionTrue)
-		if c.Type == v1alpha1.ConditionEvacuating {
-			whole.flag(blindGauge, c.Reason == v1alpha1.ReasonNodesForbidden || c.Reason == v1alpha1.ReasonNodesUnreadable)
+var gauges = []gauge{
+	{"state", "1, for the worst thing that is true of the Balancer.", func(b *v1alpha1.Balancer, add report) {
+		state, _ := health.Of(&b.Status, b.Spec.Paused)
+		add(1, label{"state", string(state)})
+	}},
+	{"demand_replicas", "The demand. With Counter or List it is in the units of the key.", func(b *v1alpha1.Balancer, add report) { add(b.Status.Demand) }},
+	{"total_replicas", "The total: the demand after sizing and the targets' bounds.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DesiredReplicas) }},
+	{"deferred_replicas", "Replicas that wait for a window to move.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DeferredReplicas) }},
+	{"free_capacity", "How much more the available game servers can hold, with a demand of Counter or List.", func(b *v1alpha1.Balancer, add report) {
+		if b.Status.FreeCapacity != nil {
+			add(*b.Status.FreeCapacity)
 		}
-	}
-	// A series given twice is an error to Prometheus, and a status can be written by hand.
+	}},
+	{"condition", "1 while the condition is True.", func(b *v1alpha1.Balancer, add report) {
+		for _, c := range b.Status.Conditions {
+			add(flag(c.Status == metav1.ConditionTrue), label{"type", c.Type})
+		}
+	}},
+	{"limited", "1 while a maximum keeps the total from going up, or a minimum from going down.", func(b *v1alpha1.Balancer, add report) {
+		add(flag(meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionScalingLimited)), label{"direction", "up"})
+		add(flag(meta.IsStatusConditionTrue(b.Status.Conditions, v1alpha1.ConditionHeldAtMinimum)), label{"direction", "down"})
+	}},
+	{"nodes_unreadable", "1 while the Balancer asks for evacuation and the controller cannot watch nodes.", func(b *v1alpha1.Balancer, add report) {
+		if c := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionEvacuating); c != nil {
+			add(flag(c.Reason == v1alpha1.ReasonNodesForbidden || c.Reason == v1alpha1.ReasonNodesUnreadable))
+		}
+	}},
+	ofTargets("goal_replicas", "Replicas that the policy places on the target.", func(t *target) int32 { return t.GoalReplicas }),
+	ofTargets("requested_replicas", "Replicas requested of the target.", func(t *target) int32 { return t.RequestedReplicas }),
+	ofTargets("available_replicas", "Requested replicas that are available.", func(t *target) int32 { return t.AvailableReplicas }),
+	ofTargets("stuck_replicas", "Requested replicas of a blocked target that are not available.", func(t *target) int32 { return t.StuckReplicas }),
+	ofTargets("evacuating_replicas", "Replicas of the target that are on leaving nodes.", func(t *target) int32 { return t.EvacuatingReplicas }),
+	ofTargets("drained", "1 while a PoolDrain empties the target.", func(t *target) int32 { return flag(t.DrainedBy != "") }),
+	ofTargets("blocked", "1 while the target is blocked.", func(t *target) int32 { return flag(t.Blocked != nil) }),
+	ofTargets("missing", "1 while the target's object does not exist.", func(t *target) int32 { return flag(t.State == v1alpha1.TargetMissing) }),
+	ofTargets("releasing", "1 while the target rolls out a new pod template.", func(t *target) int32 { return flag(t.Release != nil) }),
+	ofTargets("conflict", "1 while something else also scales the target.", func(t *target) int32 { return flag(health.InConflict(t)) }),
+	{"target_leaving_node_replicas", "Replicas of the target on one leaving node, for its first 8 such nodes.", func(b *v1alpha1.Balancer, add report) {
+		eachTarget(b, func(t *target) {
+			for i, node := range t.LeavingNodes {
+				if !slices.ContainsFunc(t.LeavingNodes[:i], func(n v1alpha1.LeavingNode) bool { return n.Name == node.Name }) {
+					add(node.Replicas, label{"target", t.Name}, label{"node", node.Name}, label{"reason", node.Reason})
+				}
+			}
+		})
+	}},
+}
+
+type target = v1alpha1.TargetStatus
+
+func ofTargets(name, help string, value func(*target) int32) gauge {
+	return gauge{"target_" + name, help, func(b *v1alpha1.Balancer, add report) {
+		eachTarget(b, func(t *target) { add(value(t), label{"target", t.Name}) })
+	}}
+}
+
+// eachTarget visits a name once. A series given twice is an error to Prometheus, and a status can be written by hand.
+func eachTarget(b *v1alpha1.Balancer, visit func(*target)) {
 	seen := map[string]bool{}
-	for i := range status.Targets {
-		if t := &status.Targets[i]; !seen[t.Name] {
+	for i := range b.Status.Targets {
+		if t := &b.Status.Targets[i]; !seen[t.Name] {
 			seen[t.Name] = true
-			collectTarget(t, whole.with("target", t.Name))
+			visit(t)
 		}
 	}
 }
 
-func collectTarget(t *v1alpha1.TargetStatus, target *labelled) {
-	target.count(goalGauge, t.GoalReplicas)
-	target.count(requestedGauge, t.RequestedReplicas)
-	target.count(availableGauge, t.AvailableReplicas)
-	target.count(stuckGauge, t.StuckReplicas)
-	target.count(evacuatingGauge, t.EvacuatingReplicas)
-	for i, node := range t.LeavingNodes {
-		if slices.IndexFunc(t.LeavingNodes, func(n v1alpha1.LeavingNode) bool { return n.Name == node.Name }) == i {
-			target.with("node", node.Name).with("reason", node.Reason).count(leavingNodeGauge, node.Replicas)
-		}
+func flag(set bool) int32 {
+	if set {
+		return 1
 	}
-	target.flag(drainedGauge, t.DrainedBy != "")
-	target.flag(blockedGauge, t.Blocked != nil)
-	target.flag(conflictGauge, health.InConflict(t))
-	target.flag(missingGauge, t.State == v1alpha1.TargetMissing)
-	target.flag(releasingGauge, t.Release != nil)
+	return 0
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
@@ -35,9 +34,8 @@ var (
 	}, []string{"namespace", "balancer"})
 )
 
-// Register adds them to the manager's.
-func Register(mgr manager.Manager) error {
-	metrics.Registry = withStatuses{metrics.Registry, mgr.GetCache(), mgr.Elected()}
+// Register adds the counters and histograms to controller-runtime's.
+func Register() error {
 	return errors.Join(
 		metrics.Registry.Register(scaleWrites),
 		metrics.Registry.Register(podWrites),

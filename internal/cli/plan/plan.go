@@ -200,11 +200,12 @@ func obstacles(w *World, d *balancer.Decision) string {
 			found = append(found, t.Name+" cannot start replicas")
 		}
 	}
-	if d.Kept > 0 {
+	switch {
+	case d.Kept > 0:
 		found = append(found, fmt.Sprintf("no working target has room for %d replicas, so they stay where they run", d.Unplaced))
-	} else if d.Unplaced > 0 {
+	case d.Unplaced > 0:
 		found = append(found, fmt.Sprintf("no working target has room for %d replicas", d.Unplaced))
-	} else if w.Fallback == nil && len(w.Failing) > 0 {
+	case w.Fallback == nil && len(w.Failing) > 0:
 		found = append(found, "spec.policy.fallback is not set")
 	}
 	return strings.Join(found, "; ")

@@ -57,7 +57,7 @@ func TestEveryQuantityOfADeploymentIsBoundedAndNoText(t *testing.T) {
 	if len(quantities) < 10 {
 		t.Fatalf("found only %v", quantities)
 	}
-	for value, vast := range map[string]bool{"1e-100000000": true, " 1E+100000000": true, strings.Repeat("9", 1000): true, "500m": false, "1Ei": false, "12e6": false} {
+	for value, vast := range map[string]bool{"1e-100000000": true, "1E+100000000": true, strings.Repeat("9", 1000): true, "500m": false, "1Ei": false, "12e6": false} {
 		for _, document := range quantities {
 			if refused(document, value) != vast {
 				t.Errorf("%s with %.20s: want it refused: %t", document, value, vast)
