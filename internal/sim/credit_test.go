@@ -109,7 +109,11 @@ func TestCanariesAreNoShrink(t *testing.T) {
 		s := tell(t, 12, a, b)
 		s.run(5 * time.Second)
 		s.reach(tick, 12, 0)
-		s.prefer(b, a)
+		if s.prefer(b, a); broken {
+			// Until the progress deadline its canaries may only be slow, and the ceiling holds.
+			s.run(54 * time.Second)
+			s.expectBetween(12, 15)
+		}
 		s.reach(time.Minute, 0, 12)
 		s.expectBetween(12, 16)
 	}

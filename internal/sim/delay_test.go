@@ -24,9 +24,10 @@ func TestDelaySurvivesARestartAndDelaysNothingElse(t *testing.T) {
 	s.spec.Demand = 20
 	s.run(tick)
 	s.expect(20)
+
+	// A target's maximum cuts nothing that the delay still wants.
 	s.spec.Demand, a.max = 5, 8
-	s.reach(5*time.Second, 8)
-	a.max = unlimited
-	s.run(10 * time.Second)
-	s.expect(8)
+	s.run(59 * time.Second)
+	s.expect(20)
+	s.reach(5*time.Second, 5)
 }
