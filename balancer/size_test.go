@@ -2,6 +2,7 @@ package balancer_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/evenkeel/evenkeel/balancer"
 )
@@ -40,6 +41,10 @@ func TestTotal(t *testing.T) {
 		{
 			"OnScaleIn does not take a surge for growth",
 			balancer.Snapshot{Demand: 2, Memory: &balancer.Memory{Total: 4}, Sizing: sizing{Min: 10, MinOnScaleIn: true, Max: unlimited}}, running(5, 0), 4, false, true,
+		},
+		{
+			"a lower maximum does not wait for the delay",
+			balancer.Snapshot{Demand: 5, Memory: &balancer.Memory{Total: 20}, Sizing: sizing{ScaleInDelay: time.Minute, Max: 8}}, running(20, 0), 8, false, true,
 		},
 		{"the most that can be asked", balancer.Snapshot{Demand: unlimited, Sizing: sizing{Spare: percent(99), Max: unlimited}}, open, unlimited, true, false},
 	} {

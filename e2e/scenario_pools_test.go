@@ -19,6 +19,7 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
+	"github.com/evenkeel/evenkeel/e2e/internal/proxy"
 )
 
 const poolLabel = "balancer.x-k8s.io/target"
@@ -168,4 +169,16 @@ func (s *scenario) another(name string, options cluster.ControllerOptions) *clus
 	s.must(err)
 	s.Cleanup(func() { s.must(process.Kill()) })
 	return process
+}
+
+// proxiedController replaces the scenario's own controller with one that goes through a proxy.
+func (s *scenario) proxiedController(name string) (*proxy.Proxy, *cluster.Controller) {
+	s.Helper()
+	s.must(s.controller.Kill())
+	between, err := proxy.Start(s.cluster.Config, 0)
+	s.must(err)
+	s.Cleanup(between.Close)
+	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
+	s.must(errors.Join(err, between.Redirect(kubeconfig)))
+	return between, s.another(name, cluster.ControllerOptions{Kubeconfig: kubeconfig, Args: []string{"--namespace", s.ns}})
 }

@@ -7,22 +7,14 @@ import (
 	"strings"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
-	"github.com/evenkeel/evenkeel/e2e/internal/proxy"
 )
 
 // A Balancer of 30 targets, with 5 nodes leaving, has the watches that one of a single target has at rest.
 func watchesDoNotGrow(s *scenario) {
 	const targets, nodes, taint = 30, 5, "example.com/preempted"
 	s.needsSimulatedNodes()
-	s.must(s.controller.Kill())
-	between, err := proxy.Start(s.cluster.Config, 0)
-	s.must(err)
-	s.Cleanup(between.Close)
-	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
-	s.must(errors.Join(err, between.Redirect(kubeconfig)))
-	s.another("watched", cluster.ControllerOptions{Kubeconfig: kubeconfig, Args: []string{"--namespace", s.ns}})
+	between, _ := s.proxiedController("watched")
 	ofPods := func() []string {
 		return slices.DeleteFunc(between.Watches(), func(w string) bool { return !strings.Contains(w, "/pods") && !strings.Contains(w, "/replicasets") })
 	}

@@ -25,13 +25,7 @@ func (s *scenario) steeringController() {
 // dyingController replaces the controller with one that is killed at each write to
 // a pod: by turns just before the API server gets it, and just after that has stored it.
 func (s *scenario) dyingController() (deaths *atomic.Int64) {
-	s.must(s.controller.Kill())
-	between, err := proxy.Start(s.cluster.Config, 0)
-	s.must(err)
-	s.Cleanup(between.Close)
-	kubeconfig, err := s.cluster.KubeconfigFor(s.ctx, cluster.ControllerNamespace, cluster.ControllerAccount)
-	s.must(errors.Join(err, between.Redirect(kubeconfig)))
-	dying := s.another("dying", cluster.ControllerOptions{Kubeconfig: kubeconfig, Args: []string{"--namespace", s.ns}})
+	between, dying := s.proxiedController("dying")
 
 	deaths = &atomic.Int64{}
 	struck, stopped := make(chan struct{}, 1), make(chan struct{})
