@@ -32,7 +32,7 @@ test-e2e: cluster-tools build .build/bin/helm ## Run the scenarios on the local 
 
 SEEDS ?= 1000000
 simulate: ## Run the simulation for SEEDS seeds
-	GOGC=800 go test -p 1 ./internal/sim ./internal/sim/pools -run 'TestSimulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
+	GOGC=800 go test -p 1 ./internal/sim ./internal/sim/pools -run 'Simulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
 
 lint: .build/bin/golangci-lint .build/bin/actionlint ## Run go vet, golangci-lint and actionlint
 	.build/bin/actionlint

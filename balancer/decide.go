@@ -13,7 +13,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 	s.Targets = targets
 	assessed := assess(&s, size.total, mostTotalsEvacuating*size.total, now)
 	placed := place(&s, size, assessed.targets)
-	probed := probe(s.Fallback, size, assessed, placed, now)
+	probed := probe(&s, size, assessed, placed, now)
 	reserve := reserveOf(&s, size, assessed, placed)
 	eased := ease(&s, size, assessed, placed, probed, reserve)
 	tracked := track(&s, size, assessed, placed, probed, eased, now)
@@ -58,7 +58,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 		d.Targets[i] = Outcome{
 			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Aim: at.aim, Wanted: at.wanted,
 			Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,
-			Available: t.credit, Probed: probing.active, Retired: at.retired, Memory: memory,
+			Available: t.credit, Needed: probing.active || probing.deferred, Retired: at.retired, Memory: memory,
 		}
 	}
 	return d

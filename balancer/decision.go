@@ -28,7 +28,7 @@ type Decision struct {
 	Unplaced, Kept int64
 	// Displaced is how many replicas are placed elsewhere because a target is blocked.
 	Displaced int64
-	// Deferred is how many replicas wait for a window to move.
+	// Deferred is how many replicas wait for a window or a turn to move.
 	Deferred int64
 	// Settled is set when every target has what it is due, and the total is available.
 	Settled bool
@@ -72,7 +72,7 @@ type Outcome struct {
 	// Min and Max are its bounds at this total.
 	Min, Max int64
 	Goal     int64
-	// Due is what it is to hold for now: the goal, unless a move waits for a window.
+	// Due is what it is to hold for now: the goal, unless a move waits for a window or a turn.
 	Due int64
 	// Aim is what its request heads for, probes aside: what is due, but for a pause and for replicas with nowhere to go.
 	Aim int64
@@ -86,8 +86,8 @@ type Outcome struct {
 	Spent int64
 	// Available is how many replicas can be relied on before the steps are taken.
 	Available int64
-	// Probed is set when the target is blocked and would otherwise get more.
-	Probed bool
+	// Needed is set when the target is blocked and would otherwise get more. It is then probed, unless the Balancer is out of turn.
+	Needed bool
 	// Retired is set when the target holds occupied replicas where the policy would place none.
 	Retired bool
 	Memory  TargetMemory

@@ -6,12 +6,21 @@ package balancer
 // and the 20 new ones follow the policy. A scale-in by the policy would then
 // remove the 20 old ones. So the split at which the move came to wait is
 // remembered. It is the last to be given up, and the first to be filled again.
+//
+// To wait for a turn is the same, but bounds wait too, and no split is remembered:
+// what the demand or a rollout moves meanwhile has cost no restart, and stays moved.
 
 // hold places the total as near as it can to what the targets run.
 func (p placer) hold(seats []seat) []seat {
 	most := make([]int64, len(seats))
 	for i := range seats {
-		most[i] = seats[i].room
+		t := &p.targets[i]
+		if most[i] = seats[i].room; p.turn != InTurn && !t.Drained {
+			most[i] = max(most[i], t.running())
+		}
+		if p.turn == OutOfTurn {
+			seats[i].count = min(seats[i].count, t.Requested)
+		}
 	}
 	// Available replicas come before those that are starting, so a surge is withdrawn and not seen through.
 	for _, level := range []func(*standing) int64{
@@ -38,7 +47,7 @@ func (p placer) hold(seats []seat) []seat {
 	for i := range seats {
 		seats[i].room = most[i]
 	}
-	return p.place(seats, p.total)
+	return p.anyTime(seats)
 }
 
 // held is the split to remember. It is taken when a move comes to wait. It is taken anew when the goals change

@@ -37,6 +37,10 @@ func pausedSplit(s *Snapshot, previousTotal int64) *split {
 		surge, _ := s.Easing.budgets(previousTotal, 0)
 		sp.total = max(sp.total, sum-surge)
 	}
+	if s.Turn != InTurn {
+		// A surge is kept only in turn.
+		sp.total = sum
+	}
 	return sp
 }
 

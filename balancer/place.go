@@ -8,13 +8,13 @@ type placement struct {
 	unplaced, displaced, deferred int64
 	// pausedTotal is the total at which the paused shares were taken.
 	pausedTotal int64
-	// holding is set if moves wait for a window.
+	// holding is set if moves wait for a window or a turn.
 	holding bool
 }
 
 // position is one target's part of a placement.
 type position struct {
-	// goal is what the policy gives it, with the room that each target really has. due is the same, but for a window.
+	// goal is what the policy gives it, with the room that each target really has. due is the same, but for a window or a turn.
 	goal, due int64
 	// aim is the request to head for. It is what is due, but for a pause and for replicas with nowhere to go.
 	aim int64
@@ -31,14 +31,15 @@ type position struct {
 type placer struct {
 	*policies
 	total   int64
+	turn    Turn
 	targets []standing
 	// split is nil unless the Balancer is paused.
 	split *split
 }
 
 func place(s *Snapshot, z size, targets []standing) placement {
-	p := placer{policies: newPolicies(s), total: z.total, targets: targets, split: pausedSplit(s, z.previous)}
-	result := placement{targets: make([]position, len(targets)), unplaced: z.total, holding: s.OutsideWindow && !s.Paused}
+	p := placer{policies: newPolicies(s), total: z.total, turn: s.Turn, targets: targets, split: pausedSplit(s, z.previous)}
+	result := placement{targets: make([]position, len(targets)), unplaced: z.total, holding: (s.OutsideWindow || s.Turn != InTurn) && !s.Paused}
 	rooms, healthy := p.seats((*standing).room), p.seats(func(t *standing) span { return t.span() })
 	troubled := !slices.Equal(rooms, healthy)
 	p.place(healthy, z.total)
@@ -46,9 +47,12 @@ func place(s *Snapshot, z size, targets []standing) placement {
 	if troubled {
 		goals = p.place(slices.Clone(rooms), z.total)
 	}
-	// In a pause and outside a window the goals stay what the policy wants, so that the status shows what is held back.
+	// In a pause and while moves wait, the goals stay what the policy wants, so that the status shows what is held back.
 	due, shares := goals, goals
 	switch {
+	case p.split != nil && s.Turn != InTurn:
+		// To go back to the paused split is a move too.
+		shares = p.hold(slices.Clone(rooms))
 	case p.split != nil:
 		shares = p.anyTime(slices.Clone(rooms))
 	case result.holding:
@@ -91,7 +95,7 @@ func place(s *Snapshot, z size, targets []standing) placement {
 			at.share, result.pausedTotal = &p.split.shares[i], p.split.total
 		}
 	}
-	if result.holding {
+	if result.holding && s.OutsideWindow {
 		for i, n := range p.held(due, goals, healthy, z.total != z.previous) {
 			result.targets[i].held = n
 		}

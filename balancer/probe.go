@@ -33,6 +33,8 @@ type probing struct {
 	block *Blocked
 	// active is set when it would get more if it were healthy, so that probes are worth their cost.
 	active bool
+	// deferred is set in its place while they wait for a turn.
+	deferred bool
 	// aim is the placement's, with the stuck replicas and probes that should stay.
 	aim  int64
 	wake time.Time
@@ -46,8 +48,8 @@ type prober struct {
 	// wanting is how much of the total is not available.
 	wanting int64
 	warned  bool
-	// deferring is set while a return is not needed, and so waits for a window.
-	deferring bool
+	// deferring is set while a return is not needed, and so waits for a window or a turn. waiting is set while probes do too.
+	deferring, waiting bool
 	// returns is how many targets share the budgets to take replicas back.
 	returns int64
 	// round is how long a round lasts with no news.
@@ -57,9 +59,10 @@ type prober struct {
 }
 
 // probe moves each blocked target on to its next phase, and unblocks those that need no more proof.
-func probe(fallback *Fallback, z size, a assessment, placed placement, now time.Time) []probing {
+func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) []probing {
+	fallback := s.Fallback
 	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0), warned: a.noticed}
-	p.deferring = placed.holding && placed.unplaced == 0
+	p.deferring, p.waiting = placed.holding && placed.unplaced == 0, s.Turn == OutOfTurn && placed.unplaced == 0
 	for i := range a.targets {
 		if a.targets[i].returning() {
 			p.returns++
@@ -95,8 +98,15 @@ func (p prober) probe(t *standing, at position) probing {
 			// Its last probes get their round, since withdrawing them now might take those that are up.
 			return probing{block: &b, aim: max(aim, t.Requested), wake: b.Until}
 		}
-		// It has shown that it works. The window brings its replicas back, in a move like any other.
+		// It has shown that it works. Its replicas come back in a move like any other.
 		return probing{aim: aim}
+	}
+	if at.wanted > b.Room && p.waiting {
+		if b.UpSince = (time.Time{}); b.Phase != Resting {
+			// The next round begins with the next turn.
+			b.Phase, b.Until = Resting, p.now
+		}
+		return probing{block: &b, deferred: true, aim: aim}
 	}
 	if at.wanted > b.Room {
 		b.Width = clamp(b.Width, p.Probes, p.widest())

@@ -21,6 +21,7 @@ type Snapshot struct {
 	Paused     bool
 	// OutsideWindow holds back every move that only the policy asks for.
 	OutsideWindow bool
+	Turn          Turn
 
 	Sizing   Sizing
 	Policy   Policy
@@ -34,6 +35,19 @@ type Snapshot struct {
 	// Memory comes from the previous decision. It is nil for the first.
 	Memory *Memory
 }
+
+// Turn is how far a Balancer that is one of many may act now. Demand, fallback, evacuation and drains never wait for it.
+type Turn int
+
+// The turns.
+const (
+	// InTurn holds nothing back.
+	InTurn Turn = iota
+	// MinimumsOnly holds back every move but one to meet a minimum, even a move that a maximum asks for.
+	MinimumsOnly
+	// OutOfTurn holds back those too, and probes.
+	OutOfTurn
+)
 
 // Amount is a count of replicas, or a percent.
 type Amount struct {

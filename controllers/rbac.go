@@ -1,7 +1,7 @@
 package controllers
 
 // The permissions of the controller and its webhook, from which
-// config/rbac/role.yaml is generated. Reading nodes and writing pods are grants of their own, in the chart.
+// config/rbac/role.yaml is generated. Reading nodes, writing pods and serving BalancerPolicies are grants of their own, in the chart.
 //
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=balancer.x-k8s.io,resources=balancers/status;replicaclaims/status;pooldrains/status,verbs=update

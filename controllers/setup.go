@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/controllers/balancer"
 	"github.com/evenkeel/evenkeel/controllers/claim"
+	"github.com/evenkeel/evenkeel/controllers/policy"
 	"github.com/evenkeel/evenkeel/controllers/pooldrain"
 	"github.com/evenkeel/evenkeel/controllers/shared"
 	"github.com/evenkeel/evenkeel/controllers/steering"
@@ -26,8 +27,10 @@ import (
 
 // Options configure the controllers.
 type Options struct {
-	// Namespace is the one namespace to serve, or empty for all. PoolDrains apply only if it is empty.
+	// Namespace is the one namespace to serve, or empty for all. PoolDrains and BalancerPolicies apply only if it is empty.
 	Namespace string
+	// Own is the namespace that the controller runs in.
+	Own string
 	// Concurrency is how many Balancers are worked on at once.
 	Concurrency int
 	// PollPeriod is how often to look at a target that cannot be watched.
@@ -38,8 +41,8 @@ type Options struct {
 	LeadsUntil func() time.Time
 }
 
-// Setup adds the controllers of Balancers, ReplicaClaims and PoolDrains, and their metrics, to a manager. It returns what the webhook steers pods with.
-func Setup(ctx context.Context, mgr manager.Manager, options Options) (*pool.Steerer, error) {
+// Setup adds the controllers of all four kinds, and their metrics, to a manager. It returns what the webhook steers pods with.
+func Setup(ctx context.Context, mgr manager.Manager, options Options, page *metrics.Page) (*pool.Steerer, error) {
 	reader, err := target.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
 		return nil, err
@@ -56,8 +59,9 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) (*pool.Ste
 		Client: client.WithFieldOwner(mgr.GetClient(), kube.FieldManager), Direct: direct, Targets: reader, Recorder: mgr.GetEventRecorder(kube.FieldManager),
 	}
 	if options.Namespace == "" {
-		err = pooldrain.Setup(mgr, cluster)
+		err = errors.Join(pooldrain.Setup(mgr, cluster), policy.Setup(mgr, cluster, options.Own))
 	}
+	page.Cache, page.Watches, page.Elected = mgr.GetCache(), cluster.Loops.Watches, mgr.Elected()
 	steerer := pool.NewSteerer(cluster.Loops.Watches)
 	if options.Steers {
 		err = errors.Join(err, steering.Setup(mgr, cluster, steerer))

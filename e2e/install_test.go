@@ -361,10 +361,7 @@ func (r *installation) expectCertificateToSurvive(install func()) {
 // routeWebhook points the webhook's Service at the first process.
 func (r *installation) routeWebhook() {
 	r.Helper()
-	r.admin("-n", r.namespace, "patch", "service", r.name+"-webhook", "-p", `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}`)
-	for _, kind := range []string{"validating", "mutating"} {
-		r.admin("patch", kind+"webhookconfiguration", r.name+"-webhook", "--type=json", "-p", cluster.WebhookPorts(r.ports["webhook"]))
-	}
+	r.must(r.cluster.RouteWebhook(r.ctx, r.namespace, r.name+"-webhook", "127.0.0.1", r.ports["webhook"]))
 }
 
 // expectToServe takes the priority sample through the webhook and a move.

@@ -22,7 +22,7 @@ metadata: {name: %[1]s}
 spec:
   matchConstraints:
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[2]s}}
-    resourceRules: [{apiGroups: [%[3]s], apiVersions: ["*"], resources: [%[4]s], resourceNames: [%[5]s], operations: [UPDATE]}]
+    resourceRules: [{apiGroups: [%[3]s], apiVersions: ["*"], resources: [%[4]s], resourceNames: [%[5]s], operations: [CREATE, UPDATE]}]
   validations: [{expression: "false", message: not today}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -30,7 +30,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`
 
-// refuseWrites has the API server refuse every update of one object's subresource, until allow is called.
+// refuseWrites has the API server refuse every write of one object, or of its subresource, until allow is called.
 func (s *scenario) refuseWrites(group, subresource, name string) (allow func()) {
 	s.Helper()
 	policy := fmt.Sprintf(refusingPolicy, s.ns+"-"+name, s.ns, group, subresource, name)

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/pool"
 )
 
@@ -49,7 +50,8 @@ func (m mutator) steer(ctx context.Context, request admission.Request) admission
 		return admission.Allowed("")
 	}
 	b, ticket := m.balancerOf(ctx, request.Namespace, pool.DeploymentOf(pod)), string(request.UID)
-	if b == nil {
+	// A policy is about to let go of a Deployment whose new pods pick their own nodes.
+	if b == nil || b.Status.BalancerPolicy != "" && policy.OwnChoice(b, pod) != "" {
 		return admission.Allowed("")
 	}
 	if ptr.Deref(request.DryRun, false) {

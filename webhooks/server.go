@@ -63,6 +63,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, steerer *p
 	hook := admission.WithValidator[*v1alpha1.Balancer](mgr.GetScheme(), &validator{client: mgr.GetClient(), live: live, reader: reader})
 	hook.Handler = mendable(hook.Handler)
 	server.Register("/validate-balancer", hook)
+	server.Register("/validate-policy", admission.WithValidator[*v1alpha1.BalancerPolicy](mgr.GetScheme(), policyValidator{mgr.GetClient()}))
 	m := mutator{cache: mgr.GetCache(), steerer: steerer}
 	server.Register("/steer-pod", &admission.Webhook{Handler: admission.HandlerFunc(m.steer)})
 	server.Register("/keep-size", &admission.Webhook{Handler: admission.HandlerFunc(m.keepSize)})

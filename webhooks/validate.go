@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -33,6 +34,8 @@ type validator struct {
 	// live does not lag, so two Balancers applied from one file see each other.
 	live   stored.Client
 	reader target.Reader
+	// self is the controller's own user name, once that has been asked for.
+	self atomic.Pointer[string]
 }
 
 // mendable lets an update through to the checks although the stored Balancer cannot be decoded.
@@ -60,7 +63,11 @@ func (v *validator) ValidateDelete(context.Context, *v1alpha1.Balancer) (admissi
 // Balancer which is already in trouble can still be paused, drained or mended.
 func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balancer) (admission.Warnings, error) {
 	// An overlay is parsed only for those who may set one.
-	if err := v.authorizeWorkload(ctx, old, b); err != nil {
+	generated, err := v.byPolicy(ctx, old, b)
+	if err == nil && !generated {
+		err = v.authorizeWorkload(ctx, old, b)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if errs := validate.Balancer(b); len(errs) > 0 {
@@ -84,7 +91,8 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 			return nil, apierrors.NewInternalError(err)
 		}
 		for i := range listed {
-			if listed[i].Name != b.Name && listed[i].DeletionTimestamp == nil {
+			// One that a policy made gives way.
+			if listed[i].Name != b.Name && listed[i].DeletionTimestamp == nil && listed[i].Status.BalancerPolicy == "" {
 				others[listed[i].Name] = &listed[i]
 			}
 		}
@@ -109,6 +117,9 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	}
 	if len(sum.refusals) > 0 {
 		return nil, invalid(b, sum.refusals)
+	}
+	if generated {
+		return nil, nil
 	}
 	return append(sum.warnings, leavesNoRoom(old, b)...), nil
 }

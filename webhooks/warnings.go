@@ -19,13 +19,7 @@ import (
 // warnings lists what is allowed but is probably a mistake. A check that cannot be made says nothing.
 func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string) {
 	ref := t.ScaleTargetRef
-	if leftOut(b, t.Name) && !spec.Implied(b, t.Name) {
-		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
-	}
-	if t.StartupTimeoutSeconds != nil && (b.Spec.Policy == nil || b.Spec.Policy.Fallback == nil) {
-		warnings = append(warnings, "its startupTimeoutSeconds has no effect without spec.policy.fallback")
-	}
-	if spec.IsPool(b, t) && !spec.IsRest(b, t) {
+	if warnings = unused(b, t); spec.IsPool(b, t) && !spec.IsRest(b, t) {
 		return warnings
 	}
 	if rival := v.reader.Rival(ctx, b.Namespace, ref).OfWorkload(b); rival != "" && !spec.MayFollow(b) {
@@ -53,6 +47,17 @@ func (v *validator) warnings(ctx context.Context, b *v1alpha1.Balancer, t v1alph
 		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); b.Spec.Selector != nil && err == nil && !selector.Matches(pods) {
 			warnings = append(warnings, fmt.Sprintf("spec.selector (%s) does not match its pods, so an HPA will not see them", selector))
 		}
+	}
+	return warnings
+}
+
+// unused lists what of a target has no effect.
+func unused(b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string) {
+	if leftOut(b, t.Name) && !spec.Implied(b, t.Name) {
+		warnings = append(warnings, "the policy leaves it out, so it gets only its minReplicas")
+	}
+	if t.StartupTimeoutSeconds != nil && spec.Fallback(b) == nil {
+		warnings = append(warnings, "its startupTimeoutSeconds has no effect without spec.policy.fallback")
 	}
 	return warnings
 }

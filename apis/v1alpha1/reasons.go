@@ -14,7 +14,9 @@ const (
 // The reasons of Ready that code looks for.
 const (
 	ReasonPodWriteFailed = "PodWriteFailed"
+	ReasonAtGoal         = "AtGoal"
 	ReasonMoving         = "Moving"
+	ReasonWaitingForTurn = "WaitingForTurn"
 	ReasonNoRoom         = "NoRoom"
 	ReasonReleasing      = "Releasing"
 	// These three say that a target cannot be read, cannot be written, or adds no free capacity.

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the Balancer, ReplicaClaim and PoolDrain API. The Balancer is a
+// Package v1alpha1 holds the Balancer, BalancerPolicy, ReplicaClaim and PoolDrain API. The Balancer is a
 // superset of the kubernetes/autoscaler kind of the same name and group.
 //
 // +kubebuilder:object:generate=true
@@ -16,7 +16,7 @@ var GroupVersion = schema.GroupVersion{Group: "balancer.x-k8s.io", Version: "v1a
 
 // AddToScheme registers the kinds in this package.
 func AddToScheme(s *runtime.Scheme) error {
-	s.AddKnownTypes(GroupVersion, &Balancer{}, &BalancerList{}, &ReplicaClaim{}, &ReplicaClaimList{}, &PoolDrain{}, &PoolDrainList{})
+	s.AddKnownTypes(GroupVersion, &Balancer{}, &BalancerList{}, &ReplicaClaim{}, &ReplicaClaimList{}, &PoolDrain{}, &PoolDrainList{}, &BalancerPolicy{}, &BalancerPolicyList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

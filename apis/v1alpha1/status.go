@@ -36,7 +36,7 @@ type BalancerStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration"`
 
 	// state is the first of these that is true: Stalled, Conflict, MissingTarget,
-	// TargetError, NoRoom, Fallback, Releasing, Evacuating, Paused, Moving, Scaling, Ready.
+	// TargetError, NoRoom, Fallback, Releasing, Evacuating, Paused, Moving, Waiting, Scaling, Ready.
 	// +optional
 	// +kubebuilder:validation:MaxLength=32
 	State string `json:"state,omitempty"`
@@ -92,6 +92,11 @@ type BalancerStatus struct {
 	// +optional
 	Workload *WorkloadStatus `json:"workload,omitempty"`
 
+	// balancerPolicy names the one that made the Balancer.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	BalancerPolicy string `json:"balancerPolicy,omitempty"`
+
 	// evictions are those that wait for a replacement, or lately did.
 	// +optional
 	// +listType=atomic
@@ -107,7 +112,7 @@ type BalancerStatus struct {
 	// +optional
 	SurplusReplicas int32 `json:"surplusReplicas,omitempty"`
 
-	// deferredReplicas is how many replicas wait for a window to move.
+	// deferredReplicas is how many replicas wait for a window or a turn to move.
 	// +optional
 	DeferredReplicas int32 `json:"deferredReplicas,omitempty"`
 
@@ -160,7 +165,7 @@ const (
 	TargetFilling TargetState = "Filling"
 	// TargetDraining has replicas that belong elsewhere.
 	TargetDraining TargetState = "Draining"
-	// TargetWaiting stays away from its goal until a window opens.
+	// TargetWaiting stays away from its goal until a window opens, or its Balancer has a turn.
 	TargetWaiting TargetState = "Waiting"
 	// TargetEvacuating is at its goal, and also has replicas on leaving nodes.
 	TargetEvacuating TargetState = "Evacuating"
@@ -305,6 +310,10 @@ type Blocked struct {
 
 	// room is how many replicas the target has shown that it can hold.
 	Room int32 `json:"room"`
+
+	// needed is true while the target would get more replicas if it worked. Only then is it probed.
+	// +optional
+	Needed bool `json:"needed,omitempty"`
 
 	// phase is Resting, Retrying or Returning.
 	// +kubebuilder:validation:MaxLength=32

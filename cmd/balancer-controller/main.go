@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -33,6 +35,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/lease"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/metrics"
+	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/version"
 	"github.com/evenkeel/evenkeel/webhooks"
 )
@@ -71,7 +74,8 @@ func run(ctx context.Context, args []string) error {
 	if f.leaderElect {
 		f.controllers.LeadsUntil = lock.End
 	}
-	mgr, err := newManager(f, &lock)
+	page := &metrics.Page{}
+	mgr, err := newManager(f, &lock, page)
 	if err != nil {
 		return err
 	}
@@ -81,8 +85,8 @@ func run(ctx context.Context, args []string) error {
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheFilled(mgr))); err != nil {
 		return err
 	}
-	f.controllers.Steers = f.webhook.Address != ""
-	steerer, err := controllers.Setup(ctx, mgr, f.controllers)
+	f.controllers.Steers, f.controllers.Own = f.webhook.Address != "", cmp.Or(f.leaderNamespace, f.webhook.Namespace)
+	steerer, err := controllers.Setup(ctx, mgr, f.controllers, page)
 	if err != nil {
 		return fmt.Errorf("starting the controllers (are the CRDs installed?): %w", err)
 	}
@@ -119,11 +123,11 @@ func cacheFilled(mgr manager.Manager) healthz.Checker {
 
 // compact is what the cache keeps of an object. A copy has none of the spare room that decoding leaves in slices.
 func compact(object any) (any, error) {
-	object, err := cache.TransformStripManagedFields()(object)
-	if o, ok := object.(runtime.Object); ok {
-		return o.DeepCopyObject(), err
+	if o, ok := object.(client.Object); ok {
+		o.SetManagedFields(policy.Appliers(o))
+		return o.DeepCopyObject(), nil
 	}
-	return object, err
+	return object, nil
 }
 
 // serving puts a page in the place of the metrics server's own, which only a filter can do.
@@ -139,7 +143,7 @@ func serving(page http.Handler, guarded bool) func(*rest.Config, *http.Client) (
 	}
 }
 
-func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
+func newManager(f flags, lock *lease.Lock, page http.Handler) (manager.Manager, error) {
 	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
@@ -166,7 +170,6 @@ func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
 		PprofBindAddress:                    f.pprof,
 		Metrics:                             metricsserver.Options{BindAddress: f.metrics, SecureServing: f.secureMetrics},
 	}
-	page := &metrics.Page{}
 	options.Metrics.FilterProvider = serving(gzhttp.GzipHandler(page), f.secureMetrics)
 	if f.controllers.Namespace != "" {
 		options.Cache.DefaultNamespaces = map[string]cache.Config{f.controllers.Namespace: {}}
@@ -178,7 +181,6 @@ func newManager(f flags, lock *lease.Lock) (manager.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	page.Cache, page.Elected = mgr.GetCache(), mgr.Elected()
 	// The lock records its events through the manager, so it can be made only now.
 	lock.Interface, err = leaderelection.NewResourceLock(rest.CopyConfig(config), mgr, leaderelection.Options{
 		LeaderElection: f.leaderElect, LeaderElectionID: leaseName, LeaderElectionNamespace: f.leaderNamespace, RenewDeadline: lease.RenewDeadline,

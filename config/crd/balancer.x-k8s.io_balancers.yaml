@@ -1024,6 +1024,10 @@ spec:
                   available.
                 format: int32
                 type: integer
+              balancerPolicy:
+                description: balancerPolicy names the one that made the Balancer.
+                maxLength: 63
+                type: string
               conditions:
                 description: |-
                   conditions are Balancing, Ready, Reconciling, Stalled, FallbackActive,
@@ -1089,7 +1093,7 @@ spec:
                 x-kubernetes-list-type: map
               deferredReplicas:
                 description: deferredReplicas is how many replicas wait for a window
-                  to move.
+                  or a turn to move.
                 format: int32
                 type: integer
               demand:
@@ -1263,7 +1267,7 @@ spec:
               state:
                 description: |-
                   state is the first of these that is true: Stalled, Conflict, MissingTarget,
-                  TargetError, NoRoom, Fallback, Releasing, Evacuating, Paused, Moving, Scaling, Ready.
+                  TargetError, NoRoom, Fallback, Releasing, Evacuating, Paused, Moving, Waiting, Scaling, Ready.
                 maxLength: 32
                 type: string
               surplusReplicas:
@@ -1287,6 +1291,10 @@ spec:
                     blocked:
                       description: blocked is set while the target is blocked.
                       properties:
+                        needed:
+                          description: needed is true while the target would get more
+                            replicas if it worked. Only then is it probed.
+                          type: boolean
                         phase:
                           description: phase is Resting, Retrying or Returning.
                           maxLength: 32

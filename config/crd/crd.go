@@ -13,3 +13,8 @@ var Balancer []byte
 //
 //go:embed balancer.x-k8s.io_pooldrains.yaml
 var PoolDrain []byte
+
+// BalancerPolicy is the BalancerPolicy's.
+//
+//go:embed balancer.x-k8s.io_balancerpolicies.yaml
+var BalancerPolicy []byte

@@ -146,3 +146,22 @@ webhooks:
     resources: [pods/eviction]
     operations: [CREATE]
     scope: Namespaced
+- name: policies.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: evenkeel-system
+      path: /validate-policy
+  rules:
+  - apiGroups: [balancer.x-k8s.io]
+    apiVersions: [v1alpha1]
+    resources: [balancerpolicies]
+    operations: [CREATE, UPDATE]
+    scope: Cluster
+  matchConditions:
+  - name: the-spec-has-changed
+    expression: request.operation == 'CREATE' || object.spec != oldObject.spec

@@ -67,6 +67,31 @@ rules:
   resources: [deployments]
   verbs: [delete]
 ---
+# For BalancerPolicies.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evenkeel-policies
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+rules:
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancerpolicies]
+  verbs: [list, watch]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancerpolicies/status]
+  verbs: [update]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers]
+  verbs: [create, update, delete]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers/status]
+  verbs: [patch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+---
 # Checks who scrapes the metrics.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -121,7 +146,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [balancer.x-k8s.io]
-  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status]
+  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status, balancerpolicies, balancerpolicies/status]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -231,6 +256,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: evenkeel-copies
+subjects:
+- kind: ServiceAccount
+  name: evenkeel-controller
+  namespace: evenkeel-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: evenkeel-policies
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel-policies
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller

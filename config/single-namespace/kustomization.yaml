@@ -16,10 +16,18 @@ patches:
   patch: |
     - {op: add, path: /webhooks/0/namespaceSelector, value: {matchLabels: {kubernetes.io/metadata.name: default}}}
     - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
+    - {op: remove, path: /webhooks/2}
 - target: {kind: MutatingWebhookConfiguration, name: evenkeel-webhook}
   patch: |
     - {op: replace, path: /webhooks/0/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
     - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
+# A BalancerPolicy is for a whole cluster.
+- target: {name: evenkeel-policies|balancerpolicies.balancer.x-k8s.io}
+  patch: |
+    $patch: delete
+    apiVersion: v1
+    kind: Any
+    metadata: {name: any}
 # For spec.evacuation, remove this patch: the controller may then read all nodes and NodeClaims.
 - patch: |
     $patch: delete

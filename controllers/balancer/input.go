@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -27,7 +28,11 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 	// A controller that serves one namespace may have no right to read PoolDrains.
 	if c.Namespace == "" {
 		in.Drains, err = drain.Watcher{Session: reader.Session}.InForce(ctx, b, in.Now)
-		in.DrainsUnsure = err != nil
+		in.DrainsUnsure, in.Policy = err != nil, spec.PolicyOf(b)
+	}
+	if in.Policy != "" {
+		// It follows its Deployment. An edit that says otherwise is about to be put back, and must not scale anything first.
+		in.Turn, b.Spec.Replicas, b.Spec.Sizing = policy.TurnOf(ctx, reader.Session, b), nil, nil
 	}
 	if b.Spec.Evacuation != nil {
 		var view nodes.View
@@ -39,7 +44,7 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 		// A watch that does not work brings another pass once it does.
 		in.Budgets, _ = budget.List(ctx, reader.Session, reader.Client, b.Namespace)
 	}
-	if spec.Fallback(b) != nil || spec.MayFollow(b) {
+	if in.Policy == "" && (spec.Fallback(b) != nil || spec.MayFollow(b)) {
 		in.Autoscaled = reader.Autoscaler(ctx, b.Namespace, spec.Self(b)) != ""
 	}
 	var copies []string

@@ -8,42 +8,21 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/controllers/shared"
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/kube"
-	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 type controller struct{ shared.Cluster }
 
-var all = client.ObjectKey{Name: "pooldrains"}
-
 // Setup adds the controller to a manager.
 func Setup(mgr manager.Manager, cluster shared.Cluster) error {
-	l := loop.New("pooldrain", cluster.Loops)
-	// All news is batched, so that hundreds of moves make about one write a second.
-	l.News = func(bool) bool { return false }
-	return l.Builder(mgr).
-		// The first pass starts the watch on the drains, which brings the passes after that.
-		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
-			q.Add(reconcile.Request{NamespacedName: all})
-			return nil
-		})).
-		Watches(&v1alpha1.Balancer{}, handler.Funcs{
-			CreateFunc: func(context.Context, event.CreateEvent, loop.Queue) { l.Wake(all, false) },
-			UpdateFunc: func(context.Context, event.UpdateEvent, loop.Queue) { l.Wake(all, false) },
-			DeleteFunc: func(context.Context, event.DeleteEvent, loop.Queue) { l.Wake(all, false) },
-		}).
-		Complete(l.Reconciler(controller{cluster}.pass))
+	return cluster.OverAll(mgr, "pooldrain", controller{cluster}.pass)
 }
 
 func (c controller) pass(ctx context.Context, _ client.ObjectKey, session *watch.Session) (wake time.Time, err error) {

@@ -8,8 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
@@ -62,3 +64,22 @@ func Claimed(claim client.Object) client.ObjectKey {
 var ByClaimed = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, claim client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: Claimed(claim)}}
 })
+
+// OverAll adds a controller with one pass, which follows any change of a Balancer or of what the last pass read.
+// All news is batched, so that hundreds of moves make about one pass a second.
+func (c *Cluster) OverAll(mgr manager.Manager, name string, pass loop.Pass) error {
+	l, all := loop.New(name, c.Loops), client.ObjectKey{Name: "all"}
+	l.Concurrency, l.News = 1, func(bool) bool { return false }
+	return l.Builder(mgr).
+		// The first pass starts the watches, which bring the passes after that.
+		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
+			q.Add(reconcile.Request{NamespacedName: all})
+			return nil
+		})).
+		Watches(&v1alpha1.Balancer{}, handler.Funcs{
+			CreateFunc: func(context.Context, event.CreateEvent, loop.Queue) { l.Wake(all, false) },
+			UpdateFunc: func(context.Context, event.UpdateEvent, loop.Queue) { l.Wake(all, false) },
+			DeleteFunc: func(context.Context, event.DeleteEvent, loop.Queue) { l.Wake(all, false) },
+		}).
+		Complete(l.Reconciler(pass))
+}

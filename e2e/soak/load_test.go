@@ -93,11 +93,13 @@ func (s *soak) populate(number uint64) {
 		s.create(s.poolBalancer(random, i))
 	}
 	s.create(arenaBalancer(random))
+	s.create(s.randomPolicy(random))
 	s.converge()
 }
 
 func (s *soak) depopulate() {
 	s.endMatches()
+	s.delete(&v1alpha1.BalancerPolicy{ObjectMeta: metav1.ObjectMeta{Name: policyName}})
 	s.eventually("delete the Balancers", func() error {
 		return errors.Join(s.cluster.Client.DeleteAllOf(s.ctx, &v1alpha1.Balancer{}, client.InNamespace(namespace)),
 			s.cluster.Client.DeleteAllOf(s.ctx, &v1alpha1.Balancer{}, client.InNamespace(poolsNamespace)))

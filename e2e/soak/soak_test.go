@@ -132,9 +132,9 @@ func start(t *testing.T) *soak {
 	t.Cleanup(func() { _ = undo() }) // the cluster goes next
 	s.instances = [2]*instance{s.startInstance("first", kubeconfig, webhooks[0]), s.startInstance("second", kubeconfig, webhooks[1])}
 	s.awaitLeader()
-	// Both watch the Secret, Balancers and claims, and the leader PoolDrains too. Either may be the last to start.
+	// Both watch the Secret, Balancers and claims, and the leader PoolDrains and policies too. Either may be the last to start.
 	s.eventually("see the first watches", func() error {
-		if s.idleWatches = s.proxy.Watches(); len(s.idleWatches) < 3*len(s.instances)+1 {
+		if s.idleWatches = s.proxy.Watches(); len(s.idleWatches) < 3*len(s.instances)+2 {
 			return fmt.Errorf("have only %v", s.idleWatches)
 		}
 		return nil
@@ -184,6 +184,10 @@ func (s *soak) storm(number uint64, length time.Duration, lists ...[]fault) {
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.play(players) }, 3*changePeriod) })
 	owners := rand.New(rand.NewPCG(*seed, number<<8+0xfe))
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.changeWorkload(owners) }, 5*changePeriod) })
+	platform := rand.New(rand.NewPCG(*seed, number<<8+0xfd))
+	changes.Go(func() {
+		wait.UntilWithContext(ctx, func(context.Context) { s.changePolicy(platform) }, 25*changePeriod)
+	})
 	faults.Wait()
 	calm()
 	changes.Wait()
@@ -197,7 +201,7 @@ func (s *soak) converge() {
 		if err := s.cluster.Client.List(s.ctx, &list); err != nil {
 			return err
 		}
-		if len(list.Items) != *balancers+workloads()+1 {
+		if len(list.Items) != *balancers+workloads()+policed+1 {
 			return fmt.Errorf("there are %d Balancers", len(list.Items))
 		}
 		for _, b := range list.Items {
@@ -217,7 +221,7 @@ func (s *soak) converge() {
 				return fmt.Errorf("%s: %w\n%s", b.Name, err, stored)
 			}
 		}
-		return nil
+		return s.policyAtGoal()
 	})
 	s.must(s.ctx.Err())
 	s.logf("converged")

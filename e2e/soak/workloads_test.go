@@ -55,6 +55,10 @@ func (s *soak) createWorkloads() {
 		s.observer.workloads[workloadName(i)] = &workloadLedger{steady: isSteady(i), pods: map[string]podState{}}
 		s.create(fixture.Target{Namespace: poolsNamespace, Name: workloadName(i), Replicas: steadySize}.Deployment())
 	}
+	for i := range policed {
+		s.observer.workloads[policedName(i)] = &workloadLedger{steady: true, pods: map[string]podState{}}
+		s.create(fixture.Service(policyName, poolsNamespace, policedName(i), steadySize))
+	}
 }
 
 // changeWorkload may also delete its Balancer in the middle of a move, and make another.

@@ -18,7 +18,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// connect returns a client for Balancers, PoolDrains and namespaces, and the namespace to use.
+// connect returns a client for Evenkeel's kinds and namespaces, and the namespace to use.
 func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 	if namespace, _, err = a.flags.ToRawKubeConfigLoader().Namespace(); err != nil {
 		return nil, "", err
@@ -34,6 +34,7 @@ func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 	// Known kinds need no discovery.
 	mapper.Add(v1alpha1.GroupVersion.WithKind("Balancer"), meta.RESTScopeNamespace)
 	mapper.Add(v1alpha1.GroupVersion.WithKind("PoolDrain"), meta.RESTScopeRoot)
+	mapper.Add(v1alpha1.GroupVersion.WithKind("BalancerPolicy"), meta.RESTScopeRoot)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
 	c, err = client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	return c, namespace, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -31,8 +33,18 @@ func (a *app) editor(use, short string, apply change) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			did, err := edit(cmd.Context(), c, client.ObjectKey{Namespace: namespace, Name: args[0]}, strings.Join(args[1:], ""), apply)
-			if err != nil {
+			ctx, target := cmd.Context(), strings.Join(args[1:], "")
+			if name, is := policyName(args[0]); is {
+				did, err := editPolicy(ctx, c, name, target, apply)
+				if err != nil {
+					return err
+				}
+				return a.say(fmt.Sprintf("balancerpolicy/%s: %s", name, did))
+			}
+			did, err := edit(ctx, c, client.ObjectKey{Namespace: namespace, Name: args[0]}, target, apply)
+			if isPolicy(ctx, c, args[0], err) {
+				return fmt.Errorf("%w; for the BalancerPolicy of that name, write policy/%s", err, args[0])
+			} else if err != nil {
 				return err
 			}
 			return a.say(fmt.Sprintf("balancer/%s: %s", args[0], did))
@@ -40,37 +52,69 @@ func (a *app) editor(use, short string, apply change) *cobra.Command {
 	}
 }
 
-// edit writes only over the version that it read, and starts again if there is a newer one.
-func edit(ctx context.Context, c client.Client, key client.ObjectKey, target string, apply change) (did string, err error) {
+// patch writes only over the version that it read, and starts again if there is a newer one.
+func patch[T client.Object](ctx context.Context, c client.Client, key client.ObjectKey, empty T, alter func(before, after T) error) error {
 	// During a move the controller writes the status many times a second.
 	patience := wait.Backoff{Steps: 30, Duration: 20 * time.Millisecond, Factor: 1.1, Jitter: 1}
-	err = retry.RetryOnConflict(patience, func() error {
-		var before v1alpha1.Balancer
-		if err := c.Get(ctx, key, &before); err != nil {
+	return retry.RetryOnConflict(patience, func() error {
+		before := empty.DeepCopyObject().(T)
+		if err := c.Get(ctx, key, before); err != nil {
 			return err
 		}
-		after := before.DeepCopy()
-		if did, err = apply(after, target); err != nil || equality.Semantic.DeepEqual(&before, after) {
+		after := before.DeepCopyObject().(T)
+		if err := alter(before, after); err != nil || equality.Semantic.DeepEqual(before, after) {
 			return err
 		}
-		if before.Spec.Paused && after.Spec.Paused {
+		return c.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(fieldManager))
+	})
+}
+
+func edit(ctx context.Context, c client.Client, key client.ObjectKey, target string, apply change) (did string, err error) {
+	err = patch(ctx, c, key, &v1alpha1.Balancer{}, func(before, after *v1alpha1.Balancer) error {
+		if did, err = apply(after, target); err != nil || equality.Semantic.DeepEqual(before, after) {
+			return err
+		}
+		maker := before.Status.BalancerPolicy
+		switch {
+		case maker != "" && target != "":
+			return fmt.Errorf("BalancerPolicy %s would put that back. Change policy/%[1]s, use drain-pool, or apply a Balancer of your own over this one", maker)
+		case before.Annotations[policy.PauseAnnotation] != "" && !after.Spec.Paused:
+			return fmt.Errorf("it is paused with its whole policy; resume policy/%s", maker)
+		case before.Spec.Paused && after.Spec.Paused && target != "":
 			did += "; nothing moves until the Balancer is resumed"
 		}
-		return c.Patch(ctx, after, client.MergeFromWithOptions(&before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(fieldManager))
+		return nil
+	})
+	return did, err
+}
+
+// editPolicy applies a change to a policy's template.
+func editPolicy(ctx context.Context, c client.Client, name, target string, apply change) (did string, err error) {
+	err = patch(ctx, c, client.ObjectKey{Name: name}, &v1alpha1.BalancerPolicy{}, func(_, p *v1alpha1.BalancerPolicy) error {
+		b := spec.FromTemplate("", name, p.Spec.Template.Spec)
+		if did, err = apply(b, target); err == nil && len(b.Annotations) > 0 {
+			return errors.New("a policy does not remember bounds; use drain-pool and undrain-pool")
+		}
+		p.Spec.Template.Spec.Paused = b.Spec.Paused
+		return err
 	})
 	return did, err
 }
 
 func (a *app) pause() *cobra.Command {
-	return a.editor("pause NAME", "Stop moves; changes in demand and fallback are still served", setPaused(true, "paused", "already paused"))
+	return a.editor("pause NAME", "Stop the moves of a Balancer or of policy/NAME; changes in demand and fallback are still served", setPaused(true, "paused", "already paused"))
 }
 
 func (a *app) resume() *cobra.Command {
-	return a.editor("resume NAME", "Let a paused Balancer move again", setPaused(false, "resumed", "not paused"))
+	return a.editor("resume NAME", "Let a paused Balancer or policy/NAME move again", setPaused(false, "resumed", "not paused"))
 }
 
 func setPaused(paused bool, changed, unchanged string) change {
 	return func(b *v1alpha1.Balancer, _ string) (string, error) {
+		if paused {
+			// The pause becomes its owner's, and outlasts the policy's.
+			delete(b.Annotations, policy.PauseAnnotation)
+		}
 		if b.Spec.Paused == paused {
 			return unchanged, nil
 		}

@@ -1,58 +1,82 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"sigs.k8s.io/yaml"
 
-	"github.com/evenkeel/evenkeel/internal/cli/manifest"
-	"github.com/evenkeel/evenkeel/internal/target"
-	"github.com/evenkeel/evenkeel/internal/validate"
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
-
-//go:embed balancer.yaml.tmpl
-var starterText string
-
-var starter = template.Must(template.New("").Funcs(template.FuncMap{"quote": func(text string) (string, error) {
-	quoted, err := yaml.Marshal(text)
-	return strings.TrimSpace(string(quoted)), err
-}}).Parse(starterText))
 
 func (a *app) initialize() *cobra.Command {
 	var name string
-	var noPools bool
+	var noPools, asPolicy bool
 	cmd := &cobra.Command{
-		Use:   "init DEPLOYMENT",
-		Short: "Print a Balancer that runs a Deployment on spot nodes, and on demand when there are none",
-		Example: `  kubectl balancer init web > balancer.yaml
+		Use:   "init (DEPLOYMENT | --policy [NAME])",
+		Short: "Print a Balancer, or a policy for many Deployments, that runs pods on spot nodes, and on demand when there are none",
+		Example: `  kubectl balancer init --policy > policy.yaml
   kubectl balancer init web --preset gke | kubectl apply -f -
   kubectl balancer init web --no-pools | kubectl apply -f -`,
-		Args:              operands(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if asPolicy && len(args) == 0 {
+				return nil
+			}
+			return operands(1)(cmd, args)
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			chosen := slices.Index(presetNames(), strings.ToLower(name))
 			if chosen < 0 && name != "" {
 				return fmt.Errorf("--preset %q: want one of %s", name, strings.Join(presetNames(), ", "))
 			}
-			return a.printStarter(cmd.Context(), args[0], chosen, noPools)
+			choose := func() preset { return a.choosePreset(cmd.Context(), chosen, noPools) }
+			if asPolicy {
+				return a.printPolicy(strings.Join(args, ""), choose())
+			}
+			return a.printStarter(cmd.Context(), args[0], choose)
 		},
 	}
 	cmd.Flags().StringVar(&name, "preset", "", "Whose node labels and taints to use: "+strings.Join(presetNames(), ", ")+"; by default the nodes tell")
 	cmd.Flags().BoolVar(&noPools, "no-pools", false, "Leave the pods where they run, and only have each eviction wait for its replacement")
+	cmd.Flags().BoolVar(&asPolicy, "policy", false, "Print a BalancerPolicy, for the Deployments that you then label")
 	cmd.MarkFlagsMutuallyExclusive("preset", "no-pools")
 	utilruntime.Must(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presetNames(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
-func (a *app) printStarter(ctx context.Context, operand string, chosen int, noPools bool) error {
+// choosePreset takes an index, or -1 to let the nodes tell. For no pools it is empty.
+func (a *app) choosePreset(ctx context.Context, chosen int, noPools bool) preset {
+	if noPools {
+		return preset{}
+	}
+	if chosen < 0 {
+		chosen = a.detectPreset(ctx)
+	}
+	if chosen < 0 {
+		a.complain("Warning", "no node shows whose cluster this is, so Karpenter's labels are used; --preset takes "+strings.Join(presetNames(), ", ")+", and --no-pools needs none")
+	}
+	return presets[max(chosen, 0)]
+}
+
+func (a *app) printPolicy(name string, p preset) error {
+	if name == "" && p.Name == "" {
+		name = "replace-first"
+	}
+	name = cmp.Or(name, "spot-first")
+	text, _, err := starter{Name: name, Preset: p}.write("policy")
+	if err == nil {
+		_, err = fmt.Fprint(a.Out, text)
+		a.complain("Note", "once it is applied, add a service with: kubectl label deployment NAME "+v1alpha1.PolicyLabel+"="+name)
+	}
+	return err
+}
+
+func (a *app) printStarter(ctx context.Context, operand string, choose func() preset) error {
 	namespace, _, err := a.flags.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return err
@@ -69,16 +93,7 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int, noPo
 	} else if workload == nil {
 		return fmt.Errorf("there is no Deployment %q in namespace %q", name, namespace)
 	}
-	if chosen < 0 && !noPools {
-		if chosen = a.detectPreset(ctx); chosen < 0 {
-			a.complain("Warning", "no node shows whose cluster this is, so Karpenter's labels are used; --preset takes "+strings.Join(presetNames(), ", ")+", and --no-pools needs none")
-			chosen = 0
-		}
-	}
-	var p preset
-	if !noPools {
-		p = presets[chosen]
-	}
+	p := choose()
 	text, err := starterFor(workload, p)
 	if err != nil {
 		return err
@@ -91,21 +106,4 @@ func (a *app) printStarter(ctx context.Context, operand string, chosen int, noPo
 		a.complain("Warning", caution)
 	}
 	return nil
-}
-
-// starterFor writes a Balancer, and checks it as the API server and the webhook would. With an empty preset it has no pools.
-func starterFor(workload *unstructured.Unstructured, p preset) (string, error) {
-	var text strings.Builder
-	if err := starter.Execute(&text, struct {
-		Name, Namespace string
-		Preset          preset
-		Surges          bool
-	}{workload.GetName(), workload.GetNamespace(), p, target.Surges(workload)}); err != nil {
-		return "", err
-	}
-	file, err := manifest.Read(strings.NewReader(text.String()), "the Balancer for "+workload.GetName(), workload.GetNamespace())
-	if err != nil {
-		return "", err
-	}
-	return text.String(), validate.Overlays(file.Balancers[0].Balancer, workload)
 }

@@ -27,8 +27,12 @@ func addOutput(cmd *cobra.Command, format *string) {
 	}
 }
 
+type printed interface {
+	plan.Plan | plan.Fleet | health.Summary | health.List | policySummary
+}
+
 // writeJSON also escapes the control characters that JSON lets through.
-func writeJSON[T plan.Plan | health.Summary | health.List](w io.Writer, value T) error {
+func writeJSON[T printed](w io.Writer, value T) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err

@@ -31,6 +31,9 @@ func (a *app) plan() *cobra.Command {
 		Example: `  # Start from the cluster as it is
   kubectl balancer plan -f web.yaml
 
+  # Which Deployments would a BalancerPolicy take, and how many pods would restart?
+  kubectl balancer plan -f policy.yaml
+
   # With no cluster: what if the spot pool were lost?
   kubectl balancer plan -f web.yaml --current spot=100,on-demand=0 --blocked spot
 
@@ -81,16 +84,24 @@ func (a *app) printPlans(ctx context.Context, o planOptions) error {
 		}
 		live = &plan.Live{Client: c, Reader: reader}
 	}
-	plans, err := plan.Make(ctx, file, live, o.Suppositions)
+	var plans []plan.Plan
+	if len(file.Balancers) > 0 {
+		plans, err = plan.Make(ctx, file, live, o.Suppositions)
+	}
+	var fleets []plan.Fleet
+	switch {
+	case err != nil, len(file.Policies) == 0:
+	case live != nil:
+		fleets, err = live.Fleets(ctx, file, a.controllerNamespace(ctx), o.Suppositions)
+	case len(plans) == 0:
+		err = errors.New("a BalancerPolicy is planned from the Deployments of a cluster, so leave --current out")
+	default:
+		a.complain("Note", "with --current no BalancerPolicy is planned, since that takes a cluster")
+	}
 	if err != nil {
 		return err
 	}
-	for i, p := range plans {
-		if err := a.show(p, o.output, i > 0); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(show(a, plans, render.Terminal.Plan, o.output, false), show(a, fleets, render.Terminal.Fleet, o.output, len(plans) > 0))
 }
 
 func (a *app) readManifests(o planOptions) (*manifest.File, error) {
@@ -137,14 +148,19 @@ func (a *app) readInput(o planOptions) (input *manifest.Input, err error) {
 	return input, nil
 }
 
-func (a *app) show(p plan.Plan, format string, follows bool) error {
-	if format == "json" {
-		return writeJSON(a.Out, p)
-	}
-	return render.Print(a.Out, func(t render.Terminal) []render.Line {
-		if follows {
-			return append([]render.Line{nil}, t.Plan(p)...)
+// show prints each value. follows is set if something has been printed before.
+func show[T printed](a *app, values []T, draw func(render.Terminal, T) []render.Line, format string, follows bool) (err error) {
+	for i := 0; i < len(values) && err == nil; i++ {
+		if format == "json" {
+			err = writeJSON(a.Out, values[i])
+			continue
 		}
-		return t.Plan(p)
-	})
+		err = render.Print(a.Out, func(t render.Terminal) []render.Line {
+			if follows || i > 0 {
+				return append([]render.Line{nil}, draw(t, values[i])...)
+			}
+			return draw(t, values[i])
+		})
+	}
+	return err
 }

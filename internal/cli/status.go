@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -24,10 +25,13 @@ type statusOptions struct {
 func (a *app) status() *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
-		Use:   "status [NAME]",
+		Use:   "status [NAME | policy/NAME]",
 		Short: "Show where a Balancer's replicas are and what it waits for, or list many, the worst first",
 		Example: `  # What is in trouble, anywhere?
   kubectl balancer status -A --trouble
+
+  # A BalancerPolicy and its services
+  kubectl balancer status policy/spot-first
 
   # Follow a move
   kubectl balancer status web --watch
@@ -63,16 +67,30 @@ func (a *app) status() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showStatus(ctx context.Context, name string, o statusOptions) error {
+// showStatus falls back on a policy of that name.
+func (a *app) showStatus(ctx context.Context, operand string, o statusOptions) error {
 	c, namespace, err := a.connect()
 	if err != nil {
 		return err
 	}
-	key := client.ObjectKey{Namespace: namespace, Name: name}
-	if o.wait {
-		return a.watch(ctx, c, key, verdict, o.timeout)
-	} else if o.watch {
-		return a.watch(ctx, c, key, nil, 0)
+	if name, is := policyName(operand); is {
+		return a.showPolicy(ctx, c, name, o)
+	}
+	err = a.showBalancer(ctx, c, client.ObjectKey{Namespace: namespace, Name: operand}, o)
+	if isPolicy(ctx, c, operand, err) {
+		return a.showPolicy(ctx, c, operand, o)
+	}
+	return err
+}
+
+func (a *app) showBalancer(ctx context.Context, c client.WithWatch, key client.ObjectKey, o statusOptions) error {
+	if o.wait || o.watch {
+		return follow(ctx, a, o, follower[*v1alpha1.Balancer]{client: c, key: key, kind: "balancer", list: &v1alpha1.BalancerList{}}, view[*v1alpha1.Balancer]{
+			conditions: func(b *v1alpha1.Balancer) (int64, []metav1.Condition) {
+				return b.Status.ObservedGeneration, b.Status.Conditions
+			},
+			fresh: a.fresh, line: render.Terminal.Summary, whole: render.Terminal.Status,
+		})
 	}
 	var b v1alpha1.Balancer
 	if err := c.Get(ctx, key, &b); err != nil {
@@ -84,48 +102,45 @@ func (a *app) showStatus(ctx context.Context, name string, o statusOptions) erro
 	return render.Print(a.Out, func(t render.Terminal) []render.Line { return t.Status(&b) })
 }
 
-// watch draws a Balancer at each change, until a status that is up to date gets a verdict. With no judge it goes on for good.
-func (a *app) watch(ctx context.Context, c client.WithWatch, key client.ObjectKey, judge func(*v1alpha1.Balancer) (bool, error), timeout time.Duration) error {
-	if timeout > 0 {
+// view is how one kind is judged and drawn.
+type view[T client.Object] struct {
+	// conditions also returns the generation that they describe.
+	conditions func(T) (int64, []metav1.Condition)
+	// fresh reports whether the status has seen the changes of other objects too.
+	fresh       func(context.Context, T) (bool, error)
+	line, whole func(render.Terminal, T) []render.Line
+}
+
+// follow draws an object at each change. With --wait it ends once a status that is up to date gets a verdict.
+func follow[T client.Object](ctx context.Context, a *app, o statusOptions, f follower[T], v view[T]) error {
+	if o.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("balancer %q was not Ready within %s", key.Name, timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("%s %q was not Ready within %s", f.kind, f.key.Name, o.timeout))
 		defer cancel()
 	}
 	screen := render.Screen{Out: a.Out}
-	f := follower{client: c, key: key}
 	f.lost = func(err error) {
 		a.complain("Warning", "lost the API server, and trying again: "+err.Error())
 		screen = render.Screen{Out: a.Out}
 	}
-	f.visit = func(b *v1alpha1.Balancer) (done bool, err error) {
-		wait := judge != nil
-		if wait {
-			done, err = judge(b)
+	f.visit = func(object T) (done bool, err error) {
+		if observed, conditions := v.conditions(object); o.wait && observed >= object.GetGeneration() {
+			if done = meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady); meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionStalled) {
+				done, err = true, fmt.Errorf("%s %q is stalled: %s", f.kind, f.key.Name, meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled).Message)
+			}
 		}
 		if done {
-			if fresh, err := a.fresh(ctx, b); !fresh {
+			if fresh, err := v.fresh(ctx, object); !fresh {
 				return err != nil, err
 			}
 		}
 		drawErr := screen.Draw(func(t render.Terminal) []render.Line {
-			if wait && !done && t.Height == 0 {
-				return t.Summary(b) // a pipeline's log gets a line for each change
+			if o.wait && !done && t.Height == 0 {
+				return v.line(t, object) // a pipeline's log gets a line for each change
 			}
-			return t.Status(b)
+			return v.whole(t, object)
 		})
 		return done || drawErr != nil, errors.Join(err, drawErr)
 	}
 	return f.run(ctx)
-}
-
-// verdict says whether a wait is over. A status that describes an older spec says nothing.
-func verdict(b *v1alpha1.Balancer) (done bool, err error) {
-	conditions := b.Status.Conditions
-	switch {
-	case b.Status.ObservedGeneration < b.Generation:
-		return false, nil
-	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionStalled):
-		return true, fmt.Errorf("balancer %q is stalled: %s", b.Name, meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled).Message)
-	}
-	return meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady), nil
 }

@@ -82,7 +82,7 @@ func TestWait(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var out strings.Builder
 			a := &app{IOStreams: genericiooptions.IOStreams{Out: &out, ErrOut: &out}}
-			err := a.watch(t.Context(), &script{next: c.script}, client.ObjectKey{Name: "web"}, verdict, time.Minute)
+			err := a.showBalancer(t.Context(), &script{next: c.script}, client.ObjectKey{Name: "web"}, statusOptions{wait: true, timeout: time.Minute})
 			if !strings.Contains(fmt.Sprint(err), c.want) || strings.Count(out.String(), "Warning") > 1 {
 				t.Errorf("%s: want %q and at most one warning, have %v after:\n%s", name, c.want, err, &out)
 			}

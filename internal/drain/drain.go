@@ -3,13 +3,11 @@ package drain
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -33,17 +31,9 @@ type Drain struct {
 type Namespaces func(selector, namespace string) (bool, error)
 
 // Validate checks what the schema cannot: the selectors.
-func Validate(d *v1alpha1.PoolDrain) (errs field.ErrorList) {
-	for name, selector := range map[string]*metav1.LabelSelector{"namespaceSelector": d.Spec.NamespaceSelector, "balancerSelector": d.Spec.BalancerSelector} {
-		path := field.NewPath("spec", name)
-		if validate.SelectorLength(selector) > validate.LongestSelector {
-			errs = append(errs, field.TooLong(path, "", validate.LongestSelector))
-		} else {
-			errs = append(errs, metav1validation.ValidateLabelSelector(selector, metav1validation.LabelSelectorValidationOptions{}, path)...)
-		}
-	}
-	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
-	return errs
+func Validate(d *v1alpha1.PoolDrain) field.ErrorList {
+	path := field.NewPath("spec")
+	return append(validate.LabelSelector(path.Child("balancerSelector"), d.Spec.BalancerSelector), validate.LabelSelector(path.Child("namespaceSelector"), d.Spec.NamespaceSelector)...)
 }
 
 // Of reads a PoolDrain. One that is invalid or is being deleted covers nothing.

@@ -30,3 +30,9 @@ func (l Labels) Get(key string) string {
 	value, _ := l.Lookup(key)
 	return value
 }
+
+// Set unpacks them.
+func (l Labels) Set() labels.Set {
+	set, _ := labels.ConvertSelectorToLabelsMap(strings.Trim(string(l), ",")) // they were packed from a set
+	return set
+}

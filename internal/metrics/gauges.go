@@ -10,25 +10,29 @@ import (
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
-// gauge is read off the cached Balancers at each scrape, so it takes no memory in between and goes away with its object.
-type gauge struct {
+// gauge is read off the cached objects at each scrape, so it takes no memory in between and goes away with its object.
+type gauge[T subject] struct {
 	name, help string
-	read       func(*v1alpha1.Balancer, report)
+	read       func(*T, report)
 }
 
-// report adds a series. It has the labels namespace and balancer beside those that are given.
+type subject interface {
+	v1alpha1.Balancer | v1alpha1.BalancerPolicy
+}
+
+// report adds a series. It has the labels that name its object beside those that are given.
 type report func(value int32, more ...label)
 
 type label struct{ name, value string }
 
-var gauges = []gauge{
+var gauges = []gauge[v1alpha1.Balancer]{
 	{"state", "1, for the worst thing that is true of the Balancer.", func(b *v1alpha1.Balancer, add report) {
 		state, _ := health.Of(&b.Status, b.Spec.Paused)
 		add(1, label{"state", string(state)})
 	}},
 	{"demand_replicas", "The demand. With Counter or List it is in the units of the key.", func(b *v1alpha1.Balancer, add report) { add(b.Status.Demand) }},
 	{"total_replicas", "The total: the demand after sizing and the targets' bounds.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DesiredReplicas) }},
-	{"deferred_replicas", "Replicas that wait for a window to move.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DeferredReplicas) }},
+	{"deferred_replicas", "Replicas that wait for a window or a turn to move.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DeferredReplicas) }},
 	{"free_capacity", "How much more the available game servers can hold, with a demand of Counter or List.", func(b *v1alpha1.Balancer, add report) {
 		if b.Status.FreeCapacity != nil {
 			add(*b.Status.FreeCapacity)
@@ -71,8 +75,8 @@ var gauges = []gauge{
 
 type target = v1alpha1.TargetStatus
 
-func ofTargets(name, help string, value func(*target) int32) gauge {
-	return gauge{"target_" + name, help, func(b *v1alpha1.Balancer, add report) {
+func ofTargets(name, help string, value func(*target) int32) gauge[v1alpha1.Balancer] {
+	return gauge[v1alpha1.Balancer]{"target_" + name, help, func(b *v1alpha1.Balancer, add report) {
 		eachTarget(b, func(t *target) { add(value(t), label{"target", t.Name}) })
 	}}
 }

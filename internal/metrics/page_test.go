@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 type cached struct {
@@ -45,7 +46,7 @@ func TestAGaugeIsSentBeforeTheNextIsBuilt(t *testing.T) {
 				all[0].Status.DesiredReplicas = 5
 			}
 		}}
-		(&Page{cached{balancers: all}, elected}).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+		(&Page{cached{balancers: all}, watch.NewSet(nil, ""), elected}).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
 		return w.Body.String()
 	}
 	if page := scrape(); strings.Contains(page, "evenkeel_") {

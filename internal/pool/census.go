@@ -35,6 +35,8 @@ type Query struct {
 	Budgets []budget.Budget
 	// Trials are those of the last census.
 	Trials Trials
+	// Trying names the pools that are to run one pod, whatever their maximum.
+	Trying []string
 }
 
 // Census is a workload's pods, by pool.
@@ -85,7 +87,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
 	c.findReplicas()
-	if err := c.join(ctx, store); err != nil {
+	if err := c.join(ctx, store, q.Trying); err != nil {
 		return nil, err
 	}
 	surveys, err := c.survey(ctx, q)
@@ -170,7 +172,7 @@ func (c *Census) tally(hash string) tally {
 
 // join puts the pods that are in no pool, and already run where one would have put them, in that one.
 // The rest keeps as many as no pool has room for: first those that would take a pool past its goal.
-func (c *Census) join(ctx context.Context, store Store) error {
+func (c *Census) join(ctx context.Context, store Store, trying []string) error {
 	t, fits := c.tally(c.newest.Hash), map[*Replica]int{}
 	for _, r := range c.Replicas {
 		if r.Pool != c.Rest() || r.Standby != "" {
@@ -188,7 +190,11 @@ func (c *Census) join(ctx context.Context, store Store) error {
 	for _, needed := range []bool{true, false} {
 		for _, r := range c.Replicas {
 			pool, stray := fits[r]
-			if stray && r.Pool != pool && t.all[c.Rest()] > c.steering.goals[c.Rest()] && (!needed || t.all[pool] < c.steering.goals[pool]) {
+			if !stray || r.Pool == pool {
+				continue
+			}
+			tries := t.all[pool] == 0 && slices.Contains(trying, c.Overlays[pool].Label)
+			if tries || t.all[c.Rest()] > c.steering.goals[c.Rest()] && (!needed || t.all[pool] < c.steering.goals[pool]) {
 				t.add(r.Pool, false, 0, -1)
 				t.add(pool, false, 0, 1)
 				r.Pool, r.joins = pool, true

@@ -77,7 +77,8 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 			total += t.Memory.Goal
 		case t.Overflow:
 			t.Access, t.Reading = balancer.Managed, balancer.Reading{}
-		case l.Admitted[i]:
+		case l.Admitted[i] && (t.Max > 0 || b.Status.BalancerPolicy == ""):
+			// A pool that a policy has closed may be untried, and is not even the last resort.
 			t.Access = balancer.Managed
 		default:
 			*t = balancer.Target{Name: t.Name, Group: t.Group}

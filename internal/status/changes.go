@@ -37,10 +37,11 @@ func Changes(p *plan.Plan, earlier, later *v1alpha1.Balancer) (events []Event) {
 		events = append(events, warning(nil, is.Reason, is.Message))
 	}
 	if earlier.Status.DeferredReplicas == 0 && later.Status.DeferredReplicas > 0 {
-		events = append(events, normal(nil, reasonWaitingForWindow, deferred(p)))
+		reason, message := deferred(p)
+		events = append(events, normal(nil, reason, message))
 	}
 	if took, ended := MoveEnded(p, earlier); ended {
-		events = append(events, normal(nil, "AtGoal", fmt.Sprintf("The move took %.1fs, and the total of %d is available", took.Seconds(), p.Decision.Total)))
+		events = append(events, normal(nil, v1alpha1.ReasonAtGoal, fmt.Sprintf("The move took %.1fs, and the total of %d is available", took.Seconds(), p.Decision.Total)))
 	}
 	return slices.DeleteFunc(events, func(e Event) bool { return e.Reason == "" })
 }

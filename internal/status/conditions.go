@@ -34,9 +34,9 @@ func conditions(p *plan.Plan, status *v1alpha1.BalancerStatus) []metav1.Conditio
 	}
 	conditions := []metav1.Condition{
 		balancing(p, status),
-		Condition(v1alpha1.ConditionReady, d.Settled && h.reason == "", reason, message),
+		Condition(v1alpha1.ConditionReady, d.Settled && h.reason == "" && !p.WaitsForTurn(), reason, message),
 		// kstatus takes the first of Reconciling and Stalled that is True, so only one may be.
-		Condition(v1alpha1.ConditionReconciling, (d.Memory.Progress != nil || h.reason != "") && stalled.Status == metav1.ConditionFalse, reason, message),
+		Condition(v1alpha1.ConditionReconciling, (d.Memory.Progress != nil || h.reason != "" || p.WaitsForTurn()) && stalled.Status == metav1.ConditionFalse, reason, message),
 		stalled,
 		fallbackActive(p, status),
 		scalingLimited(p),
@@ -54,10 +54,11 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 	d := &p.Decision
 	switch unknown := health.Targets(status, v1alpha1.TargetUnknown); {
 	case d.Settled && d.Deferred > 0:
-		return reasonWaitingForWindow, fmt.Sprintf("The total of %d is available, and %s", d.Total, deferred(p))
+		reason, message = deferred(p)
+		return reason, fmt.Sprintf("The total of %d is available, and %s", d.Total, message)
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
-		return "AtGoal", join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
+		return v1alpha1.ReasonAtGoal, join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
 	case d.Memory.Progress == nil:
 		return "Paused", join("Moves are paused", health.Targets(status, v1alpha1.TargetFilling, v1alpha1.TargetDraining))
 	case slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Reason == v1alpha1.ReasonConflict }):
@@ -81,12 +82,15 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 	return reason, "Waiting for " + cmp.Or(health.Targets(status, v1alpha1.TargetFilling), health.Targets(status, v1alpha1.TargetDraining, v1alpha1.TargetBlocked))
 }
 
-func deferred(p *plan.Plan) string {
-	text := fmt.Sprintf("%d replicas wait to move until a window opens", p.Decision.Deferred)
-	if p.Window.Until.IsZero() {
-		return text
+func deferred(p *plan.Plan) (reason, message string) {
+	message = fmt.Sprintf("%d replicas wait to move until ", p.Decision.Deferred)
+	switch {
+	case p.WaitsForTurn():
+		return v1alpha1.ReasonWaitingForTurn, message + "BalancerPolicy " + p.Seen.Policy + " gives them a turn"
+	case p.Window.Until.IsZero():
+		return reasonWaitingForWindow, message + "a window opens"
 	}
-	return text + " at " + stamp(p.Window.Until)
+	return reasonWaitingForWindow, message + "a window opens at " + stamp(p.Window.Until)
 }
 
 // draining names the targets that PoolDrains empty, after a sentence.

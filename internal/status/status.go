@@ -26,7 +26,7 @@ func Build(b *v1alpha1.Balancer, p *plan.Plan, causes []*v1alpha1.Cause) v1alpha
 	d := &p.Decision
 	convert.Remember(&status, d.Memory)
 	status.Demand, status.DeferredReplicas = convert.Int32(d.Demand), convert.Int32(d.Deferred)
-	if status.NextWindowTime = nil; d.Deferred > 0 && !p.Window.Until.IsZero() {
+	if status.NextWindowTime = nil; d.Deferred > 0 && !p.Window.Open && !p.Window.Until.IsZero() {
 		status.NextWindowTime = new(metav1.NewTime(p.Window.Until))
 	}
 	if status.FreeCapacity = nil; p.Snapshot.Sizing.Unit != "" {

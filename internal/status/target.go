@@ -24,7 +24,10 @@ func targetStatus(p *plan.Plan, i int, cause *v1alpha1.Cause) v1alpha1.TargetSta
 		s.State, s.Reason, s.Message = troubledState(p, t)
 		return s
 	}
-	if s.Blocked != nil && !returning(&s, outcome) {
+	if s.Blocked != nil {
+		s.Blocked.Needed = outcome.Needed
+	}
+	if s.Blocked != nil && !returning(&s) {
 		s.StuckReplicas = convert.Int32(outcome.Requested - outcome.Evacuating - outcome.Memory.Available)
 	}
 	s.State, s.Reason, s.Message = managedState(p, i, &s)
@@ -38,17 +41,17 @@ func targetStatus(p *plan.Plan, i int, cause *v1alpha1.Cause) v1alpha1.TargetSta
 	return s
 }
 
-func returning(s *v1alpha1.TargetStatus, outcome *balancer.Outcome) bool {
-	return s.Blocked != nil && s.Blocked.Phase == v1alpha1.ProbeReturning && outcome.Probed
+func returning(s *v1alpha1.TargetStatus) bool {
+	return s.Blocked != nil && s.Blocked.Phase == v1alpha1.ProbeReturning && s.Blocked.Needed
 }
 
 // managedState says how far a target that is simply managed has come.
 func managedState(p *plan.Plan, i int, s *v1alpha1.TargetStatus) (state v1alpha1.TargetState, reason, message string) {
 	switch t, outcome := &p.Snapshot.Targets[i], &p.Decision.Targets[i]; {
-	case returning(s, outcome):
+	case returning(s):
 		return v1alpha1.TargetBlocked, "Returning", fmt.Sprintf("replicas are returning: %d of %d requested are available", s.AvailableReplicas, s.RequestedReplicas)
 	case s.Blocked != nil:
-		return v1alpha1.TargetBlocked, cmp.Or(s.Blocked.Reason, string(balancer.StartupTimeout)), describeBlock(s, p.Snapshot.Fallback, outcome.Probed)
+		return v1alpha1.TargetBlocked, cmp.Or(s.Blocked.Reason, string(balancer.StartupTimeout)), describeBlock(p, s)
 	case max(t.Requested-t.Evacuating, outcome.Requested-outcome.Evacuating) > outcome.Due:
 		return v1alpha1.TargetDraining, "AboveGoal", fmt.Sprintf("%d requested, goal %d", max(t.Requested, outcome.Requested), outcome.Due)
 	case outcome.Available < outcome.Due:
@@ -59,20 +62,24 @@ func managedState(p *plan.Plan, i int, s *v1alpha1.TargetStatus) (state v1alpha1
 		return v1alpha1.TargetDraining, "SessionsRunning", fmt.Sprintf("%d occupied servers stay until their sessions end", s.OccupiedReplicas)
 	case s.EvacuatingReplicas > 0:
 		return v1alpha1.TargetEvacuating, "NodesLeaving", describeEvacuation(s)
+	case outcome.Due != outcome.Goal && p.WaitsForTurn():
+		return v1alpha1.TargetWaiting, "OutOfTurn", fmt.Sprintf("stays at %d until the Balancer has a turn, goal %d", outcome.Due, outcome.Goal)
 	case outcome.Due != outcome.Goal:
 		return v1alpha1.TargetWaiting, "OutsideWindow", fmt.Sprintf("stays at %d until a window opens, goal %d", outcome.Due, outcome.Goal)
 	}
 	return v1alpha1.TargetSteady, "", ""
 }
 
-func describeBlock(s *v1alpha1.TargetStatus, fallback *balancer.Fallback, probed bool) string {
+func describeBlock(p *plan.Plan, s *v1alpha1.TargetStatus) string {
 	b := s.Blocked
 	var next string
 	switch {
-	case !probed:
+	case !b.Needed:
 		next = "not probed while it would get no more"
+	case p.Snapshot.Turn == balancer.OutOfTurn && p.Decision.Unplaced == 0:
+		next = "the Balancers of BalancerPolicy " + p.Seen.Policy + " take turns to probe it"
 	case b.ProbeUpSince != nil:
-		next = "a probe is up, and replicas return at " + stamp(b.ProbeUpSince.Add(max(fallback.ReturnAfter, spec.Seconds(s.Memory.ReturnAfterSeconds))))
+		next = "a probe is up, and replicas return at " + stamp(b.ProbeUpSince.Add(max(p.Snapshot.Fallback.ReturnAfter, spec.Seconds(s.Memory.ReturnAfterSeconds))))
 	case b.Phase == v1alpha1.ProbeResting:
 		next = "next retry at " + stamp(b.Until.Time)
 	default:

@@ -24,7 +24,7 @@ const (
 
 // Selector is spec.selector as a string, unless it is invalid or too long.
 func Selector(b *v1alpha1.Balancer) (string, bool) {
-	if SelectorLength(b.Spec.Selector) > LongestSelector {
+	if selectorLength(b.Spec.Selector) > LongestSelector {
 		return "", false
 	}
 	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
@@ -45,7 +45,7 @@ func oversized(path *field.Path, b *v1alpha1.Balancer) *field.Error {
 		return field.TooMany(path.Child("policy", "priorities", "targetOrder"), len(order), mostTargets)
 	case len(weights) > mostTargets:
 		return field.TooMany(path.Child("policy", "proportions", "targetProportions"), len(weights), mostTargets)
-	case SelectorLength(b.Spec.Selector) > LongestSelector:
+	case selectorLength(b.Spec.Selector) > LongestSelector:
 		return field.TooLong(path.Child("selector"), "", LongestSelector)
 	}
 	for i, t := range b.Spec.Targets {
@@ -65,8 +65,8 @@ func oversized(path *field.Path, b *v1alpha1.Balancer) *field.Error {
 	return nil
 }
 
-// SelectorLength is at least the length of a selector as a string.
-func SelectorLength(selector *metav1.LabelSelector) (n int) {
+// selectorLength is at least the length of a selector as a string.
+func selectorLength(selector *metav1.LabelSelector) (n int) {
 	if selector == nil {
 		return 0
 	}

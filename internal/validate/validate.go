@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -25,11 +26,7 @@ func Balancer(b *v1alpha1.Balancer) field.ErrorList {
 	if err := oversized(path, b); err != nil {
 		return field.ErrorList{err}
 	}
-	errs := metav1validation.ValidateLabelSelector(b.Spec.Selector, metav1validation.LabelSelectorValidationOptions{}, path.Child("selector"))
-	// The library reports on matchLabels in map order, which would change the status at every pass.
-	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
-	errs = errs[:min(len(errs), mostTargets)]
-
+	errs := LabelSelector(path.Child("selector"), b.Spec.Selector)
 	names, objects := map[string]bool{}, map[string]bool{}
 	for i, t := range spec.Targets(b, nil)[:len(b.Spec.Targets)] {
 		at := path.Child("targets").Index(i)
@@ -58,6 +55,20 @@ func Balancer(b *v1alpha1.Balancer) field.ErrorList {
 		errs = append(errs, validatePolicy(path.Child("policy"), b.Spec.Policy, names)...)
 	}
 	return errs
+}
+
+// LabelSelector checks one, which may be nil.
+func LabelSelector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList {
+	if selectorLength(selector) > LongestSelector {
+		return field.ErrorList{field.TooLong(path, "", LongestSelector)}
+	}
+	return ordered(metav1validation.ValidateLabelSelector(selector, metav1validation.LabelSelectorValidationOptions{}, path))
+}
+
+// ordered is the first few errors. The library reports on labels in map order, which would change a status at every pass.
+func ordered(errs field.ErrorList) field.ErrorList {
+	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
+	return errs[:min(len(errs), mostTargets)]
 }
 
 func inRange(path *field.Path, n *int64) field.ErrorList {

@@ -37,8 +37,8 @@ func validateWorkload(path *field.Path, b *v1alpha1.Balancer) (errs field.ErrorL
 	return errs
 }
 
-// Directives finds those that are misspelt in the overlays' patches.
-func Directives(b *v1alpha1.Balancer) (errs field.ErrorList) {
+// directives finds those that are misspelt in the overlays' patches.
+func directives(b *v1alpha1.Balancer) (errs field.ErrorList) {
 	for i, t := range b.Spec.Targets {
 		if t.Overlay == nil {
 			continue

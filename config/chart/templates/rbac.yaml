@@ -64,6 +64,31 @@ rules:
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "copies" .Values.watchNamespace) }}
 {{- end }}
+{{- if not .Values.watchNamespace }}
+---
+# For BalancerPolicies.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "policies") }}
+rules:
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancerpolicies]
+  verbs: [list, watch]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancerpolicies/status]
+  verbs: [update]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers]
+  verbs: [create, update, delete]
+- apiGroups: [balancer.x-k8s.io]
+  resources: [balancers/status]
+  verbs: [patch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "policies" "") }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -153,7 +178,7 @@ kind: ClusterRole
 {{ include "evenkeel.clusterMetadata" (list $ "view" (dict "labels" (dict "rbac.authorization.k8s.io/aggregate-to-view" "true"))) }}
 rules:
 - apiGroups: [balancer.x-k8s.io]
-  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status]
+  resources: [balancers, balancers/scale, balancers/status, replicaclaims, replicaclaims/status, pooldrains, pooldrains/status, balancerpolicies, balancerpolicies/status]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -66,6 +66,27 @@ webhooks:
     resources: [pods/eviction]
     operations: [CREATE]
     scope: Namespaced
+{{- if not .Values.watchNamespace }}
+- name: policies.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: {{ $e.webhookTimeout }}
+  clientConfig:
+    service:
+      name: {{ $e.name }}-webhook
+      namespace: {{ toYaml $e.namespace }}
+      path: /validate-policy
+  rules:
+  - apiGroups: [balancer.x-k8s.io]
+    apiVersions: [v1alpha1]
+    resources: [balancerpolicies]
+    operations: [CREATE, UPDATE]
+    scope: Cluster
+  matchConditions:
+  - name: the-spec-has-changed
+    expression: request.operation == 'CREATE' || object.spec != oldObject.spec
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

@@ -18,18 +18,19 @@ import (
 )
 
 var (
-	binary    = flag.String("controller", "", "The controller to measure. It must accept --kubeconfig. (default .build/bin/balancer-controller)")
-	crd       = flag.String("crd", "", "Another controller's Balancer CRD. That controller runs as the local cluster's administrator.")
-	args      = flag.String("args", "", "Further flags for the controller, separated by spaces.")
-	loads     = flag.String("loads", "objects,pools,outage", "Each load gets a cluster. With objects a Balancer has two Deployments of one pod, and with pools one Deployment in two pools. outage is many of the former, whose nodes leave.")
-	stricken  = flag.Int("outage-balancers", 2000, "How many Balancers the load outage has.")
-	leaving   = flag.Int("outage-nodes", 300, "How many nodes leave in it.")
-	balancers = flag.Int("balancers", 200, "How many Balancers.")
-	unrelated = flag.Int("unrelated", 5000, "Pods that belong to no Balancer.")
-	nodes     = flag.Int("nodes", 5000, "Nodes to watch, for the measure nodes.")
-	samples   = flag.Int("samples", 100, "Changes to time for each latency.")
-	restTime  = flag.Duration("rest", time.Minute, "How long to count requests at rest.")
-	timeout   = flag.Duration("timeout", time.Hour, "When to give up.")
+	binary     = flag.String("controller", "", "The controller to measure. It must accept --kubeconfig. (default .build/bin/balancer-controller)")
+	crd        = flag.String("crd", "", "Another controller's Balancer CRD. That controller runs as the local cluster's administrator.")
+	args       = flag.String("args", "", "Further flags for the controller, separated by spaces.")
+	loads      = flag.String("loads", "objects,pools,outage,fleet", "Each load gets a cluster. With objects a Balancer has two Deployments of one pod, and with pools one Deployment in two pools. outage is many of the former, whose nodes leave. fleet is Deployments under one BalancerPolicy.")
+	stricken   = flag.Int("outage-balancers", 2000, "How many Balancers the load outage has.")
+	leaving    = flag.Int("outage-nodes", 300, "How many nodes leave in it.")
+	balancers  = flag.Int("balancers", 200, "How many Balancers.")
+	unrelated  = flag.Int("unrelated", 5000, "Pods that belong to no Balancer.")
+	unselected = flag.Int("unselected", 5000, "Deployments that no policy picks, for the measure of that name in the load fleet.")
+	nodes      = flag.Int("nodes", 5000, "Nodes to watch, for the measure nodes.")
+	samples    = flag.Int("samples", 100, "Changes to time for each latency.")
+	restTime   = flag.Duration("rest", time.Minute, "How long to count requests at rest.")
+	timeout    = flag.Duration("timeout", time.Hour, "When to give up.")
 )
 
 type measure struct {
@@ -62,13 +63,13 @@ type bench struct {
 	// shipped is the flags of the install, which another controller does not get.
 	shipped                []string
 	metricsURL, webhookURL string
-	// pools and outage are set for those loads.
-	pools, outage bool
+	// pools, outage and fleet are set for those loads.
+	pools, outage, fleet bool
 	report
 }
 
 func main() {
-	var all []string
+	all := []string{"unselected"}
 	for _, m := range slices.Concat(measures, poolMeasures) {
 		if !slices.Contains(all, m.name) {
 			all = append(all, m.name)
@@ -84,13 +85,13 @@ func main() {
 	}
 	if err := errors.Join(
 		between("balancers", *balancers, 2, 10_000), between("unrelated", *unrelated, 0, 100_000), between("samples", *samples, 1, 10_000),
-		between("nodes", *nodes, 0, 10_000), between("rest", *restTime, time.Second, time.Hour),
+		between("unselected", *unselected, 1, 100_000), between("nodes", *nodes, 0, 10_000), between("rest", *restTime, time.Second, time.Hour),
 		between("outage-balancers", *stricken, 2, 10_000), between("outage-nodes", *leaving, 1, 1000),
 	); err != nil {
 		log.Fatal(err)
 	}
 	wanted := strings.Split(*loads, ",")
-	known := []string{"objects", "pools", "outage"}
+	known := []string{"objects", "pools", "fleet", "outage"}
 	if slices.ContainsFunc(wanted, func(load string) bool { return !slices.Contains(known, load) }) {
 		log.Fatalf("-loads: %q may name only %s", *loads, strings.Join(known, ", "))
 	}
@@ -102,7 +103,7 @@ func main() {
 		if load == "outage" {
 			*balancers = *stricken
 		}
-		if err := run(chosen, &bench{pools: load == "pools", outage: load == "outage"}); err != nil {
+		if err := run(chosen, &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet"}); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -123,14 +124,16 @@ func run(chosen []string, b *bench) (err error) {
 	}
 	defer func() { err = errors.Join(err, b.Stop()) }()
 	b.audit = &audit{path: b.AuditLog()}
-	log.Printf("Creating %d Balancers and %d unrelated pods", *balancers, *unrelated)
+	log.Print("Creating ", b.load())
 	if err := b.setUp(ctx); err != nil {
 		return err
 	}
-	defer b.print(os.Stdout, b.pools)
+	defer b.print(os.Stdout, b.load())
 	log.Printf("Starting the controller, with its log in %s", b.Dir)
 	if b.outage {
 		return b.loseZone(ctx)
+	} else if b.fleet {
+		return b.putOnSpot(ctx, chosen)
 	}
 	if err := b.firstPass(ctx); err != nil {
 		return fmt.Errorf("first pass: %w", err)
@@ -150,6 +153,16 @@ func run(chosen []string, b *bench) (err error) {
 	return nil
 }
 
+func (b *bench) load() string {
+	switch {
+	case b.fleet:
+		return fmt.Sprintf("%d Deployments under one BalancerPolicy", *balancers)
+	case b.pools:
+		return fmt.Sprintf("%d Balancers of one Deployment in two pools and %d unrelated pods", *balancers, *unrelated)
+	}
+	return fmt.Sprintf("%d Balancers of two Deployments and %d unrelated pods", *balancers, *unrelated)
+}
+
 func (b *bench) setUp(ctx context.Context) error {
 	if err := b.Install(ctx); err != nil {
 		return err
@@ -163,6 +176,9 @@ func (b *bench) setUp(ctx context.Context) error {
 	}
 	if err := (fixture.Pool{Client: b.Client, Name: "bench"}).Add(ctx, fixture.Unlimited); err != nil {
 		return err
+	}
+	if b.fleet {
+		return errors.Join(b.createFleet(ctx), b.ship(ctx))
 	}
 	create := b.createBalancers
 	if b.pools {

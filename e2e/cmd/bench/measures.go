@@ -59,6 +59,8 @@ func (b *bench) addMemory(name string) {
 	goal := "under 60 MiB"
 	if b.pools {
 		goal = "under 70 MiB"
+	} else if b.fleet {
+		goal = "under 80 MiB"
 	}
 	status := fmt.Sprintf("/proc/%d/status", b.controller.PID())
 	b.add(name, fmt.Sprintf("%.1f MiB (%.1f MiB of it anonymous; peak %.1f MiB)",

@@ -25,13 +25,9 @@ func (r *report) add(measure, result, target string) {
 	r.results = append(r.results, row(measure, result, target))
 }
 
-func (r *report) print(w io.Writer, pools bool) {
-	load := "two Deployments"
-	if pools {
-		load = "one Deployment in two pools"
-	}
-	fmt.Fprintf(w, "\n%s with %d Balancers of %s and %d unrelated pods, on %d cores (%s) and %.0f GiB, %s/%s.\n",
-		strings.TrimSpace(filepath.Base(cmp.Or(*binary, "balancer-controller"))+" "+*args), *balancers, load, *unrelated,
+func (r *report) print(w io.Writer, load string) {
+	fmt.Fprintf(w, "\n%s with %s, on %d cores (%s) and %.0f GiB, %s/%s.\n",
+		strings.TrimSpace(filepath.Base(cmp.Or(*binary, "balancer-controller"))+" "+*args), load,
 		runtime.NumCPU(), field("/proc/cpuinfo", "model name"), mebibytes("/proc/meminfo", "MemTotal")/1024, runtime.GOOS, runtime.GOARCH)
 	printTable(w, []string{"Measure", "Result", "Target, at 200 Balancers"}, r.results)
 	printTable(w, append([]string{"CPU seconds", "elapsed", "controller", "bench"}, controlPlane...), r.cpu)

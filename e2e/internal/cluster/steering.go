@@ -62,8 +62,8 @@ func (c *Cluster) SteerThrough(ctx context.Context, namespace string, n int) (fl
 		mutators.Webhooks[i].NamespaceSelector = selector
 		route(&mutators.Webhooks[i].ClientConfig)
 	}
-	// The first is on Balancers.
-	validators.Webhooks = validators.Webhooks[1:]
+	// The others are on Balancers and policies.
+	validators.Webhooks = validators.Webhooks[1:2]
 	validators.Webhooks[0].NamespaceSelector = selector
 	route(&validators.Webhooks[0].ClientConfig)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ControllerNamespace, Name: namespace}, Data: map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}}

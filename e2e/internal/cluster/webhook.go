@@ -2,7 +2,9 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 )
 
 // WebhookName names the webhook's Service, Secret and configuration.
@@ -15,21 +17,23 @@ func (c *Cluster) InstallWebhook(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ports := WebhookPorts(port)
-	for _, args := range [][]string{
-		{"apply", "-f", Path("config", "install", "webhook.yaml")},
-		{"patch", "service", WebhookName, "--namespace", ControllerNamespace, "-p", `{"spec": {"type": "ExternalName", "externalName": "localhost"}}`},
-		{"patch", "validatingwebhookconfiguration", WebhookName, "--type=json", "-p", ports},
-		{"patch", "mutatingwebhookconfiguration", WebhookName, "--type=json", "-p", ports},
-	} {
-		if _, err := c.Kubectl(ctx, args...); err != nil {
-			return "", err
-		}
+	if _, err := c.Kubectl(ctx, "apply", "-f", Path("config", "install", "webhook.yaml")); err != nil {
+		return "", err
 	}
-	return fmt.Sprintf("--webhook-bind-address=127.0.0.1:%d", port), nil
+	return fmt.Sprintf("--webhook-bind-address=127.0.0.1:%d", port), c.RouteWebhook(ctx, ControllerNamespace, WebhookName, "localhost", port)
 }
 
-// WebhookPorts is a JSON patch that gives the two webhooks of either configuration a port.
-func WebhookPorts(port int) string {
-	return fmt.Sprintf(`[{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": %d}, {"op": "add", "path": "/webhooks/1/clientConfig/service/port", "value": %[1]d}]`, port)
+// RouteWebhook points a webhook's Service, and every entry of its two configurations, at a port of this machine.
+func (c *Cluster) RouteWebhook(ctx context.Context, namespace, name, host string, port int) error {
+	_, err := c.Kubectl(ctx, "patch", "service", name, "--namespace", namespace, "-p", fmt.Sprintf(`{"spec": {"type": "ExternalName", "externalName": %q}}`, host))
+	for _, kind := range []string{"validatingwebhookconfiguration", "mutatingwebhookconfiguration"} {
+		hooks, unread := c.Kubectl(ctx, "get", kind, name, "-o", "jsonpath={.webhooks[*].name}")
+		var patch []string
+		for i := range strings.Fields(hooks) {
+			patch = append(patch, fmt.Sprintf(`{"op": "add", "path": "/webhooks/%d/clientConfig/service/port", "value": %d}`, i, port))
+		}
+		_, unwritten := c.Kubectl(ctx, "patch", kind, name, "--type=json", "-p", "["+strings.Join(patch, ",")+"]")
+		err = errors.Join(err, unread, unwritten)
+	}
+	return err
 }

@@ -16,6 +16,7 @@ const (
 	mostValues      = 500_000
 	mostBalancers   = 100
 	mostDrains      = 100
+	mostPolicies    = 10
 	mostRepeatedMiB = 8
 )
 

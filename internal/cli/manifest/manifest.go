@@ -1,4 +1,4 @@
-// Package manifest reads Balancers and PoolDrains from files as kubectl would, and checks
+// Package manifest reads Balancers, BalancerPolicies and PoolDrains from files as kubectl would, and checks
 // them as the API server would, with no cluster.
 package manifest
 
@@ -13,7 +13,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -23,16 +22,20 @@ import (
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
-var kind, drainKind = v1alpha1.GroupVersion.WithKind("Balancer"), v1alpha1.GroupVersion.WithKind("PoolDrain")
-
-var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+var (
+	kind          = v1alpha1.GroupVersion.WithKind("Balancer")
+	drainKind     = v1alpha1.GroupVersion.WithKind("PoolDrain").GroupKind()
+	policyKind    = v1alpha1.GroupVersion.WithKind("BalancerPolicy").GroupKind()
+	namespaceKind = schema.GroupKind{Kind: "Namespace"}
+)
 
 // File is what the manifests hold together.
 type File struct {
 	// Balancers are valid, and have their defaults.
 	Balancers []Balancer
-	// Drains are valid.
-	Drains []*v1alpha1.PoolDrain
+	// Drains and Policies are valid.
+	Drains   []*v1alpha1.PoolDrain
+	Policies []*v1alpha1.BalancerPolicy
 	// objects has the last of each, as the cluster would after an apply.
 	objects map[key]*unstructured.Unstructured
 }
@@ -65,31 +68,40 @@ func (in *Input) Parse(namespace string) (*File, error) {
 		return nil, err
 	}
 	file := File{objects: map[key]*unstructured.Unstructured{}}
-	var balancers, drains []document
+	var balancers, drains, policies []document
 	for _, d := range documents {
 		groupKind := d.GroupVersionKind().GroupKind()
-		if d.SetNamespace(cmp.Or(d.GetNamespace(), namespace)); groupKind == drainKind.GroupKind() || groupKind == namespaceKind {
+		if d.SetNamespace(cmp.Or(d.GetNamespace(), namespace)); groupKind == drainKind || groupKind == policyKind || groupKind == namespaceKind {
 			d.SetNamespace("")
 		}
 		file.objects[key{spec.Fold(groupKind), d.GetNamespace(), d.GetName()}] = d.Unstructured
 		switch groupKind {
 		case kind.GroupKind():
 			balancers = append(balancers, d)
-		case drainKind.GroupKind():
+		case drainKind:
 			drains = append(drains, d)
+		case policyKind:
+			policies = append(policies, d)
 		}
 	}
 	switch n := len(balancers); {
-	case n == 0:
-		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s", in, kind.GroupVersion(), kind.Kind)
+	case n+len(policies) == 0:
+		return nil, fmt.Errorf("%s holds no object with apiVersion %s and kind %s or %s", in, kind.GroupVersion(), kind.Kind, policyKind.Kind)
 	case n > mostBalancers:
 		return nil, fmt.Errorf("%s holds %d Balancers, and the limit is %d", in, n, mostBalancers)
 	case len(drains) > mostDrains:
 		return nil, fmt.Errorf("%s holds %d PoolDrains, and the limit is %d", in, len(drains), mostDrains)
+	case len(policies) > mostPolicies:
+		return nil, fmt.Errorf("%s holds %d BalancerPolicies, and the limit is %d", in, len(policies), mostPolicies)
 	}
 
 	file.Drains, file.Balancers = make([]*v1alpha1.PoolDrain, len(drains)), make([]Balancer, len(balancers))
+	file.Policies = make([]*v1alpha1.BalancerPolicy, len(policies))
 	problems := slices.Concat(
+		inParallel(policies, func(i int, u *unstructured.Unstructured) (errs []error) {
+			file.Policies[i], errs = admit(u, policySchema(), validate.BalancerPolicy)
+			return errs
+		}),
 		inParallel(drains, func(i int, u *unstructured.Unstructured) (errs []error) {
 			file.Drains[i], errs = admit(u, drainSchema(), drain.Validate)
 			return errs
@@ -118,20 +130,12 @@ func inParallel(documents []document, judge func(int, *unstructured.Unstructured
 	return slices.Concat(problems...)
 }
 
-// admitBalancer runs the schema's slowest rules only to word a refusal: check finds the same faults.
+// admitBalancer runs the schema's slowest rules only to word a refusal: validate finds the same faults.
 func admitBalancer(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
-	if b, errs := admit(u.DeepCopy(), leanSchema(), check); len(errs) == 0 {
+	if b, errs := admit(u.DeepCopy(), leanSchema(), validate.NewBalancer); len(errs) == 0 {
 		return b, nil
 	}
-	return admit(u, balancerSchema(), check)
-}
-
-func check(b *v1alpha1.Balancer) field.ErrorList {
-	errs := validate.Balancer(b)
-	if len(errs) == 0 {
-		errs = validate.Directives(b)
-	}
-	return append(errs, validate.Windows(b)...)
+	return admit(u, balancerSchema(), validate.NewBalancer)
 }
 
 // NamespaceLabels is empty unless the file holds that namespace.
@@ -145,6 +149,16 @@ func (f *File) NamespaceLabels(name string) map[string]string {
 // Object is the referenced object, or nil if the file does not hold it.
 func (f *File) Object(namespace string, ref v1alpha1.TargetReference) *unstructured.Unstructured {
 	return f.objects[key{spec.Fold(spec.Kind(ref)), namespace, ref.Name}]
+}
+
+// Deployments lists them in no order.
+func (f *File) Deployments() (all []*unstructured.Unstructured) {
+	for k, u := range f.objects {
+		if k.kind == spec.Fold(spec.Kind(spec.Deployment(""))) {
+			all = append(all, u)
+		}
+	}
+	return all
 }
 
 // Replicas reports whether the file holds a target's object, and its spec.replicas if that is set.

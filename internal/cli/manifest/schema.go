@@ -35,6 +35,7 @@ type compiled struct {
 var (
 	balancerSchema = sync.OnceValue(func() compiled { return compile(parse(crd.Balancer)) })
 	drainSchema    = sync.OnceValue(func() compiled { return compile(parse(crd.PoolDrain)) })
+	policySchema   = sync.OnceValue(func() compiled { return compile(parse(crd.BalancerPolicy)) })
 	leanSchema     = sync.OnceValue(compileLean)
 )
 
@@ -71,7 +72,7 @@ func compile(definition apiextensionsv1.CustomResourceDefinition) compiled {
 }
 
 // admit takes an object through the API server's steps for a strict create, then through the controller's checks.
-func admit[T v1alpha1.Balancer | v1alpha1.PoolDrain](u *unstructured.Unstructured, c compiled, check func(*T) field.ErrorList) (*T, []error) {
+func admit[T v1alpha1.Balancer | v1alpha1.PoolDrain | v1alpha1.BalancerPolicy](u *unstructured.Unstructured, c compiled, check func(*T) field.ErrorList) (*T, []error) {
 	schema, strategy := c.schema, c.strategy
 	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(u.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {

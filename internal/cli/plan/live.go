@@ -34,12 +34,12 @@ func Unreadable(err error) error {
 	return fmt.Errorf("read the cluster (--current plans without one): %w", err)
 }
 
-// worlds starts each Balancer of a file where the cluster stands now.
-func (l *Live) worlds(ctx context.Context, file *manifest.File) ([]*World, error) {
-	worlds := make([]*World, len(file.Balancers))
+// worlds starts each Balancer where the cluster stands now.
+func (l *Live) worlds(ctx context.Context, file *manifest.File, balancers []manifest.Balancer) ([]*World, error) {
+	worlds := make([]*World, len(balancers))
 	var reads errgroup.Group
 	reads.SetLimit(16)
-	for i, b := range file.Balancers {
+	for i, b := range balancers {
 		reads.Go(func() (err error) {
 			if worlds[i], err = liveWorld(ctx, l.Client, l.Reader, file, b); err != nil {
 				return err

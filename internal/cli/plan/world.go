@@ -45,7 +45,7 @@ func Make(ctx context.Context, file *manifest.File, live *Live, s Suppositions) 
 	if live == nil {
 		worlds, err = offlineWorlds(file)
 	} else {
-		worlds, err = live.worlds(ctx, file)
+		worlds, err = live.worlds(ctx, file, file.Balancers)
 	}
 	if err != nil {
 		return nil, err

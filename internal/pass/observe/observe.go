@@ -30,6 +30,9 @@ type Input struct {
 	// Drains has the drain in force on each target that has one. With DrainsUnsure, there may be more.
 	Drains       map[string]drain.Drain
 	DrainsUnsure bool
+	// Policy names the BalancerPolicy in whose turns the Balancer moves, if any. Turn is nil while it has none.
+	Policy string
+	Turn   *v1alpha1.Turn
 	target.Notices
 	// Budgets are the namespace's PodDisruptionBudgets, if the Balancer evacuates or has a blocked target.
 	Budgets []budget.Budget

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -18,8 +19,12 @@ func retired(in Input) []string {
 // census counts the workload's pods. While it has copies, its own size is only a part of the demand.
 func census(ctx context.Context, store pool.Store, in Input, retired []string) (*pool.Census, error) {
 	follows := spec.MayFollow(in.Balancer) && !in.Autoscaled && len(retired) == 0
+	var trying []string
+	if in.Turn != nil && in.Turn.Reason == v1alpha1.TurnTrial {
+		trying = in.Turn.Pools
+	}
 	return pool.Count(ctx, store, pool.Query{
-		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Trials: in.Notes.Trials,
+		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Trials: in.Notes.Trials, Trying: trying,
 		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(),
 	})
 }

@@ -71,7 +71,7 @@ func orders(p *Plan) pool.Orders {
 	c, d := p.Seen.Census, &p.Decision
 	o := pool.Orders{
 		Pools: make([]pool.Order, len(p.Targets)), Size: d.Total, Total: d.Total, Gradual: mixed(p.Seen),
-		Whole: d.Available >= d.Total, Dips: d.Floor < d.Total, AtRest: d.Memory.Progress == nil || d.Stalled,
+		Whole: d.Available >= d.Total, Dips: d.Floor < d.Total, AtRest: (d.Memory.Progress == nil || d.Stalled) && !p.WaitsForTurn(),
 	}
 	for kind, f := range p.Notes.Pods {
 		if p.Seen.Now.Before(f.RetryAt) {

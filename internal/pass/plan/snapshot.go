@@ -51,7 +51,10 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 		}
 	}
 	if seen.Census != nil {
-		return withPools(seen, s)
+		s = withPools(seen, s)
+	}
+	if seen.Policy != "" {
+		s = inTurn(s, seen.Turn)
 	}
 	return s
 }

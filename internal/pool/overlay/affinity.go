@@ -1,11 +1,15 @@
 package overlay
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
@@ -74,4 +78,33 @@ func NodesOf(pod *unstructured.Unstructured) labels.Selector {
 		}
 	}
 	return selecting(nodeSelector, requirements)
+}
+
+// Overruled is a label by which a pod already picks its nodes, and by which the overlay does too. It is "" if there is none.
+func (p Pool) Overruled(pod *unstructured.Unstructured) string {
+	patch := &unstructured.Unstructured{}
+	if p.Patch != nil {
+		_ = utiljson.Unmarshal(p.Patch.Raw, &patch.Object) // Validate reports one that cannot be decoded
+	}
+	own, patched := nodeKeys(pod), nodeKeys(patch)
+	for _, key := range own {
+		_, selects := p.NodeSelector[key]
+		if selects || slices.Contains(patched, key) || slices.ContainsFunc(p.NodeRequirements, func(r v1alpha1.NodeRequirement) bool { return r.Key == key }) {
+			return key
+		}
+	}
+	return ""
+}
+
+// nodeKeys lists the labels in a pod's nodeSelector and required node affinity.
+func nodeKeys(pod *unstructured.Unstructured) []string {
+	nodeSelector, _, _ := unstructured.NestedStringMap(pod.Object, "spec", "nodeSelector")
+	keys := slices.Sorted(maps.Keys(nodeSelector))
+	required, _ := requiredAffinity(pod) // the API server admits none that is malformed
+	for _, term := range required.NodeSelectorTerms {
+		for _, r := range term.MatchExpressions {
+			keys = append(keys, r.Key)
+		}
+	}
+	return keys
 }

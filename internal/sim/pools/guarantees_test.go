@@ -38,6 +38,8 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 	switch standbys := w.count(func(p *pod) bool { return p.Standby != "" }); {
 	case w.once && (a.Kind == pool.Create || a.Kind == pool.Evict):
 		w.violate("once", "a pod was moved")
+	case (a.Kind == pool.Create || a.Kind == pool.Evict) && w.stored.Status.BalancerPolicy != "" && w.turn == nil && w.whole():
+		w.violate("turn", "a pod was moved, or a pool probed, with no turn")
 	case a.Kind == pool.Delete && p.Standby == "" && p.everReady:
 		w.violate("deletion", "%s has served", p.Name)
 	case a.Kind == pool.HandIn && !w.available(p):
@@ -48,6 +50,12 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		// One that is available may only be waiting for its hand-in, which a failed write has put off.
 		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)
 	}
+}
+
+// whole reports whether all the Deployment's pods serve, on nodes that stay.
+func (w *world) whole() bool {
+	return !w.rolling() && !w.evacuates() && w.count(func(p *pod) bool { return p.Standby == "" }) == w.size &&
+		w.count(func(p *pod) bool { return p.Standby == "" && w.available(p) && w.stays(p) }) == w.size
 }
 
 // asked is the most that a Balancer which sets the size may run.

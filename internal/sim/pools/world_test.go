@@ -59,6 +59,8 @@ type world struct {
 	leastAsked int64
 	asks       []ask
 	sabotage   sabotage
+	// turn is the one that a BalancerPolicy gives it, and lastTurn the one that the last pass saw.
+	turn, lastTurn *v1alpha1.Turn
 
 	// history has the last few views. lags says how far behind the leader's watches are, and those of each webhook.
 	history []view
@@ -74,6 +76,8 @@ type world struct {
 	writes     int
 	violation  error
 	transcript *strings.Builder
+	// prefix begins its lines in a transcript that it shares.
+	prefix string
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -280,12 +284,16 @@ func (w *world) step() {
 
 // reconcile makes a pass only if a watch has shown a change, or the last pass asked for one.
 func (w *world) reconcile() {
-	seen := w.history[max(len(w.history)-1-w.lags[0], 0)]
-	seen.balancer = w.stored
-	if reflect.DeepEqual(seen, w.last) && maps.Equal(w.noticed, w.leaving) && (w.wake.IsZero() || w.now.Before(w.wake)) {
+	if w.stored.Spec.Targets == nil {
+		// Its policy has yet to make the Balancer.
 		return
 	}
-	w.last, w.noticed = seen, maps.Clone(w.leaving)
+	seen := w.history[max(len(w.history)-1-w.lags[0], 0)]
+	seen.balancer = w.stored
+	if reflect.DeepEqual(seen, w.last) && reflect.DeepEqual(w.turn, w.lastTurn) && maps.Equal(w.noticed, w.leaving) && (w.wake.IsZero() || w.now.Before(w.wake)) {
+		return
+	}
+	w.last, w.noticed, w.lastTurn = seen, maps.Clone(w.leaving), w.turn
 	v, workload, b := &visit{world: w}, seen.workload, w.stored.DeepCopy()
 	if workload.Generation < convert.Previous(b, "deployment/web").Memory.Generation {
 		live := w.view().workload
@@ -297,7 +305,7 @@ func (w *world) reconcile() {
 	if w.sabotage.status != nil {
 		w.sabotage.status(&b.Status)
 	}
-	in := observe.Input{Now: w.now, Balancer: b, Workload: &workload, Notes: w.notes}
+	in := observe.Input{Now: w.now, Balancer: b, Workload: &workload, Notes: w.notes, Policy: b.Status.BalancerPolicy, Turn: w.turn}
 	in.Webhooks = true
 	if b.Spec.Evacuation != nil {
 		in.Nodes = v
@@ -327,5 +335,5 @@ func (w *world) note(format string, args ...any) {
 		}
 		counts[key]++
 	}
-	fmt.Fprintf(w.transcript, "%6.1fs  %-36s size %d %v\n", w.now.Sub(epoch).Seconds(), fmt.Sprintf(format, args...), w.size, counts)
+	fmt.Fprintf(w.transcript, "%s%6.1fs  %-36s size %d %v\n", w.prefix, w.now.Sub(epoch).Seconds(), fmt.Sprintf(format, args...), w.size, counts)
 }

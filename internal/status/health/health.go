@@ -31,12 +31,13 @@ const (
 	Evacuating    State = "Evacuating"
 	Paused        State = "Paused"
 	Moving        State = "Moving"
+	Waiting       State = "Waiting"
 	Scaling       State = "Scaling"
 	Ready         State = "Ready"
 )
 
 // States has the worst first.
-var States = []State{Stalled, Conflict, MissingTarget, TargetError, NoRoom, Fallback, Pending, Releasing, Evacuating, Paused, Moving, Scaling, Ready}
+var States = []State{Stalled, Conflict, MissingTarget, TargetError, NoRoom, Fallback, Pending, Releasing, Evacuating, Paused, Moving, Waiting, Scaling, Ready}
 
 // Compare puts the worse of two states first.
 func (s State) Compare(other State) int {
@@ -78,6 +79,8 @@ func Of(status *v1alpha1.BalancerStatus, paused bool) (State, string) {
 		return Paused, ready.Message
 	case ready.Reason == v1alpha1.ReasonMoving:
 		return Moving, ready.Message
+	case ready.Reason == v1alpha1.ReasonWaitingForTurn:
+		return Waiting, ready.Message
 	case ready.Status != metav1.ConditionTrue:
 		return Scaling, ready.Message
 	}

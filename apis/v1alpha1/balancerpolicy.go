@@ -1,0 +1,132 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+const (
+	// PolicyLabel is on each Balancer that a policy has made, and names the policy.
+	PolicyLabel = "balancer.x-k8s.io/policy"
+	// IgnoreLabel, with the value "true" on a Deployment or a namespace, keeps every policy away.
+	IgnoreLabel = "balancer.x-k8s.io/ignore"
+)
+
+// BalancerPolicy gives each selected Deployment a Balancer of the same name, which spreads
+// its pods over pools. It has only a few of them move at a time.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=balpol
+// +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="metadata.name goes into a label, so it must be at most 63 characters"
+// +kubebuilder:printcolumn:name="Matched",type=integer,JSONPath=".status.matchedDeployments"
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=".status.readyDeployments"
+// +kubebuilder:printcolumn:name="Moving",type=integer,JSONPath=".status.movingDeployments"
+// +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=".status.waitingDeployments"
+// +kubebuilder:printcolumn:name="Trouble",type=integer,JSONPath=".status.troubledDeployments"
+// +kubebuilder:printcolumn:name="Skipped",type=integer,JSONPath=".status.skippedDeployments"
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Placement",type=string,JSONPath=".status.placement"
+// +kubebuilder:printcolumn:name="Priority",type=integer,priority=1,JSONPath=".spec.priority"
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='Ready')].message"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type BalancerPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says which Deployments get which Balancer.
+	Spec BalancerPolicySpec `json:"spec"`
+
+	// status says how far they have come.
+	// +optional
+	// +kubebuilder:default={observedGeneration: 0}
+	Status BalancerPolicyStatus `json:"status,omitzero"`
+}
+
+// BalancerPolicyList is a list of BalancerPolicies.
+//
+// +kubebuilder:object:root=true
+type BalancerPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []BalancerPolicy `json:"items"`
+}
+
+// BalancerPolicySpec says which Deployments get which Balancer.
+type BalancerPolicySpec struct {
+	// workloadSelector picks Deployments by their own labels. {} picks all.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in (has(e.values) && size(e.values) > 0 ? ['In', 'NotIn'] : ['Exists', 'DoesNotExist']))",fieldPath=".matchExpressions",message="operator must be In or NotIn with values, or Exists or DoesNotExist with none"
+	WorkloadSelector metav1.LabelSelector `json:"workloadSelector"`
+
+	// namespaceSelector picks namespaces by their labels. Left out, it picks all.
+	// kube-system and the controller's own are picked only by name.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in (has(e.values) && size(e.values) > 0 ? ['In', 'NotIn'] : ['Exists', 'DoesNotExist']))",fieldPath=".matchExpressions",message="operator must be In or NotIn with values, or Exists or DoesNotExist with none"
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// priority decides between policies that pick one Deployment. The highest wins, then the first name.
+	// +optional
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
+	Priority int32 `json:"priority,omitempty"`
+
+	// maxConcurrentMoves is how many Balancers have a turn at once.
+	// +optional
+	// +kubebuilder:default=10
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
+	MaxConcurrentMoves *int32 `json:"maxConcurrentMoves,omitempty"`
+
+	// template has metadata.labels for the Balancers, and a spec with their targets, policy,
+	// evacuation and paused. Every target is a pool. As JSON it may be 128 KiB long.
+	Template BalancerTemplate `json:"template"`
+}
+
+// BalancerTemplate describes the Balancers of a policy.
+type BalancerTemplate struct {
+	// metadata is given to each Balancer.
+	// +optional
+	Metadata TemplateMetadata `json:"metadata,omitzero"`
+
+	// spec is a Balancer's, with pools only.
+	Spec TemplateSpec `json:"spec"`
+}
+
+// TemplateMetadata is given to each Balancer.
+type TemplateMetadata struct {
+	// labels are added to each Balancer.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// The rules below are BalancerSpec's, word for word. A test keeps them so.
+
+// TemplateSpec is the part of a Balancer's spec that a policy sets.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.priorities) || self.policy.policyName != 'priority' || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g, g.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"
+// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.proportions) || self.policy.policyName != 'proportional' || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, !self.targets.exists(t, t.name == g.name)) : true",fieldPath=".policy.groups",message="a group has the name of a target: a policy could not tell them apart"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, has(g.priorities) ? size(self.targets.filter(t, t.name in g.priorities.targetOrder)) >= size(g.priorities.targetOrder) : !has(g.proportions) || size(self.targets.filter(t, t.name in g.proportions.targetProportions)) >= size(g.proportions.targetProportions)) : true",fieldPath=".policy.groups",message="a group names an unknown target, or one twice: each member must be the name of one of spec.targets"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.targets.all(t, size(self.policy.groups.filter(g, has(g.priorities) ? t.name in g.priorities.targetOrder : has(g.proportions) && t.name in g.proportions.targetProportions)) <= ((self.policy.policyName == 'priority' ? has(self.policy.priorities) && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions) && t.name in self.policy.proportions.targetProportions) ? 0 : 1)) : true",fieldPath=".policy.groups",message="groups overlap: a target may be in one group, and the policy then names only that group"
+type TemplateSpec struct {
+	// targets are the pools.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="self == oldSelf.orValue([]) || self.all(a, self.exists_one(b, a.name == b.name))",message="duplicate target name: each name must be unique"
+	// +kubebuilder:validation:XValidation:rule="self.all(t, !has(t.scaleTargetRef))",message="a BalancerPolicy has only pools: give each target an overlay, and no scaleTargetRef"
+	Targets []Target `json:"targets"`
+
+	// policy says how replicas are placed and moved. A single pool needs none.
+	// +optional
+	Policy *Policy `json:"policy,omitempty"`
+
+	// evacuation replaces the pods on a node that is about to go, while they still serve.
+	// +optional
+	Evacuation *Evacuation `json:"evacuation,omitempty"`
+
+	// paused pauses all the Balancers at once, and gives none a turn.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+}

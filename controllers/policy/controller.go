@@ -1,0 +1,98 @@
+// Package policy says when the BalancerPolicies get a pass, which is one for all of them, and makes its writes.
+package policy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/controllers/shared"
+	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/policy"
+)
+
+// recountPeriod is how old the counts of replicas may get. In a large cluster some HPA changes them every second.
+const recountPeriod = 10 * time.Second
+
+type controller struct {
+	shared.Cluster
+	own string
+	// refusals and written are kept between passes, which never overlap. written is when a status last was.
+	refusals map[string]refusal
+	written  time.Time
+}
+
+// Setup adds the controller to a manager. own is the namespace that the controller runs in.
+func Setup(mgr manager.Manager, cluster shared.Cluster, own string) error {
+	c := &controller{Cluster: cluster, own: own, refusals: map[string]refusal{}}
+	return cluster.OverAll(mgr, "policy", c.pass)
+}
+
+func (c *controller) pass(ctx context.Context, _ client.ObjectKey, session *watch.Session) (time.Time, error) {
+	reader, in := policy.Reader{Reader: c.Reader(session), Own: c.own}, policy.Input{Refusals: c.refused()}
+	policies, err := reader.Policies(ctx)
+	if err == nil {
+		in.Policies, err = reader.Picks(ctx, policies)
+	}
+	if err != nil {
+		// What cannot be read has not gone. A watch that fails logs why, and wakes the session when it works again.
+		return time.Time{}, nil
+	}
+	var balancers v1alpha1.BalancerList
+	if err := c.Client.List(ctx, &balancers, client.UnsafeDisableDeepCopy); err != nil {
+		return time.Time{}, err
+	}
+	// The status holds microseconds, and must compare equal when nothing has changed.
+	in.Now, in.Balancers = time.Now().Truncate(time.Microsecond), balancers.Items
+	plan := policy.Make(in)
+
+	wake, writes := plan.Wake, plan.Writes
+	for _, o := range plan.Policies {
+		due, unrecorded := c.record(ctx, o, in.Now)
+		if wake = pace.Earliest(wake, due); unrecorded == nil {
+			writes = append(writes, o.Writes...)
+		} else if kube.Raced(unrecorded) {
+			// The plan rests on an old policy. The watch brings the new one.
+			return wake, nil
+		}
+		err = errors.Join(err, unrecorded)
+	}
+	retry, failed := c.apply(ctx, writes)
+	return pace.Earliest(wake, retry), errors.Join(err, failed)
+}
+
+// record writes a status that has changed, or says when it will.
+func (c *controller) record(ctx context.Context, o policy.Outcome, now time.Time) (due time.Time, err error) {
+	was := &o.Policy.Status
+	if equality.Semantic.DeepEqual(was, &o.Status) {
+		return due, nil
+	}
+	if due = pace.Ahead(c.written.Add(recountPeriod), now); !due.IsZero() && equality.Semantic.DeepEqual(uncounted(*was), uncounted(o.Status)) {
+		return due, nil
+	}
+	updated := o.Policy.DeepCopy()
+	updated.Status, c.written = *o.Status.DeepCopy(), now
+	before, after := meta.FindStatusCondition(was.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(o.Status.Conditions, v1alpha1.ConditionReady)
+	if err = c.Client.Status().Update(ctx, updated); err == nil && (before == nil || before.Reason != after.Reason) {
+		log.FromContext(ctx).Info(after.Message, "balancerPolicy", o.Policy.Name, "reason", after.Reason)
+	}
+	return time.Time{}, err
+}
+
+func uncounted(s v1alpha1.BalancerPolicyStatus) v1alpha1.BalancerPolicyStatus {
+	s.Placement, s.Pools = "", slices.Clone(s.Pools)
+	for i := range s.Pools {
+		s.Pools[i].AvailableReplicas = 0
+	}
+	return s
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/cli/render"
+	"github.com/evenkeel/evenkeel/internal/policy"
+	"github.com/evenkeel/evenkeel/internal/status/health"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// catchUp is how long a controller is given to see that a Deployment has been labelled.
+const catchUp = 10 * time.Second
+
+// policyName reads an operand such as policy/NAME.
+func policyName(operand string) (name string, is bool) {
+	kind, name, qualified := strings.Cut(operand, "/")
+	kind = strings.TrimSuffix(strings.ToLower(kind), "."+v1alpha1.GroupVersion.Group)
+	return name, qualified && slices.Contains([]string{"policy", "policies", "balancerpolicy", "balancerpolicies", "balpol"}, kind)
+}
+
+// isPolicy reports whether a name for which no Balancer was found is a policy's.
+func isPolicy(ctx context.Context, c client.Client, name string, lookup error) bool {
+	return apierrors.IsNotFound(lookup) && c.Get(ctx, client.ObjectKey{Name: name}, &v1alpha1.BalancerPolicy{}) == nil
+}
+
+// policySummary is a policy and its Balancers. Scripts read its JSON, so fields may only be added.
+type policySummary struct {
+	Name   string                        `json:"name"`
+	Status v1alpha1.BalancerPolicyStatus `json:"status"`
+	health.List
+}
+
+func (a *app) showPolicy(ctx context.Context, c client.WithWatch, name string, o statusOptions) error {
+	key := client.ObjectKey{Name: name}
+	if o.wait || o.watch {
+		return follow(ctx, a, o, follower[*v1alpha1.BalancerPolicy]{client: c, key: key, kind: "balancerpolicy", list: &v1alpha1.BalancerPolicyList{}}, view[*v1alpha1.BalancerPolicy]{
+			conditions: func(p *v1alpha1.BalancerPolicy) (int64, []metav1.Condition) {
+				return p.Status.ObservedGeneration, p.Status.Conditions
+			},
+			fresh: func(ctx context.Context, p *v1alpha1.BalancerPolicy) (bool, error) { return a.freshPolicy(ctx, c, p) },
+			line:  render.Terminal.PolicySummary, whole: render.Terminal.Policy,
+		})
+	}
+	var p v1alpha1.BalancerPolicy
+	if err := c.Get(ctx, key, &p); err != nil {
+		return err
+	}
+	balancers, err := a.balancers(ctx, "", labels.SelectorFromSet(labels.Set{v1alpha1.PolicyLabel: name}))
+	if err != nil {
+		return err
+	}
+	list := health.ListOf(slices.DeleteFunc(balancers, func(b v1alpha1.Balancer) bool { return b.Status.BalancerPolicy != name }), false)
+	if p.Status.Memory = (v1alpha1.PolicyMemory{}); o.output != "" {
+		return writeJSON(a.Out, policySummary{name, p.Status, list})
+	}
+	return render.Print(a.Out, func(t render.Terminal) []render.Line {
+		if len(list.Items) == 0 {
+			return t.Policy(&p)
+		}
+		return slices.Concat(t.Policy(&p), []render.Line{nil}, t.List(list, true))
+	})
+}
+
+// freshPolicy reports whether a status counts all the Deployments that the policy picks. Its own generation does not tell.
+// The controller has the last word, in case its namespace was not found.
+func (a *app) freshPolicy(ctx context.Context, c client.Client, p *v1alpha1.BalancerPolicy) (bool, error) {
+	reader, err := a.targetReader()
+	if err != nil {
+		return false, err
+	}
+	picks, err := policy.Reader{Reader: reader, Own: a.controllerNamespace(ctx)}.Picks(ctx, []*v1alpha1.BalancerPolicy{p})
+	if err != nil {
+		a.complain("Warning", "the status may be from before a change to a Deployment: "+err.Error())
+		return ctx.Err() == nil, context.Cause(ctx)
+	}
+	for end := time.Now().Add(catchUp); len(picks[0].Workloads) != int(p.Status.MatchedDeployments) && time.Now().Before(end); time.Sleep(catchUp / 40) {
+		var now v1alpha1.BalancerPolicy
+		if err := c.Get(ctx, client.ObjectKeyFromObject(p), &now); err != nil || now.ResourceVersion != p.ResourceVersion {
+			return false, cmp.Or(context.Cause(ctx), err)
+		}
+	}
+	return true, nil
+}
+
+// controllerNamespace is where the controller is seen to run, or else where it is installed by default.
+func (a *app) controllerNamespace(ctx context.Context) string {
+	if c, err := a.dynamicClient(); err == nil {
+		found, err := c.Resource(target.Deployments).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=evenkeel", Limit: 1})
+		if err == nil && len(found.Items) > 0 {
+			return found.Items[0].GetNamespace()
+		}
+	}
+	return "evenkeel-system"
+}

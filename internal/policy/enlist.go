@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/validate"
+)
+
+// Member is a Deployment that a policy picks.
+type Member struct {
+	Workload
+	// Balancer is the one that a policy has made for it, and Wanted what that should be. Either may be nil.
+	Balancer, Wanted *v1alpha1.Balancer
+	// Skip, if set, says why it does not get the template.
+	Skip  v1alpha1.Cause
+	Stage Stage
+
+	// version changes with the policy and the pod template. refusal is empty unless it is for that.
+	version string
+	refusal Refusal
+	// outdated is set while the Balancer's spec has yet to be written.
+	outdated bool
+	need     need
+}
+
+// roll knows whose each Balancer and each Deployment is. Its keys are NAMESPACE/NAME.
+type roll struct {
+	Input
+	balancers map[string]*v1alpha1.Balancer
+	// holders names, for a Deployment, a Balancer that someone wrote for it.
+	holders map[string]string
+	// existing is true for each policy's name, and frozen for those that are invalid or are being deleted. Their Balancers stay as they are.
+	existing, frozen map[string]bool
+	// making has the Balancers that a policy has said it would create.
+	making map[string]*v1alpha1.BalancerPolicy
+	// winners names the policy that each Deployment has gone to so far, and kept is set if that wants a Balancer.
+	winners map[string]string
+	kept    map[string]bool
+}
+
+func newRoll(in Input) *roll {
+	r := &roll{
+		Input: in, balancers: map[string]*v1alpha1.Balancer{}, holders: map[string]string{}, existing: map[string]bool{}, frozen: map[string]bool{},
+		making: map[string]*v1alpha1.BalancerPolicy{}, winners: map[string]string{}, kept: map[string]bool{},
+	}
+	for _, picks := range in.Policies {
+		p := picks.Policy
+		r.existing[p.Name], r.frozen[p.Name] = true, p.DeletionTimestamp != nil || len(validate.BalancerPolicy(p)) > 0
+		for _, key := range p.Status.Memory.Making {
+			r.making[key] = p
+		}
+	}
+	for i := range in.Balancers {
+		b := &in.Balancers[i]
+		if r.balancers[keyOf(b)] = b; len(in.Policies) == 0 || r.made(b) || b.DeletionTimestamp != nil {
+			continue
+		}
+		for _, t := range spec.Targets(b, spec.Retired(b)) {
+			if key := b.Namespace + "/" + t.ScaleTargetRef.Name; spec.IsDeployment(t.ScaleTargetRef) && (r.holders[key] == "" || b.Name < r.holders[key]) {
+				r.holders[key] = b.Name
+			}
+		}
+	}
+	return r
+}
+
+func keyOf(b *v1alpha1.Balancer) string { return b.Namespace + "/" + b.Name }
+
+// marked reports whether a policy created a Balancer. Only statuses can say so: a tenant may write its labels and owners.
+func (r *roll) marked(b *v1alpha1.Balancer) bool {
+	owner, maker := spec.Owner(b), r.making[keyOf(b)]
+	return b.Status.BalancerPolicy != "" || owner != nil && maker != nil && owner.UID == maker.UID
+}
+
+// made reports whether it is also still a policy's. One that someone has applied a manifest over is theirs.
+func (r *roll) made(b *v1alpha1.Balancer) bool { return r.marked(b) && !applied(b) }
+
+// enlist returns a policy's members. It must be called for the policies that win first.
+func (r *roll) enlist(picks Picks) []*Member {
+	p, members := picks.Policy, make([]*Member, len(picks.Workloads))
+	for i, w := range picks.Workloads {
+		m := &Member{Workload: w, version: fmt.Sprint(p.UID, p.Generation, w.Template)}
+		if m.Skip = r.obstacle(&w); m.Skip.Reason == "" {
+			m.Balancer = r.balancers[w.Key()]
+		}
+		if refusal := r.Refusals[w.Key()]; refusal.Version == m.version {
+			m.refusal = refusal
+		}
+		if members[i] = m; r.winners[w.Key()] == "" {
+			r.winners[w.Key()] = p.Name
+		}
+	}
+	slices.SortFunc(members, func(a, b *Member) int { return strings.Compare(a.Key(), b.Key()) })
+	return members
+}
+
+// obstacle is what keeps a Deployment from a policy, whatever the template.
+func (r *roll) obstacle(w *Workload) v1alpha1.Cause {
+	switch key, b := w.Key(), r.balancers[w.Key()]; {
+	case w.Ignored != "":
+		return cause(skipOptedOut, "The label "+v1alpha1.IgnoreLabel+" is on "+w.Ignored)
+	case r.winners[key] != "":
+		return cause(skipOutranked, "BalancerPolicy "+r.winners[key]+" picks it too, and wins")
+	case r.holders[key] != "":
+		return cause(skipHasBalancer, "It is a target of Balancer "+r.holders[key])
+	case b != nil && (!r.made(b) || b.DeletionTimestamp != nil):
+		return cause(skipNameTaken, "Another Balancer has its name")
+	case b != nil && r.frozen[spec.PolicyOf(b)]:
+		return cause(skipOutranked, "BalancerPolicy "+spec.PolicyOf(b)+" still holds it")
+	case w.Once != "":
+		return cause(skipRunsOnce, "It must not run twice, since "+w.Once)
+	}
+	return v1alpha1.Cause{}
+}
+
+// leftover is the write, if any, for a Balancer that a policy made and none wants.
+func (r *roll) leftover(b *v1alpha1.Balancer) (_ Write, due bool) {
+	switch maker := spec.PolicyOf(b); {
+	case !r.marked(b), b.DeletionTimestamp != nil, r.kept[keyOf(b)]:
+		return Write{}, false
+	case applied(b), spec.Owner(b) == nil && !r.existing[maker]:
+		// The latter is what kubectl delete --cascade=orphan leaves.
+		return Write{Before: b, After: released(b)}, true
+	default:
+		return Write{Before: b}, !r.frozen[maker]
+	}
+}
