@@ -88,6 +88,15 @@ func testMetrics(s *scenario) {
 		return findSeries(scrape(), "evenkeel_pod_writes_total", `balancer="pooled"`, `result="success"`)
 	})
 
+	policy := fixture.SpotFirst(s.ns, 1, &v1alpha1.Overlay{}, &v1alpha1.Overlay{}, v1alpha1.Fallback{StartupTimeoutSeconds: 180})
+	s.create(fixture.Service(s.ns, s.ns, "policed", 0))
+	s.apply(s.yamlOf(policy))
+	defer s.admin("delete", "balancerpolicy", s.ns)
+	s.eventually(func() error {
+		series := scrape()
+		return errors.Join(findSeries(series, "evenkeel_made_by_policy", `balancer="policed"`), findSeries(series, "evenkeel_policy_deployments", `state="Waiting"} 1`))
+	})
+
 	// A target that cannot be written gives the counter its errors.
 	allow := s.refuseWrites("apps", "deployments/scale", "web-on-demand")
 	s.demand(11)

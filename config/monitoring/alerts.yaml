@@ -97,7 +97,9 @@ spec:
         summary: Balancer {{ $labels.namespace }}/{{ $labels.balancer }} scales nothing, because its status cannot be written.
         description: Its StatusWriteFailed events quote the API server's answer.
     - alert: BalancerTargetBlocked
-      expr: max by (namespace, balancer, target) (evenkeel_target_blocked) == 1
+      expr: |
+        max by (namespace, balancer, target) (evenkeel_target_blocked) == 1
+          unless on (namespace, balancer) evenkeel_made_by_policy
       for: 1h
       labels: {severity: info}
       annotations:
@@ -122,5 +124,19 @@ spec:
       for: 8d
       labels: {severity: info}
       annotations:
-        summary: A move of Balancer {{ $labels.namespace }}/{{ $labels.balancer }} has waited for a window for eight days.
+        summary: A move of Balancer {{ $labels.namespace }}/{{ $labels.balancer }} has waited for a window or a turn for eight days.
         description: Its windows may be too rare, or shorter than its pods take to start.
+    - alert: BalancerPolicyStalled
+      expr: max by (policy) (evenkeel_policy_condition{type="Stalled"}) == 1
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: The template of BalancerPolicy {{ $labels.policy }} does not reach its Deployments.
+        description: Run kubectl balancer status policy/{{ $labels.policy }}
+    - alert: BalancerPolicyPoolBlocked
+      expr: max by (policy, pool) (evenkeel_policy_pool_blocked_deployments) > 0
+      for: 1h
+      labels: {severity: info}
+      annotations:
+        summary: Pool {{ $labels.pool }} has been blocked for an hour, for {{ $value }} Deployments of BalancerPolicy {{ $labels.policy }}.
+        description: Run kubectl balancer status policy/{{ $labels.policy }}

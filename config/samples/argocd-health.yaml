@@ -1,4 +1,4 @@
-# Teaches Argo CD a Balancer's health. Merge it into the existing ConfigMap:
+# Teaches Argo CD the health of Balancers and BalancerPolicies. Merge it into the existing ConfigMap:
 #   kubectl -n argocd patch configmap argocd-cm --patch-file argocd-health.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -6,7 +6,7 @@ metadata:
   name: argocd-cm
   namespace: argocd
 data:
-  resource.customizations.health.balancer.x-k8s.io_Balancer: |
+  resource.customizations.health.balancer.x-k8s.io_Balancer: &health |
     local status = obj.status or {}
     if status.observedGeneration ~= obj.metadata.generation or status.conditions == nil then
       return {status = "Progressing", message = "Waiting for the controller"}
@@ -20,9 +20,10 @@ data:
         health.message = condition.message
         if condition.status == "True" then
           health.status = "Healthy"
-        elseif obj.spec.paused then
+        elseif condition.reason == "Paused" or obj.spec.paused then
           health.status = "Suspended"
         end
       end
     end
     return health
+  resource.customizations.health.balancer.x-k8s.io_BalancerPolicy: *health

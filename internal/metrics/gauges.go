@@ -30,6 +30,11 @@ var gauges = []gauge[v1alpha1.Balancer]{
 		state, _ := health.Of(&b.Status, b.Spec.Paused)
 		add(1, label{"state", string(state)})
 	}},
+	{"made_by_policy", "1, for the BalancerPolicy that made the Balancer.", func(b *v1alpha1.Balancer, add report) {
+		if b.Status.BalancerPolicy != "" {
+			add(1, label{"policy", b.Status.BalancerPolicy})
+		}
+	}},
 	{"demand_replicas", "The demand. With Counter or List it is in the units of the key.", func(b *v1alpha1.Balancer, add report) { add(b.Status.Demand) }},
 	{"total_replicas", "The total: the demand after sizing and the targets' bounds.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DesiredReplicas) }},
 	{"deferred_replicas", "Replicas that wait for a window or a turn to move.", func(b *v1alpha1.Balancer, add report) { add(b.Status.DeferredReplicas) }},

@@ -16,12 +16,12 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// unlisted matches Kubernetes' own types, what only the controller reads, and the parts of a group that repeat the policy's.
-var unlisted = regexp.MustCompile(`([sS]elector|conditions\[]|tolerations\[]|memory|groups\[]\.(priorities|proportions))$`)
+// unlisted matches Kubernetes' own types, the details of a status, and the parts of a group or a template that repeat a Balancer's.
+var unlisted = regexp.MustCompile(`([sS]elector|tolerations\[]|groups\[]\.(priorities|proportions)|template)$|^status\.`)
 
 func main() {
 	fmt.Print("# API reference\n\nGenerated from the CRDs by `make generate`. A group's `priorities` and `proportions` are as the policy's. " +
-		"`kubectl explain` also shows Kubernetes' own types, and the controller's `memory`.\n")
+		"`kubectl explain` also shows Kubernetes' own types, and the objects within a status.\n")
 	for _, path := range os.Args[1:] {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -46,7 +46,7 @@ func printObject(path string, object schema) {
 		printObject(path+"[]", *object.Items.Schema)
 		return
 	}
-	if len(object.Properties) == 0 || unlisted.MatchString(path) {
+	if len(object.Properties) == 0 || unlisted.MatchString(path) && path != "status.targets[]" {
 		return
 	}
 	fmt.Printf("\n### `%s`\n\n| Field | Type | Default and limits | Meaning |\n|---|---|---|---|\n", path)

@@ -136,6 +136,8 @@ tests:
   input_series:
   - {series: 'evenkeel_target_blocked{namespace="shop", balancer="bad", target="spot"}', values: 1+0x65}
   - {series: 'evenkeel_target_blocked{namespace="shop", balancer="good", target="spot"}', values: 1+0x58 0+0x6}
+  - {series: 'evenkeel_target_blocked{namespace="shop", balancer="one-of-many", target="spot"}', values: 1+0x65}
+  - {series: 'evenkeel_made_by_policy{namespace="shop", balancer="one-of-many", policy="all"}', values: 1+0x65}
   promql_expr_test:
   - {expr: 'ALERTS{alertname="BalancerTargetBlocked", alertstate="firing"}', eval_time: 59m}
   - expr: sum by (severity, namespace, balancer, target) (ALERTS{alertname="BalancerTargetBlocked", alertstate="firing"})
@@ -159,3 +161,22 @@ tests:
   - expr: sum by (severity, namespace, balancer, target) (ALERTS{alertname="BalancerReleaseUnfinished", alertstate="firing"})
     eval_time: 60m
     exp_samples: [{labels: '{severity="info", namespace="shop", balancer="bad", target="spot"}', value: 1}]
+- interval: 1m
+  input_series:
+  - {series: 'evenkeel_policy_condition{policy="bad", type="Stalled"}', values: 1+0x10}
+  - {series: 'evenkeel_policy_condition{policy="good", type="Stalled"}', values: 1+0x3 0+0x6}
+  - {series: 'evenkeel_policy_condition{policy="good", type="Ready"}', values: 1+0x10}
+  promql_expr_test:
+  - {expr: 'ALERTS{alertname="BalancerPolicyStalled", alertstate="firing"}', eval_time: 4m}
+  - expr: sum by (severity, policy) (ALERTS{alertname="BalancerPolicyStalled", alertstate="firing"})
+    eval_time: 5m
+    exp_samples: [{labels: '{severity="warning", policy="bad"}', value: 1}]
+- interval: 1m
+  input_series:
+  - {series: 'evenkeel_policy_pool_blocked_deployments{policy="bad", pool="spot"}', values: 300+0x65}
+  - {series: 'evenkeel_policy_pool_blocked_deployments{policy="good", pool="spot"}', values: 300+0x58 0+0x6}
+  promql_expr_test:
+  - {expr: 'ALERTS{alertname="BalancerPolicyPoolBlocked", alertstate="firing"}', eval_time: 59m}
+  - expr: sum by (severity, policy, pool) (ALERTS{alertname="BalancerPolicyPoolBlocked", alertstate="firing"})
+    eval_time: 60m
+    exp_samples: [{labels: '{severity="info", policy="bad", pool="spot"}', value: 1}]

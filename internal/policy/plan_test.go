@@ -1,0 +1,189 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/config/crd"
+	"github.com/evenkeel/evenkeel/internal/kube"
+)
+
+var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// settled is a policy past its trial, and Deployments with these one-letter names whose Balancers are at their goal.
+func settled(names string, turns int32) Input {
+	p := &v1alpha1.BalancerPolicy{ObjectMeta: metav1.ObjectMeta{Name: "all", UID: "1"}, Spec: v1alpha1.BalancerPolicySpec{MaxConcurrentMoves: &turns}}
+	p.Spec.Template.Spec.Targets = []v1alpha1.Target{{Name: "spot", Overlay: &v1alpha1.Overlay{}}}
+	p.Status.Memory.Proven = p.Spec.Template.Spec.DeepCopy()
+	in := Input{Now: epoch, Policies: []Picks{{Policy: p}}}
+	for _, name := range strings.Split(names, "") {
+		in.Policies[0].Workloads = append(in.Policies[0].Workloads, Workload{Namespace: "n", Name: name, Steady: true, Sound: true})
+	}
+	for _, w := range Make(in).Policies[0].Writes {
+		w.After.Status.Workload, w.After.Status.Targets = &v1alpha1.WorkloadStatus{}, []v1alpha1.TargetStatus{{Name: "spot"}}
+		w.After.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue}}
+		in.Balancers = append(in.Balancers, *w.After)
+	}
+	return in
+}
+
+func TestTurns(t *testing.T) {
+	// A Balancer is . at its goal, w waiting, m moving, s stalled, r rolling out, b blocked, B blocked just now, u with a probe up, or R returning.
+	states := map[rune]func(*v1alpha1.BalancerStatus){
+		'.': func(*v1alpha1.BalancerStatus) {},
+		'w': func(s *v1alpha1.BalancerStatus) { s.DeferredReplicas = 1 },
+		'm': func(s *v1alpha1.BalancerStatus) { s.Progress = &v1alpha1.Progress{Moving: true} },
+		's': func(s *v1alpha1.BalancerStatus) {
+			s.Progress, s.Conditions = &v1alpha1.Progress{Moving: true}, append(s.Conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Message: "stalled"})
+		},
+		'r': func(s *v1alpha1.BalancerStatus) { s.DeferredReplicas, s.Workload.Hold = 1, v1alpha1.HoldRollout },
+		'b': func(s *v1alpha1.BalancerStatus) { s.Targets[0].Blocked = &v1alpha1.Blocked{Needed: true} },
+		'B': func(s *v1alpha1.BalancerStatus) {
+			s.Targets[0].Blocked = &v1alpha1.Blocked{Needed: true, Since: metav1.NewMicroTime(epoch.Add(time.Second))}
+		},
+		'u': func(s *v1alpha1.BalancerStatus) {
+			s.Targets[0].Blocked = &v1alpha1.Blocked{Needed: true, ProbeUpSince: &metav1.MicroTime{}}
+		},
+		'R': func(s *v1alpha1.BalancerStatus) {
+			s.Targets[0].AvailableReplicas, s.Targets[0].Blocked = 1, &v1alpha1.Blocked{Needed: true, Phase: v1alpha1.ProbeReturning}
+		},
+	}
+	// Each round has the states, how long after the last it is, and the turns that follow: Move, Probe or Return.
+	type round struct {
+		states string
+		after  time.Duration
+		turns  string
+	}
+	for name, c := range map[string]struct {
+		most   int32
+		rounds []round
+	}{
+		"they go round":                     {2, []round{{"wwww", 0, "MM.."}, {"m.ww", 0, "M.M."}, {"wwmw", time.Hour, "M.M."}, {".w.w", 0, ".M.M"}}},
+		"a fallback takes no turn":          {2, []round{{"mm", 0, ".."}}},
+		"a rollout gives its turn up":       {1, []round{{"ww", 0, "M."}, {"rw", 0, ".M"}}},
+		"a stalled move gives way":          {1, []round{{"ww", 0, "M."}, {"sw", time.Second, "M."}, {"sw", time.Minute, ".M"}}},
+		"unless nobody waits":               {1, []round{{"w.", 0, "M."}, {"s.", time.Hour, "M."}}},
+		"a few probe, and change over":      {9, []round{{"bbbbb", 0, "PPP.."}, {"bbbbb", time.Minute, "PPP.."}, {"ubbbb", 2 * time.Minute, "P..PP"}}},
+		"a probe gives way to a move":       {1, []round{{"b.", 0, "P."}, {"bw", time.Minute, ".M"}}},
+		"one probe brings the others back":  {4, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRR."}, {".mmmb", 0, ".MMMR"}}},
+		"a return that fails ends the rush": {5, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRRR"}, {".Bbbb", time.Minute, ".PPP."}}},
+	} {
+		status := settled("a", 1).Policies[0].Policy.Status
+		now := epoch
+		for n, r := range c.rounds {
+			in := settled("abcde"[:len(r.states)], c.most)
+			now = now.Add(r.after)
+			in.Now, in.Policies[0].Policy.Status = now, status
+			for i, state := range r.states {
+				states[state](&in.Balancers[i].Status)
+			}
+			status = Make(in).Policies[0].Status
+			have := []byte(strings.Repeat(".", len(r.states)))
+			for _, turn := range status.Turns {
+				have[turn.Deployment[len("n/")]-'a'] = turn.Reason[0]
+			}
+			if string(have) != r.turns {
+				t.Errorf("%s, round %d: want %s, have %s", name, n, r.turns, have)
+			}
+		}
+	}
+}
+
+func TestWhoseABalancerIs(t *testing.T) {
+	unpick := func(in *Input) { in.Policies[0].Workloads = nil }
+	unmark := func(in *Input) { in.Balancers[0].Status.BalancerPolicy = "" }
+	for name, c := range map[string]struct {
+		changes []func(*Input)
+		want    string
+	}{
+		"at rest":                 {nil, ""},
+		"no longer picked":        {[]func(*Input){unpick}, "delete"},
+		"its policy has gone":     {[]func(*Input){func(in *Input) { in.Policies = nil }}, "delete"},
+		"orphaned":                {[]func(*Input){func(in *Input) { in.Policies, in.Balancers[0].OwnerReferences = nil, nil }}, "release"},
+		"its policy is going":     {[]func(*Input){unpick, func(in *Input) { in.Policies[0].Policy.DeletionTimestamp = &metav1.Time{} }}, ""},
+		"its policy is invalid":   {[]func(*Input){unpick, func(in *Input) { in.Policies[0].Policy.Spec.WorkloadSelector.MatchLabels = map[string]string{"": ""} }}, ""},
+		"forged":                  {[]func(*Input){unmark, func(in *Input) { in.Balancers[0].Spec.Replicas = new(int32(1)) }}, ""},
+		"forged, and not picked":  {[]func(*Input){unmark, unpick}, ""},
+		"created before a crash":  {[]func(*Input){unmark, func(in *Input) { in.Policies[0].Policy.Status.Memory.Making = []string{"n/a"} }}, "update"},
+		"stripped of its marks":   {[]func(*Input){func(in *Input) { in.Balancers[0].OwnerReferences, in.Balancers[0].Labels = nil, nil }}, "update"},
+		"with a label of another": {[]func(*Input){func(in *Input) { in.Balancers[0].Labels["team"] = "shop" }}, ""},
+		"applied over": {[]func(*Input){func(in *Input) {
+			in.Balancers[0].Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: `{"spec": {"targets": [{"name": "mine"}]}}`}
+		}}, "release"},
+		"unfit for a template on trial": {[]func(*Input){func(in *Input) {
+			in.Policies[0].Policy.Spec.Template.Spec.Evacuation, in.Policies[0].Workloads[0].Unfit.Reason = &v1alpha1.Evacuation{}, skipPicksNodes
+		}}, ""},
+	} {
+		in := settled("a", 1)
+		for _, change := range c.changes {
+			change(&in)
+		}
+		p, have := Make(in), ""
+		for _, o := range p.Policies {
+			p.Writes = append(p.Writes, o.Writes...)
+		}
+		for _, w := range p.Writes {
+			switch {
+			case w.After == nil:
+				have += "delete"
+			case w.After.Status.BalancerPolicy == "" && len(w.After.OwnerReferences)+len(w.After.Labels) == 0:
+				have += "release"
+			default:
+				have += "update"
+			}
+		}
+		if have != c.want {
+			t.Errorf("%s: want %q, have %q", name, c.want, have)
+		}
+	}
+}
+
+func TestSystemNamespacesArePickedOnlyByName(t *testing.T) {
+	var all []Namespace
+	var workloads []Workload
+	for _, name := range []string{"kube-system", "own", "shop"} {
+		all, workloads = append(all, Namespace{Name: name, Labels: kube.Packed(map[string]string{corev1.LabelMetadataName: name})}), append(workloads, Workload{Namespace: name})
+	}
+	for text, want := range map[string]string{
+		"": "[shop]", "%s": "[shop]", "%s notin (shop)": "[]", "%s=kube-system": "[kube-system]", "%s in (own, shop)": "[own shop]",
+	} {
+		selector, err := metav1.ParseToLabelSelector(strings.ReplaceAll(text, "%s", corev1.LabelMetadataName))
+		if err != nil {
+			t.Fatal(err)
+		}
+		picks, err := Reader{Own: "own"}.Pick(t.Context(), &v1alpha1.BalancerPolicy{Spec: v1alpha1.BalancerPolicySpec{NamespaceSelector: selector}}, workloads, all)
+		var have []string
+		for _, w := range picks.Workloads {
+			have = append(have, w.Namespace)
+		}
+		if fmt.Sprint(have) != want || err != nil {
+			t.Errorf("%q: want %s, have %v, %v", text, want, have, err)
+		}
+	}
+}
+
+func TestATemplateHasABalancersRules(t *testing.T) {
+	specOf := func(text []byte) apiextensionsv1.JSONSchemaProps {
+		var d apiextensionsv1.CustomResourceDefinition
+		if err := yaml.Unmarshal(text, &d); err != nil {
+			t.Fatal(err)
+		}
+		return d.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]
+	}
+	own, template := specOf(crd.Balancer), specOf(crd.BalancerPolicy).Properties["template"].Properties["spec"]
+	for _, rule := range own.XValidations {
+		_, applies := template.Properties[strings.Split(rule.FieldPath, ".")[1]]
+		if applies && !slices.ContainsFunc(template.XValidations, func(r apiextensionsv1.ValidationRule) bool { return r.String() == rule.String() }) {
+			t.Errorf("the template lacks the rule that says: %s", rule.Message)
+		}
+	}
+}
