@@ -39,9 +39,10 @@ lint: .build/bin/golangci-lint .build/bin/actionlint ## Run go vet, golangci-lin
 	go vet ./...
 	.build/bin/golangci-lint run
 
-generate: .build/bin/controller-gen ## Regenerate code, CRDs, RBAC, the installs and the API reference
+generate: .build/bin/controller-gen ## Regenerate code, CRDs, RBAC, the installs, the API reference and the sample history
 	.build/bin/controller-gen object crd rbac:roleName=evenkeel-controller paths=./apis/... paths=./controllers \
 		output:crd:dir=config/crd output:rbac:dir=config/rbac
+	go run ./tools/trace > config/samples/replay/week.csv
 	@$(MAKE) --no-print-directory generate-installs
 
 verify: ## Fail if go.mod or a generated file is out of date

@@ -1,6 +1,9 @@
 package balancer
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // assessment is what the targets can be relied on for.
 type assessment struct {
@@ -38,6 +41,7 @@ type standing struct {
 	news   event
 	gained int64
 	comeback
+	record Record
 }
 
 func (t *Target) writable() bool { return t.Access == Managed || t.Access == OnTrial }
@@ -75,6 +79,12 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 		if t := &a.targets[i]; t.block != nil {
 			*t = t.withArrivals(max(wanting, 0), now)
 			wanting -= t.gained
+		}
+	}
+	if s.Policy == Cheapest {
+		eventful := total != s.previousTotal() || slices.ContainsFunc(a.targets, func(t standing) bool { return t.news != nothing || t.reclaimed > 0 })
+		for i := range a.targets {
+			a.targets[i].record = a.targets[i].learn(eventful, now)
 		}
 	}
 	if a.evacuating {

@@ -60,7 +60,7 @@ func (g gauge) aims(total int64) []position {
 	s, z := *g.s, size{sized: min(total, Unlimited), previous: g.previous}
 	z.total, s.Targets = totalWithin(g.s, z.sized)
 	// The limit on replacements grows with the total, so it must not be a reason for a larger one.
-	return place(&s, z, assess(&s, z.total, Unlimited, g.now).targets).targets
+	return place(&s, z, assess(&s, z.total, Unlimited, g.now).targets, g.now).targets
 }
 
 // ask is the fewest replicas, from the given number up, that have the spare free.

@@ -5,14 +5,17 @@
 // none of them, and returns its own.
 package balancer
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Decide returns the next steps for a snapshot, which it does not change.
 func Decide(s Snapshot, now time.Time) Decision {
 	size, targets := sizeUp(&s, now)
 	s.Targets = targets
 	assessed := assess(&s, size.total, mostTotalsEvacuating*size.total, now)
-	placed := place(&s, size, assessed.targets)
+	placed := place(&s, size, assessed.targets, now)
 	probed := probe(&s, size, assessed, placed, now)
 	reserve := reserveOf(&s, size, assessed, placed)
 	eased := ease(&s, size, assessed, placed, probed, reserve)
@@ -22,7 +25,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
 		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
 		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
-		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(tracked.wake, size.wake),
+		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), placed.wake),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
 		Memory: Memory{Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay},
 	}
@@ -32,7 +35,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 			Goal: at.goal, PausedShare: at.share, Held: at.held, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
 			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
-			Rollout: t.rollout,
+			Rollout: t.rollout, Record: t.record.after(change.next, now),
 		}
 		if t.Overshoot > 0 && change.next > at.aim {
 			d.Wake = earliest(d.Wake, t.breaks)
@@ -64,15 +67,19 @@ func Decide(s Snapshot, now time.Time) Decision {
 	return d
 }
 
-// Split is how many replicas of a total each target would be asked for, whatever the demand.
+// Split is how many replicas of a total each target would be asked for first, whatever the demand.
 func Split(s Snapshot, total int64, now time.Time) []int64 {
 	g := gauge{s: &s, previous: total, now: now}
 	if s.Memory != nil {
 		g.previous = s.Memory.Total
 	}
 	counts := make([]int64, len(s.Targets))
-	for i, at := range g.aims(total) {
-		counts[i] = at.aim
+	placed := g.aims(total)
+	hedged := slices.ContainsFunc(placed, func(at position) bool { return at.sure > 0 })
+	for i, at := range placed {
+		if counts[i] = at.aim; hedged {
+			counts[i] = at.sure
+		}
 	}
 	return counts
 }

@@ -34,6 +34,8 @@ type leg struct {
 	change
 	index       int
 	credit, aim int64
+	// sure is the part of the aim that comes before any other target's rest.
+	sure int64
 	// rank is its place in the priority policies, the most preferred highest.
 	rank        int64
 	block       *Blocked
@@ -60,7 +62,7 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 		t := &a.targets[i]
 		legs[i] = leg{
 			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit, doubted: t.limit != nil, rolling: !t.breaks.IsZero(),
-			aim: probed[i].aim, block: probed[i].block, substitutes: placed.targets[i].substitutes, rank: rank(s, t.Target),
+			aim: max(probed[i].aim, placed.targets[i].sure), sure: placed.targets[i].sure, block: probed[i].block, substitutes: placed.targets[i].substitutes, rank: rank(s, t.Target),
 		}
 		// A claim may be waiting for a replica that is starting, and a shrink might take that one.
 		if l := &legs[i]; s.Claims > 0 && l.block == nil && l.up() < l.aim {
@@ -256,10 +258,7 @@ func raise(under []*leg, legs []leg, z size, fallback *Fallback, cause Reason) {
 		l.add(max(min(l.Min, l.aim)-l.next, 0), Minimum)
 	}
 	used := counted(legs, z)
-	for _, l := range under {
-		if l.block != nil {
-			continue
-		}
+	raiseTo := func(l *leg, level int64) {
 		limit, reason := z.ceiling, cause
 		if l.Silent && l.Leaving > 0 {
 			// Raising it now would cause a doubt that no look can fully settle, so a move waits for its shrink to show.
@@ -268,9 +267,16 @@ func raise(under []*leg, legs []leg, z size, fallback *Fallback, cause Reason) {
 		if cause == Move && l.substitutes {
 			reason = Substitute
 		}
-		n := clamp(limit-used, 0, l.aim-l.next)
-		used += n
-		l.add(n, reason)
+		if n := clamp(limit-used, 0, level-l.next); l.block == nil {
+			used += n
+			l.add(n, reason)
+		}
+	}
+	for _, l := range under {
+		raiseTo(l, l.sure)
+	}
+	for _, l := range under {
+		raiseTo(l, l.aim)
 	}
 	for _, l := range under {
 		if l.block == nil {

@@ -1,5 +1,7 @@
 package balancer
 
+import "math"
+
 // policies is the Balancer's policy and those of its groups, with the parties that each shares replicas between.
 // The parties' seats are scratch space, which every placement fills in anew.
 type policies struct {
@@ -50,7 +52,6 @@ func (p *policies) group(level int) *party {
 // add makes a member's count and room part of its group's.
 func (s *seat) add(member *party) { s.count, s.room = s.count+member.count, s.room+member.most() }
 
-// place adds replicas to the seats until they hold the total or are full, and returns them.
 func (p *policies) place(seats []seat, total int64) []seat {
 	p.betweenGroups(seats, total)
 	for level := 1; level < len(p.levels); level++ {
@@ -62,7 +63,7 @@ func (p *policies) place(seats []seat, total int64) []seat {
 	return seats
 }
 
-// placeOne is what place would give one target. It spares the work in the other groups.
+// placeOne spares the work in the other groups.
 func (p *policies) placeOne(seats []seat, total int64, target int) int64 {
 	p.betweenGroups(seats, total)
 	if level := p.slots[target].level; level > 0 {
@@ -91,13 +92,17 @@ func (p *policies) withinGroup(level int) {
 	apportion(p.levels[level].policy, p.key, p.levels[level].parties, p.group(level).count)
 }
 
-// rank orders the targets as the priority policies prefer them: first the Balancer's, then that of the group.
+// rank orders the targets by price, or as the priority policies prefer them: first the Balancer's, then that of the group.
 func rank(s *Snapshot, t *Target) int64 {
 	under := func(policy Policy, weight int64) int64 {
 		if policy != Priority {
 			return 0
 		}
 		return weight
+	}
+	if s.Policy == Cheapest {
+		// The bits of a price are in its order.
+		return -int64(math.Float64bits(t.UnitPrice()))
 	}
 	if t.Group == 0 {
 		return under(s.Policy, t.Weight) << 32

@@ -62,9 +62,24 @@ type TargetMemory struct {
 	Held        int64
 	CreditLimit *CreditLimit
 	Rollout     Rollout
+	// Record is empty unless the policy is Cheapest.
+	Record Record
 	// Starting holds the replicas that are requested and not available, oldest first.
 	Starting []Batch
 	Blocked  *Blocked
+}
+
+// Record is what a target has shown of how it holds replicas.
+type Record struct {
+	// Since is when it got its first replica or, while it has none, lost its last.
+	Since time.Time
+	// Age is how long it had held them when the total last changed, or any target last failed or returned.
+	Age time.Duration
+	// Usual is how long it has lately held them, and 0 until it has failed. Losses is how often it has lost some.
+	Usual  time.Duration
+	Losses int64
+	// Held is how many it should have available, and Shown how many it is known to have room for.
+	Held, Shown int64
 }
 
 // Rollout is how many of a rollout's new replicas are sure to be available, and when that last rose. It is empty if there is no rollout.

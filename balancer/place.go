@@ -1,6 +1,9 @@
 package balancer
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // placement says where the total should run.
 type placement struct {
@@ -10,6 +13,8 @@ type placement struct {
 	pausedTotal int64
 	// holding is set if moves wait for a window or a turn.
 	holding bool
+	// wake is when a move comes to pay.
+	wake time.Time
 }
 
 // position is one target's part of a placement.
@@ -18,6 +23,8 @@ type position struct {
 	goal, due int64
 	// aim is the request to head for. It is what is due, but for a pause and for replicas with nowhere to go.
 	aim int64
+	// sure is what it is asked for first, while replicas are missing and the aims rest on capacity that is unproven. It is 0 for all otherwise.
+	sure int64
 	// wanted is what it would be given if it alone were neither blocked nor frozen.
 	wanted int64
 	// substitutes is set when part of the aim belongs in a blocked target.
@@ -27,9 +34,17 @@ type position struct {
 	held        int64
 }
 
+// placing is the policy at work: on weights and groups, or on prices.
+type placing interface {
+	// place adds replicas to the seats until they hold the total or are full, and returns them.
+	place(seats []seat, total int64) []seat
+	// placeOne is what place would give one target.
+	placeOne(seats []seat, total int64, target int) int64
+}
+
 // placer places one total on one set of targets, under different assumptions.
 type placer struct {
-	*policies
+	placing
 	total   int64
 	turn    Turn
 	targets []standing
@@ -37,9 +52,15 @@ type placer struct {
 	split *split
 }
 
-func place(s *Snapshot, z size, targets []standing) placement {
-	p := placer{policies: newPolicies(s), total: z.total, turn: s.Turn, targets: targets, split: pausedSplit(s, z.previous)}
+func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
+	p := placer{total: z.total, turn: s.Turn, targets: targets, split: pausedSplit(s, z.previous)}
 	result := placement{targets: make([]position, len(targets)), unplaced: z.total, holding: (s.OutsideWindow || s.Turn != InTurn) && !s.Paused}
+	if s.Policy == Cheapest {
+		m := newMarket(s, targets, now)
+		p.placing, result.wake = m, m.wake()
+	} else {
+		p.placing = newPolicies(s)
+	}
 	rooms, healthy := p.seats((*standing).room), p.seats(func(t *standing) span { return t.span() })
 	troubled := !slices.Equal(rooms, healthy)
 	p.place(healthy, z.total)
@@ -95,12 +116,36 @@ func place(s *Snapshot, z size, targets []standing) placement {
 			at.share, result.pausedTotal = &p.split.shares[i], p.split.total
 		}
 	}
+	if s.Policy == Cheapest && p.split == nil {
+		for i, n := range p.sure(rooms, aims) {
+			result.targets[i].sure = n.count
+		}
+	}
 	if result.holding && s.OutsideWindow {
 		for i, n := range p.held(due, goals, healthy, z.total != z.previous) {
 			result.targets[i].held = n
 		}
 	}
 	return result
+}
+
+// sure places the total on proven capacity. It is nil if that is no better than the aims.
+func (p placer) sure(rooms, aims []seat) []seat {
+	seats, missing, risked := slices.Clone(rooms), p.total, false
+	for i := range seats {
+		t := &p.targets[i]
+		seats[i].room = clamp(t.proven(), seats[i].count, seats[i].room)
+		missing, risked = missing-t.running(), risked || aims[i].count > max(seats[i].room, t.running())
+	}
+	if missing <= 0 || !risked {
+		return nil
+	}
+	p.turn = max(p.turn, MinimumsOnly)
+	seats = p.hold(seats)
+	for i := range seats {
+		seats[i].room = rooms[i].room
+	}
+	return p.place(seats, p.total)
 }
 
 // room is the least and the most that a target can really hold.

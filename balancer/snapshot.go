@@ -83,6 +83,8 @@ const (
 	DHondt
 	// Webster gives each next replica to the largest weight / (2·count + 1).
 	Webster
+	// Cheapest goes by the targets' prices and records, and takes any weight above 0 as the same. It has no groups, and needs a Fallback.
+	Cheapest
 )
 
 // Group is targets that the Balancer's policy treats as one, and that share their replicas by a policy of their own.
@@ -140,6 +142,8 @@ type Target struct {
 	Weight int64
 	// Base is placed before the weights share the rest.
 	Base int64
+	// Price is that of one replica for an hour.
+	Price float64
 	// Drained leaves it only the replicas that have nowhere else to go. Its bounds still count toward the total.
 	Drained bool
 	// Overflow makes the total the demand, whatever the bounds: minimums give way, and this target takes what no other has room for.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -59,6 +60,9 @@ func unused(b *v1alpha1.Balancer, t v1alpha1.Target) (warnings []string) {
 	if t.StartupTimeoutSeconds != nil && spec.Fallback(b) == nil {
 		warnings = append(warnings, "its startupTimeoutSeconds has no effect without spec.policy.fallback")
 	}
+	if t.Price == "" && !spec.Implied(b, t.Name) && slices.ContainsFunc(b.Spec.Targets, func(other v1alpha1.Target) bool { return other.Price != "" }) {
+		warnings = append(warnings, "it has no price, so the status gives no cost")
+	}
 	return warnings
 }
 
@@ -75,5 +79,5 @@ func leavesNoRoom(old, b *v1alpha1.Balancer) []string {
 // leftOut is false for a weight written as 0, which is a choice and not an oversight.
 func leftOut(b *v1alpha1.Balancer, target string) bool {
 	rules := spec.Rules(b)
-	return len(rules) > 0 && !rules[0].Names(cmp.Or(spec.GroupOf(b, target), target))
+	return len(rules) > 0 && !spec.Cheapest(b) && !rules[0].Names(cmp.Or(spec.GroupOf(b, target), target))
 }

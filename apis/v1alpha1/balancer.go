@@ -16,6 +16,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=".status.state"
 // +kubebuilder:printcolumn:name="Placement",type=string,JSONPath=".status.placement"
+// +kubebuilder:printcolumn:name="Hourly",type=string,priority=1,JSONPath=".status.cost.hourly"
+// +kubebuilder:printcolumn:name="Saving",type=string,priority=1,JSONPath=".status.cost.saving"
 // +kubebuilder:printcolumn:name="Reason",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=".status.conditions[?(@.type=='Ready')].message"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
@@ -45,13 +47,14 @@ type BalancerList struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
 // +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.workloadRef) || (has(self.sizing) && self.sizing.demand != 'Replicas')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless workloadRef is set or sizing.demand is Allocations, Counter or List"
-// +kubebuilder:validation:XValidation:rule="!has(self.sizing) || self.sizing.demand == 'Replicas' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/'))",fieldPath=".sizing.demand",message="Allocations, Counter and List are read from game servers, so every target must be an agones.dev Fleet"
-// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.priorities) || self.policy.policyName != 'priority' || self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g, g.name == n))",fieldPath=".policy.priorities.targetOrder",message="names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"
-// +kubebuilder:validation:XValidation:rule="!has(self.policy) || !has(self.policy.proportions) || self.policy.policyName != 'proportional' || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)",fieldPath=".policy.proportions.targetProportions",message="names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"
+// +kubebuilder:validation:XValidation:rule="has(self.sizing) ? self.sizing.demand == 'Replicas' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/')) : true",fieldPath=".sizing.demand",message="Allocations, Counter and List are read from game servers, so every target must be an agones.dev Fleet"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.priorities) && self.policy.policyName == 'priority' ? self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g, g.name == n)) : true",fieldPath=".policy.priorities.targetOrder",message="names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.proportions) && self.policy.policyName == 'proportional' ? size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions) : true",fieldPath=".policy.proportions.targetProportions",message="names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, !self.targets.exists(t, t.name == g.name)) : true",fieldPath=".policy.groups",message="a group has the name of a target: a policy could not tell them apart"
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, has(g.priorities) ? size(self.targets.filter(t, t.name in g.priorities.targetOrder)) >= size(g.priorities.targetOrder) : !has(g.proportions) || size(self.targets.filter(t, t.name in g.proportions.targetProportions)) >= size(g.proportions.targetProportions)) : true",fieldPath=".policy.groups",message="a group names an unknown target, or one twice: each member must be the name of one of spec.targets"
 // +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.targets.all(t, size(self.policy.groups.filter(g, has(g.priorities) ? t.name in g.priorities.targetOrder : has(g.proportions) && t.name in g.proportions.targetProportions)) <= ((self.policy.policyName == 'priority' ? has(self.policy.priorities) && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions) && t.name in self.policy.proportions.targetProportions) ? 0 : 1)) : true",fieldPath=".policy.groups",message="groups overlap: a target may be in one group, and the policy then names only that group"
 // +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay))) == 0",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload"
+// +kubebuilder:validation:XValidation:rule="has(self.policy) && self.policy.policyName == 'cheapest' ? self.targets.all(t, has(t.price)) : true",fieldPath=".targets",message="every target needs a price when policyName is cheapest"
 type BalancerSpec struct {
 	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
 	// out, the controller sets it to the demand it last saw, or for a new
@@ -118,7 +121,7 @@ type BalancerSpec struct {
 // +kubebuilder:validation:XValidation:rule="has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas <= self.maxReplicas : true",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
 // +kubebuilder:validation:XValidation:rule="has(self.minPercent) && has(self.maxPercent) ? self.minPercent <= self.maxPercent : true",fieldPath=".minPercent",message="minPercent must not be above maxPercent"
 // +kubebuilder:validation:XValidation:rule="has(self.scaleTargetRef) != has(self.overlay)",fieldPath=".scaleTargetRef",message="exactly one of scaleTargetRef and overlay is required"
-// +kubebuilder:validation:XValidation:rule="!has(self.overlay) || self.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')",fieldPath=".name",message="with an overlay it goes into a label, so it must be at most 63 lower-case letters, digits and inner dashes"
+// +kubebuilder:validation:XValidation:rule="has(self.overlay) ? self.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$') : true",fieldPath=".name",message="with an overlay it goes into a label, so it must be at most 63 lower-case letters, digits and inner dashes"
 type Target struct {
 	// name identifies the target in the policy, the status and the metrics.
 	// +kubebuilder:validation:MinLength=1
@@ -134,6 +137,12 @@ type Target struct {
 	// of spec.workloadRef that carry the overlay. {} leaves them as they are.
 	// +optional
 	Overlay *Overlay `json:"overlay,omitempty"`
+
+	// price is that of one replica for an hour, such as "0.012", in any one currency.
+	// +optional
+	// +kubebuilder:validation:MaxLength=19
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9]{1,9}([.][0-9]{1,9})?$')",message="must be a number in quotes, with at most 9 digits on each side of a point, and no currency"
+	Price string `json:"price,omitempty"`
 
 	// minReplicas is always requested of this target, even when the minimums
 	// add up to more than the total or the policy leaves the target out.

@@ -47,6 +47,10 @@ type BalancerPolicyStatus struct {
 	// +kubebuilder:validation:MaxLength=512
 	Placement string `json:"placement,omitempty"`
 
+	// cost is the sum of the Balancers', up to 10 s ago.
+	// +optional
+	Cost *Cost `json:"cost,omitempty"`
+
 	// pools sums each pool over the Balancers.
 	// +optional
 	// +listType=map

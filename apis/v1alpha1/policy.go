@@ -4,24 +4,26 @@ import "k8s.io/apimachinery/pkg/util/intstr"
 
 // PolicyName names a way to place replicas.
 //
-// +kubebuilder:validation:Enum=priority;proportional
+// +kubebuilder:validation:Enum=priority;proportional;cheapest
 type PolicyName string
 
 // The policies.
 const (
 	PolicyPriority     PolicyName = "priority"
 	PolicyProportional PolicyName = "proportional"
+	PolicyCheapest     PolicyName = "cheapest"
 )
 
 // Policy says how replicas are placed and moved.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.priorities) || self.policyName != 'priority'",fieldPath=".priorities",reason=FieldValueRequired,message="priorities is required when policyName is priority"
 // +kubebuilder:validation:XValidation:rule="has(self.proportions) || self.policyName != 'proportional'",fieldPath=".proportions",reason=FieldValueRequired,message="proportions is required when policyName is proportional"
-// +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.policyName != 'proportional' || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n] >= 0)",fieldPath=".proportions.targetProportions",message="a weight must not be negative"
-// +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.policyName != 'proportional' || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n] != 0)",fieldPath=".proportions.targetProportions",message="all weights are zero: at least one must be above 0"
+// +kubebuilder:validation:XValidation:rule="has(self.proportions) && self.policyName == 'proportional' ? self.proportions.targetProportions.all(n, self.proportions.targetProportions[n] >= 0) : true",fieldPath=".proportions.targetProportions",message="a weight must not be negative"
+// +kubebuilder:validation:XValidation:rule="has(self.proportions) && self.policyName == 'proportional' ? self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n] != 0) : true",fieldPath=".proportions.targetProportions",message="all weights are zero: at least one must be above 0"
+// +kubebuilder:validation:XValidation:rule="has(self.groups) ? self.policyName != 'cheapest' || size(self.groups) == 0 : true",fieldPath=".groups",message="cheapest takes no groups: targets of one price already share their replicas"
 type Policy struct {
-	// policyName is priority, which needs priorities, or proportional, which
-	// needs proportions.
+	// policyName is priority, which needs priorities; proportional, which
+	// needs proportions; or cheapest, which needs prices and implies fallback.
 	PolicyName PolicyName `json:"policyName"`
 
 	// priorities fills one target after another.
@@ -42,7 +44,7 @@ type Policy struct {
 	Groups []Group `json:"groups,omitempty"`
 
 	// fallback runs replicas elsewhere while a target cannot start them. Left
-	// out, the Balancer waits for the target and reports Stalled.
+	// out, the Balancer waits for the target and reports Stalled, unless it is cheapest.
 	// +optional
 	Fallback *Fallback `json:"fallback,omitempty"`
 
@@ -57,6 +59,7 @@ type Policy struct {
 // +kubebuilder:validation:XValidation:rule="has(self.proportions) == (self.policyName == 'proportional')",fieldPath=".proportions",message="a group must list its targets in proportions when policyName is proportional, and only then"
 // +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n] >= 0)",fieldPath=".proportions.targetProportions",message="a weight must not be negative"
 // +kubebuilder:validation:XValidation:rule="!has(self.proportions) || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n] != 0)",fieldPath=".proportions.targetProportions",message="all weights are zero: at least one must be above 0"
+// +kubebuilder:validation:XValidation:rule="self.policyName != 'cheapest'",fieldPath=".policyName",message="a group is priority or proportional"
 type Group struct {
 	// name identifies the group in the policy and in a PoolDrain. No target may have the same.
 	// +kubebuilder:validation:MinLength=1
@@ -140,7 +143,7 @@ type Fallback struct {
 	// unschedulableTimeoutSeconds is how long a replica may have no node, and no
 	// node autoscaler's promise of one. With it, a replica is also stuck at once
 	// if an autoscaler cannot give it a node, or if its pod cannot be created.
-	// Left out, only startupTimeoutSeconds applies.
+	// Left out, only startupTimeoutSeconds applies, but under cheapest it is 30.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647

@@ -81,6 +81,10 @@ type BalancerStatus struct {
 	// +optional
 	AvailableReplicas int32 `json:"availableReplicas"`
 
+	// cost is set if every target has a price. It has hourly, dearestHourly and saving.
+	// +optional
+	Cost *Cost `json:"cost,omitempty"`
+
 	// targets has one entry for each of spec.targets. After those, named
 	// deployment/NAME, come the workload's pods that are in no pool, and its retired copies.
 	// +optional
@@ -452,6 +456,10 @@ type TargetMemory struct {
 	// heldReplicas is what the target had when a move came to wait for a window.
 	// +optional
 	HeldReplicas int32 `json:"heldReplicas,omitempty"`
+
+	// record is what cheapest has learnt.
+	// +optional
+	Record *Record `json:"record,omitempty"`
 
 	// creditLimit caps the replicas counted as available while the object's
 	// status may still show some that were removed.

@@ -45,6 +45,14 @@ spec:
       name: Priority
       priority: 1
       type: integer
+    - jsonPath: .status.cost.hourly
+      name: Hourly
+      priority: 1
+      type: string
+    - jsonPath: .status.cost.saving
+      name: Saving
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=='Ready')].message
       name: Message
       priority: 1
@@ -322,7 +330,7 @@ spec:
                           fallback:
                             description: |-
                               fallback runs replicas elsewhere while a target cannot start them. Left
-                              out, the Balancer waits for the target and reports Stalled.
+                              out, the Balancer waits for the target and reports Stalled, unless it is cheapest.
                             properties:
                               maxReturnAfterSeconds:
                                 description: |-
@@ -376,7 +384,7 @@ spec:
                                   unschedulableTimeoutSeconds is how long a replica may have no node, and no
                                   node autoscaler's promise of one. With it, a replica is also stuck at once
                                   if an autoscaler cannot give it a node, or if its pod cannot be created.
-                                  Left out, only startupTimeoutSeconds applies.
+                                  Left out, only startupTimeoutSeconds applies, but under cheapest it is 30.
                                 format: int32
                                 maximum: 2147483647
                                 minimum: 0
@@ -414,6 +422,7 @@ spec:
                                   enum:
                                   - priority
                                   - proportional
+                                  - cheapest
                                   type: string
                                 priorities:
                                   description: priorities fills one of the group's
@@ -508,6 +517,9 @@ spec:
                                   be above 0'
                                 rule: '!has(self.proportions) || self.proportions.targetProportions.exists(n,
                                   self.proportions.targetProportions[n] != 0)'
+                              - fieldPath: .policyName
+                                message: a group is priority or proportional
+                                rule: self.policyName != 'cheapest'
                             maxItems: 50
                             type: array
                             x-kubernetes-list-map-keys:
@@ -515,11 +527,12 @@ spec:
                             x-kubernetes-list-type: map
                           policyName:
                             description: |-
-                              policyName is priority, which needs priorities, or proportional, which
-                              needs proportions.
+                              policyName is priority, which needs priorities; proportional, which
+                              needs proportions; or cheapest, which needs prices and implies fallback.
                             enum:
                             - priority
                             - proportional
+                            - cheapest
                             type: string
                           priorities:
                             description: priorities fills one target after another.
@@ -601,15 +614,20 @@ spec:
                           rule: has(self.proportions) || self.policyName != 'proportional'
                         - fieldPath: .proportions.targetProportions
                           message: a weight must not be negative
-                          rule: '!has(self.proportions) || self.policyName != ''proportional''
-                            || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n]
-                            >= 0)'
+                          rule: 'has(self.proportions) && self.policyName == ''proportional''
+                            ? self.proportions.targetProportions.all(n, self.proportions.targetProportions[n]
+                            >= 0) : true'
                         - fieldPath: .proportions.targetProportions
                           message: 'all weights are zero: at least one must be above
                             0'
-                          rule: '!has(self.proportions) || self.policyName != ''proportional''
-                            || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n]
-                            != 0)'
+                          rule: 'has(self.proportions) && self.policyName == ''proportional''
+                            ? self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n]
+                            != 0) : true'
+                        - fieldPath: .groups
+                          message: 'cheapest takes no groups: targets of one price
+                            already share their replicas'
+                          rule: 'has(self.groups) ? self.policyName != ''cheapest''
+                            || size(self.groups) == 0 : true'
                       targets:
                         description: targets are the pools.
                         items:
@@ -770,6 +788,15 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                               type: object
+                            price:
+                              description: price is that of one replica for an hour,
+                                such as "0.012", in any one currency.
+                              maxLength: 19
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a number in quotes, with at most
+                                  9 digits on each side of a point, and no currency
+                                rule: self.matches('^[0-9]{1,9}([.][0-9]{1,9})?$')
                             scaleTargetRef:
                               description: |-
                                 scaleTargetRef points to a Deployment, a StatefulSet, an Agones Fleet or
@@ -831,7 +858,8 @@ spec:
                           - fieldPath: .name
                             message: with an overlay it goes into a label, so it must
                               be at most 63 lower-case letters, digits and inner dashes
-                            rule: '!has(self.overlay) || self.name.matches(''^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$'')'
+                            rule: 'has(self.overlay) ? self.name.matches(''^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$'')
+                              : true'
                         maxItems: 100
                         minItems: 1
                         type: array
@@ -855,18 +883,19 @@ spec:
                     - fieldPath: .policy.priorities.targetOrder
                       message: 'names an unknown target or group: each entry must
                         be the name of one of spec.targets or spec.policy.groups'
-                      rule: '!has(self.policy) || !has(self.policy.priorities) ||
-                        self.policy.policyName != ''priority'' || self.policy.priorities.targetOrder.all(n,
+                      rule: 'has(self.policy) && has(self.policy.priorities) && self.policy.policyName
+                        == ''priority'' ? self.policy.priorities.targetOrder.all(n,
                         self.targets.exists(t, t.name == n) || has(self.policy.groups)
-                        && self.policy.groups.exists(g, g.name == n))'
+                        && self.policy.groups.exists(g, g.name == n)) : true'
                     - fieldPath: .policy.proportions.targetProportions
                       message: 'names an unknown target or group: each key must be
                         the name of one of spec.targets or spec.policy.groups'
-                      rule: '!has(self.policy) || !has(self.policy.proportions) ||
-                        self.policy.policyName != ''proportional'' || size(self.targets.filter(t,
-                        t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups)
+                      rule: 'has(self.policy) && has(self.policy.proportions) && self.policy.policyName
+                        == ''proportional'' ? size(self.targets.filter(t, t.name in
+                        self.policy.proportions.targetProportions)) + (has(self.policy.groups)
                         ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions))
-                        : 0) >= size(self.policy.proportions.targetProportions)'
+                        : 0) >= size(self.policy.proportions.targetProportions) :
+                        true'
                     - fieldPath: .policy.groups
                       message: 'a group has the name of a target: a policy could not
                         tell them apart'
@@ -892,6 +921,10 @@ spec:
                         self.policy.priorities.targetOrder : has(self.policy.proportions)
                         && t.name in self.policy.proportions.targetProportions) ?
                         0 : 1)) : true'
+                    - fieldPath: .targets
+                      message: every target needs a price when policyName is cheapest
+                      rule: 'has(self.policy) && self.policy.policyName == ''cheapest''
+                        ? self.targets.all(t, has(t.price)) : true'
                 required:
                 - spec
                 type: object
@@ -1019,6 +1052,28 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              cost:
+                description: cost is the sum of the Balancers', up to 10 s ago.
+                properties:
+                  dearestHourly:
+                    description: dearestHourly is what the total would cost at the
+                      highest price.
+                    pattern: ^[0-9]{1,30}([.][0-9]{1,9})?$
+                    type: string
+                  hourly:
+                    description: hourly is for all the requested replicas but the
+                      stuck. Pods in no pool count at the highest price.
+                    pattern: ^[0-9]{1,30}([.][0-9]{1,9})?$
+                    type: string
+                  saving:
+                    description: saving is how much less the former is, as in 67%.
+                    maxLength: 64
+                    type: string
+                required:
+                - dearestHourly
+                - hourly
+                - saving
+                type: object
               matchedDeployments:
                 description: matchedDeployments is how many the selectors pick. Each
                   is in one of the other counts.

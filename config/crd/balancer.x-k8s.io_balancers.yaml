@@ -38,6 +38,14 @@ spec:
     - jsonPath: .status.placement
       name: Placement
       type: string
+    - jsonPath: .status.cost.hourly
+      name: Hourly
+      priority: 1
+      type: string
+    - jsonPath: .status.cost.saving
+      name: Saving
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=='Ready')].reason
       name: Reason
       priority: 1
@@ -228,7 +236,7 @@ spec:
                   fallback:
                     description: |-
                       fallback runs replicas elsewhere while a target cannot start them. Left
-                      out, the Balancer waits for the target and reports Stalled.
+                      out, the Balancer waits for the target and reports Stalled, unless it is cheapest.
                     properties:
                       maxReturnAfterSeconds:
                         description: |-
@@ -282,7 +290,7 @@ spec:
                           unschedulableTimeoutSeconds is how long a replica may have no node, and no
                           node autoscaler's promise of one. With it, a replica is also stuck at once
                           if an autoscaler cannot give it a node, or if its pod cannot be created.
-                          Left out, only startupTimeoutSeconds applies.
+                          Left out, only startupTimeoutSeconds applies, but under cheapest it is 30.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
@@ -320,6 +328,7 @@ spec:
                           enum:
                           - priority
                           - proportional
+                          - cheapest
                           type: string
                         priorities:
                           description: priorities fills one of the group's targets
@@ -410,6 +419,9 @@ spec:
                           0'
                         rule: '!has(self.proportions) || self.proportions.targetProportions.exists(n,
                           self.proportions.targetProportions[n] != 0)'
+                      - fieldPath: .policyName
+                        message: a group is priority or proportional
+                        rule: self.policyName != 'cheapest'
                     maxItems: 50
                     type: array
                     x-kubernetes-list-map-keys:
@@ -417,11 +429,12 @@ spec:
                     x-kubernetes-list-type: map
                   policyName:
                     description: |-
-                      policyName is priority, which needs priorities, or proportional, which
-                      needs proportions.
+                      policyName is priority, which needs priorities; proportional, which
+                      needs proportions; or cheapest, which needs prices and implies fallback.
                     enum:
                     - priority
                     - proportional
+                    - cheapest
                     type: string
                   priorities:
                     description: priorities fills one target after another.
@@ -502,14 +515,19 @@ spec:
                   rule: has(self.proportions) || self.policyName != 'proportional'
                 - fieldPath: .proportions.targetProportions
                   message: a weight must not be negative
-                  rule: '!has(self.proportions) || self.policyName != ''proportional''
-                    || self.proportions.targetProportions.all(n, self.proportions.targetProportions[n]
-                    >= 0)'
+                  rule: 'has(self.proportions) && self.policyName == ''proportional''
+                    ? self.proportions.targetProportions.all(n, self.proportions.targetProportions[n]
+                    >= 0) : true'
                 - fieldPath: .proportions.targetProportions
                   message: 'all weights are zero: at least one must be above 0'
-                  rule: '!has(self.proportions) || self.policyName != ''proportional''
-                    || self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n]
-                    != 0)'
+                  rule: 'has(self.proportions) && self.policyName == ''proportional''
+                    ? self.proportions.targetProportions.exists(n, self.proportions.targetProportions[n]
+                    != 0) : true'
+                - fieldPath: .groups
+                  message: 'cheapest takes no groups: targets of one price already
+                    share their replicas'
+                  rule: 'has(self.groups) ? self.policyName != ''cheapest'' || size(self.groups)
+                    == 0 : true'
               replicas:
                 description: |-
                   replicas is the demand. An HPA, KEDA or a person owns it. When it is left
@@ -842,6 +860,15 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                       type: object
+                    price:
+                      description: price is that of one replica for an hour, such
+                        as "0.012", in any one currency.
+                      maxLength: 19
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a number in quotes, with at most 9 digits
+                          on each side of a point, and no currency
+                        rule: self.matches('^[0-9]{1,9}([.][0-9]{1,9})?$')
                     scaleTargetRef:
                       description: |-
                         scaleTargetRef points to a Deployment, a StatefulSet, an Agones Fleet or
@@ -901,7 +928,8 @@ spec:
                   - fieldPath: .name
                     message: with an overlay it goes into a label, so it must be at
                       most 63 lower-case letters, digits and inner dashes
-                    rule: '!has(self.overlay) || self.name.matches(''^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$'')'
+                    rule: 'has(self.overlay) ? self.name.matches(''^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$'')
+                      : true'
                 maxItems: 100
                 minItems: 1
                 type: array
@@ -968,23 +996,25 @@ spec:
             - fieldPath: .sizing.demand
               message: Allocations, Counter and List are read from game servers, so
                 every target must be an agones.dev Fleet
-              rule: '!has(self.sizing) || self.sizing.demand == ''Replicas'' || !has(self.workloadRef)
+              rule: 'has(self.sizing) ? self.sizing.demand == ''Replicas'' || !has(self.workloadRef)
                 && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind
-                == ''Fleet'' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))'
+                == ''Fleet'' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))
+                : true'
             - fieldPath: .policy.priorities.targetOrder
               message: 'names an unknown target or group: each entry must be the name
                 of one of spec.targets or spec.policy.groups'
-              rule: '!has(self.policy) || !has(self.policy.priorities) || self.policy.policyName
-                != ''priority'' || self.policy.priorities.targetOrder.all(n, self.targets.exists(t,
+              rule: 'has(self.policy) && has(self.policy.priorities) && self.policy.policyName
+                == ''priority'' ? self.policy.priorities.targetOrder.all(n, self.targets.exists(t,
                 t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g,
-                g.name == n))'
+                g.name == n)) : true'
             - fieldPath: .policy.proportions.targetProportions
               message: 'names an unknown target or group: each key must be the name
                 of one of spec.targets or spec.policy.groups'
-              rule: '!has(self.policy) || !has(self.policy.proportions) || self.policy.policyName
-                != ''proportional'' || size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions))
+              rule: 'has(self.policy) && has(self.policy.proportions) && self.policy.policyName
+                == ''proportional'' ? size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions))
                 + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name
-                in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)'
+                in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions)
+                : true'
             - fieldPath: .policy.groups
               message: 'a group has the name of a target: a policy could not tell
                 them apart'
@@ -1013,6 +1043,10 @@ spec:
               reason: FieldValueRequired
               rule: has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay)))
                 == 0
+            - fieldPath: .targets
+              message: every target needs a price when policyName is cheapest
+              rule: 'has(self.policy) && self.policy.policyName == ''cheapest'' ?
+                self.targets.all(t, has(t.price)) : true'
           status:
             default:
               observedGeneration: 0
@@ -1091,6 +1125,29 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              cost:
+                description: cost is set if every target has a price. It has hourly,
+                  dearestHourly and saving.
+                properties:
+                  dearestHourly:
+                    description: dearestHourly is what the total would cost at the
+                      highest price.
+                    pattern: ^[0-9]{1,30}([.][0-9]{1,9})?$
+                    type: string
+                  hourly:
+                    description: hourly is for all the requested replicas but the
+                      stuck. Pods in no pool count at the highest price.
+                    pattern: ^[0-9]{1,30}([.][0-9]{1,9})?$
+                    type: string
+                  saving:
+                    description: saving is how much less the former is, as in 67%.
+                    maxLength: 64
+                    type: string
+                required:
+                - dearestHourly
+                - hourly
+                - saving
+                type: object
               deferredReplicas:
                 description: deferredReplicas is how many replicas wait for a window
                   or a turn to move.
@@ -1489,6 +1546,40 @@ spec:
                             are on nodes that are being reclaimed.
                           format: int32
                           type: integer
+                        record:
+                          description: record is what cheapest has learnt.
+                          properties:
+                            ageSeconds:
+                              description: ageSeconds is how long it had held them
+                                when the total last changed, or any target last failed
+                                or returned.
+                              format: int32
+                              type: integer
+                            heldReplicas:
+                              description: heldReplicas is how many it should have
+                                available.
+                              format: int32
+                              type: integer
+                            losses:
+                              description: losses is how often it has lost some.
+                              format: int32
+                              type: integer
+                            shownReplicas:
+                              description: shownReplicas is how many it is known to
+                                have room for.
+                              format: int32
+                              type: integer
+                            since:
+                              description: since is when it got its first replica
+                                or, while it has none, lost its last.
+                              format: date-time
+                              type: string
+                            usualSeconds:
+                              description: usualSeconds is how long it has lately
+                                held replicas. It is absent until it has failed.
+                              format: int32
+                              type: integer
+                          type: object
                         returnAfterSeconds:
                           description: returnAfterSeconds is the policy's, as it has
                             grown for this target.

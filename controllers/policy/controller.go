@@ -21,7 +21,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/policy"
 )
 
-// recountPeriod is how old the counts of replicas may get. In a large cluster some HPA changes them every second.
+// recountPeriod is how old the counts of replicas, and their cost, may get. In a large cluster some HPA changes them every second.
 const recountPeriod = 10 * time.Second
 
 type controller struct {
@@ -90,7 +90,7 @@ func (c *controller) record(ctx context.Context, o policy.Outcome, now time.Time
 }
 
 func uncounted(s v1alpha1.BalancerPolicyStatus) v1alpha1.BalancerPolicyStatus {
-	s.Placement, s.Pools = "", slices.Clone(s.Pools)
+	s.Placement, s.Cost, s.Pools = "", nil, slices.Clone(s.Pools)
 	for i := range s.Pools {
 		s.Pools[i].AvailableReplicas = 0
 	}

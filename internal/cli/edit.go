@@ -144,6 +144,8 @@ func prefer(b *v1alpha1.Balancer, name string) (string, error) {
 	switch {
 	case rule.PolicyName == v1alpha1.PolicyProportional:
 		return "", fmt.Errorf("%s has a proportional policy, which has no order: change %s.proportions.targetProportions, or drain a target", owner, path)
+	case spec.Cheapest(b):
+		return "", fmt.Errorf("%s goes by price, and has no order: change a price, or drain a target", owner)
 	case rule.Priorities == nil:
 		return "", fmt.Errorf("%s has no priority policy, so there is no order to change", owner)
 	}

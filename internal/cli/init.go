@@ -15,7 +15,7 @@ import (
 
 func (a *app) initialize() *cobra.Command {
 	var name string
-	var noPools, asPolicy bool
+	var noPools, asPolicy, zoned bool
 	cmd := &cobra.Command{
 		Use:   "init (DEPLOYMENT | --policy [NAME])",
 		Short: "Print a Balancer, or a policy for many Deployments, that runs pods on spot nodes, and on demand when there are none",
@@ -34,7 +34,18 @@ func (a *app) initialize() *cobra.Command {
 			if chosen < 0 && name != "" {
 				return fmt.Errorf("--preset %q: want one of %s", name, strings.Join(presetNames(), ", "))
 			}
-			choose := func() preset { return a.choosePreset(cmd.Context(), chosen, noPools) }
+			var zones []string
+			if zoned {
+				var err error
+				if zones, err = a.zones(cmd.Context()); err != nil {
+					return err
+				}
+			}
+			choose := func() preset {
+				p := a.choosePreset(cmd.Context(), chosen, noPools)
+				p.Zones = zones
+				return p
+			}
 			if asPolicy {
 				return a.printPolicy(strings.Join(args, ""), choose())
 			}
@@ -44,7 +55,9 @@ func (a *app) initialize() *cobra.Command {
 	cmd.Flags().StringVar(&name, "preset", "", "Whose node labels and taints to use: "+strings.Join(presetNames(), ", ")+"; by default the nodes tell")
 	cmd.Flags().BoolVar(&noPools, "no-pools", false, "Leave the pods where they run, and only have each eviction wait for its replacement")
 	cmd.Flags().BoolVar(&asPolicy, "policy", false, "Print a BalancerPolicy, for the Deployments that you then label")
+	cmd.Flags().BoolVar(&zoned, "zones", false, "Give each zone that has a node a spot pool of its own, under the policy cheapest")
 	cmd.MarkFlagsMutuallyExclusive("preset", "no-pools")
+	cmd.MarkFlagsMutuallyExclusive("zones", "no-pools")
 	utilruntime.Must(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presetNames(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }

@@ -36,7 +36,9 @@ func deploymentWith(t *testing.T, pairs ...string) *unstructured.Unstructured {
 
 func TestPresetsGolden(t *testing.T) {
 	var have strings.Builder
-	for _, p := range append(slices.Clone(presets), preset{}) {
+	zoned := presets[0]
+	zoned.Zones = []string{"eu-1a", "1"}
+	for _, p := range append(slices.Clone(presets), preset{}, zoned) {
 		text, err := starterFor(deploymentWith(t), p)
 		if err != nil {
 			t.Fatalf("%s: %v", p.Name, err)

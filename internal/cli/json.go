@@ -12,6 +12,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
+	"github.com/evenkeel/evenkeel/internal/cli/replay"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
@@ -28,7 +29,7 @@ func addOutput(cmd *cobra.Command, format *string) {
 }
 
 type printed interface {
-	plan.Plan | plan.Fleet | health.Summary | health.List | policySummary
+	plan.Plan | plan.Fleet | replay.Result | health.Summary | health.List | policySummary
 }
 
 // writeJSON also escapes the control characters that JSON lets through.

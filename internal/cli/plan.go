@@ -4,23 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"github.com/evenkeel/evenkeel/internal/cli/manifest"
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
 	"github.com/evenkeel/evenkeel/internal/cli/render"
 )
 
 type planOptions struct {
-	kustomization, output string
-	files                 []string
-	offline, recursive    bool
+	inputOptions
 	plan.Suppositions
+	output string
 }
 
 func (a *app) plan() *cobra.Command {
@@ -46,32 +40,17 @@ func (a *app) plan() *cobra.Command {
 			return a.printPlans(cmd.Context(), o)
 		},
 	}
+	o.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.VarP((*paths)(&o.files), "filename", "f", "A manifest, as YAML or JSON, or a folder of them; - is standard input. It may be repeated")
-	flags.BoolVarP(&o.recursive, "recursive", "R", false, "Also read the folders within those of -f")
-	flags.StringVarP(&o.kustomization, "kustomize", "k", "", "Build this kustomization folder, in place of -f")
 	flags.StringSliceVar(&o.Current, "current", nil, "Use no cluster, and start from these replicas, such as a=100,b=0; targets left out have none")
 	flags.StringSliceVar(&o.Blocked, "blocked", nil, "Suppose that these targets or groups lose their replicas and can start no more")
 	flags.StringSliceVar(&o.Evacuate, "evacuate", nil, "Suppose that every node of these targets or groups gets a notice; with --blocked, that no other node can be had")
 	addOutput(cmd, &o.output)
-	utilruntime.Must(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
-	utilruntime.Must(cmd.MarkFlagDirname("kustomize"))
 	return cmd
 }
 
-// paths is a string flag that keeps each value that it is given.
-type paths []string
-
-func (*paths) Type() string     { return "string" }
-func (p *paths) String() string { return strings.Join(*p, ",") }
-
-func (p *paths) Set(path string) error {
-	*p = append(*p, path)
-	return nil
-}
-
 func (a *app) printPlans(ctx context.Context, o planOptions) error {
-	file, err := a.readManifests(o)
+	file, err := a.readManifests(o.inputOptions)
 	if err != nil {
 		return err
 	}
@@ -102,50 +81,6 @@ func (a *app) printPlans(ctx context.Context, o planOptions) error {
 		return err
 	}
 	return cmp.Or(show(a, plans, render.Terminal.Plan, o.output, false), show(a, fleets, render.Terminal.Fleet, o.output, len(plans) > 0))
-}
-
-func (a *app) readManifests(o planOptions) (*manifest.File, error) {
-	input, err := a.readInput(o)
-	if err != nil {
-		return nil, err
-	}
-	namespace := cmp.Or(*a.flags.Namespace, metav1.NamespaceDefault)
-	if !o.offline {
-		if namespace, _, err = a.flags.ToRawKubeConfigLoader().Namespace(); err != nil {
-			return nil, err
-		}
-	}
-	file, err := input.Parse(namespace)
-	if err != nil {
-		return nil, err
-	}
-	for _, b := range file.Balancers {
-		if given := *a.flags.Namespace; given != "" && b.Namespace != given {
-			return nil, fmt.Errorf("balancer %q is in namespace %q, but --namespace is %q", b.Name, b.Namespace, given)
-		}
-	}
-	return file, nil
-}
-
-func (a *app) readInput(o planOptions) (input *manifest.Input, err error) {
-	switch {
-	case o.kustomization == "" && len(o.files) == 0:
-		return nil, errors.New(`"filename" not set: give -f FILE or -k FOLDER`)
-	case o.kustomization != "" && (len(o.files) > 0 || o.recursive):
-		return nil, errors.New("-k cannot go with -f or -R")
-	}
-	input = &manifest.Input{Kustomization: o.kustomization}
-	for _, path := range o.files {
-		if path == "-" {
-			err = input.Add(a.In, "standard input")
-		} else {
-			err = input.AddPath(path, o.recursive)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return input, nil
 }
 
 // show prints each value. follows is set if something has been printed before.

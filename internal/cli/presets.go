@@ -2,10 +2,16 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // preset is how one provider marks its spot and on-demand nodes.
@@ -21,6 +27,8 @@ type preset struct {
 	Reserved string
 	// Diverse is set if the provider finds spot nodes of another type when one is reclaimed, and says at once if there are none.
 	Diverse bool
+	// Zones is the cluster's, if each is to have a spot pool.
+	Zones []string
 }
 
 type label struct{ Key, Value string }
@@ -62,4 +70,22 @@ func (a *app) detectPreset(ctx context.Context) int {
 		nodes, err := c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: p.Sign, Limit: 1})
 		return err == nil && len(nodes.Items) > 0
 	})
+}
+
+// zones lists those that have a node.
+func (a *app) zones(ctx context.Context) ([]string, error) {
+	found := sets.New[string]()
+	c, err := a.dynamicClient()
+	if err == nil {
+		err = kube.Each(ctx, c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")), metav1.ListOptions{LabelSelector: corev1.LabelTopologyZone}, func(node *unstructured.Unstructured) {
+			found.Insert(node.GetLabels()[corev1.LabelTopologyZone])
+		})
+	}
+	if found.Delete(""); err == nil && found.Len() == 0 {
+		err = errors.New("no node has the label " + corev1.LabelTopologyZone)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--zones: %w", err)
+	}
+	return sets.List(found), nil
 }

@@ -62,7 +62,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.ErrOut)
 	root.SetVersionTemplate(program + " {{.Version}}\n")
 	a.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.initialize(), a.status(), a.plan(), a.pause(), a.resume(), a.prefer(), a.drain(), a.undrain(), a.drainPool(), a.undrainPool(), &cobra.Command{
+	root.AddCommand(a.initialize(), a.status(), a.plan(), a.replay(), a.pause(), a.resume(), a.prefer(), a.drain(), a.undrain(), a.drainPool(), a.undrainPool(), &cobra.Command{
 		Use: "version", Short: "Print the plugin's version", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error { return a.say(program + " " + version.Version) },
 	})

@@ -53,3 +53,16 @@ func starterFor(workload *unstructured.Unstructured, p preset) (string, error) {
 	}
 	return text, validate.Overlays(file.Balancers[0].Balancer, workload)
 }
+
+type spotPool struct{ Name, Zone string }
+
+// SpotPools has one for each zone, or else one for all.
+func (s starter) SpotPools() (pools []spotPool) {
+	for _, zone := range s.Preset.Zones {
+		pools = append(pools, spotPool{"spot-" + strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(zone)), zone})
+	}
+	if pools == nil {
+		return []spotPool{{Name: "spot"}}
+	}
+	return pools
+}

@@ -90,6 +90,12 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.Memory.ReclaimedReplicas, status.Memory.CrowdedUntil = Int32(m.Reclaimed), metav1.NewMicroTime(m.CrowdedUntil)
 	status.Memory.IdleSince, status.Memory.HeldReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held)
 	status.Memory.RolledReplicas, status.Memory.RolledTime = Int32(m.Rollout.Available), metav1.NewMicroTime(m.Rollout.Advanced)
+	if r := m.Record; r != (balancer.Record{}) {
+		status.Memory.Record = &v1alpha1.Record{
+			Since: metav1.NewMicroTime(r.Since), AgeSeconds: Int32(int64(r.Age.Seconds())), UsualSeconds: Int32(int64(r.Usual.Seconds())),
+			Losses: Int32(r.Losses), HeldReplicas: Int32(r.Held), ShownReplicas: Int32(r.Shown),
+		}
+	}
 	if m.PausedShare != nil {
 		status.Memory.PausedReplicas = new(Int32(*m.PausedShare))
 	}
@@ -118,6 +124,12 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 		ReturnAfter: spec.Seconds(status.Memory.ReturnAfterSeconds), Returned: status.Memory.ReturnTime.Time,
 		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time, Held: int64(status.Memory.HeldReplicas),
 		Rollout: balancer.Rollout{Available: int64(status.Memory.RolledReplicas), Advanced: status.Memory.RolledTime.Time},
+	}
+	if r := status.Memory.Record; r != nil {
+		m.Record = balancer.Record{
+			Since: r.Since.Time, Age: spec.Seconds(r.AgeSeconds), Usual: spec.Seconds(r.UsualSeconds),
+			Losses: int64(r.Losses), Held: int64(r.HeldReplicas), Shown: int64(r.ShownReplicas),
+		}
 	}
 	if n := status.Memory.PausedReplicas; n != nil {
 		m.PausedShare = new(int64(*n))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/cost"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -48,7 +49,7 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 			s.Groups = append(s.Groups, balancer.Group{Name: r.Name, Weight: rules[0].Weight(r.Name), Base: rules[0].Base(r.Name), Policy: policy(r)})
 		}
 	}
-	if f := own.Fallback; f != nil {
+	if f := spec.Fallback(b); f != nil {
 		s.Fallback = &balancer.Fallback{
 			Timeout: spec.Seconds(f.StartupTimeoutSeconds), Probes: count(f.ProbeReplicas, 1), ReturnAfter: spec.Seconds(f.ReturnAfterSeconds),
 			MaxReturnAfter: spec.Seconds(count(f.MaxReturnAfterSeconds, 0)), Unschedulable: optionalSeconds(f.UnschedulableTimeoutSeconds),
@@ -65,7 +66,7 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 		if t.MaxPercent != nil {
 			to.MaxPercent = new(int64(*t.MaxPercent))
 		}
-		if len(rules) > 0 {
+		if to.Price = cost.Float(t.Price); len(rules) > 0 && s.Policy != balancer.Cheapest {
 			to.Weight, to.Base = rules[to.Group].Weight(t.Name), rules[to.Group].Base(t.Name)
 		} else if !spec.Implied(b, t.Name) {
 			to.Weight = 1
@@ -124,6 +125,8 @@ func amount(value *intstr.IntOrString, absent balancer.Amount) balancer.Amount {
 
 func policy(r spec.Rule) balancer.Policy {
 	switch {
+	case r.PolicyName == v1alpha1.PolicyCheapest:
+		return balancer.Cheapest
 	case r.PolicyName != v1alpha1.PolicyProportional:
 		return balancer.Priority
 	case r.Proportions != nil && r.Proportions.Rounding == v1alpha1.RoundingWebster:

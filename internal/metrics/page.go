@@ -58,11 +58,11 @@ func send[T subject](out expfmt.Encoder, all []gauge[T], objects []T, named func
 	pairs := map[label]*dto.LabelPair{}
 	for _, g := range all {
 		family := &dto.MetricFamily{Name: new("evenkeel_" + g.name), Help: &g.help, Type: dto.MetricType_GAUGE.Enum()}
-		values := map[int32]*dto.Gauge{}
+		values := map[float64]*dto.Gauge{}
 		for i := range objects {
-			g.read(&objects[i], func(value int32, more ...label) {
+			g.read(&objects[i], func(value float64, more ...label) {
 				if values[value] == nil {
-					values[value] = &dto.Gauge{Value: new(float64(value))}
+					values[value] = &dto.Gauge{Value: new(value)}
 				}
 				labels := named(&objects[i], more)
 				series := &dto.Metric{Gauge: values[value], Label: make([]*dto.LabelPair, 0, len(labels))}

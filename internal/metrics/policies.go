@@ -11,14 +11,15 @@ import (
 var policyGauges = []gauge[v1alpha1.BalancerPolicy]{
 	{"policy_deployments", "Deployments that the policy picks, by how far they have come.", func(p *v1alpha1.BalancerPolicy, add report) {
 		for _, stage := range policy.Stages {
-			add(*policy.Count(&p.Status, stage), label{"state", string(stage)})
+			add(float64(*policy.Count(&p.Status, stage)), label{"state", string(stage)})
 		}
 	}},
 	{"policy_condition", "1 while the policy's condition is True.", func(p *v1alpha1.BalancerPolicy, add report) {
 		for _, c := range p.Status.Conditions {
-			add(flag(c.Status == metav1.ConditionTrue), label{"type", c.Type})
+			add(flag[float64](c.Status == metav1.ConditionTrue), label{"type", c.Type})
 		}
 	}},
+	{"policy_hourly_cost", "The sum of its Balancers' evenkeel_hourly_cost.", func(p *v1alpha1.BalancerPolicy, add report) { hourly(p.Status.Cost, add) }},
 	ofPools("available_replicas", "Available pods of the pool, in all the policy's Deployments.", func(p v1alpha1.PoolStatus) int32 { return p.AvailableReplicas }),
 	ofPools("blocked_deployments", "Deployments of the policy that have the pool blocked.", func(p v1alpha1.PoolStatus) int32 { return p.BlockedDeployments }),
 }
@@ -26,7 +27,7 @@ var policyGauges = []gauge[v1alpha1.BalancerPolicy]{
 func ofPools(name, help string, value func(v1alpha1.PoolStatus) int32) gauge[v1alpha1.BalancerPolicy] {
 	return gauge[v1alpha1.BalancerPolicy]{"policy_pool_" + name, help, func(p *v1alpha1.BalancerPolicy, add report) {
 		for _, pool := range p.Status.Pools {
-			add(value(pool), label{"pool", pool.Name})
+			add(float64(value(pool)), label{"pool", pool.Name})
 		}
 	}}
 }

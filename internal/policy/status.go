@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/cost"
 	"github.com/evenkeel/evenkeel/internal/status"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
@@ -67,7 +68,9 @@ func stageOf(m *Member, s *v1alpha1.BalancerPolicyStatus) Stage {
 func (f *fleet) sumUp(s *v1alpha1.BalancerPolicyStatus) {
 	s.MatchedDeployments, s.Memory.Making = int32(len(f.members)), s.Memory.Making[:min(len(s.Memory.Making), mostMaking)]
 	for _, m := range f.members {
-		m.Stage = stageOf(m, s)
+		if m.Stage = stageOf(m, s); m.Balancer != nil && m.Wanted != nil {
+			s.Cost = cost.Sum(s.Cost, m.Balancer.Status.Cost)
+		}
 		if *Count(s, m.Stage)++; m.Stage == Skipped && len(s.Skipped) < mostSkips {
 			s.Skipped = append(s.Skipped, v1alpha1.Skip{Deployment: m.Key(), Cause: cause(m.Skip.Reason, m.Skip.Message)})
 		}

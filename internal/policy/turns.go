@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -162,8 +161,8 @@ func (f *fleet) claimOf(m *Member, held *v1alpha1.Turn) (claim, time.Time) {
 	}
 	c.order = fmt.Sprint(!n.hopeful, c.Since.UnixMicro(), m.Key())
 	settled, round := c.Since.Add(min(leastTurn, spec.ProgressDeadline(m.Wanted))), leastRound
-	if fallback := convert.Snapshot(m.Wanted).Fallback; fallback != nil {
-		round = max(round, fallback.Timeout)
+	if fallback := spec.Fallback(m.Wanted); fallback != nil {
+		round = max(round, spec.Seconds(fallback.StartupTimeoutSeconds))
 	}
 	switch ends := c.Since.Add(round); {
 	case n.hopeful:

@@ -85,6 +85,14 @@ func (w *world) manifest() v1alpha1.BalancerSpec {
 		}
 		manifest.Targets = append(manifest.Targets, t)
 	}
+	if s.Priced && s.Fallback != nil && s.Policy != balancer.DHondt && !slices.ContainsFunc(w.targets, func(m *model) bool { return m.weight == 0 }) {
+		policy.PolicyName = v1alpha1.PolicyCheapest
+		for i, m := range w.targets {
+			if manifest.Targets[i].Price = "1"; s.Policy == balancer.Priority {
+				manifest.Targets[i].Price = fmt.Sprint(10000 / (m.weight * m.weight))
+			}
+		}
+	}
 	return manifest
 }
 

@@ -171,6 +171,9 @@ func randomWorld(seed uint64) *world {
 	w.spec.Evacuates, w.spec.Elsewhere, w.nodesDenied = r.IntN(3) > 0, r.IntN(3) == 0, r.IntN(20) == 0
 	w.budgeted = r.IntN(4) == 0
 	w.spec.Elsewhere, w.elaborate = w.spec.Elsewhere && w.spec.Evacuates, seed%2 == 1
+	if w.spec.Priced = seed%4 == 0 && w.spec.Fallback != nil; w.spec.Priced {
+		w.spec.Fallback.Unschedulable = new(2 * time.Second)
+	}
 	if seed%4 >= 2 {
 		w.sizeElaborately()
 	}

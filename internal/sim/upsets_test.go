@@ -121,6 +121,9 @@ func actOnNotice(w *world, _ *model) string {
 func newPolicy(w *world, _ *model) string {
 	w.spec.Policy = balancer.Policy(w.random.IntN(3))
 	least := w.random.Int64N(2) // at 0 the policy leaves one target out
+	if w.spec.Priced {
+		w.spec.Policy, least = pick(w.random, balancer.Priority, balancer.Webster), 1
+	}
 	for i, rank := range w.random.Perm(len(w.targets)) {
 		w.targets[i].weight = least + int64(rank*rank)
 	}

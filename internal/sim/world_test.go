@@ -49,6 +49,8 @@ type wishes struct {
 	Groups [3]balancer.Group
 	// Window is empty for none.
 	Window v1alpha1.Window
+	// Priced has the policy written as cheapest, if there is a fallback. Prices that lie far apart come to a priority, and equal ones to some share.
+	Priced bool
 }
 
 // inputs is what a watch would tell the controller of, the targets' own objects aside.

@@ -18,12 +18,25 @@ func ProgressDeadline(b *v1alpha1.Balancer) time.Duration {
 // Seconds is a field's number of seconds as a duration.
 func Seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }
 
-// Fallback is nil if the Balancer has none.
+// Cheapest reports whether that is the Balancer's policy.
+func Cheapest(b *v1alpha1.Balancer) bool {
+	return b.Spec.Policy != nil && b.Spec.Policy.PolicyName == v1alpha1.PolicyCheapest
+}
+
+// usualFallback is what init writes, and what cheapest implies.
+var usualFallback = v1alpha1.Fallback{StartupTimeoutSeconds: 180, UnschedulableTimeoutSeconds: new(int32(30)), ReturnAfterSeconds: 30}
+
+// Fallback is nil if the Balancer has none. It must not be changed.
 func Fallback(b *v1alpha1.Balancer) *v1alpha1.Fallback {
-	if b.Spec.Policy == nil {
+	switch p := b.Spec.Policy; {
+	case p == nil:
 		return nil
+	case !Cheapest(b), p.Fallback != nil && p.Fallback.UnschedulableTimeoutSeconds != nil:
+		return p.Fallback
 	}
-	return b.Spec.Policy.Fallback
+	f := ptr.Deref(b.Spec.Policy.Fallback, usualFallback)
+	f.UnschedulableTimeoutSeconds = usualFallback.UnschedulableTimeoutSeconds
+	return &f
 }
 
 // HoldFor is the longest that an eviction waits. It is 0 without evacuation.

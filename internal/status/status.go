@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/cost"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -43,6 +44,7 @@ func Build(b *v1alpha1.Balancer, p *plan.Plan, causes []*v1alpha1.Cause) v1alpha
 		rememberStep(&status.Targets[step.Target].Memory, step)
 	}
 	status.Replicas, status.AvailableReplicas = convert.Int32(existing), convert.Int32(available)
+	status.Cost = cost.Of(b.Spec.Targets, &status)
 	return finish(b, status, conditions(p, &status))
 }
 

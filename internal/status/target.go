@@ -67,7 +67,8 @@ func managedState(p *plan.Plan, i int, s *v1alpha1.TargetStatus) (state v1alpha1
 	case outcome.Due != outcome.Goal:
 		return v1alpha1.TargetWaiting, "OutsideWindow", fmt.Sprintf("stays at %d until a window opens, goal %d", outcome.Due, outcome.Goal)
 	}
-	return v1alpha1.TargetSteady, "", ""
+	reason, message = priced(p, i)
+	return v1alpha1.TargetSteady, reason, message
 }
 
 func describeBlock(p *plan.Plan, s *v1alpha1.TargetStatus) string {

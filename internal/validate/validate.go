@@ -120,8 +120,10 @@ func validatePolicy(path *field.Path, policy *v1alpha1.Policy, known map[string]
 		if !anyWeight {
 			errs = append(errs, field.Invalid(path, 0, "all weights are zero: at least one must be above 0"))
 		}
+	case v1alpha1.PolicyCheapest:
+		// Only a schema that checks the prices admits it.
 	default:
-		errs = append(errs, field.NotSupported(path.Child("policyName"), policy.PolicyName, []v1alpha1.PolicyName{v1alpha1.PolicyPriority, v1alpha1.PolicyProportional}))
+		errs = append(errs, field.NotSupported(path.Child("policyName"), policy.PolicyName, []v1alpha1.PolicyName{v1alpha1.PolicyPriority, v1alpha1.PolicyProportional, v1alpha1.PolicyCheapest}))
 	}
 	return errs
 }

@@ -1,10 +1,18 @@
 package render
 
-import "github.com/evenkeel/evenkeel/internal/status/health"
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/cost"
+	"github.com/evenkeel/evenkeel/internal/status/health"
+)
 
 // List draws a row for each Balancer. A pipe gets each cause at the end of its row, and a terminal gets it on lines of its own.
 func (t Terminal) List(list health.List, namespaces bool) (lines []Line) {
-	rows := []Line{heading("NAMESPACE", "NAME", "STATE", "AVAILABLE", "TOTAL", "PLACEMENT")}
+	rows := []Line{heading("NAMESPACE", "NAME", "STATE", "AVAILABLE", "TOTAL", "PLACEMENT", "HOURLY", "SAVING")}
 	for _, s := range list.Items {
 		state := Span{string(s.State), Yellow}
 		if s.Trouble {
@@ -12,7 +20,18 @@ func (t Terminal) List(list health.List, namespaces bool) (lines []Line) {
 		} else if s.State == health.Ready {
 			state.Style = Green
 		}
-		rows = append(rows, Line{{Text: s.Namespace}, {Text: s.Name}, state, number(int64(s.Available)), number(int64(s.Total)), {Text: s.Placement}})
+		money := ptr.Deref(s.Cost, v1alpha1.Cost{Hourly: "-", Saving: "-"})
+		rows = append(rows, Line{
+			{Text: s.Namespace}, {Text: s.Name}, state, number(int64(s.Available)), number(int64(s.Total)), {Text: s.Placement}, {Text: money.Hourly}, {Text: money.Saving},
+		})
+	}
+	var sum []Line
+	if list.Cost != nil {
+		sum = append([]Line{nil}, t.field("Total", cost.Words(list.Cost))...)
+	} else {
+		for i := range rows {
+			rows[i] = rows[i][:len(rows[i])-2]
+		}
 	}
 	numbers := []int{3, 4}
 	if !namespaces {
@@ -35,5 +54,5 @@ func (t Terminal) List(list health.List, namespaces bool) (lines []Line) {
 			lines = append(append(lines, row), t.hang(2, Span{Text: "  "}, Span{s.Message, Dim})...)
 		}
 	}
-	return lines
+	return slices.Concat(lines, sum)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
+	"github.com/evenkeel/evenkeel/internal/cost"
 )
 
 // Policy draws a BalancerPolicy: where its pods are, whose turn it is, and what it skips.
@@ -18,6 +19,9 @@ func (t Terminal) Policy(p *v1alpha1.BalancerPolicy) []Line {
 	lines := t.Wrap(Span{"BalancerPolicy " + p.Name + "  ", Bold}, state)
 	if s.Placement != "" {
 		lines = append(lines, t.field("Pods", s.Placement)...)
+	}
+	if s.Cost != nil {
+		lines = append(lines, t.field("Cost", cost.Words(s.Cost))...)
 	}
 	if len(s.Turns) > 0 {
 		var turns []string

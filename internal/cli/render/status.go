@@ -11,6 +11,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/cost"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -35,6 +36,9 @@ func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 	head = append(head, t.field("Replicas", fmt.Sprintf("demand %d, total %d, %d available, %d requested", s.Demand, s.DesiredReplicas, available, requested))...)
 	if key := spec.Key(b); key.Name != "" && s.FreeCapacity != nil {
 		head = append(head, t.field("Capacity", fmt.Sprintf("%s has %d in use and %d free", key, s.Demand, *s.FreeCapacity))...)
+	}
+	if s.Cost != nil {
+		head = append(head, t.field("Cost", cost.Words(s.Cost))...)
 	}
 	if len(validate.Balancer(b)) == 0 {
 		d := balancer.Decide(convert.Reported(b), b.CreationTimestamp.Time)
@@ -104,6 +108,18 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 			lines = append(lines, t.hang(2, Span{c.Reason + ": ", Red}, Span{Text: c.Message})...)
 		}
 	}
+	var reasons []string
+	for _, target := range b.Status.Targets {
+		if target.State == v1alpha1.TargetSteady && target.Message != "" {
+			reasons = append(reasons, target.Name+": "+target.Message)
+		}
+	}
+	if t.Height > 0 {
+		reasons = abridged(reasons)
+	}
+	for _, reason := range reasons {
+		lines = append(lines, t.hang(2, Span{reason, Dim})...)
+	}
 	// One lacking right shows in every target of that kind.
 	if i := slices.IndexFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Polled != nil }); i >= 0 {
 		target := &b.Status.Targets[i]
@@ -122,6 +138,8 @@ func (t Terminal) policies(b *v1alpha1.Balancer) []Line {
 	rules := spec.Rules(b)
 	if len(rules) == 0 {
 		return t.field("Policy", "one target")
+	} else if spec.Cheapest(b) {
+		return t.field("Policy", string(v1alpha1.PolicyCheapest))
 	}
 	var groups []string
 	for _, r := range rules[1:] {

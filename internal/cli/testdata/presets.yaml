@@ -15,7 +15,7 @@ spec:
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
     easing: {maxSurge: 50%}  # Karpenter sizes a node for each step of a move
 --- # eks
 apiVersion: balancer.x-k8s.io/v1alpha1
@@ -34,7 +34,7 @@ spec:
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
 --- # gke
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
@@ -53,7 +53,7 @@ spec:
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
 --- # aks
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
@@ -71,7 +71,7 @@ spec:
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60, maxReturnAfterSeconds: 3600}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
 --- #
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
@@ -81,3 +81,27 @@ spec:
   targets:
   - {name: all, overlay: {}}
   evacuation: {}
+--- # karpenter
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - name: spot-eu-1a
+    price: "1"
+    overlay:
+      nodeSelector: {karpenter.sh/capacity-type: spot, topology.kubernetes.io/zone: eu-1a}
+  - name: spot-1
+    price: "1"
+    overlay:
+      nodeSelector: {karpenter.sh/capacity-type: spot, topology.kubernetes.io/zone: "1"}
+  - name: on-demand
+    price: "3"  # only a usual ratio; give each pool what one pod costs there an hour
+    overlay:
+      nodeRequirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand, reserved]}]
+  evacuation: {}
+  policy:
+    policyName: cheapest
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    easing: {maxSurge: 50%}  # Karpenter sizes a node for each step of a move

@@ -105,7 +105,7 @@ func (w *world) split(total int64) map[string]int64 {
 	var bounds []balancer.Target
 	for _, t := range w.stored.Spec.Targets {
 		bound := balancer.Target{Name: t.Name, Max: plenty, Weight: p.Proportions.TargetProportions[t.Name]}
-		if p.PolicyName == v1alpha1.PolicyPriority {
+		if p.PolicyName != v1alpha1.PolicyProportional {
 			policy, bound.Weight = balancer.Priority, int64(plenty-slices.Index(p.Priorities.TargetOrder, t.Name))
 		}
 		if t.MaxReplicas != nil {

@@ -157,7 +157,12 @@ func (w *world) replan() {
 		}
 		p := spec.Policy
 		p.PolicyName, p.Priorities, p.Proportions = pick(r, v1alpha1.PolicyPriority, v1alpha1.PolicyProportional), &v1alpha1.Priorities{TargetOrder: order}, &v1alpha1.Proportions{TargetProportions: weights}
+		if p.Fallback != nil && r.IntN(3) == 0 {
+			// Prices that lie far apart come to the same order.
+			p.PolicyName = v1alpha1.PolicyCheapest
+		}
 		for i := range spec.Targets {
+			spec.Targets[i].Price = fmt.Sprint(1 << (3 * slices.Index(order, spec.Targets[i].Name)))
 			if r.IntN(4) == 0 || spec.Replicas != nil && r.IntN(2) == 0 {
 				spec.Targets[i].MaxReplicas = new(r.Int64N(6))
 			}

@@ -43,6 +43,7 @@ func TestTheWorstStateWins(t *testing.T) {
 		{func(*v1alpha1.Balancer) {}, Pending, "No controller"},
 		{raise(v1alpha1.ConditionReady), Ready, "Ready says"},
 		{waitFor("Scaling"), Scaling, "waiting"},
+		{waitFor(v1alpha1.ReasonWaitingForTurn), Waiting, "waiting"},
 		{waitFor(v1alpha1.ReasonMoving), Moving, "waiting"},
 		{func(b *v1alpha1.Balancer) { b.Spec.Paused = true }, Paused, "waiting"},
 		{raise(v1alpha1.ConditionEvacuating), Evacuating, "Evacuating says"},

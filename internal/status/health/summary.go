@@ -6,20 +6,22 @@ import (
 	"slices"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/cost"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 )
 
 // Summary is one Balancer at a glance. Scripts read its JSON, so fields may only be added.
 type Summary struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	State     State  `json:"state"`
-	Trouble   bool   `json:"trouble"`
-	Message   string `json:"message"`
-	Demand    int32  `json:"demand"`
-	Total     int32  `json:"total"`
-	Available int32  `json:"available"`
-	Placement string `json:"placement"`
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	State     State          `json:"state"`
+	Trouble   bool           `json:"trouble"`
+	Message   string         `json:"message"`
+	Demand    int32          `json:"demand"`
+	Total     int32          `json:"total"`
+	Available int32          `json:"available"`
+	Placement string         `json:"placement"`
+	Cost      *v1alpha1.Cost `json:"cost,omitempty"`
 
 	Targets []Target `json:"targets"`
 }
@@ -37,6 +39,8 @@ type Target struct {
 // List has the worst first.
 type List struct {
 	Items []Summary `json:"items"`
+	// Cost is their sum.
+	Cost *v1alpha1.Cost `json:"cost,omitempty"`
 }
 
 // Summarize works the state out anew, since the controller may be of an earlier release, or may not run.
@@ -44,7 +48,7 @@ func Summarize(b *v1alpha1.Balancer) Summary {
 	status := &b.Status
 	s := Summary{
 		Namespace: b.Namespace, Name: b.Name, Demand: status.Demand, Total: status.DesiredReplicas, Available: status.AvailableReplicas,
-		Placement: Placement(status), Targets: []Target{},
+		Placement: Placement(status), Cost: status.Cost, Targets: []Target{},
 	}
 	switch s.State, s.Message = Of(status, b.Spec.Paused); {
 	case stored.Problem(b) != "":
@@ -61,14 +65,14 @@ func Summarize(b *v1alpha1.Balancer) Summary {
 
 // ListOf sums up all the Balancers, or only those in trouble.
 func ListOf(balancers []v1alpha1.Balancer, onlyTrouble bool) List {
-	items := []Summary{}
+	items, sum := []Summary{}, (*v1alpha1.Cost)(nil)
 	for i := range balancers {
 		if s := Summarize(&balancers[i]); s.Trouble || !onlyTrouble {
-			items = append(items, s)
+			items, sum = append(items, s), cost.Sum(sum, s.Cost)
 		}
 	}
 	slices.SortFunc(items, func(a, b Summary) int {
 		return cmp.Or(a.State.Compare(b.State), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	return List{items}
+	return List{items, sum}
 }
