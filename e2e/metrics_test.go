@@ -89,12 +89,14 @@ func testMetrics(s *scenario) {
 	})
 
 	policy := fixture.SpotFirst(s.ns, 1, &v1alpha1.Overlay{}, &v1alpha1.Overlay{}, v1alpha1.Fallback{StartupTimeoutSeconds: 180})
+	policy.Spec.Template.Spec.Targets[0].Price, policy.Spec.Template.Spec.Targets[1].Price = "1", "3"
 	s.create(fixture.Service(s.ns, s.ns, "policed", 0))
 	s.apply(s.yamlOf(policy))
 	defer s.admin("delete", "balancerpolicy", s.ns)
 	s.eventually(func() error {
 		series := scrape()
-		return errors.Join(findSeries(series, "evenkeel_made_by_policy", `balancer="policed"`), findSeries(series, "evenkeel_policy_deployments", `state="Waiting"} 1`))
+		return errors.Join(findSeries(series, "evenkeel_made_by_policy", `balancer="policed"`), findSeries(series, "evenkeel_policy_deployments", `state="Waiting"} 1`),
+			findSeries(series, "evenkeel_policy_hourly_cost", `at="dearest"`))
 	})
 
 	// A target that cannot be written gives the counter its errors.

@@ -158,6 +158,7 @@ func TestPolicyAndItsTenants(t *testing.T) {
 		f := s.fleetOf(3, 1, 10)
 		f.applyPolicy()
 		f.restWith(sizes{"spot": 3})
+		f.expectEased(3)
 		paused := func(want string) {
 			f.awaitOutput(want, "get", "balancers", "-o", "jsonpath={range .items[*]}{.spec.paused},{end}")
 		}
@@ -210,6 +211,7 @@ func TestPolicyAndItsTenants(t *testing.T) {
 
 func TestPolicyAdmission(t *testing.T) {
 	run(t, func(s *scenario) {
+		s.useWebhook()
 		p := fixture.SpotFirst(s.ns, 1, &v1alpha1.Overlay{}, &v1alpha1.Overlay{}, v1alpha1.Fallback{})
 		try := func(p *v1alpha1.BalancerPolicy, flags ...string) string {
 			out, _ := s.tryKubectl(s.yamlOf(p), append([]string{"create", "--dry-run=server", "-f", "-"}, flags...)...)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 )
@@ -243,5 +244,12 @@ func (l *ledger) violate(format string, args ...any) {
 // limits works out the goals and the budgets of a spec with no sizing.
 func limits(b *v1alpha1.Balancer) oracle.Limits {
 	s := convert.Snapshot(b)
+	if s.Policy == balancer.Cheapest {
+		// The prices rise steeply from one target to the next.
+		s.Policy = balancer.Priority
+		for i := range s.Targets {
+			s.Targets[i].Weight = int64(len(s.Targets) - i)
+		}
+	}
 	return oracle.At(&s, s.Demand)
 }

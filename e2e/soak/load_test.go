@@ -64,6 +64,13 @@ func randomBalancer(random *rand.Rand, i int) *v1alpha1.Balancer {
 	if isOnSpot(i) {
 		b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 6, UnschedulableTimeoutSeconds: new(int32(1))}
 		b.Spec.Evacuation = &v1alpha1.Evacuation{ReplaceIn: []v1alpha1.ReplaceIn{v1alpha1.ReplaceInSameTarget, v1alpha1.ReplaceInOtherTargets}[i/4%2]}
+		// A change keeps the targets, and so their prices.
+		for n := range b.Spec.Targets {
+			b.Spec.Targets[n].Price = fmt.Sprint(1 << (3 * n))
+		}
+		if random.IntN(3) == 0 {
+			b.Spec.Policy.PolicyName, b.Spec.Policy.Priorities, b.Spec.Policy.Proportions, b.Spec.Policy.Groups = v1alpha1.PolicyCheapest, nil, nil, nil
+		}
 	}
 	for i, name := range names {
 		if isWidget(name) {
