@@ -90,3 +90,13 @@ func TestOnlyWhatATargetTakesAwayCountsAgainstIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTargetsThatAreNeededOnlyTogetherAreProbed(t *testing.T) {
+	blocked := func(t *balancer.Target) {
+		t.Memory.Blocked = &balancer.Blocked{Since: epoch, Phase: balancer.Resting, Until: epoch.Add(time.Minute)}
+	}
+	d := balancer.Decide(cheapest(4, 0, priced("a", 1, 2), priced("b", 1, 0, blocked), priced("c", 1, 0, blocked), priced("d", 1, 2)), epoch)
+	if b, c := d.Targets[1], d.Targets[2]; b.Requested != 1 || c.Requested != 1 {
+		t.Errorf("want a probe in each, have %d and %d", b.Requested, c.Requested)
+	}
+}

@@ -145,3 +145,16 @@ func BenchmarkDecideGroups(b *testing.B) {
 		}
 	}
 }
+
+func TestReplicasThatWaitForAWindowLeaveNoneOfTheTotalOut(t *testing.T) {
+	member := func(name string, weight, runs int64) balancer.Target {
+		return balancer.Target{Name: name, Group: 1, Weight: weight, Max: unlimited, Reading: balancer.Reading{Requested: runs, Existing: runs, Available: runs}}
+	}
+	d := balancer.Decide(balancer.Snapshot{
+		Demand: 11, Policy: balancer.Webster, Sizing: balancer.Sizing{Max: unlimited}, OutsideWindow: true, Memory: &balancer.Memory{Total: 11},
+		Groups: []balancer.Group{{Name: "g", Base: 10, Policy: balancer.Webster}}, Targets: []balancer.Target{member("a", 4, 3), member("b", 6, 7)},
+	}, epoch)
+	if a, b := d.Targets[0].Requested, d.Targets[1].Requested; d.Total != 11 || a != 4 || b != 7 {
+		t.Errorf("want 4 and 7 of 11, have %d and %d of %d", a, b, d.Total)
+	}
+}

@@ -77,7 +77,7 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 	case p.split != nil:
 		shares = p.anyTime(slices.Clone(rooms))
 	case result.holding:
-		due = p.hold(slices.Clone(rooms))
+		due = p.toppedUp(p.hold(slices.Clone(rooms)), goals)
 		shares = due
 	}
 
@@ -107,6 +107,10 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 				p.withReturns(supposed)
 			}
 			at.wanted = p.supposing(supposed, i, result.holding, at.aim)
+			if s.Policy == Cheapest && p.split == nil && !result.holding {
+				// Two that return may thin out a third, where neither would alone.
+				at.wanted = max(at.wanted, healthy[i].count)
+			}
 		}
 		if t.Access == Frozen && t.Drained && result.unplaced > 0 {
 			// It would be the last resort.

@@ -40,6 +40,11 @@ func TestInstallsAgree(t *testing.T) {
 		if diff := cmp.Diff(kustomized, charted); diff != "" || len(charted) == 0 {
 			t.Errorf("config/%s (-) and the chart (+) differ:\n%s", folder, diff)
 		}
+		for _, name := range []string{"CustomResourceDefinition/balancerpolicies.balancer.x-k8s.io", "ClusterRoleBinding/evenkeel-policies"} {
+			if _, has := charted[name]; has != (folder == "install") {
+				t.Errorf("config/%s has %s: %t", folder, name, has)
+			}
+		}
 	}
 }
 

@@ -64,8 +64,7 @@ spec:
     fallback:
       startupTimeoutSeconds: 180        # a new node, the image pull and readiness
       unschedulableTimeoutSeconds: 30   # time for a node autoscaler to promise a node
-      returnAfterSeconds: 60
-      maxReturnAfterSeconds: 3600       # wait longer each time that spot fails again
+      returnAfterSeconds: 30
     easing:
       maxSurge: 25%
       maxUnavailable: 0

@@ -31,4 +31,4 @@ spec:
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}

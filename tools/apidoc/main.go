@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -21,7 +22,7 @@ var unlisted = regexp.MustCompile(`([sS]elector|tolerations\[]|groups\[]\.(prior
 
 func main() {
 	fmt.Print("# API reference\n\nGenerated from the CRDs by `make generate`. A group's `priorities` and `proportions` are as the policy's. " +
-		"`kubectl explain` also shows Kubernetes' own types, and the objects within a status.\n")
+		"An integer must be a whole number, and at most 2147483647. `kubectl explain` also shows Kubernetes' own types, and the objects within a status.\n")
 	for _, path := range os.Args[1:] {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -49,15 +50,21 @@ func printObject(path string, object schema) {
 	if len(object.Properties) == 0 || unlisted.MatchString(path) && path != "status.targets[]" {
 		return
 	}
-	fmt.Printf("\n### `%s`\n\n| Field | Type | Default and limits | Meaning |\n|---|---|---|---|\n", path)
+	// Only the controller writes a status, so its limits concern no reader.
+	written := strings.HasPrefix(path, "spec")
+	if fmt.Printf("\n### `%s`\n\n", path); written {
+		fmt.Print("| Field | Type | Default and limits | Meaning |\n|---|---|---|---|\n")
+	} else {
+		fmt.Print("| Field | Type | Meaning |\n|---|---|---|\n")
+	}
 	names := slices.Sorted(maps.Keys(object.Properties))
 	for _, name := range names {
 		field := object.Properties[name]
-		facts := limits(field)
-		if slices.Contains(object.Required, name) {
-			facts = slices.Insert(facts, 0, "required")
+		cells := []string{"`" + name + "`", typeName(field)}
+		if written {
+			cells = append(cells, strings.Join(limits(field, slices.Contains(object.Required, name)), "; "))
 		}
-		fmt.Printf("| `%s` | %s | %s | %s |\n", name, typeName(field), strings.Join(facts, "; "), meaning(name, field))
+		fmt.Printf("| %s | %s |\n", strings.Join(cells, " | "), meaning(name, field))
 	}
 	if len(object.XValidations) > 0 {
 		fmt.Print("\nRefused on apply:\n\n")
@@ -94,8 +101,11 @@ func typeName(field schema) string {
 	return field.Type
 }
 
-func limits(field schema) []string {
+func limits(field schema, required bool) []string {
 	var facts, values []string
+	if required {
+		facts = append(facts, "required")
+	}
 	if field.Default != nil {
 		facts = append(facts, fmt.Sprintf("default `%s`", field.Default.Raw))
 	}
@@ -112,7 +122,9 @@ func limits(field schema) []string {
 		bounds(field.MinProperties, field.MaxProperties, " entries"))
 	if len(field.Properties) == 0 { // An object's rules follow its own table.
 		for _, rule := range field.XValidations {
-			facts = append(facts, rule.Message)
+			if rule.Message != "must be a whole number" {
+				facts = append(facts, rule.Message)
+			}
 		}
 	}
 	return facts
@@ -120,10 +132,12 @@ func limits(field schema) []string {
 
 func bounds[N int64 | float64](low, high *N, unit string) []string {
 	switch {
-	case low != nil && high != nil:
+	case low != nil && *low == math.MinInt32:
+		return nil
+	case low != nil && high != nil && *high != math.MaxInt32:
 		return []string{fmt.Sprintf("%d to %d%s", int64(*low), int64(*high), unit)}
 	case low != nil:
-		return []string{fmt.Sprintf("at least %d%s", int64(*low), unit)}
+		return []string{fmt.Sprintf("from %d%s", int64(*low), unit)}
 	case high != nil:
 		return []string{fmt.Sprintf("at most %d%s", int64(*high), unit)}
 	}

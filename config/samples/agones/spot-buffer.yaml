@@ -58,8 +58,7 @@ spec:
     fallback:
       startupTimeoutSeconds: 180
       unschedulableTimeoutSeconds: 30
-      returnAfterSeconds: 60
-      maxReturnAfterSeconds: 3600
+      returnAfterSeconds: 30
   sizing:
     demand: Allocations
     spare: 4

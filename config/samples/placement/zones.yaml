@@ -19,7 +19,7 @@ spec:
     - {name: zone-a, policyName: priority, priorities: {targetOrder: [a-spot, a-on-demand]}}
     - {name: zone-b, policyName: priority, priorities: {targetOrder: [b-spot, b-on-demand]}}
     - {name: zone-c, policyName: priority, priorities: {targetOrder: [c-spot, c-on-demand]}}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 60}
+    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
     easing:
       windows:
       - {start: "0 22 * * *", durationSeconds: 28800, timeZone: Europe/Berlin}

@@ -111,7 +111,7 @@ func parseTime(text string) (time.Time, error) {
 		}
 		return time.UnixMilli(int64(n)).UTC(), nil
 	}
-	for _, format := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+	for _, format := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
 		if at, err := time.Parse(format, strings.Replace(text, " ", "T", 1)); err == nil {
 			return at, nil
 		}
