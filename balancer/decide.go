@@ -5,10 +5,7 @@
 // none of them, and returns its own.
 package balancer
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Decide returns the next steps for a snapshot, which it does not change.
 func Decide(s Snapshot, now time.Time) Decision {
@@ -32,7 +29,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 	for i := range assessed.targets {
 		t, at, probing, change := &assessed.targets[i], &placed.targets[i], probed[i], eased.targets[i]
 		memory := TargetMemory{
-			Goal: at.goal, PausedShare: at.share, Held: at.held, Outdated: t.Outdated,
+			Goal: at.goal, PausedShare: at.share, Held: at.held, Sure: at.sure, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
 			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
 			Rollout: t.rollout, Record: t.record.after(change.next, now),
@@ -73,12 +70,14 @@ func Split(s Snapshot, total int64, now time.Time) []int64 {
 	if s.Memory != nil {
 		g.previous = s.Memory.Total
 	}
-	counts := make([]int64, len(s.Targets))
-	placed := g.aims(total)
-	hedged := slices.ContainsFunc(placed, func(at position) bool { return at.sure > 0 })
-	for i, at := range placed {
-		if counts[i] = at.aim; hedged {
-			counts[i] = at.sure
+	counts, sure := make([]int64, len(s.Targets)), int64(0)
+	for i := range s.Targets {
+		counts[i], sure = s.Targets[i].Memory.Sure, sure+s.Targets[i].Memory.Sure
+	}
+	// Only a decision can tell a loss from the dip of a move, so its word counts.
+	if sure != total {
+		for i, at := range g.aims(total) {
+			counts[i] = at.aim
 		}
 	}
 	return counts

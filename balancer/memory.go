@@ -59,7 +59,9 @@ type TargetMemory struct {
 	// PausedShare is the target's weight while the Balancer is paused.
 	PausedShare *int64
 	// Held is what the target had when a move came to wait for a window.
-	Held        int64
+	Held int64
+	// Sure is its part of the total on proven capacity, while that is asked for first.
+	Sure        int64
 	CreditLimit *CreditLimit
 	Rollout     Rollout
 	// Record is empty unless the policy is Cheapest.

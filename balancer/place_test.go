@@ -80,7 +80,7 @@ func TestPlacementProperties(t *testing.T) {
 			case balancer.Webster:
 				// Weights that cannot tie, since the reference does not draw lots.
 				weight = (2*r.Int64N(50) + 1) << rank
-			case balancer.Priority:
+			case balancer.Priority, balancer.Cheapest:
 			}
 			targets[i] = place(fmt.Sprint("t", 9-i), weight, least, pick(r, unlimited, least+r.Int64N(100)))
 		}

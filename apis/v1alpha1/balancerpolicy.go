@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// PolicyLabel is on each Balancer that a policy has made, and names the policy.
 	PolicyLabel = "balancer.x-k8s.io/policy"
-	// IgnoreLabel, with the value "true" on a Deployment or a namespace, keeps every policy away.
+	// IgnoreLabel keeps every policy away from a Deployment or a namespace, if its value is "true".
 	IgnoreLabel = "balancer.x-k8s.io/ignore"
 )
 

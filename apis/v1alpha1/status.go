@@ -457,6 +457,10 @@ type TargetMemory struct {
 	// +optional
 	HeldReplicas int32 `json:"heldReplicas,omitempty"`
 
+	// sureReplicas is its part of the total on proven capacity, while replicas are missing.
+	// +optional
+	SureReplicas int32 `json:"sureReplicas,omitempty"`
+
 	// record is what cheapest has learnt.
 	// +optional
 	Record *Record `json:"record,omitempty"`

@@ -1648,6 +1648,11 @@ spec:
                             up to count, while the target's replicas crash.
                           format: int32
                           type: integer
+                        sureReplicas:
+                          description: sureReplicas is its part of the total on proven
+                            capacity, while replicas are missing.
+                          format: int32
+                          type: integer
                         template:
                           description: template is a digest of the pod template with
                             which that dry run was made.

@@ -88,7 +88,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.EvacuatingReplicas, status.Memory.ServingReplicas = Int32(m.Evacuating), Int32(m.Serving)
 	status.Memory.ReturnAfterSeconds, status.Memory.ReturnTime = Int32(int64(m.ReturnAfter.Seconds())), metav1.NewMicroTime(m.Returned)
 	status.Memory.ReclaimedReplicas, status.Memory.CrowdedUntil = Int32(m.Reclaimed), metav1.NewMicroTime(m.CrowdedUntil)
-	status.Memory.IdleSince, status.Memory.HeldReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held)
+	status.Memory.IdleSince, status.Memory.HeldReplicas, status.Memory.SureReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held), Int32(m.Sure)
 	status.Memory.RolledReplicas, status.Memory.RolledTime = Int32(m.Rollout.Available), metav1.NewMicroTime(m.Rollout.Advanced)
 	if r := m.Record; r != (balancer.Record{}) {
 		status.Memory.Record = &v1alpha1.Record{
@@ -123,7 +123,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 		Reclaimed: int64(status.Memory.ReclaimedReplicas), CrowdedUntil: status.Memory.CrowdedUntil.Time,
 		ReturnAfter: spec.Seconds(status.Memory.ReturnAfterSeconds), Returned: status.Memory.ReturnTime.Time,
 		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time, Held: int64(status.Memory.HeldReplicas),
-		Rollout: balancer.Rollout{Available: int64(status.Memory.RolledReplicas), Advanced: status.Memory.RolledTime.Time},
+		Sure: int64(status.Memory.SureReplicas), Rollout: balancer.Rollout{Available: int64(status.Memory.RolledReplicas), Advanced: status.Memory.RolledTime.Time},
 	}
 	if r := status.Memory.Record; r != nil {
 		m.Record = balancer.Record{

@@ -60,7 +60,7 @@ type Census struct {
 	missing []int64
 	// working is set for the templates that have an available pod.
 	working map[string]bool
-	// leftovers are the standbys that have ended, or whose ReplicaSet has.
+	// leftovers are the standbys that have ended, or whose ReplicaSet has, and those that never started with an overlay that is gone.
 	leftovers []Pod
 	steering  *Steering
 	// budgets cover the template's pods, and spares is as in a survey.
@@ -105,6 +105,9 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 // Joining is how many pods join a pool where they run.
 func (c *Census) Joining() int { return len(c.where(func(r *Replica) bool { return r.joins })) }
 
+// Expects reports whether a ReplicaSet is about to create pods.
+func (c *Census) Expects() bool { return c.Failure == "" && slices.Max(c.missing) > 0 }
+
 // activeSets finds the newest ReplicaSet, and returns those that should have pods, with the size that each is heading for.
 func (c *Census) activeSets() (active []Set) {
 	for _, set := range c.Sets {
@@ -130,6 +133,8 @@ func (c *Census) findReplicas() {
 		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
 			c.leftovers = append(c.leftovers, p)
 		case p.Gone:
+		case standby && p.NeverReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
+			c.leftovers = append(c.leftovers, p)
 		case standby:
 			c.Replicas = append(c.Replicas, &Replica{Pod: p, Pool: c.poolOf(&p)})
 		default:

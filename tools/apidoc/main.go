@@ -17,8 +17,8 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// unlisted matches Kubernetes' own types, the details of a status, and the parts of a group or a template that repeat a Balancer's.
-var unlisted = regexp.MustCompile(`([sS]elector|tolerations\[]|groups\[]\.(priorities|proportions)|template)$|^status\.`)
+// unlisted matches Kubernetes' own types, a claim's metadata, the details of a status, and the parts of a group or a template that repeat a Balancer's.
+var unlisted = regexp.MustCompile(`([sS]elector|(tolerations|nodeRequirements)\[]|spec\.metadata|groups\[]\.(priorities|proportions)|template)$|^status\.`)
 
 func main() {
 	fmt.Print("# API reference\n\nGenerated from the CRDs by `make generate`. A group's `priorities` and `proportions` are as the policy's. " +
@@ -41,7 +41,7 @@ func main() {
 	}
 }
 
-// printObject prints a table of an object's fields and its rules, then each object within it.
+// printObject prints a table of an object's fields, then each object within it.
 func printObject(path string, object schema) {
 	if object.Items != nil {
 		printObject(path+"[]", *object.Items.Schema)
@@ -65,12 +65,6 @@ func printObject(path string, object schema) {
 			cells = append(cells, strings.Join(limits(field, slices.Contains(object.Required, name)), "; "))
 		}
 		fmt.Printf("| %s | %s |\n", strings.Join(cells, " | "), meaning(name, field))
-	}
-	if len(object.XValidations) > 0 {
-		fmt.Print("\nRefused on apply:\n\n")
-	}
-	for _, rule := range object.XValidations {
-		fmt.Printf("- `%s%s`: %s\n", path, rule.FieldPath, rule.Message)
 	}
 	for _, name := range names {
 		printObject(path+"."+name, object.Properties[name])
@@ -120,7 +114,7 @@ func limits(field schema, required bool) []string {
 		bounds(field.MinLength, field.MaxLength, " characters"),
 		bounds(field.MinItems, field.MaxItems, " items"),
 		bounds(field.MinProperties, field.MaxProperties, " entries"))
-	if len(field.Properties) == 0 { // An object's rules follow its own table.
+	if len(field.Properties) == 0 { // An object's rules are across fields, and their descriptions give them.
 		for _, rule := range field.XValidations {
 			if rule.Message != "must be a whole number" {
 				facts = append(facts, rule.Message)

@@ -107,6 +107,9 @@ type scale struct {
 func (s scale) Apply(_ context.Context, step target.Step) error {
 	v := s.visit
 	return v.write(func() error {
+		if step.DryRun {
+			return nil
+		}
 		v.checkSize(step.Size)
 		v.note("scale to %d", step.Size)
 		v.size, v.manager = step.Size, "evenkeel"

@@ -1,0 +1,88 @@
+package pools_test
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+)
+
+// scripted has 4 pods that have yet to move under cheapest, with the pools a, b and c at these prices.
+func scripted(easing *v1alpha1.Easing, prices ...string) *world {
+	w := randomWorld(0)
+	w.once, w.autoscaled, w.troubled, w.size, w.transcript = false, false, true, 4, &strings.Builder{}
+	w.surge, w.unavailable = 1, 0
+	w.generation++
+	w.editSpec(func(s *v1alpha1.BalancerSpec) {
+		*s = v1alpha1.BalancerSpec{WorkloadRef: s.WorkloadRef, Policy: &v1alpha1.Policy{
+			PolicyName: v1alpha1.PolicyCheapest, Easing: easing, Fallback: &v1alpha1.Fallback{StartupTimeoutSeconds: 20, UnschedulableTimeoutSeconds: new(int32(10))},
+		}}
+		for i, price := range prices {
+			w.kinds[names[i]] = &nodeKind{names[i] + "/0", plenty}
+			s.Targets = append(s.Targets, v1alpha1.Target{Name: names[i], Price: price, Overlay: &v1alpha1.Overlay{NodeSelector: map[string]string{"kind": names[i]}}})
+		}
+	})
+	return w
+}
+
+// await fails unless the placement is this within some seconds, and no guarantee is broken.
+func (w *world) await(t *testing.T, seconds int, want string) {
+	t.Helper()
+	for range 2 * seconds {
+		if w.step(); w.violation == nil && w.stored.Status.Placement == want {
+			return
+		}
+	}
+	t.Fatalf("want %s, have %s: %v\n%s", want, w.stored.Status.Placement, w.violation, w.transcript)
+}
+
+// failedBefore gives a pool that has no pod the record of a loss.
+func (w *world) failedBefore(pool int) {
+	w.edit(func(b *v1alpha1.Balancer) {
+		b.Status.Targets[pool].Memory.Record = &v1alpha1.Record{UsualSeconds: 3600, Losses: 1}
+	})
+}
+
+func TestPodsOfALostPoolDoNotWaitForOneThatHasFailedBefore(t *testing.T) {
+	w := scripted(nil, "1", "8", "64")
+	w.await(t, 60, "a=4")
+	w.failedBefore(1)
+	w.lose(w.kinds["a"].node)
+	w.kinds["a"].node, w.kinds["b"].node = "", ""
+	// That is one timeout and a start.
+	for range 2 * 17 {
+		w.step()
+	}
+	if w.count(w.available) != 4 || w.violation != nil {
+		t.Fatalf("want 4 available: %v\n%s", w.violation, w.transcript)
+	}
+}
+
+func TestEachPodIsEvictedOnceForAPoolThatHasFailedBefore(t *testing.T) {
+	w := scripted(&v1alpha1.Easing{MaxSurge: new(intstr.FromInt(0)), MaxUnavailable: new(intstr.FromInt(1))}, "1", "8")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Paused = true })
+	w.await(t, 60, "deployment/web=4")
+	w.failedBefore(0)
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Paused = false })
+	if w.await(t, 60, "a=4"); strings.Count(w.transcript.String(), "evict") != 4 {
+		t.Fatalf("want 4 evictions:\n%s", w.transcript)
+	}
+}
+
+func TestAStandbyOfAnEarlierOverlayTakesNoPodsPlace(t *testing.T) {
+	w := scripted(nil, "1")
+	w.kinds[typo] = &nodeKind{}
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Targets[0].Overlay.NodeSelector["kind"] = typo })
+	w.await(t, 10, "a=0/1,deployment/web=4")
+	for _, p := range w.owned(w.template) {
+		p.Node = "a/0"
+	}
+	w.editSpec(func(s *v1alpha1.BalancerSpec) {
+		s.Targets[0].Overlay.NodeSelector["kind"], s.Targets[0].MaxReplicas = "a", new(int64(3))
+	})
+	if w.await(t, 60, "a=3,deployment/web=1"); len(w.pods) != 4 {
+		t.Fatalf("a standby is left:\n%s", w.transcript)
+	}
+}
