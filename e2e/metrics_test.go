@@ -92,7 +92,7 @@ func testMetrics(s *scenario) {
 	policy.Spec.Template.Spec.Targets[0].Price, policy.Spec.Template.Spec.Targets[1].Price = "1", "3"
 	s.create(fixture.Service(s.ns, s.ns, "policed", 0))
 	s.apply(s.yamlOf(policy))
-	defer s.admin("delete", "balancerpolicy", s.ns)
+	defer s.admin("delete", "balancerpolicy", s.ns, "--ignore-not-found")
 	s.eventually(func() error {
 		series := scrape()
 		return errors.Join(findSeries(series, "evenkeel_made_by_policy", `balancer="policed"`), findSeries(series, "evenkeel_policy_deployments", `state="Waiting"} 1`),
@@ -142,7 +142,7 @@ func testMetrics(s *scenario) {
 		}
 	}
 
-	// Series go with their target, and with their Balancer.
+	// Series go with their policy, their target and their Balancer.
 	expectGone := func(label string) {
 		s.eventually(func() error {
 			if findSeries(scrape(), "evenkeel_", label) == nil {
@@ -151,6 +151,8 @@ func testMetrics(s *scenario) {
 			return nil
 		})
 	}
+	s.admin("delete", "balancerpolicy", s.ns)
+	expectGone(`policy="`)
 	s.kubectl("patch", "balancer/web", "--type=json", "-p", `[{"op": "remove", "path": "/spec/targets/0"}, {"op": "remove", "path": "/spec/policy"}]`)
 	expectGone(`target="spot"`)
 	s.must(findSeries(scrape(), "evenkeel_", `target="on-demand"`))

@@ -25,7 +25,7 @@ func testMigration(t *testing.T) {
 		{name: "proportional", a: 7, b: 3, policy: "policyName: proportional, proportions: {targetProportions: {a: 2, b: 1}}"},
 		{name: "inverted", boundsOfA: "minReplicas: 3, maxReplicas: 1", a: 1, b: 2, fault: "minReplicas",
 			policy: "policyName: priority, priorities: {targetOrder: [a, b]}"},
-		{name: "misnamed", a: 1, b: 2, fault: "policyName", policy: "policyName: cheapest"},
+		{name: "misnamed", a: 1, b: 2, fault: "policyName", policy: "policyName: fastest"},
 	}
 	want := sizes{}
 	for _, b := range stored {

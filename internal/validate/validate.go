@@ -42,6 +42,9 @@ func Balancer(b *v1alpha1.Balancer) field.ErrorList {
 		if t.MinReplicas != nil && t.MaxReplicas != nil && *t.MinReplicas > *t.MaxReplicas {
 			errs = append(errs, field.Invalid(at.Child("minReplicas"), *t.MinReplicas, "minReplicas must not be above maxReplicas"))
 		}
+		if t.Price == "" && b.Spec.Policy != nil && b.Spec.Policy.PolicyName == v1alpha1.PolicyCheapest {
+			errs = append(errs, field.Required(at.Child("price"), "every target needs a price when policyName is cheapest"))
+		}
 		errs = slices.Concat(errs, inRange(at.Child("minReplicas"), t.MinReplicas), inRange(at.Child("maxReplicas"), t.MaxReplicas))
 		if t.Overlay == nil {
 			errs = append(errs, validateReference(at.Child("scaleTargetRef"), t.ScaleTargetRef)...)
@@ -121,7 +124,7 @@ func validatePolicy(path *field.Path, policy *v1alpha1.Policy, known map[string]
 			errs = append(errs, field.Invalid(path, 0, "all weights are zero: at least one must be above 0"))
 		}
 	case v1alpha1.PolicyCheapest:
-		// Only a schema that checks the prices admits it.
+		// Its settings are the targets' prices.
 	default:
 		errs = append(errs, field.NotSupported(path.Child("policyName"), policy.PolicyName, []v1alpha1.PolicyName{v1alpha1.PolicyPriority, v1alpha1.PolicyProportional, v1alpha1.PolicyCheapest}))
 	}

@@ -71,6 +71,7 @@ func TestValidate(t *testing.T) {
 			s.WorkloadRef, s.Policy, s.Targets[1].Name = &v1alpha1.WorkloadReference{Name: "web"}, nil, "deployment/web"
 		}},
 		{"spec.policy.policyName", false, func(s *desired) { s.Policy.PolicyName = "random" }},
+		{"spec.targets[1].price", true, func(s *desired) { s.Policy.PolicyName, s.Targets[0].Price = v1alpha1.PolicyCheapest, "1" }},
 		{"spec.policy.priorities", true, func(s *desired) { s.Policy.Priorities = nil }},
 		{"spec.policy.priorities.targetOrder", true, func(s *desired) { s.Policy.Priorities.TargetOrder[1] = "c" }},
 		{"spec.policy.proportions", true, func(s *desired) { s.Policy.PolicyName = v1alpha1.PolicyProportional }},
