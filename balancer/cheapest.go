@@ -93,14 +93,7 @@ func (m *market) wake() (first time.Time) {
 
 // place keeps replicas where they run unless a move pays, puts the rest at the lowest price, and thins out what is too concentrated.
 func (m *market) place(seats []seat, total int64) []seat {
-	left := total
-	for i := range seats {
-		left -= seats[i].count
-	}
-	for i, o := range m.offers {
-		n := clamp(min(o.base, seats[i].room)-seats[i].count, 0, left)
-		seats[i].count, left = seats[i].count+n, left-n
-	}
+	left := topUp(seats, total, func(i int) int64 { return min(m.offers[i].base, seats[i].room) })
 	least := slices.Clone(seats)
 	for _, tier := range m.tiers {
 		staying := left

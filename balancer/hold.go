@@ -50,19 +50,6 @@ func (p placer) hold(seats []seat) []seat {
 	return p.anyTime(seats)
 }
 
-// toppedUp serves from the goals what is left of the total. Replicas that wait can use up a group's base, and leave the policy no room.
-func (p placer) toppedUp(seats, goals []seat) []seat {
-	left := p.total
-	for i := range seats {
-		left -= seats[i].count
-	}
-	for i := range seats {
-		n := clamp(goals[i].count-seats[i].count, 0, left)
-		seats[i].count, left = seats[i].count+n, left-n
-	}
-	return seats
-}
-
 // held is the split to remember. It is taken when a move comes to wait. It is taken anew when the goals change
 // at the same total, or when a fault or a bound keeps a target below its part, so that what those have moved stays moved.
 func (p placer) held(due, goals, healthy []seat, resized bool) []int64 {

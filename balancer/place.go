@@ -77,7 +77,9 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 	case p.split != nil:
 		shares = p.anyTime(slices.Clone(rooms))
 	case result.holding:
-		due = p.toppedUp(p.hold(slices.Clone(rooms)), goals)
+		due = p.hold(slices.Clone(rooms))
+		// Replicas that wait can use up a group's base, and leave the policy no room for the rest.
+		topUp(due, z.total, func(i int) int64 { return goals[i].count })
 		shares = due
 	}
 
@@ -235,10 +237,7 @@ func (p placer) withRemainder(placed []seat, left int64) []seat {
 	}
 	seats := slices.Clone(placed)
 	raiseTo := func(level func(*standing) int64) {
-		for i := range seats {
-			n := clamp(level(&p.targets[i])-seats[i].count, 0, left)
-			seats[i].count, left = seats[i].count+n, left-n
-		}
+		topUp(seats, p.total, func(i int) int64 { return level(&p.targets[i]) })
 	}
 	raiseTo((*standing).running)
 	raiseTo(func(t *standing) int64 {
@@ -256,10 +255,6 @@ func (p placer) withRemainder(placed []seat, left int64) []seat {
 		}
 		p.place(seats, p.total)
 	}
-	left = p.total
-	for i := range seats {
-		left -= seats[i].count
-	}
 	raiseTo(func(t *standing) int64 {
 		if !t.writable() {
 			return 0
@@ -267,4 +262,17 @@ func (p placer) withRemainder(placed []seat, left int64) []seat {
 		return min(t.Requested+t.outside, max(t.Requested, t.Max, t.undrained.most))
 	})
 	return seats
+}
+
+// topUp raises each seat in turn to its level, as far as the total goes. It returns what is left of that.
+func topUp(seats []seat, total int64, level func(int) int64) (left int64) {
+	left = total
+	for i := range seats {
+		left -= seats[i].count
+	}
+	for i := range seats {
+		n := clamp(level(i)-seats[i].count, 0, left)
+		seats[i].count, left = seats[i].count+n, left-n
+	}
+	return left
 }

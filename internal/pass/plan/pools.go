@@ -132,7 +132,8 @@ func planPools(p *Plan) (Pools, balancer.Decision) {
 		}
 	}
 	d.Memory.Surplus = -d.Total
-	hedges := slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Sure > 0 })
+	// The pods to come were counted where they will be steered, so that changes only for a new hedge.
+	keepsHedge := c.Expects() && !slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Sure > 0 })
 	for i := range d.Targets {
 		if outcome, t := &d.Targets[i], &p.Snapshot.Targets[i]; p.Targets[i].Pool {
 			step := balancer.Step{Target: i, From: t.Requested, To: pools.Requested[i]}
@@ -143,8 +144,7 @@ func planPools(p *Plan) (Pools, balancer.Decision) {
 				pools.Steps = append(pools.Steps, target.Step{Step: step})
 			}
 			m := &outcome.Memory
-			if c.Expects() && !hedges {
-				// The pods to come were counted where they will be steered, so that must not change.
+			if keepsHedge {
 				m.Sure = t.Memory.Sure
 			}
 			outcome.Requested, outcome.Evacuating, outcome.Spent = step.To, min(outcome.Evacuating, step.To), 0
