@@ -355,7 +355,8 @@ func TestWorkloadOfABalancerThatSetsItsSize(t *testing.T) {
 		s.awaitCondition(v1alpha1.ConditionConflict, true, "HorizontalPodAutoscaler web", "leave it on the Deployment")
 		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Replicas = nil })
 		s.awaitCondition(v1alpha1.ConditionConflict, false)
-		s.kubectl("scale", "deployment/web", "--replicas=9")
+		// The pods are idle, so the HPA would take back a size that was set by hand.
+		s.kubectl("patch", "hpa/web", "-p", `{"spec": {"minReplicas": 9}}`)
 		s.restAt(sizes{"spot": 6, "ondemand": 3})
 	})
 }
