@@ -38,6 +38,8 @@ type visit struct {
 	sabotage sabotage
 	views    [mostTargets]view
 	readings [mostTargets]*target.Scalable
+	// gone has those that it was told do not exist. It asks about an unreadable one only now and then.
+	gone [mostTargets]bool
 	// surveyed is the pods in which it looked for evacuating and crashing ones, if it did.
 	surveyed [mostTargets][]pod
 	// worked is nil until the limits of the pass have been worked out.
@@ -88,6 +90,7 @@ func (v *visit) Read(_ context.Context, _ string, ref v1alpha1.TargetReference, 
 	m := v.targets[i]
 	switch m.watched = false; {
 	case m.missing:
+		v.gone[i] = true
 		return nil, target.ErrMissing
 	case m.unreadable:
 		return nil, errForbidden

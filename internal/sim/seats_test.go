@@ -164,11 +164,11 @@ func (s *sight) beyond(servers int64) (added, unread int64) {
 	added = max(oracle.At(&s.wishes, servers).Total-servers, 0)
 	for i, m := range s.targets {
 		last := convert.LastSeenRequest(s.statusOf(m))
-		if !s.readable[i] && !m.missing {
+		if !s.readable[i] && !s.gone[i] {
 			unread += last - s.wishes.Targets[i].Occupied
 		}
 		if s.spec.Paused || s.latest(i).State == v1alpha1.TargetUnknown {
-			added += max(m.requested(), s.wishes.Targets[i].Occupied, last, int64(ptr.Deref(s.latest(i).Memory.PausedReplicas, 0)))
+			added += max(s.requests[i], s.wishes.Targets[i].Occupied, last, int64(ptr.Deref(s.latest(i).Memory.PausedReplicas, 0)))
 		}
 	}
 	return added, unread

@@ -28,8 +28,8 @@ type ask struct {
 type sight struct {
 	*world
 	// pods has none for a target that cannot be read. Its occupied replicas are those that were last seen.
-	pods     [mostTargets][]pod
-	readable [mostTargets]bool
+	pods           [mostTargets][]pod
+	readable, gone [mostTargets]bool
 	// requests has what each target requests.
 	requests [mostTargets]int64
 	claims   int64
@@ -44,7 +44,7 @@ type sight struct {
 func (w *world) limits() oracle.Limits {
 	s := sight{world: w, status: &w.stored.Status}
 	for i, m := range w.targets {
-		if s.pods[i], s.readable[i] = m.pods, !m.missing && !m.unreadable; !m.missing {
+		if s.pods[i], s.readable[i], s.gone[i] = m.pods, !m.missing && !m.unreadable, m.missing; !m.missing {
 			s.requests[i] = m.requested()
 		}
 	}
@@ -62,13 +62,13 @@ func (v *visit) limits() oracle.Limits {
 
 // workOut settles a pass's limits, and returns the size that it has seen asked for.
 func (v *visit) workOut(status *v1alpha1.BalancerStatus) span {
-	s := sight{world: v.world, status: status, claims: v.claims}
+	s := sight{world: v.world, status: status, claims: v.claims, gone: v.gone}
 	for i, m := range v.targets {
 		seen := v.views[i]
 		s.pods[i], s.readable[i], s.claims = seen.pods, v.readings[i] != nil, max(s.claims-seen.allocations, 0)
 		if s.readable[i] {
 			s.requests[i] = max(seen.object.Spec, v.occupied(i))
-		} else if !m.missing {
+		} else if !s.gone[i] {
 			s.requests[i] = convert.LastSeenRequest(v.statusOf(m))
 		}
 	}

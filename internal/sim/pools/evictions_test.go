@@ -12,16 +12,17 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// ask is a pod that a drain or a descheduler tries to evict at every tick, and since when.
+// ask is a pod that a drain or a descheduler tries to evict at every tick.
 type ask struct {
-	uid   types.UID
+	uid types.UID
+	// since is when it began to wait on a node that leaves. On one that stays it waits for the evictions of other pods, however long.
 	since time.Time
 }
 
 func (w *world) askToEvict(match func(*pod) bool) {
 	for _, p := range w.pods {
 		if p.Node != "" && match(p) {
-			w.asks = append(w.asks, ask{p.UID, w.now})
+			w.asks = append(w.asks, &ask{uid: p.UID})
 		}
 	}
 }
@@ -40,14 +41,16 @@ func (w *world) unasked(p *pod) bool {
 
 // tryEvictions has no PodDisruptionBudget in its way.
 func (w *world) tryEvictions() {
-	w.asks = slices.DeleteFunc(w.asks, func(a ask) bool {
+	w.asks = slices.DeleteFunc(w.asks, func(a *ask) bool {
 		p := w.find(a.uid)
 		if p == nil {
 			return true
 		}
 		held, judged := w.holds(p)
-		if hold := spec.HoldFor(w.stored); held && !w.stays(p) && w.now.Sub(a.since) > 2*hold {
-			// The pod may have had a hold of its own before its node had a notice.
+		if w.stays(p) || a.since.IsZero() {
+			a.since = w.now
+		}
+		if held && w.now.Sub(a.since) > spec.HoldFor(w.stored)+tick {
 			w.violate("drain", "%s has been held for %s", p.Name, w.now.Sub(a.since))
 		}
 		if !held {

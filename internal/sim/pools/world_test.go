@@ -57,7 +57,7 @@ type world struct {
 	disturbed bool
 	// leastAsked is the lowest demand since the Deployment last had the total as its size.
 	leastAsked int64
-	asks       []ask
+	asks       []*ask
 	sabotage   sabotage
 	// turn is the one that a BalancerPolicy gives it, and lastTurn the one that the last pass saw.
 	turn, lastTurn *v1alpha1.Turn
