@@ -27,15 +27,6 @@ func Sizing(b *v1alpha1.Balancer) balancer.Sizing {
 	}
 }
 
-// SizeAsReported makes a snapshot ask for what the status says, for those who cannot read the game servers.
-func SizeAsReported(b *v1alpha1.Balancer, s *balancer.Snapshot) {
-	z := &s.Sizing
-	if s.Demand, z.Allocations = int64(b.Status.Demand), false; spec.Allocations(b) {
-		// The total also rests on waiting claims, and on capacities.
-		s.Demand, *z = int64(b.Status.DesiredReplicas), balancer.Sizing{Min: z.Min, Max: z.Max, MinOnScaleIn: z.MinOnScaleIn}
-	}
-}
-
 // Sized is a decision on the Balancer's present demand and sizes, of which only the totals mean anything. It is empty for an invalid spec.
 func Sized(b *v1alpha1.Balancer) balancer.Decision {
 	if len(validate.Balancer(b)) > 0 {

@@ -90,7 +90,10 @@ func OfWorkload(b *v1alpha1.Balancer, s balancer.Snapshot, surge, unavailable in
 // Reported is the snapshot that a valid Balancer's status describes, for those who cannot read the targets.
 func Reported(b *v1alpha1.Balancer) balancer.Snapshot {
 	s := Snapshot(b)
-	SizeAsReported(b, &s)
+	if s.Demand = int64(b.Status.Demand); spec.Allocations(b) {
+		// The total also rests on waiting claims, and on capacities.
+		s.Demand, s.Sizing = int64(b.Status.DesiredReplicas), balancer.Sizing{Min: s.Sizing.Min, Max: s.Sizing.Max, MinOnScaleIn: s.Sizing.MinOnScaleIn}
+	}
 	for i, listed := range spec.Targets(b, spec.Retired(b)) {
 		t, status := &s.Targets[i], Remembered(b, listed)
 		t.Reading = balancer.Reading{Requested: int64(status.RequestedReplicas), Available: int64(status.AvailableReplicas), Occupied: int64(status.OccupiedReplicas)}
