@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	goruntime "runtime"
 	"runtime/debug"
 
 	"github.com/go-logr/logr"
@@ -63,6 +64,10 @@ func run(ctx context.Context, args []string) error {
 	if f.version {
 		fmt.Println("balancer-controller", version.Version)
 		return nil
+	}
+	if f.pprof == "" {
+		// Samples that nobody can read would come to a few MiB.
+		goruntime.MemProfileRate = 0
 	}
 	encoding := zap.NewProductionEncoderConfig()
 	encoding.EncodeTime = zapcore.RFC3339NanoTimeEncoder

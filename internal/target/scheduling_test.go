@@ -1,12 +1,14 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/evenkeel/evenkeel/internal/nodes"
@@ -22,6 +24,24 @@ const (
 	noScaleUp   = `reason: NotTriggerScaleUp`
 	byScheduler = `reason: FailedScheduling, reportingComponent: default-scheduler`
 )
+
+func TestTheAPIServerSendsEveryWordAndNothingRoutine(t *testing.T) {
+	for event, want := range map[string]bool{
+		nominated: true, atLimit: true, notMine: true, triggered: true, noScaleUp: true,
+		`reason: FailedCreate, source: {component: replicaset-controller}`:     true,
+		`reason: SuccessfulCreate, source: {component: replicaset-controller}`: false,
+		`reason: Pulled, source: {component: kubelet}`:                         false,
+		`reason: ScaledUp, reportingComponent: evenkeel`:                       false,
+		byScheduler: false,
+	} {
+		u := parse(t, event)
+		source := cmp.Or(text(u, "source", "component"), text(u, "reportingComponent"))
+		sent := fields.ParseSelectorOrDie(unlessRoutine).Matches(fields.Set{"reason": text(u, "reason"), "source": source})
+		if _, topic := trimWord(u); sent != want || (topic == "") != want {
+			t.Errorf("%s: sent: %t, filed under %q", event, sent, topic)
+		}
+	}
+}
 
 func TestProspects(t *testing.T) {
 	began := time.Unix(1000, 0)

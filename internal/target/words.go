@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/printable"
 )
@@ -41,6 +42,11 @@ type Word struct {
 }
 
 var eventResource = corev1.SchemeGroupVersion.WithResource("events")
+
+// unlessRoutine has the API server leave out what every pod's start and end bring, which is nearly all of a cluster's events.
+// A field selector cannot list the reasons that are wanted.
+const unlessRoutine = "source!=kubelet,source!=default-scheduler,source!=deployment-controller,source!=" + kube.FieldManager +
+	",reason!=SuccessfulCreate,reason!=SuccessfulDelete"
 
 // karpenters are the names under which Karpenter reports. The scheduler uses one of the same reasons.
 var karpenters = []string{"karpenter", "eks-auto-mode/compute"}
@@ -75,7 +81,7 @@ func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
 // Words lists those of the target's namespace, from a watch where there is one.
 func (r Reader) Words(ctx context.Context, t *Scalable) ([]Word, error) {
 	return watch.Read(ctx, r.Session, r.Client, watch.Source[Word]{
-		Query: watch.Query{Purpose: "words", Resource: eventResource, Namespace: t.namespace},
+		Query: watch.Query{Purpose: "words", Resource: eventResource, Namespace: t.namespace, Fields: unlessRoutine},
 		Trim:  trimWord, Urgent: func(_, _ Word) bool { return false },
 	}, t.namespace, "")
 }
