@@ -110,11 +110,28 @@ func TestPolicyOnTheCheapestZones(t *testing.T) {
 			pool.Labels = map[string]string{corev1.LabelTopologyZone: labels[0], "eks.amazonaws.com/capacityType": labels[1]}
 			s.must(pool.Add(s.ctx, fixture.Unlimited))
 		}
-		written, err := s.cluster.KubectlCommand(s.ctx, "balancer", "init", "--policy", s.ns, "--zones", "--preset=eks").Output()
-		s.must(err)
-		s.apply(strings.NewReplacer(v1alpha1.PolicyLabel, fixture.FleetLabel, "    nodeSelector:", "    tolerations: [{operator: Exists}]\n          nodeSelector:").Replace(string(written)))
+		initPolicy := func() string {
+			written, err := s.cluster.KubectlCommand(s.ctx, "balancer", "init", "--policy", s.ns, "--zones", "--preset=eks").Output()
+			s.must(err)
+			return strings.NewReplacer(
+				v1alpha1.PolicyLabel, fixture.FleetLabel, "    nodeSelector:", "    tolerations: [{operator: Exists}]\n          nodeSelector:",
+				"unschedulableTimeoutSeconds: 30", "unschedulableTimeoutSeconds: 2",
+			).Replace(string(written))
+		}
+		s.apply(initPolicy())
 		f.restWith(sizes{"spot-east-1": 2, "spot-west": 2})
 		f.awaitOutput("4 12 67%", "get", "balancerpolicy", s.ns, "-o", "jsonpath={.status.cost.hourly} {.status.cost.dearestHourly} {.status.cost.saving}")
+		f.expectEased(2)
+
+		// A zone with no spot holds no template up, and one that does not exist does.
+		north := s.pool("north", 0)
+		north.Labels = map[string]string{corev1.LabelTopologyZone: "north"}
+		s.must(north.Add(s.ctx, fixture.Unlimited))
+		s.apply(strings.Replace(initPolicy(), "zone: north", "zone: nroth", 1))
+		f.awaitState("TrialStalled", "no pod starts in the pool spot-north")
+		s.apply(initPolicy())
+		f.awaitOutput("spot-east-1 spot-north spot-west on-demand", "get", "balancerpolicy", s.ns, "-o", "jsonpath={.status.memory.proven.targets[*].name}")
+		s.pluginSays("balancer status policy/"+s.ns+" --wait --timeout "+patience.String(), true)
 		f.expectEased(2)
 	})
 }

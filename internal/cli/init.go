@@ -86,9 +86,6 @@ func (a *app) printPolicy(name string, p preset) error {
 		_, err = fmt.Fprint(a.Out, text)
 		a.complain("Note", "once it is applied, add a service with: kubectl label deployment NAME "+v1alpha1.PolicyLabel+"="+name)
 	}
-	if err == nil && len(p.Zones) > 0 {
-		a.complain("Note", "a policy's trial waits until each pool has run a pod, so take out the pool of any zone that gets no spot nodes")
-	}
 	return err
 }
 

@@ -18,6 +18,7 @@ const (
 	arriving   = "arriving "
 	everything = "all "
 	karpenters = "karpenter "
+	inZone     = "zone "
 )
 
 var all = watch.Source[Node]{
@@ -39,6 +40,9 @@ var all = watch.Source[Node]{
 		}
 		if n.labels.Has(nodePoolLabel) {
 			topics = append(topics, karpenters)
+		}
+		if zone, found := n.labels.Lookup(corev1.LabelTopologyZone); found {
+			topics = append(topics, inZone+zone)
 		}
 		return topics
 	},
@@ -73,6 +77,11 @@ func (v View) Node(ctx context.Context, name string) (Node, error) {
 // Karpenter reports whether that runs any of the cluster's nodes.
 func (v View) Karpenter(ctx context.Context) bool {
 	return watch.Any(ctx, v.session, all, karpenters)
+}
+
+// InZone reports whether the watch shows a node in a zone.
+func InZone(ctx context.Context, session *watch.Session, zone string) bool {
+	return watch.Any(ctx, session, all, inZone+zone)
 }
 
 // Lookup finds a node in the watch, which it starts if need be.

@@ -32,6 +32,8 @@ type Input struct {
 type Picks struct {
 	Policy    *v1alpha1.BalancerPolicy
 	Workloads []Workload
+	// Zones are those of its template that have a node. They are looked for only during a trial.
+	Zones []string
 }
 
 // Refusal is the API server's answer to the Balancer of one version of a policy and a Deployment.
@@ -69,6 +71,7 @@ type fleet struct {
 	*v1alpha1.BalancerPolicy
 	now     time.Time
 	members []*Member
+	zones   []string
 }
 
 // Make plans one pass.
@@ -78,7 +81,7 @@ func Make(in Input) (p Plan) {
 	})
 	r := newRoll(in)
 	for _, picks := range policies {
-		f := &fleet{BalancerPolicy: picks.Policy, now: in.Now}
+		f := &fleet{BalancerPolicy: picks.Policy, now: in.Now, zones: picks.Zones}
 		if f.DeletionTimestamp != nil {
 			continue
 		} else if errs := validate.BalancerPolicy(picks.Policy); len(errs) > 0 {

@@ -98,6 +98,37 @@ func TestTurns(t *testing.T) {
 	}
 }
 
+func TestOnePodVouchesForPoolsThatDifferOnlyInTheirZone(t *testing.T) {
+	// A pool is TYPE-ZONE. The zones a and b have nodes.
+	template := func(pools string) *v1alpha1.TemplateSpec {
+		template := &v1alpha1.TemplateSpec{Policy: &v1alpha1.Policy{PolicyName: v1alpha1.PolicyCheapest}}
+		for name := range strings.FieldsSeq(pools) {
+			kind, zone, _ := strings.Cut(name, "-")
+			template.Targets = append(template.Targets, v1alpha1.Target{Name: name, Price: "1", Overlay: &v1alpha1.Overlay{
+				NodeSelector: map[string]string{"type": kind, corev1.LabelTopologyZone: zone},
+			}})
+		}
+		return template
+	}
+	for name, c := range map[string]struct{ proven, pools, running, untried string }{
+		"no pod yet":               {"dear-a", "spot-a spot-b", "", "spot-a spot-b"},
+		"a zone with no spot":      {"dear-a", "spot-a spot-b", "spot-a", ""},
+		"a typo in a zone":         {"dear-a", "spot-a spot-bb", "spot-a", "spot-bb"},
+		"a typo beside the zone":   {"dear-a", "spot-a sopt-b", "spot-a", "sopt-b"},
+		"the pool to fall back to": {"spot-a", "spot-a dear-a", "", "dear-a"},
+		"a further zone":           {"spot-a", "spot-a spot-b", "", ""},
+	} {
+		in := settled("a", 1)
+		p := in.Policies[0].Policy
+		p.Spec.Template.Spec, p.Status.Memory.Proven, in.Policies[0].Zones = *template(c.pools), template(c.proven), []string{"a", "b"}
+		in.Balancers[0].Status.Targets = []v1alpha1.TargetStatus{{Name: c.running, AvailableReplicas: 1}}
+		in.Balancers[0].Status.Targets[0].Memory.Overlay = overlays(&p.Spec.Template.Spec)[c.running].Digest
+		if trial := Make(in).Policies[0].Status.Trial; trial == nil || strings.Join(trial.UntriedPools, " ") != c.untried {
+			t.Errorf("%s: want a trial that waits for %q, have %+v", name, c.untried, trial)
+		}
+	}
+}
+
 func TestWhoseABalancerIs(t *testing.T) {
 	unpick := func(in *Input) { in.Policies[0].Workloads = nil }
 	unmark := func(in *Input) { in.Balancers[0].Status.BalancerPolicy = "" }

@@ -14,6 +14,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
@@ -122,7 +123,7 @@ func (r Reader) Workloads(ctx context.Context, p *v1alpha1.BalancerPolicy) ([]Wo
 	}, all)
 }
 
-// Pick keeps those of a policy's workloads that are in the namespaces which it selects, and looks at their volumes.
+// Pick keeps those of a policy's workloads that are in the namespaces which it selects, and looks at their volumes and its zones.
 func (r Reader) Pick(ctx context.Context, p *v1alpha1.BalancerPolicy, workloads []Workload, all []Namespace) (picks Picks, err error) {
 	picks.Policy = p
 	selected := map[string]Namespace{}
@@ -145,6 +146,11 @@ func (r Reader) Pick(ctx context.Context, p *v1alpha1.BalancerPolicy, workloads 
 			return picks, err
 		}
 		picks.Workloads = append(picks.Workloads, w)
+	}
+	for _, t := range p.Spec.Template.Spec.Targets {
+		if zone := zoneOf(t.Overlay); zone != "" && p.Status.Trial != nil && nodes.InZone(ctx, r.Session, zone) {
+			picks.Zones = append(picks.Zones, zone)
+		}
 	}
 	return picks, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
@@ -50,21 +51,49 @@ func closed(t v1alpha1.TemplateSpec, pools []string) v1alpha1.TemplateSpec {
 	return t
 }
 
-// overlays has the digest of each pool that a template may give a pod.
-func overlays(t *v1alpha1.TemplateSpec) map[string]string {
+// overlays has each pool that a template may give a pod.
+func overlays(t *v1alpha1.TemplateSpec) map[string]overlay.Pool {
 	if t == nil {
 		return nil
 	}
-	b, found := spec.FromTemplate("", "", *t), map[string]string{}
+	b, found := spec.FromTemplate("", "", *t), map[string]overlay.Pool{}
 	s := convert.Snapshot(b)
 	for i, listed := range t.Targets {
 		pool := &s.Targets[i]
 		placed := pool.Weight+pool.Base > 0 && (pool.Group == 0 || s.Groups[pool.Group-1].Weight+s.Groups[pool.Group-1].Base > 0)
 		if pool.Max > 0 && (pool.Min+pool.MinPercent > 0 || placed && ptr.Deref(pool.MaxPercent, 1) > 0) {
-			found[listed.Name] = spec.Pool(b, i).Digest
+			found[listed.Name] = spec.Pool(b, i)
 		}
 	}
 	return found
+}
+
+func zoneOf(o *v1alpha1.Overlay) string {
+	return ptr.Deref(o, v1alpha1.Overlay{}).NodeSelector[corev1.LabelTopologyZone]
+}
+
+// kindOf is the same for overlays that one pod can vouch for. A zone that has a node is no typo, so it is left
+// out: among several zones, some has no spot capacity much of the time, and the trial would wait for that.
+func (f *fleet) kindOf(pool overlay.Pool) string {
+	o := pool.DeepCopy()
+	if slices.Contains(f.zones, zoneOf(o)) {
+		delete(o.NodeSelector, corev1.LabelTopologyZone)
+	}
+	return overlay.Encode(o)
+}
+
+// stillUntried leaves out the pools whose kind has run a pod by now, under this template or the proven one.
+func (f *fleet) stillUntried(untried []string, pools map[string]overlay.Pool) []string {
+	tried := map[string]bool{}
+	for _, pool := range overlays(f.Status.Memory.Proven) {
+		tried[f.kindOf(pool)] = true
+	}
+	for name, pool := range pools {
+		if !slices.Contains(untried, name) || slices.ContainsFunc(f.members, func(m *Member) bool { return m.runs(name, pool.Digest) }) {
+			tried[f.kindOf(pool)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(untried), func(name string) bool { return tried[f.kindOf(pools[name])] })
 }
 
 // trial takes the template's trial further. It is nil once that has passed. The template is the last that did.
@@ -75,13 +104,9 @@ func (f *fleet) trial() (*v1alpha1.Trial, *v1alpha1.TemplateSpec) {
 	if proven != nil && digest(*proven) == digest(template) {
 		return nil, proven
 	} else if t.Template != digest(template) {
-		known := slices.Collect(maps.Values(overlays(proven)))
-		t = v1alpha1.Trial{Template: digest(template)}
-		t.UntriedPools = slices.DeleteFunc(slices.Sorted(maps.Keys(pools)), func(name string) bool { return slices.Contains(known, pools[name]) })
+		t = v1alpha1.Trial{Template: digest(template), UntriedPools: slices.Sorted(maps.Keys(pools))}
 	}
-	untried := slices.DeleteFunc(slices.Clone(t.UntriedPools), func(name string) bool {
-		return slices.ContainsFunc(f.members, func(m *Member) bool { return m.runs(name, pools[name]) })
-	})
+	untried := f.stillUntried(t.UntriedPools, pools)
 	if len(untried) < len(t.UntriedPools) {
 		t.UntriedPools, t.Obstacle = untried, ""
 	}

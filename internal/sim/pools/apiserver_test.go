@@ -1,6 +1,7 @@
 package pools_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,7 +134,7 @@ func (v *visit) Refresh(_ context.Context, cached *pool.Workload) (*pool.Workloa
 
 func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
 	kind, _, _ := strings.Cut(name, "/")
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"kind": kind}}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"kind": kind, corev1.LabelTopologyZone: kind}}}
 	reclaimed, leaves := v.leaving[name]
 	if node.Spec.Unschedulable = leaves; reclaimed {
 		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}
@@ -207,7 +208,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 
 func (p *pod) give(o *overlay.Pool) {
 	if o != nil {
-		p.Label, p.Digest, p.selects = o.Label, o.Digest, o.NodeSelector["kind"]
+		p.Label, p.Digest, p.selects = o.Label, o.Digest, cmp.Or(o.NodeSelector["kind"], o.NodeSelector[corev1.LabelTopologyZone])
 	}
 }
 

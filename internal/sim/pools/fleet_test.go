@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -32,14 +33,16 @@ type fleet struct {
 	cached []v1alpha1.Balancer
 	shaky  bool
 	// unchecked has every template taken as proven.
-	unchecked  bool
+	unchecked bool
+	// zonal has the pools differ only in their zone.
+	zonal      bool
 	writes     int
 	transcript *strings.Builder
 }
 
 func randomFleet(seed uint64, transcript *strings.Builder) *fleet {
 	r := rand.New(rand.NewPCG(seed, 1))
-	f := &fleet{random: r, author: randomWorld(r.Uint64()), transcript: transcript}
+	f := &fleet{random: r, author: randomWorld(r.Uint64()), zonal: seed%3 == 0, transcript: transcript}
 	f.author.stored.Spec.Replicas = nil
 	f.policy = &v1alpha1.BalancerPolicy{ObjectMeta: metav1.ObjectMeta{Name: "all", UID: "all"}, Spec: v1alpha1.BalancerPolicySpec{MaxConcurrentMoves: new(1 + r.Int32N(4))}}
 	f.redraft(pick(r, false, false, true))
@@ -62,6 +65,11 @@ func (f *fleet) redraft(mistyped bool) {
 	drawn := f.author.stored.Spec.DeepCopy()
 	if t := &drawn.Targets[f.random.IntN(len(drawn.Targets))]; mistyped {
 		t.Overlay.NodeSelector["kind"], t.MaxReplicas = typo, nil
+	}
+	for _, t := range drawn.Targets {
+		if f.zonal {
+			t.Overlay.NodeSelector = map[string]string{corev1.LabelTopologyZone: t.Overlay.NodeSelector["kind"]}
+		}
 	}
 	f.policy.Spec.Template.Spec = v1alpha1.TemplateSpec{Targets: drawn.Targets, Policy: drawn.Policy, Evacuation: drawn.Evacuation}
 	f.policy.Generation++
@@ -137,7 +145,7 @@ func (f *fleet) heal() {
 
 // pass is the policy's controller.
 func (f *fleet) pass() {
-	in := policy.Input{Now: f.worlds[0].now, Policies: []policy.Picks{{Policy: f.policy}}}
+	in := policy.Input{Now: f.worlds[0].now, Policies: []policy.Picks{{Policy: f.policy, Zones: names}}}
 	if !f.shaky || f.random.IntN(3) == 0 {
 		f.cached = nil
 		for _, w := range f.worlds {
