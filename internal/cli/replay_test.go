@@ -72,6 +72,7 @@ func TestReplayReadsAHistoryAsPeopleSaveIt(t *testing.T) {
 		"plain.csv":    "0,spot,5\n1800,spot,0",
 		"reversed.CSV": "2024-03-01T10:30:00Z,spot,0\n2024-03-01T11:00:00+01:00,spot,5\n",
 		"postgres.csv": "2024-03-01 11:00:00+01,spot,5\n2024-03-01T05:00:00.000-0530,spot,0\n",
+		"mac.csv":      "time,target,capacity\r0,spot,5\r1800,spot,0\r",
 		"excel.csv":    "\ufeffSpot capacity, March;;\r\n\r\nCapacity;Note;Target;Time\r\n5;\"a;b\";spot;2024-03-01 10:00\r\n0;;\"spot\";2024-03-01 10:30\r\n;;;\r\n",
 		"titled.csv":   "sep=;\n2024-03-01 10:00:00;spot;5\n2024-03-01 10:30:00;spot;0\n",
 		"grafana.csv":  "Time\tzone\tcapacity\n1709287200000\tspot\t5\n1709289000000\tspot\t0\n1709289000000\tspot\t0\n",

@@ -85,7 +85,8 @@ func readText(name string, room *int) ([]byte, error) {
 		return nil, err
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return text, err
+	// Excel's "CSV (Macintosh)" ends a line with a carriage return alone.
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
 }
 
 // addSamples reads a target's own file: {"metadata": {"gap_seconds": 300}, "data": [4, 4, 0]}.
