@@ -23,7 +23,6 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/pool"
-	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -76,12 +75,8 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if errs := validate.Windows(b); len(errs) > 0 && !slices.Equal(spec.Windows(old), spec.Windows(b)) {
 		return nil, invalid(b, errs)
 	}
-	for i, t := range b.Spec.Targets {
-		if changesOverlay(old, b, t) {
-			if err := overlay.CheckDirectives(spec.OverlayPath(i), t.Overlay); err != nil {
-				return nil, invalid(b, field.ErrorList{err})
-			}
-		}
+	if errs := validate.Directives(b, func(t v1alpha1.Target) bool { return changesOverlay(old, b, t) }); len(errs) > 0 {
+		return nil, invalid(b, errs)
 	}
 	all := spec.Targets(b, nil)
 	others := map[string]*v1alpha1.Balancer{}

@@ -38,7 +38,7 @@ func BalancerPolicy(p *v1alpha1.BalancerPolicy) field.ErrorList {
 func NewBalancer(b *v1alpha1.Balancer) field.ErrorList {
 	errs := Balancer(b)
 	if len(errs) == 0 {
-		errs = directives(b)
+		errs = Directives(b, func(v1alpha1.Target) bool { return true })
 	}
 	return append(errs, Windows(b)...)
 }

@@ -37,10 +37,10 @@ func validateWorkload(path *field.Path, b *v1alpha1.Balancer) (errs field.ErrorL
 	return errs
 }
 
-// directives finds those that are misspelt in the overlays' patches.
-func directives(b *v1alpha1.Balancer) (errs field.ErrorList) {
+// Directives finds those that are misspelt in the patches of the overlays that are new.
+func Directives(b *v1alpha1.Balancer, isNew func(v1alpha1.Target) bool) (errs field.ErrorList) {
 	for i, t := range b.Spec.Targets {
-		if t.Overlay == nil {
+		if t.Overlay == nil || !isNew(t) {
 			continue
 		}
 		if err := overlay.CheckDirectives(spec.OverlayPath(i), t.Overlay); err != nil {
