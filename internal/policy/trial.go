@@ -100,11 +100,13 @@ func (f *fleet) stillUntried(untried []string, pools map[string]overlay.Pool) []
 func (f *fleet) trial() (*v1alpha1.Trial, *v1alpha1.TemplateSpec) {
 	template, proven := f.Spec.Template.Spec, f.Status.Memory.Proven
 	template.Paused = false
-	t, pools := ptr.Deref(f.Status.Trial, v1alpha1.Trial{}), overlays(&template)
-	if proven != nil && digest(*proven) == digest(template) {
+	wanted := digest(template)
+	if proven != nil && digest(*proven) == wanted {
 		return nil, proven
-	} else if t.Template != digest(template) {
-		t = v1alpha1.Trial{Template: digest(template), UntriedPools: slices.Sorted(maps.Keys(pools))}
+	}
+	t, pools := ptr.Deref(f.Status.Trial, v1alpha1.Trial{}), overlays(&template)
+	if t.Template != wanted {
+		t = v1alpha1.Trial{Template: wanted, UntriedPools: slices.Sorted(maps.Keys(pools))}
 	}
 	untried := f.stillUntried(t.UntriedPools, pools)
 	if len(untried) < len(t.UntriedPools) {
