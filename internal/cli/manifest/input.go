@@ -39,9 +39,15 @@ func (in *Input) Add(r io.Reader, name string) error {
 	if in.values += countValues(data); in.values > mostValues {
 		return fmt.Errorf("%s takes the input past the limit of %d values", name, mostValues)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text, err := Text(data)
 	in.sources = append(in.sources, source{name, text})
 	return err
+}
+
+// Text gives a saved file as UTF-8 whose lines end in a line feed. Some programs, such as Excel on a Mac, end them with a carriage return alone.
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
 }
 
 // AddPath reads what kubectl's -f takes from a disk: a file, a folder, a pattern, or several with commas between them.

@@ -43,6 +43,7 @@ func TestReadsEveryForm(t *testing.T) {
 		"JSON with a BOM":   "\ufeff" + string(asJSON),
 		"List":              `{"apiVersion": "v1", "kind": "List", "items": [` + string(asJSON) + `]}`,
 		"CRLF and a BOM":    "\ufeff" + strings.ReplaceAll(deployment+"---\n"+web, "\n", "\r\n"),
+		"CR alone":          strings.ReplaceAll(deployment+"---\n"+web, "\n", "\r"),
 		"UTF-16":            wide,
 		"with a status":     web + "status: {desiredReplicas: 7}\n",
 		"with a null":       web + "  sizing: null\n",

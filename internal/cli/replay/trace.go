@@ -13,10 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/cli/manifest"
 	"github.com/evenkeel/evenkeel/internal/sim"
 )
 
@@ -84,9 +82,7 @@ func readText(name string, room *int) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	// Excel's "CSV (Macintosh)" ends a line with a carriage return alone.
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
+	return manifest.Text(data)
 }
 
 // addSamples reads a target's own file: {"metadata": {"gap_seconds": 300}, "data": [4, 4, 0]}.
