@@ -22,6 +22,7 @@ func remembered(p *plan.Plan, i int) v1alpha1.TargetStatus {
 	}
 	convert.RememberTarget(&s, outcome.Memory)
 	m, last, state := &s.Memory, &t.Previous.Memory, &t.State
+	selector := state.Selector
 	switch m.Object = t.Key; {
 	case t.Found != nil:
 		m.UID, m.Generation, m.SpecReplicas, m.HasPods = state.UID, state.Generation, convert.Int32(state.Size), state.HasPods
@@ -30,10 +31,10 @@ func remembered(p *plan.Plan, i int) v1alpha1.TargetStatus {
 		}
 	case t.Access == balancer.Frozen:
 		m.UID, m.Generation, m.SpecReplicas, m.HasPods = last.UID, last.Generation, last.SpecReplicas, last.HasPods
-		s.Version, s.Image = t.Previous.Version, t.Previous.Image
+		s.Version, s.Image, selector = t.Previous.Version, t.Previous.Image, last.Selector
 	}
-	if spec.HoldFor(p.Seen.Balancer) > 0 && len(state.Selector) <= longestSelector {
-		m.Selector = state.Selector
+	if spec.HoldFor(p.Seen.Balancer) > 0 && len(selector) <= longestSelector {
+		m.Selector = selector
 	}
 	if p.Snapshot.Fallback != nil {
 		m.StayUpSeconds, m.LostReplica = crashes(t)
