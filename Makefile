@@ -10,18 +10,18 @@ build: ## Build the controller and the kubectl plugin into .build/bin
 	@echo "Building Evenkeel (a few minutes the first time)"
 	@go build -ldflags '-X github.com/evenkeel/evenkeel/internal/version.Version=$(VERSION)' -o .build/bin/ ./cmd/...
 
-# The scenarios mostly wait for pods, so the soak runs beside them, and the unit tests after it.
+# The scenarios mostly wait for pods, so the soak runs beside them, then the twins, and then the unit tests.
 test: build cluster-tools .build/bin/helm .build/bin/promtool ## Run every test
-	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e soak-short test-unit
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e soak-short test-twins test-unit
 
 # `make lint` vets everything once; go test would do much of that again.
 go_test := go test -vet=off
 
 # Fewer garbage collections make the compiler, the linters and the local control plane faster.
-build test test-unit test-e2e test-race soak soak-short lint verify: export GOGC ?= 400
+build test test-unit test-e2e test-twins twins test-race soak soak-short lint verify: export GOGC ?= 400
 
 test-unit: build .build/bin/promtool ## Run the tests that need no cluster
-	nice $(go_test) -count=1 -timeout=20m $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$' -e '/e2e/karpenter$$')
+	nice $(go_test) -count=1 -timeout=20m $$(go list ./... | grep -v -e '/e2e$$' -e '/e2e/soak$$' -e '/e2e/karpenter$$' -e '/e2e/twins$$')
 
 test-race: cluster-tools race-controller ## Run the controller's tests and the short soak under the race detector
 	$(go_test) -race ./internal/kube/... ./internal/nodes ./internal/pass/... ./internal/pool/... ./internal/target

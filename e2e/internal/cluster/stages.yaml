@@ -39,7 +39,28 @@ spec:
   steps:
   - delete: true
 ---
-# One stage serves every fault: it plays whenever the status shows another state
+# The kubelet of a node whose name ends in ".rejects" fails every pod after a second.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-rejected}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - jq: {key: 'if (.spec.nodeName | endswith(".rejects")) and .status.phase != "Failed" and .metadata.deletionTimestamp == null then "yes" else "no" end', operator: In, values: ["yes"]}
+  delay:
+    durationMilliseconds: 1000
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      template: |
+        phase: Failed
+        reason: UnexpectedAdmissionError
+        message: "Pod was rejected: Allocate failed due to no healthy devices present, which is unexpected"
+        startTime: {{ Now | Quote }}
+---
+# One stage serves every other fault: it plays whenever the status shows another state
 # than the fault calls for.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
@@ -51,7 +72,7 @@ spec:
     - jq: {key: .metadata.deletionTimestamp, operator: DoesNotExist}
     - jq:
         key: >-
-          if (.metadata.labels["e2e.evenkeel.test/fault"] // (.spec.nodeName | split(".")[1]) // "none") ==
+          if (.spec.nodeName | endswith(".rejects")) or (.metadata.labels["e2e.evenkeel.test/fault"] // (.spec.nodeName | split(".")[1]) // "none") ==
             (.status.containerStatuses[0] |
               if . == null then "new"
               elif .ready then "none"

@@ -15,6 +15,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -61,6 +62,8 @@ type Proxy struct {
 	hits   int
 	// watches has the path and the selectors of each open watch.
 	watches map[*http.Request]string
+	// narrowed has a label selector for each resource that Narrow was given.
+	narrowed map[string]string
 }
 
 // Start serves until Close. The seed picks the requests that a fault strikes.
@@ -73,9 +76,9 @@ func Start(config *rest.Config, seed uint64) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, silent := &Proxy{random: rand.New(rand.NewPCG(seed, 0)), watches: map[*http.Request]string{}}, log.New(io.Discard, "", 0)
+	p, silent := &Proxy{random: rand.New(rand.NewPCG(seed, 0)), watches: map[*http.Request]string{}, narrowed: map[string]string{}}, log.New(io.Discard, "", 0)
 	p.forward = &httputil.ReverseProxy{
-		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
+		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(upstream); p.narrow(r.Out) },
 		Transport:      transport,
 		ModifyResponse: p.reply,
 		ErrorHandler:   func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
@@ -108,6 +111,27 @@ func (p *Proxy) Set(fault Fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.fault, p.hits = fault, 0
+}
+
+// Cut closes every connection once, so that each watch has to start again and meets the present fault.
+func (p *Proxy) Cut() { p.server.CloseClientConnections() }
+
+// Narrow hides, from every list and watch of a resource, the objects that a label selector does not match.
+func (p *Proxy) Narrow(resource, selector string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.narrowed[resource] = selector
+}
+
+func (p *Proxy) narrow(r *http.Request) {
+	p.mu.Lock()
+	selector := p.narrowed[path.Base(r.URL.Path)]
+	p.mu.Unlock()
+	if selector != "" && r.Method == http.MethodGet {
+		query := r.URL.Query()
+		query.Set("labelSelector", strings.TrimPrefix(query.Get("labelSelector")+","+selector, ","))
+		r.URL.RawQuery = query.Encode()
+	}
 }
 
 // Hits is how often the present fault has struck.

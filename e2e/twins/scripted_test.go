@@ -1,0 +1,284 @@
+package twins
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Evenkeel's marks, as any user can read them off a pod.
+const (
+	poolLabel        = "balancer.x-k8s.io/target"
+	standbyLabel     = "balancer.x-k8s.io/standby"
+	digestAnnotation = "balancer.x-k8s.io/overlay"
+)
+
+// moment is time enough for the controller to act on what came before.
+const moment = 3 * time.Second
+
+var (
+	allZones   = fleet{preset: karpenter, spotZones: 3, perZone: 1, room: 10}
+	onSpot     = fleet{preset: karpenter, spotZones: 3, perZone: 1, room: 10, startOn: spot}
+	onOneNode  = fleet{preset: karpenter, spotZones: 3, perZone: 1, room: 10, startOn: named("spot-a0")}
+	spotInOne  = fleet{preset: karpenter, spotZones: 1, perZone: 1, room: 10}
+	spotIsOut  = fleet{preset: karpenter, perZone: 1, room: 10}
+	twoPerZone = fleet{preset: karpenter, spotZones: 3, perZone: 2, room: 10, startOn: spot}
+
+	brief = timeouts{startup: 12, unschedulable: 5, returnAfter: 5}
+)
+
+// TestScripted has the pairs that were once worse, and those that hold a promise which no comparison shows.
+func TestScripted(t *testing.T) {
+	t.Parallel()
+	playAll(t, slices.Concat(moves(), protections(), shortages(), drains(), endings(), marks()), true)
+}
+
+func moves() []*script {
+	return []*script{{
+		name:     "NoSurgeWhileSpotIsOut",
+		workload: workload{replicas: 1, strategy: noSurge}, fleet: spotIsOut,
+		events: []event{adopt()}, expect: noExtraPod,
+	}, {
+		name:     "HardSpreadWithSpotInOneZone",
+		workload: workload{replicas: 6, spread: hardZones}, fleet: spotInOne, shortened: brief,
+		events: []event{adopt()}, expect: all(zonesHold(2), runOn(spot, 2)),
+	}, {
+		name:     "HardSpreadWithSpotInOneZoneAndNoSelector",
+		workload: workload{replicas: 6, spread: hardZones, selectsNothing: true}, fleet: spotInOne, shortened: brief,
+		events: []event{adopt()}, expect: all(zonesHold(2), runOn(spot, 2)),
+	}, {
+		// One spot node is a little emptier than the others, so that only spreading keeps the pods from all going there.
+		name:     "MoveWithNoService",
+		workload: workload{replicas: 6}, fleet: fleet{preset: karpenter, spotZones: 3, perZone: 1, room: 100},
+		events: []event{load(named("spot-b0", "spot-c0"), 10), adopt()}, expect: all(runOn(spot, 6), noNodeHasOver(3)),
+	}, {
+		name:     "MatchLabelKeys",
+		workload: workload{replicas: 3, spread: softZones, labelKey: versionLabel}, fleet: allZones,
+		events: []event{adopt()}, expect: runOn(spot, 3),
+	}, {
+		name:     "NoExtraPodWhenThePoolsHaveRoom",
+		workload: workload{replicas: 4, service: true}, fleet: onSpot,
+		events: []event{
+			adopt(), release().after(moment),
+			scale(8).once(func(f frame) bool { return !f.rolling() && f.available() == 4 }), scale(3).once(func(f frame) bool { return f.available() == 8 }),
+		},
+		expect: all(noExtraPod, runOn(spot, 3)),
+	}}
+}
+
+func protections() []*script {
+	drained := func(name string, g guard) *script {
+		return &script{
+			name: name, workload: workload{replicas: 3, guard: g, guarded: 1}, fleet: onOneNode,
+			events: []event{adopt(), drain(busiest).after(moment)}, expect: runOn(named("spot-a0"), 1),
+		}
+	}
+	return []*script{
+		drained("DrainUnderABudget", ownBudget), drained("DrainUnderTwoBudgets", twoBudgets), drained("DrainUnderAnotherWebhook", secondWebhook),
+		{
+			name:     "DoNotDisruptForHours",
+			workload: workload{replicas: 3, guard: notForHours, guarded: 1}, fleet: allZones,
+			events: []event{adopt()}, expect: runOn(spot, 2),
+		}, {
+			name:     "DeletionCosts",
+			workload: workload{replicas: 6}, fleet: onSpot,
+			events: []event{adopt(), getBusy().after(moment), scale(3).after(moment)}, expect: busyPodsStay,
+		}, {
+			// With no surge, the cordon itself moves nothing.
+			name:     "ScaleInTakesCordonedNodesFirstAndKeepsZonesEven",
+			workload: workload{replicas: 9, strategy: noSurge}, fleet: twoPerZone,
+			events: []event{adopt(), cordon(named("spot-a1")).after(moment), scale(8).after(moment), requireOn(named("spot-a1"), 0).after(moment), scale(3).after(moment)},
+			expect: zonesHold(1),
+		}, {
+			name:     "LeavingLeavesNoCost",
+			workload: workload{replicas: 4}, fleet: allZones,
+			events: []event{adopt(), deleteBalancer(app).once(settledOn(spot, 4)).after(moment)}, expect: noCostLeft,
+		},
+	}
+}
+
+func shortages() []*script {
+	return []*script{{
+		name:     "PreemptedFromSpot",
+		workload: workload{replicas: 3}, fleet: onSpot,
+		events: []event{adopt(), preempt(spot).after(moment)}, expect: runOn(onDemand, 3),
+	}, {
+		name:     "GrowWhileSpotIsFull",
+		workload: workload{replicas: 4}, fleet: onSpot,
+		events: []event{adopt(), fill(spot), scale(8).after(moment)}, expect: runOn(anyNode, 8),
+	}, {
+		// The taint keeps the plain copy off that node.
+		name:     "KubeletRejectsEveryPod",
+		workload: workload{replicas: 4}, fleet: fleet{preset: gke, perZone: 1, room: 10},
+		events: []event{addRejectingNode(), adopt(), scale(7).after(time.Second)}, expect: runOn(onDemand, 7),
+	}, {
+		name:     "ReleaseWhileSpotIsFull",
+		workload: workload{replicas: 4, strategy: surgeOnly}, fleet: onSpot, shortened: timeouts{startup: 10},
+		events: []event{adopt(), fill(spot), release().after(moment)}, expect: released,
+	}}
+}
+
+func drains() []*script {
+	return []*script{{
+		// The other spot node of the zone is the fullest, so that only the spread sends the replacement there.
+		name:     "DrainUnderAHardSpread",
+		workload: workload{replicas: 3, spread: hardZones}, fleet: twoPerZone,
+		events: []event{load(named("spot-a1"), 5), adopt(), drain(named("spot-a0")).after(moment)}, expect: zonesHold(1),
+	}, {
+		name:     "DrainWhileSpotIsOutAndAPodIsLongUnready",
+		workload: workload{replicas: 4}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
+		events: []event{adopt(), sicken(anyNode, time.Hour), drain(named("od-a0")).after(22 * time.Second)}, expect: runOn(named("od-a0"), 0),
+	}, {
+		name:     "DrainWhileAPodElsewhereIsUnready",
+		workload: workload{replicas: 3}, fleet: onSpot,
+		events: []event{adopt(), sicken(zone("c"), time.Hour).after(moment), drain(named("spot-a0")).after(moment)}, expect: runOn(named("spot-a0"), 0),
+	}, {
+		name:     "DrainUnderAQuota",
+		workload: workload{replicas: 6, quota: 7}, fleet: onOneNode,
+		events: []event{adopt(), drain(busiest).after(moment)}, expect: all(neverBelow(6), runOn(named("spot-a0"), 0)),
+	}, {
+		name:     "DrainWhileReadsFail",
+		workload: workload{replicas: 1}, fleet: onSpot,
+		events: []event{adopt(), failReads("replicasets", 8*time.Second).after(moment), drain(busiest).after(moment)},
+		expect: all(neverBelow(1), runOn(named("spot-a0"), 0)),
+	}, {
+		name:     "DrainALeaseHolderWithNoSurge",
+		workload: workload{replicas: 1, strategy: noSurge, passive: true}, fleet: onSpot,
+		events: []event{adopt(), drain(busiest).after(moment)}, expect: noExtraPod,
+	}, {
+		name:     "DrainUnderAntiAffinityOverZones",
+		workload: workload{replicas: 3, apart: apartByZone}, fleet: twoPerZone,
+		events: []event{adopt(), drain(named("spot-a0")).after(moment)}, expect: all(zonesHold(1), runOn(named("spot-a0"), 0)),
+	}}
+}
+
+func endings() []*script {
+	return []*script{{
+		name:     "DrainPodsThatTolerateEverything",
+		workload: workload{replicas: 3, toleratesAll: true}, fleet: fleet{preset: karpenter, spotZones: 1, perZone: 1, room: 10, startOn: spot}, shortened: brief,
+		events: []event{adopt(), drain(spot).after(moment)}, expect: runOn(anyNode, 3),
+	}, {
+		name:     "OnlyTheLeaderIsReady",
+		workload: workload{replicas: 2, passive: true}, fleet: onSpot, shortened: timeouts{startup: 8, unschedulable: 4, returnAfter: 2},
+		events: []event{adopt()}, expect: runOn(anyNode, 2),
+	}, {
+		name:     "HPAOnMemoryWhilePodsReturn",
+		workload: workload{replicas: 4}, fleet: spotIsOut, shortened: brief,
+		events: []event{autoscaleOnMemory(), adopt(), replenish(3).after(10 * time.Second)}, expect: all(sizeIs(4), runOn(spot, 4)),
+	}}
+}
+
+func marks() []*script {
+	return []*script{{
+		name:     "StandbyLabelOnAnotherDeployment",
+		workload: workload{replicas: 3}, fleet: allZones,
+		events: []event{balanceAnother("else"), markAsStandbys(), deleteBalancer("else").after(moment)}, expect: noExtraPod,
+	}, {
+		name:     "ForgedPoolLabelAndDigest",
+		workload: workload{replicas: 2, guard: neverDisrupt, guarded: 1}, fleet: allZones,
+		events: []event{adopt(), forgePool().once(settledOn(spot, 1)).after(moment)}, expect: runOn(spot, 2),
+	}, {
+		name:     "ReplicaSetWithADeploymentsName",
+		workload: workload{replicas: 2}, fleet: onSpot,
+		events: []event{adopt(), addLookalike().after(moment)}, expect: all(noExtraPod, lookalikeUntouched),
+	}}
+}
+
+func settledOn(nodes selection, pods int) func(frame) bool {
+	return func(f frame) bool {
+		return f.on(nodes) == pods && len(f.pods) == f.desired && f.count(func(p pod) bool { return p.replica && p.available() }) == f.desired
+	}
+}
+
+// requireOn looks at the managed copy in the middle of a script.
+func requireOn(nodes selection, want int) event {
+	return event{name: fmt.Sprintf("require %d pods on %s", want, nodes.name), do: func(ctx context.Context, s *side) error {
+		if s.managed && !s.await(ctx, slack(time.Now(), time.Now()), func(f frame) bool { return f.on(nodes) == want }) {
+			return fmt.Errorf("there are %d", s.now().on(nodes))
+		}
+		return nil
+	}}
+}
+
+// autoscaleOnMemory adds an HPA whose pods use 78% of its target. It multiplies that by the ready pods, so 5 of them leave the size at 4, and 6 raise it.
+func autoscaleOnMemory() event {
+	return event{name: "add an HPA on memory", do: func(ctx context.Context, s *side) error {
+		_, err := metrics()
+		return errors.Join(err, shared.Client.Create(ctx, &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: s.meta(app), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: app}, MaxReplicas: 12,
+			Metrics: []autoscalingv2.MetricSpec{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
+				Name: corev1.ResourceMemory, Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(128))},
+			}}},
+		}}))
+	}}
+}
+
+// templateOf is the workload's template under another name.
+func (s *side) templateOf(name string) (corev1.PodTemplateSpec, *metav1.LabelSelector) {
+	template := s.template(s.name)
+	template.Labels["app"] = name
+	return template, &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
+}
+
+func balanceAnother(name string) event {
+	return event{name: "give another Deployment a Balancer", do: func(ctx context.Context, s *side) error {
+		template, selector := s.templateOf(name)
+		err := shared.Client.Create(ctx, &appsv1.Deployment{ObjectMeta: s.meta(name), Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}})
+		if err != nil || !s.managed {
+			return err
+		}
+		return s.applyBalancer(ctx, name)
+	}}
+}
+
+func markAsStandbys() event {
+	return event{name: "give the pods the standby's label", do: func(ctx context.Context, s *side) (err error) {
+		for _, p := range s.now().pods {
+			err = errors.Join(err, s.editPod(ctx, p, func(meta *metav1.ObjectMeta) { metav1.SetMetaDataLabel(meta, standbyLabel, "true") }))
+		}
+		return err
+	}}
+}
+
+// forgePool copies the marks of the pod that has moved to the guarded one, and lifts the guard.
+func forgePool() event {
+	return event{name: "give the pod on demand the marks of spot", do: func(ctx context.Context, s *side) error {
+		if !s.managed {
+			return nil
+		}
+		var moved corev1.Pod
+		stayed, other := s.now().pods[0], s.now().pods[1]
+		if err := shared.Client.Get(ctx, client.ObjectKey{Namespace: s.name, Name: other.name}, &moved); err != nil {
+			return err
+		}
+		return s.patch(ctx, &corev1.Pod{ObjectMeta: s.meta(stayed.name)}, fmt.Sprintf(`{"metadata":{"labels":{%q:%q,%q:null},"annotations":{%q:%q,%q:null}}}`,
+			poolLabel, moved.Labels[poolLabel], guardedLabel, digestAnnotation, moved.Annotations[digestAnnotation], doNotDisrupt))
+	}}
+}
+
+const lookalike = "lookalike"
+
+// addLookalike adds a ReplicaSet that is named and labelled as the Deployment's are, and has another owner.
+func addLookalike() event {
+	return event{name: "add a ReplicaSet with a name like the Deployment's", do: func(ctx context.Context, s *side) error {
+		const hash = "5d8f7c9b6"
+		owner := &corev1.ConfigMap{ObjectMeta: s.meta(lookalike)}
+		if err := shared.Client.Create(ctx, owner); err != nil {
+			return err
+		}
+		template, selector := s.templateOf(lookalike)
+		template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
+		set := &appsv1.ReplicaSet{ObjectMeta: s.meta(app + "-" + hash), Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(2)), Selector: selector, Template: template}}
+		set.Labels, set.OwnerReferences = template.Labels, []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
+		return shared.Client.Create(ctx, set)
+	}}
+}
