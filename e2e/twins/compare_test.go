@@ -21,9 +21,18 @@ const (
 	releaseHangs   kind = "release hangs"
 	restless       kind = "no rest"
 	tooManyPods    kind = "too many pods"
+	refused        kind = "Balancer refused"
 	unexpected     kind = "not as the script expects"
 	harnessFailed  kind = "the test could not go on"
 )
+
+// finding is the error of an event that has itself seen the managed copy do worse.
+type finding struct {
+	kind kind
+	text string
+}
+
+func (f finding) Error() string { return f.text }
 
 // comparison judges what the pod watches have shown so far. It never reads a Balancer's status.
 type comparison struct {
@@ -143,7 +152,15 @@ func (c *comparison) couldSave(f frame, p pod) bool {
 	// Room that a replacement has only just taken still counts.
 	f.pods = filter(f.pods, func(q pod) bool { return q.replica || q.ready })
 	fits := filter(c.fits(f, p), func(n node) bool { return !n.cordoned && n.name != p.node })
-	return len(fits) > 0 && f.count(func(q pod) bool { return q.replica && q.pending() }) == 0
+	room := min(len(fits), 1)
+	if c.apart == "" && c.spread != hardZones {
+		room = 0
+		for _, n := range fits {
+			room += c.free(f, n)
+		}
+	}
+	// Missing replicas come first.
+	return room > max(0, f.desired-f.count(func(q pod) bool { return q.replica && q.placed() }))
 }
 
 // judgeShortages times how long the managed copy had fewer available than its twin, although a plain pod could have started on its nodes.

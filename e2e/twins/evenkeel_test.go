@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -76,9 +77,11 @@ func (s *side) applyBalancer(ctx context.Context, deployment string) error {
 	var refusal error
 	if errors.Join(err, wait.PollUntilContextTimeout(ctx, time.Second, setUpLimit, true, func(ctx context.Context) (bool, error) {
 		refusal = shared.Client.Create(ctx, balancer)
-		return refusal == nil, nil
+		return !apierrors.IsInternalError(refusal), nil
 	})) != nil {
 		return fmt.Errorf("apply the Balancer: %w", errors.Join(err, refusal))
+	} else if refusal != nil {
+		return finding{refused, refusal.Error()}
 	}
 	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, setUpLimit, false, func(ctx context.Context) (bool, error) {
 		var seen v1alpha1.Balancer

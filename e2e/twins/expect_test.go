@@ -58,11 +58,13 @@ func neverBelow(want int) expectation {
 	}
 }
 
-func noExtraPod(_ context.Context, p *pair) error {
-	c := p.compare()
-	managed, _ := c.starts(c.managed)
-	plain, _ := c.starts(c.plain)
-	return unless(managed <= plain, fmt.Sprintf("%d pods were created, and %d in the plain copy", managed, plain))
+func extraPodsAtMost(most int) expectation {
+	return func(_ context.Context, p *pair) error {
+		c := p.compare()
+		managed, _ := c.starts(c.managed)
+		plain, _ := c.starts(c.plain)
+		return unless(managed <= plain+most, fmt.Sprintf("%d pods were created, and %d in the plain copy", managed, plain))
+	}
 }
 
 func released(_ context.Context, p *pair) error {

@@ -14,6 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// judgeEvery is how often a running pair is judged. It ends at its first fault, so that a runaway does not slow the others.
+const judgeEvery = 2 * time.Second
+
 // script is all that there is to know about a pair before it runs.
 type script struct {
 	name string
@@ -22,8 +25,10 @@ type script struct {
 	events []event
 	// shortened, if set, replaces the timeouts that init writes. A field that is 0 is left out.
 	shortened timeouts
+	// alone keeps the next pair from starting until the last event, and not only until the first.
+	alone bool
 	// expect, if set, is what the script asks for beyond the comparison.
-	expect func(context.Context, *pair) error
+	expect expectation
 }
 
 func (s *script) needsOwnController() bool {
@@ -116,18 +121,29 @@ func (p *pair) run(ctx context.Context, admitNext func()) (*comparison, error) {
 		return p.compare(), fmt.Errorf("set up: %w", err)
 	}
 	p.began = time.Now()
-	for _, e := range p.events {
+	for i, e := range p.events {
 		if e.when != nil && !p.managed.await(ctx, setUpLimit, e.when) {
 			c := p.compare()
 			c.fault(unexpected, time.Now(), "the managed copy had not got to where the script would "+e.name)
 			return c, nil
 		}
-		sleep(ctx, e.pause)
+		for due := time.Now().Add(e.pause); time.Now().Before(due) && sleep(ctx, min(time.Until(due), judgeEvery)); {
+			if c := p.compare(); len(c.faults) > 0 {
+				return c, nil
+			}
+		}
 		p.played = append(p.played, time.Now())
-		if err := p.both(func(s *side) error { return e.do(ctx, s) }); err != nil {
+		err := p.both(func(s *side) error { return e.do(ctx, s) })
+		if found, is := errors.AsType[finding](err); is {
+			c := p.compare()
+			c.fault(found.kind, time.Now(), found.text)
+			return c, nil
+		} else if err != nil {
 			return p.compare(), fmt.Errorf("%s: %w", e.name, err)
 		}
-		admitNext()
+		if !p.alone || i == len(p.events)-1 {
+			admitNext()
+		}
 	}
 	return p.awaitRest(ctx), nil
 }
@@ -155,7 +171,7 @@ func (p *pair) awaitRest(ctx context.Context) *comparison {
 	const leastStill = 10 * time.Second
 	lastEvent := time.Now()
 	for {
-		sleep(ctx, 2*time.Second)
+		sleep(ctx, judgeEvery)
 		c, now := p.compare(), time.Now()
 		f := c.managed.last()
 		// Two fallbacks, one return, and a move or a rollout of one pod at a time.
@@ -185,7 +201,7 @@ func (p *pair) awaitRest(ctx context.Context) *comparison {
 		case late && k != "":
 			c.fault(k, now, why)
 			return c
-		case late && now.Sub(changed) < 2*time.Second:
+		case late && now.Sub(changed) < judgeEvery:
 			c.fault(restless, now, "pods were still coming and going")
 			return c
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -42,11 +43,26 @@ func TestScripted(t *testing.T) {
 	playAll(t, slices.Concat(moves(), protections(), shortages(), drains(), endings(), marks()), true)
 }
 
+// TestScriptedReleaseWhileSpotIsFull begins before all other pairs. Their nodes would change what the scheduler says
+// about the pending pod, and so wake a controller that has lost its timer.
+func TestScriptedReleaseWhileSpotIsFull(t *testing.T) {
+	const startup = 6
+	hasStarted := func(f frame) bool {
+		return f.count(func(p pod) bool { return p.placed() && p.version == f.version }) > 0
+	}
+	play(t, &script{
+		name:     "ReleaseWhileSpotIsFull",
+		workload: workload{replicas: 2, strategy: surgeOnly}, fleet: onSpot, shortened: timeouts{startup: startup}, alone: true,
+		events: []event{fill(spot), adopt(), release().after(time.Second), require("a new pod has a node", seconds(startup)+moment, hasStarted)},
+		expect: released,
+	}, true, sync.OnceFunc(t.Parallel))
+}
+
 func moves() []*script {
 	return []*script{{
 		name:     "NoSurgeWhileSpotIsOut",
 		workload: workload{replicas: 1, strategy: noSurge}, fleet: spotIsOut,
-		events: []event{adopt()}, expect: noExtraPod,
+		events: []event{adopt()}, expect: extraPodsAtMost(0),
 	}, {
 		name:     "HardSpreadWithSpotInOneZone",
 		workload: workload{replicas: 6, spread: hardZones}, fleet: spotInOne, shortened: brief,
@@ -71,7 +87,7 @@ func moves() []*script {
 			adopt(), release().after(moment),
 			scale(8).once(func(f frame) bool { return !f.rolling() && f.available() == 4 }), scale(3).once(func(f frame) bool { return f.available() == 8 }),
 		},
-		expect: all(noExtraPod, runOn(spot, 3)),
+		expect: all(extraPodsAtMost(0), runOn(spot, 3)),
 	}}
 }
 
@@ -96,7 +112,10 @@ func protections() []*script {
 			// With no surge, the cordon itself moves nothing.
 			name:     "ScaleInTakesCordonedNodesFirstAndKeepsZonesEven",
 			workload: workload{replicas: 9, strategy: noSurge}, fleet: twoPerZone,
-			events: []event{adopt(), cordon(named("spot-a1")).after(moment), scale(8).after(moment), requireOn(named("spot-a1"), 0).after(moment), scale(3).after(moment)},
+			events: []event{
+				adopt(), cordon(named("spot-b1")).after(moment), scale(8).after(moment),
+				require("the cordoned node is empty", moment, func(f frame) bool { return f.on(named("spot-b1")) == 0 }), scale(3).after(moment),
+			},
 			expect: zonesHold(1),
 		}, {
 			name:     "LeavingLeavesNoCost",
@@ -120,10 +139,6 @@ func shortages() []*script {
 		name:     "KubeletRejectsEveryPod",
 		workload: workload{replicas: 4}, fleet: fleet{preset: gke, perZone: 1, room: 10},
 		events: []event{addRejectingNode(), adopt(), scale(7).after(time.Second)}, expect: runOn(onDemand, 7),
-	}, {
-		name:     "ReleaseWhileSpotIsFull",
-		workload: workload{replicas: 4, strategy: surgeOnly}, fleet: onSpot, shortened: timeouts{startup: 10},
-		events: []event{adopt(), fill(spot), release().after(moment)}, expect: released,
 	}}
 }
 
@@ -136,7 +151,7 @@ func drains() []*script {
 	}, {
 		name:     "DrainWhileSpotIsOutAndAPodIsLongUnready",
 		workload: workload{replicas: 4}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
-		events: []event{adopt(), sicken(anyNode, time.Hour), drain(named("od-a0")).after(22 * time.Second)}, expect: runOn(named("od-a0"), 0),
+		events: []event{adopt(), sicken(anyNode, time.Hour), drain(named("od-a0")).after(16 * time.Second)}, expect: all(neverBelow(3), runOn(named("od-a0"), 0)),
 	}, {
 		name:     "DrainWhileAPodElsewhereIsUnready",
 		workload: workload{replicas: 3}, fleet: onSpot,
@@ -153,7 +168,7 @@ func drains() []*script {
 	}, {
 		name:     "DrainALeaseHolderWithNoSurge",
 		workload: workload{replicas: 1, strategy: noSurge, passive: true}, fleet: onSpot,
-		events: []event{adopt(), drain(busiest).after(moment)}, expect: noExtraPod,
+		events: []event{adopt(), drain(busiest).after(moment)}, expect: extraPodsAtMost(0),
 	}, {
 		name:     "DrainUnderAntiAffinityOverZones",
 		workload: workload{replicas: 3, apart: apartByZone}, fleet: twoPerZone,
@@ -169,7 +184,7 @@ func endings() []*script {
 	}, {
 		name:     "OnlyTheLeaderIsReady",
 		workload: workload{replicas: 2, passive: true}, fleet: onSpot, shortened: timeouts{startup: 8, unschedulable: 4, returnAfter: 2},
-		events: []event{adopt()}, expect: runOn(anyNode, 2),
+		events: []event{adopt()}, expect: all(runOn(anyNode, 2), extraPodsAtMost(2)),
 	}, {
 		name:     "HPAOnMemoryWhilePodsReturn",
 		workload: workload{replicas: 4}, fleet: spotIsOut, shortened: brief,
@@ -181,7 +196,7 @@ func marks() []*script {
 	return []*script{{
 		name:     "StandbyLabelOnAnotherDeployment",
 		workload: workload{replicas: 3}, fleet: allZones,
-		events: []event{balanceAnother("else"), markAsStandbys(), deleteBalancer("else").after(moment)}, expect: noExtraPod,
+		events: []event{balanceAnother("else"), markAsStandbys(), deleteBalancer("else").after(moment)}, expect: extraPodsAtMost(0),
 	}, {
 		name:     "ForgedPoolLabelAndDigest",
 		workload: workload{replicas: 2, guard: neverDisrupt, guarded: 1}, fleet: allZones,
@@ -189,7 +204,7 @@ func marks() []*script {
 	}, {
 		name:     "ReplicaSetWithADeploymentsName",
 		workload: workload{replicas: 2}, fleet: onSpot,
-		events: []event{adopt(), addLookalike().after(moment)}, expect: all(noExtraPod, lookalikeUntouched),
+		events: []event{adopt(), addLookalike().after(moment)}, expect: all(extraPodsAtMost(0), lookalikeUntouched),
 	}}
 }
 
@@ -199,11 +214,11 @@ func settledOn(nodes selection, pods int) func(frame) bool {
 	}
 }
 
-// requireOn looks at the managed copy in the middle of a script.
-func requireOn(nodes selection, want int) event {
-	return event{name: fmt.Sprintf("require %d pods on %s", want, nodes.name), do: func(ctx context.Context, s *side) error {
-		if s.managed && !s.await(ctx, slack(time.Now(), time.Now()), func(f frame) bool { return f.on(nodes) == want }) {
-			return fmt.Errorf("there are %d", s.now().on(nodes))
+// require looks at the managed copy in the middle of a script.
+func require(what string, within time.Duration, holds func(frame) bool) event {
+	return event{name: "require that " + what, do: func(ctx context.Context, s *side) error {
+		if began := time.Now(); s.managed && !s.await(ctx, within, holds) && !s.await(ctx, slack(began, time.Now()), holds) {
+			return finding{unexpected, fmt.Sprintf("it was not so after %.1f s that %s", time.Since(began).Seconds(), what)}
 		}
 		return nil
 	}}
