@@ -12,6 +12,9 @@ type assessment struct {
 	available int64
 	// evacuating is set while any replica is, and noticed when more are than at the last decision.
 	evacuating, noticed bool
+	evacuation          episode
+	// futile is set if probing is, in some target.
+	futile bool
 }
 
 // standing is one target's part of an assessment.
@@ -29,6 +32,8 @@ type standing struct {
 	// stranded is how many of its replicas will get no node, here or in another target. crowded is as in its memory, and strands when more will.
 	stranded         int64
 	crowded, strands time.Time
+	// rehoused is, for a target that some other replica has blocked, the request that replaces its evacuating ones.
+	rehoused int64
 	// starting is the replicas that it is short of, if it is not blocked.
 	starting queue
 	// breaks is when its rollout will count as broken.
@@ -81,6 +86,7 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 			wanting -= t.gained
 		}
 	}
+	a.futile = findFutile(s.Fallback, a.targets, wanting, now)
 	if s.Policy == Cheapest {
 		eventful := total != s.previousTotal() || slices.ContainsFunc(a.targets, func(t standing) bool { return t.news != nothing || t.reclaimed > 0 })
 		for i := range a.targets {
@@ -91,6 +97,12 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 		for i := range a.targets {
 			t := &a.targets[i]
 			t.stranded, t.crowded, t.strands = strand(s.Fallback, a.targets, t, now)
+		}
+	}
+	a.evacuation = followEvacuation(s, a, total, now)
+	for i := range a.targets {
+		if t := &a.targets[i]; t.block != nil && t.chosen() > 0 && a.evacuation.predates(t.block, t.timeout(s.Fallback)) {
+			t.rehoused = min(t.running()+t.chosen()+a.evacuation.excused(t.bystanders()), t.Max)
 		}
 	}
 	return a
@@ -142,7 +154,7 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	if deadline.IsZero() || now.Before(deadline) {
 		return starting, nil, nothing
 	}
-	return nil, &Blocked{Since: now, Verdict: verdict, Room: t.up()}, stuck
+	return nil, &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready > 0 && t.onlyUnready()}, stuck
 }
 
 // withArrivals raises a blocked target's room by the replicas that have come up

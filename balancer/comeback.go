@@ -27,7 +27,15 @@ func recallComeback(m TargetMemory, f *Fallback, news event, now time.Time) come
 }
 
 func (c comeback) recent(f *Fallback, now time.Time) bool {
-	return !c.returned.IsZero() && now.Sub(c.returned) <= f.MaxReturnAfter
+	return !c.returned.IsZero() && now.Before(c.forgotten(f))
+}
+
+// forgotten is when the last return no longer makes the wait grow. It is zero if there has been none.
+func (c comeback) forgotten(f *Fallback) time.Time {
+	if c.returned.IsZero() {
+		return time.Time{}
+	}
+	return c.returned.Add(f.MaxReturnAfter)
 }
 
 // remembered is what the next decision needs of a target's comeback, given the block that now stands.

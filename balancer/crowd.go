@@ -60,15 +60,3 @@ func yield(legs []leg, targets []standing, total int64) {
 		}
 	}
 }
-
-// coming is how many of a target's requested replicas are not available, and may yet start.
-func (l *leg) coming(stranded int64) int64 {
-	if !l.writable() || l.block != nil && l.block.Verdict == StartupTimeout && l.block.Phase != Returning {
-		return 0
-	}
-	// A shrink takes the stranded first. What is added to them has no better prospect.
-	if stranded > 0 {
-		return max(min(l.next, l.Requested-stranded)-l.credit, 0)
-	}
-	return max(l.next-l.credit, 0)
-}

@@ -18,13 +18,16 @@ func Decide(s Snapshot, now time.Time) Decision {
 	eased := ease(&s, size, assessed, placed, probed, reserve)
 	tracked := track(&s, size, assessed, placed, probed, eased, now)
 
+	queued, queueEnds := assessed.evacuation.queues(now)
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
 		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
-		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred,
-		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), placed.wake),
+		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred, Queued: queued, Futile: assessed.futile,
+		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), earliest(placed.wake, queueEnds)),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
-		Memory: Memory{Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay},
+		Memory: Memory{
+			Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay, Evacuation: assessed.evacuation.Evacuation,
+		},
 	}
 	for i := range assessed.targets {
 		t, at, probing, change := &assessed.targets[i], &placed.targets[i], probed[i], eased.targets[i]
@@ -51,14 +54,17 @@ func Decide(s Snapshot, now time.Time) Decision {
 			if memory.ReturnAfter, memory.Returned = c.wait, c.returned; probing.block == nil {
 				starting := t.starting.resized(change.next-t.up(), now)
 				memory.Starting = starting
-				wake, _ = starting.deadline(t.Target, s.Fallback)
+				planned, _ := starting.deadline(t.Target, s.Fallback)
+				// A shrink that is not carried out leaves the queue as it was found.
+				found, _ := t.starting.deadline(t.Target, s.Fallback)
+				wake = earliest(earliest(planned, found), c.forgotten(s.Fallback))
 			}
 		}
 		d.Wake = earliest(earliest(d.Wake, wake), t.strands)
 		d.Targets[i] = Outcome{
 			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Aim: at.aim, Wanted: at.wanted,
 			Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,
-			Available: t.credit, Needed: probing.active || probing.deferred, Retired: at.retired, Memory: memory,
+			Available: t.credit, Needed: probing.active || probing.deferred, Futile: t.futile(), Retired: at.retired, Memory: memory,
 		}
 	}
 	return d

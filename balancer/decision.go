@@ -21,9 +21,13 @@ type Decision struct {
 	Floor, Ceiling int64
 	// Available is how many replicas count toward the floor.
 	Available int64
-	// Lacking is how many more must be available, once the steps are taken, before no evacuating replica is needed.
+	// Lacking is how many more replacements must be available, once the steps are taken, before no evacuating replica is needed.
 	// Coming is how many are then on their way, with some prospect of starting.
 	Lacking, Coming int64
+	// Queued is set while a replacement can be created only once an old pod has gone, so that more will come than are Coming.
+	Queued bool
+	// Futile is set while replicas run without being ready wherever they start. No eviction should wait for another.
+	Futile bool
 	// Unplaced is how much of the total no working target has room for, and Kept how much of it is there only because it already runs.
 	Unplaced, Kept int64
 	// Displaced is how many replicas are placed elsewhere because a target is blocked.
@@ -88,6 +92,8 @@ type Outcome struct {
 	Available int64
 	// Needed is set when the target is blocked and would otherwise get more. It is then probed, unless the Balancer is out of turn.
 	Needed bool
+	// Futile is set when the target is blocked by such replicas, and is not probed.
+	Futile bool
 	// Retired is set when the target holds occupied replicas where the policy would place none.
 	Retired bool
 	Memory  TargetMemory

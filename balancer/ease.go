@@ -81,12 +81,12 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 		yield(legs, a.targets, z.total)
 	}
 
-	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling, lacking: z.total - a.available}
+	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling}
 	for i := range legs {
 		e.targets[i], e.surplus = legs[i].change, e.surplus+legs[i].next+legs[i].kept
-		e.lacking, e.coming = e.lacking+legs[i].lost, e.coming+legs[i].coming(a.targets[i].stranded)
 	}
-	e.surplus, e.lacking = max(e.surplus-z.total, 0), max(e.lacking, 0)
+	e.surplus = max(e.surplus-z.total, 0)
+	e.lacking, e.coming = outlook(s, legs, a, z.total)
 	for _, direction := range []int{-1, 1} {
 		for i := range legs {
 			if l := &legs[i]; cmp.Compare(l.next+l.kept, l.whole.Requested) == direction {

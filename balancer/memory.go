@@ -15,6 +15,18 @@ type Memory struct {
 	Progress *Progress
 	// Delay is nil without a scale-in delay.
 	Delay *Delay
+	// Evacuation is nil while no replica is evacuating.
+	Evacuation *Evacuation
+}
+
+// Evacuation lasts from the first evacuating replica until there is none.
+type Evacuation struct {
+	Since time.Time
+	// Short is how much of the total was not available then, and OnTop how many more bystanders there were, such as a rollout's surge.
+	Short, OnTop int64
+	// Rationed is set once a pod could not be created. RoomUntil is then until when room for one more is expected. It is zero while one has it.
+	Rationed  bool
+	RoomUntil time.Time
 }
 
 // Delay is the sizes that were asked for within the scale-in delay.
@@ -140,4 +152,7 @@ type Blocked struct {
 	Retries int64
 	// UpSince is when a probe came up, while Fallback.ReturnAfter runs.
 	UpSince time.Time
+	// Unready is set if its stuck replicas all ran when the block began, or a phase last ended.
+	// Futile is set while that is no fault of the target's, so that it is not probed.
+	Unready, Futile bool
 }

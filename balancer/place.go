@@ -94,7 +94,7 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 	}
 	result.displaced = min(blockedShort, elsewhere)
 
-	aims, unpinned := p.withRemainder(shares, result.unplaced), p.unpinned(z.sized)
+	aims, unpinned := p.withRemainder(shares, healthy, result.unplaced), p.unpinned(z.sized)
 	var supposed []seat
 	for i := range targets {
 		t, at := &targets[i], &result.targets[i]
@@ -229,9 +229,10 @@ func (p placer) unpinned(sized int64) []seat {
 // stay where they run, even above a maximum, so that a drain waits for its
 // destination. Next a drained target takes them, since a drain never lowers the
 // total. The rest is asked of the blocked targets, where a node autoscaler can
-// see it and the first to deliver wins. Last, a target that is to get none keeps
-// its stuck replicas, and replaces its evacuating ones as far as its maximum allows.
-func (p placer) withRemainder(placed []seat, left int64) []seat {
+// see it and the first to deliver wins. Of those, the ones that are known to run
+// replicas come first. Last, a target that is to get none keeps its stuck
+// replicas, and replaces its evacuating ones as far as its maximum allows.
+func (p placer) withRemainder(placed, healthy []seat, left int64) []seat {
 	if left == 0 {
 		return placed
 	}
@@ -246,20 +247,32 @@ func (p placer) withRemainder(placed []seat, left int64) []seat {
 		}
 		return t.undrained.least
 	})
-	for _, failing := range []bool{false, true} {
+	placeIn := func(open func(*standing) bool) {
 		for i := range seats {
 			t := &p.targets[i]
-			if seats[i].room = seats[i].count; t.writable() && (t.block != nil || t.closed) == failing {
+			if seats[i].room = seats[i].count; t.writable() && open(t) {
 				seats[i].room = max(seats[i].count, t.Max, t.undrained.most)
 			}
 		}
 		p.place(seats, p.total)
 	}
+	failing := func(t *standing) bool { return t.block != nil || t.closed }
+	placeIn(func(t *standing) bool { return !failing(t) })
+	raiseTo(func(t *standing) int64 { return t.rehoused })
+	placeIn((*standing).futile)
+	placeIn(failing)
 	raiseTo(func(t *standing) int64 {
 		if !t.writable() {
 			return 0
 		}
 		return min(t.Requested+t.outside, max(t.Requested, t.Max, t.undrained.most))
+	})
+	// Replicas that stay where they run can use up a group's base, though the total counts on the share of another in that group.
+	topUp(seats, p.total, func(i int) int64 {
+		if !p.targets[i].writable() {
+			return 0
+		}
+		return healthy[i].count
 	})
 	return seats
 }

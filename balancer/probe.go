@@ -48,6 +48,8 @@ type prober struct {
 	// wanting is how much of the total is not available.
 	wanting int64
 	warned  bool
+	// serving is set if any replica is available, evacuating or not.
+	serving bool
 	// deferring is set while a return is not needed, and so waits for a window or a turn. waiting is set while probes do too.
 	deferring, waiting bool
 	// returns is how many targets share the budgets to take replicas back.
@@ -67,6 +69,7 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 		if a.targets[i].returning() {
 			p.returns++
 		}
+		p.serving = p.serving || a.targets[i].credit+a.targets[i].serving > 0
 	}
 	all := make([]probing, len(a.targets))
 	for i := range a.targets {
@@ -75,11 +78,18 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 			p.round, p.brief = max(t.timeout(fallback), shortestRound), fallback.Brief || t.Budgeted
 			all[i] = p.probe(t, placed.targets[i])
 		}
+		if b := all[i].block; b != nil && t.up() < t.Requested && now.Before(b.Until) {
+			// Its stuck replicas are reviewed then, even if it is not probed.
+			all[i].wake = earliest(all[i].wake, b.Until)
+		}
 	}
 	return all
 }
 
 func (p prober) probe(t *standing, at position) probing {
+	if t.futile() {
+		return p.idle(t, at)
+	}
 	b := p.next(*t.block, t.news)
 	aim := max(at.aim, t.Min)
 	if p.wanting > 0 {

@@ -31,6 +31,8 @@ type Snapshot struct {
 	Groups   []Group
 	// ReplaceElsewhere keeps the replacements of reclaimed replicas out of their own target.
 	ReplaceElsewhere bool
+	// CreationRefused is set if a pod could not be created, as for a quota, though no reading counts it as Uncreated.
+	CreationRefused bool
 
 	// Memory comes from the previous decision. It is nil for the first.
 	Memory *Memory
@@ -198,6 +200,12 @@ type Reading struct {
 	Evacuating, EvacuatingAvailable int64
 	// Reclaimed is how many of the evacuating are on nodes that are being taken away. Only those say anything about the target.
 	Reclaimed int64
+	// Bystanders is empty unless the Balancer evacuates.
+	Bystanders Bystanders
+	// Pods is how many a quota would count, terminating ones too. Uncreated is how many replicas were refused their pod, and is part of Nodeless.
+	Pods, Uncreated int64
+	// Unready is how many replicas stay, and run without being ready. It is needed only when a block begins, when its phase ends, and while it is Futile.
+	Unready int64
 	// Nodeless is how many replicas have no node and no promise of one, and Unschedulable since when one of them has had no answer.
 	Nodeless      int64
 	Unschedulable time.Time
@@ -216,6 +224,12 @@ type Reading struct {
 	// Look is what came of checking the status against the replicas themselves.
 	// That is worth doing only while the target's memory has a CreditLimit.
 	Look Look
+}
+
+// Bystanders are the replicas that are not available, are not evacuating, and existed before the evacuation began.
+type Bystanders struct {
+	// Fallen have lost their readiness since then, and Older are the rest. Nodeless is how many of those have found no node.
+	Fallen, Older, Nodeless int64
 }
 
 // Look says whether a status that was in doubt holds.

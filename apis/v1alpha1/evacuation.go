@@ -46,6 +46,28 @@ type Evacuation struct {
 	ReplaceIn ReplaceIn `json:"replaceIn,omitempty"`
 }
 
+// EvacuationStatus lasts from the first evacuating replica until there is none.
+type EvacuationStatus struct {
+	// since is when it began. An older pod is no replacement, so no eviction waits for one.
+	Since metav1.MicroTime `json:"since"`
+
+	// shortReplicas is how much of the total was not available then.
+	// +optional
+	ShortReplicas int32 `json:"shortReplicas,omitempty"`
+
+	// onTopReplicas is how many more pods were not available then, such as a rollout's surge.
+	// +optional
+	OnTopReplicas int32 `json:"onTopReplicas,omitempty"`
+
+	// rationed is true once a pod could not be created, as under a quota.
+	// +optional
+	Rationed bool `json:"rationed,omitempty"`
+
+	// roomUntil is then until when evictions wait for room for one extra pod. It is absent while there is such a pod.
+	// +optional
+	RoomUntil metav1.MicroTime `json:"roomUntil,omitzero"`
+}
+
 // LeavingNode is a node that is about to go, with some of a target's replicas on it.
 type LeavingNode struct {
 	// name is the node's name.

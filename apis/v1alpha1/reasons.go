@@ -11,6 +11,9 @@ const (
 	ReasonAwaitingTargets    = "AwaitingTargets"
 )
 
+// ReasonNoTarget is that of a Balancer none of whose targets can be scaled.
+const ReasonNoTarget = "NoTarget"
+
 // The reasons of Ready that code looks for.
 const (
 	ReasonPodWriteFailed = "PodWriteFailed"

@@ -107,6 +107,10 @@ type BalancerStatus struct {
 	// +kubebuilder:validation:MaxItems=256
 	Evictions []Eviction `json:"evictions,omitempty"`
 
+	// evacuation is what the controller keeps while replicas are evacuating.
+	// +optional
+	Evacuation *EvacuationStatus `json:"evacuation,omitempty"`
+
 	// progress follows the move or resize that is under way.
 	// +optional
 	Progress *Progress `json:"progress,omitempty"`
@@ -336,6 +340,16 @@ type Blocked struct {
 	// probeUpSince is when a probe became available, while returnAfterSeconds runs.
 	// +optional
 	ProbeUpSince *metav1.MicroTime `json:"probeUpSince,omitempty"`
+
+	// unready is true if the stuck replicas all ran, without being ready, when the
+	// block began or a round or a rest last ended.
+	// +optional
+	Unready bool `json:"unready,omitempty"`
+
+	// futile is true while replicas run without being ready in every target that
+	// can start them, as passive ones do. The target is then not probed.
+	// +optional
+	Futile bool `json:"futile,omitempty"`
 }
 
 // Overwrites counts how often one field manager has changed a target's replicas.

@@ -1164,6 +1164,37 @@ spec:
                   and the targets'' bounds.'
                 format: int32
                 type: integer
+              evacuation:
+                description: evacuation is what the controller keeps while replicas
+                  are evacuating.
+                properties:
+                  onTopReplicas:
+                    description: onTopReplicas is how many more pods were not available
+                      then, such as a rollout's surge.
+                    format: int32
+                    type: integer
+                  rationed:
+                    description: rationed is true once a pod could not be created,
+                      as under a quota.
+                    type: boolean
+                  roomUntil:
+                    description: roomUntil is then until when evictions wait for room
+                      for one extra pod. It is absent while there is such a pod.
+                    format: date-time
+                    type: string
+                  shortReplicas:
+                    description: shortReplicas is how much of the total was not available
+                      then.
+                    format: int32
+                    type: integer
+                  since:
+                    description: since is when it began. An older pod is no replacement,
+                      so no eviction waits for one.
+                    format: date-time
+                    type: string
+                required:
+                - since
+                type: object
               evictions:
                 description: evictions are those that wait for a replacement, or lately
                   did.
@@ -1348,6 +1379,11 @@ spec:
                     blocked:
                       description: blocked is set while the target is blocked.
                       properties:
+                        futile:
+                          description: |-
+                            futile is true while replicas run without being ready in every target that
+                            can start them, as passive ones do. The target is then not probed.
+                          type: boolean
                         needed:
                           description: needed is true while the target would get more
                             replicas if it worked. Only then is it probed.
@@ -1380,6 +1416,11 @@ spec:
                           description: since is when the target was blocked.
                           format: date-time
                           type: string
+                        unready:
+                          description: |-
+                            unready is true if the stuck replicas all ran, without being ready, when the
+                            block began or a round or a rest last ended.
+                          type: boolean
                         until:
                           description: until is when the next round starts or, during
                             a round, when it is given up.

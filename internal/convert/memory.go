@@ -57,6 +57,13 @@ func Remember(status *v1alpha1.BalancerStatus, m balancer.Memory) {
 			status.ScaleInDelay.Highs = append(status.ScaleInDelay.Highs, v1alpha1.High{Size: h.Size, EndTime: metav1.NewMicroTime(h.Ended)})
 		}
 	}
+	if status.Evacuation = nil; m.Evacuation != nil {
+		e := m.Evacuation
+		status.Evacuation = &v1alpha1.EvacuationStatus{
+			Since: metav1.NewMicroTime(e.Since), ShortReplicas: Int32(e.Short), OnTopReplicas: Int32(e.OnTop),
+			Rationed: e.Rationed, RoomUntil: metav1.NewMicroTime(e.RoomUntil),
+		}
+	}
 	if p := m.Progress; p != nil {
 		status.Progress = &v1alpha1.Progress{
 			StartTime: metav1.NewMicroTime(p.Started), LastAdvanceTime: metav1.NewMicroTime(p.Advanced),
@@ -72,6 +79,11 @@ func recall(status *v1alpha1.BalancerStatus) *balancer.Memory {
 	m := &balancer.Memory{Total: int64(status.DesiredReplicas), Surplus: int64(status.SurplusReplicas), PausedTotal: int64(status.PausedTotal)}
 	if p := status.Progress; p != nil {
 		m.Progress = &balancer.Progress{Started: p.StartTime.Time, Advanced: p.LastAdvanceTime.Time, Remaining: p.Remaining, Moving: p.Moving}
+	}
+	if e := status.Evacuation; e != nil {
+		m.Evacuation = &balancer.Evacuation{
+			Since: e.Since.Time, Short: int64(e.ShortReplicas), OnTop: int64(e.OnTopReplicas), Rationed: e.Rationed, RoomUntil: e.RoomUntil.Time,
+		}
 	}
 	if d := status.ScaleInDelay; d != nil {
 		m.Delay = &balancer.Delay{Unit: d.Unit, Asked: d.Asked}
@@ -108,7 +120,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	if b := m.Blocked; b != nil {
 		status.Blocked = &v1alpha1.Blocked{
 			Since: metav1.NewMicroTime(b.Since), Reason: string(b.Verdict), Room: Int32(b.Room), Phase: v1alpha1.ProbePhase(b.Phase),
-			Until: metav1.NewMicroTime(b.Until), Width: Int32(b.Width), Retries: Int32(b.Retries),
+			Until: metav1.NewMicroTime(b.Until), Width: Int32(b.Width), Retries: Int32(b.Retries), Unready: b.Unready, Futile: b.Futile,
 		}
 		if !b.UpSince.IsZero() {
 			status.Blocked.ProbeUpSince = new(metav1.NewMicroTime(b.UpSince))
@@ -143,7 +155,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 	if b := status.Blocked; b != nil {
 		m.Blocked = &balancer.Blocked{
 			Since: b.Since.Time, Verdict: balancer.Verdict(b.Reason), Room: int64(b.Room), Phase: balancer.Phase(b.Phase),
-			Until: b.Until.Time, Width: int64(b.Width), Retries: int64(b.Retries),
+			Until: b.Until.Time, Width: int64(b.Width), Retries: int64(b.Retries), Unready: b.Unready, Futile: b.Futile,
 		}
 		if b.ProbeUpSince != nil {
 			m.Blocked.UpSince = b.ProbeUpSince.Time

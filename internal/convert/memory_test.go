@@ -50,9 +50,10 @@ func TestMemorySurvivesStorage(t *testing.T) {
 func TestLaterMemorySurvivesStorage(t *testing.T) {
 	b := over("spot")
 	at := time.Unix(1e9, 250000)
-	memory, target := balancer.Memory{Total: 8, Surplus: 2}, balancer.TargetMemory{
+	evacuation := &balancer.Evacuation{Since: at, Short: 1, OnTop: 2, Rationed: true, RoomUntil: at}
+	memory, target := balancer.Memory{Total: 8, Surplus: 2, Evacuation: evacuation}, balancer.TargetMemory{
 		Available: 3, IdleSince: at, Evacuating: 5, Serving: 4, ReturnAfter: time.Minute, Returned: at,
-		Blocked: &balancer.Blocked{Since: at, Until: at, Verdict: balancer.NodeLeaving},
+		Blocked: &balancer.Blocked{Since: at, Until: at, Verdict: balancer.NodeLeaving, Unready: true, Futile: true},
 	}
 	b.Status.Targets = []v1alpha1.TargetStatus{{Name: "spot"}}
 	Remember(&b.Status, memory)

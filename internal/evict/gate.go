@@ -131,19 +131,23 @@ func AnswerOf(b *v1alpha1.Balancer, pod Pod, now time.Time) Answer {
 
 func stamp(t metav1.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// holds reports whether a Balancer's evictions wait. A workload that cannot be read may be readable in a moment. Once that has
+// holds reports whether a Balancer's evictions wait. What cannot be read may be readable in a moment. Once that has
 // lasted as long as a hold, only the holds that have begun go on.
 func holds(b *v1alpha1.Balancer, now time.Time) bool {
 	balancing := meta.FindStatusCondition(b.Status.Conditions, v1alpha1.ConditionBalancing)
 	switch {
 	case spec.HoldFor(b) == 0, b.DeletionTimestamp != nil, balancing == nil:
 		return false
-	case balancing.Reason == v1alpha1.ReasonWorkloadUnreadable:
+	case balancing.Status == metav1.ConditionTrue:
+		return true
+	case balancing.Reason == v1alpha1.ReasonWorkloadUnreadable, balancing.Reason == v1alpha1.ReasonNoTarget && slices.ContainsFunc(b.Status.Targets, unreadable):
 		return now.Before(balancing.LastTransitionTime.Add(spec.HoldFor(b))) ||
 			slices.ContainsFunc(b.Status.Evictions, func(e v1alpha1.Eviction) bool { return inForce(e, now) })
 	}
-	return balancing.Status == metav1.ConditionTrue
+	return false
 }
+
+func unreadable(t v1alpha1.TargetStatus) bool { return t.Reason == v1alpha1.ReasonUnreadable }
 
 // inForce reports whether an entry may have pods that wait.
 func inForce(e v1alpha1.Eviction, now time.Time) bool {
@@ -194,7 +198,7 @@ func runs(b *v1alpha1.Balancer, pod Subject, owners []types.UID) bool {
 		return true
 	}
 	return slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool {
-		scalable := t.State != v1alpha1.TargetMissing && (t.State != v1alpha1.TargetUnknown || t.Reason == v1alpha1.ReasonUnreadable)
+		scalable := t.State != v1alpha1.TargetMissing && (t.State != v1alpha1.TargetUnknown || unreadable(t))
 		return scalable && (slices.Contains(owners, t.Memory.UID) || selects(t.Memory.Selector, pod))
 	})
 }

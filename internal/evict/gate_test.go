@@ -96,6 +96,7 @@ func TestAsk(t *testing.T) {
 		"one that has long been unreadable":    {[]change{halted(v1alpha1.ReasonWorkloadUnreadable), late}, 0},
 		"an invalid spec":                      {[]change{held, halted(v1alpha1.ReasonInvalidSpec)}, 0},
 		"an unreadable target":                 {[]change{held, troubled(v1alpha1.ReasonUnreadable)}, whole},
+		"the only target, unreadable":          {[]change{held, troubled(v1alpha1.ReasonUnreadable), halted(v1alpha1.ReasonNoTarget)}, whole},
 		"a target that another scales":         {[]change{held, troubled(v1alpha1.ReasonConflict)}, 0},
 		"a reclaim": {[]change{func(c *oneOfEach) {
 			c.node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}

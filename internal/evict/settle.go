@@ -68,8 +68,9 @@ func Compare(a, b *Evacuee) int {
 // Situation is what a pass knows of a Balancer's evacuees.
 type Situation struct {
 	Evacuees []Evacuee
-	// Lacking and Coming are the decision's.
+	// Lacking, Coming and Queued are the decision's.
 	Lacking, Coming int64
+	Queued          bool
 	// Partial is set if some target could not be read, so that there may be more evacuees.
 	Partial bool
 }
@@ -84,7 +85,7 @@ type Settlement struct {
 	Wake time.Time
 }
 
-// Settle holds one pod for each replacement that is on its way, and releases the others.
+// Settle holds one pod for each replacement that is on its way or has yet to have its turn, and releases the others.
 func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Settlement) {
 	next, present := make([]v1alpha1.Eviction, len(entries)), make([]bool, len(entries))
 	for i, e := range entries {
@@ -114,7 +115,7 @@ func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Set
 		entry, left := &next[e.Entry], int64(len(asked)-n)
 		switch hasReplacement := int64(n) < replaced; {
 		case !now.Before(entry.Until.Time):
-		case !hasReplacement && left <= s.Coming && !e.Irreplaceable, len(entry.Released) == mostReleased:
+		case !hasReplacement && (left <= s.Coming || s.Queued) && !e.Irreplaceable, len(entry.Released) == mostReleased:
 			*entry.Held++
 		case entry.Pod != "" && !hasReplacement:
 			entry.Until = ended

@@ -24,7 +24,7 @@ func TestSettle(t *testing.T) {
 		entry           v1alpha1.Eviction
 		pods            string
 		lacking, coming int64
-		partial         bool
+		partial, queued bool
 		after           time.Duration
 		want            string
 	}{
@@ -33,6 +33,7 @@ func TestSettle(t *testing.T) {
 		"the same pod stays released":        {entry: drain, pods: "a b c!", lacking: 2, coming: 2, want: "2 held [c]"},
 		"a replacement has failed":           {entry: drain, pods: "a! b c", lacking: 3, coming: 3, want: "3 held []"},
 		"room for one":                       {entry: drain, pods: "a b c", lacking: 3, coming: 1, want: "1 held [a b]"},
+		"room for one at a time":             {entry: drain, pods: "a b c", lacking: 2, queued: true, want: "2 held [a]"},
 		"the drained node is served first":   {entry: drain, pods: "A B c d", lacking: 3, coming: 1, want: "1 held [c]"},
 		"a scale-up is no replacement":       {entry: drain, pods: "a", lacking: 5, coming: 5, want: "1 held []"},
 		"it must not run twice":              {entry: drain, pods: "a-", lacking: 1, coming: 1, want: "0 held [a]"},
@@ -48,7 +49,7 @@ func TestSettle(t *testing.T) {
 		"which may ask an hour later":        {entry: entry("a", new(int32)), after: time.Hour, want: "0 held [], lapsed"},
 		"but no later":                       {entry: entry("a", new(int32)), after: 2 * time.Hour},
 	} {
-		s, now := Situation{Lacking: c.lacking, Coming: c.coming, Partial: c.partial}, noon.Add(c.after)
+		s, now := Situation{Lacking: c.lacking, Coming: c.coming, Partial: c.partial, Queued: c.queued}, noon.Add(c.after)
 		for pod := range strings.FieldsSeq(c.pods) {
 			e := Evacuee{Pod: Pod{Name: pod[:1]}, Serves: true, Until: c.entry.Until.Time, Released: pod[1:] == "!", Irreplaceable: pod[1:] == "-"}
 			if pod < "a" {

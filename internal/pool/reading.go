@@ -87,10 +87,13 @@ func (f found) Explain(ctx context.Context) v1alpha1.Cause      { return f.expla
 func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *target.Survey) target.Target {
 	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })
 	state := target.State{
-		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, LeavingNodes: s.Nodes, Evacuees: s.Evacuees, Budgets: c.budgets, Once: c.Once, StayUp: s.StayUp,
+		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, LeavingNodes: s.Nodes, Evacuees: slices.Concat(s.Evacuees, s.Unreplaced), Budgets: c.budgets, Once: c.Once, StayUp: s.StayUp,
 		Reading: c.reading(pool, replicas), Starting: c.starting(pool, replicas),
 	}
 	state.Reading.Unbarred, state.Reading.Reclaimed = s.Unbarred(), s.Reclaimed()
+	if state.Reading.Bystanders, state.Reading.Unready = s.Bystanders(c.MinReadySeconds), s.Unready(); pool == c.Rest() {
+		state.Reading.Pods = c.quota()
+	}
 	switch {
 	case pool == c.Rest() && !q.Follows:
 		state.Manager, state.Autoscaler = c.Manager, c.Autoscaler.OfWorkload(q.Balancer)
@@ -116,6 +119,15 @@ func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *ta
 		}
 		return v1alpha1.Cause{Reason: "NotCreated", Message: "Deployment " + c.Name + " has not created all its replicas"}
 	}}
+}
+
+// quota is how many of the workload's pods, in all pools, a quota would count.
+func (c *Census) quota() int64 {
+	all := make([]target.Member, len(c.Pods))
+	for i := range c.Pods {
+		all[i] = c.Pods[i].Member
+	}
+	return target.Quota(all)
 }
 
 // reading needs no caution about what a shrink would remove, since a pool's pods are picked one by one.

@@ -123,7 +123,7 @@ func balancing(p *plan.Plan, status *v1alpha1.BalancerStatus) metav1.Condition {
 		}
 	}
 	if managed == 0 {
-		return Condition(v1alpha1.ConditionBalancing, false, "NoTarget", message)
+		return Condition(v1alpha1.ConditionBalancing, false, v1alpha1.ReasonNoTarget, message)
 	}
 	// The reason is the one that kubernetes/autoscaler's controller gives.
 	return Condition(v1alpha1.ConditionBalancing, true, "Completed", message)

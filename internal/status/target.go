@@ -75,6 +75,8 @@ func describeBlock(p *plan.Plan, s *v1alpha1.TargetStatus) string {
 	b := s.Blocked
 	var next string
 	switch {
+	case b.Futile:
+		next = "not probed, because replicas run without becoming ready wherever they start"
 	case !b.Needed:
 		next = "not probed while it would get no more"
 	case p.Snapshot.Turn == balancer.OutOfTurn && p.Decision.Unplaced == 0:

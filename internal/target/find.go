@@ -86,7 +86,7 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 			log.FromContext(ctx).Error(err, "Could not check a target's status against its replicas", "target", t.String())
 		}
 	}
-	if survey != nil {
+	if t.Reading.Pods = t.Reading.Existing; survey != nil {
 		survey.Amend(t)
 	}
 	budgets := budget.Covering(q.Budgets, cmp.Or(t.Object.Labels, t.Object.Selector))

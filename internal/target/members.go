@@ -2,6 +2,7 @@ package target
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,15 +42,21 @@ var (
 // TrimPod keeps what every kind needs of a pod.
 func TrimPod(u *unstructured.Unstructured) Member {
 	phase, ready := corev1.PodPhase(text(u, "status", "phase")), condition(u, "Ready")
+	deleted, ended := u.GetDeletionTimestamp() != nil, phase == corev1.PodSucceeded || phase == corev1.PodFailed
 	pod := Member{
-		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u),
-		Gone:  u.GetDeletionTimestamp() != nil || phase == corev1.PodSucceeded || phase == corev1.PodFailed,
+		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u), Created: unixTime(u, "metadata", "creationTimestamp"),
+		Gone: deleted || ended, Terminating: deleted && !ended,
 		Ready: text(ready, "status") == "True", ReadySince: unixTime(ready, "lastTransitionTime"),
 		Node: text(u, "spec", "nodeName"), Tolerates: tolerated(u, "spec", "tolerations"), Unschedulable: unschedulableSince(u),
 	}
 	if pod.Grace = number(u, "spec", "terminationGracePeriodSeconds"); pod.Unschedulable > 0 {
 		pod.Selects = overlay.NodesOf(u).String()
 	}
+	// A kubelet sets the condition to False as it takes the pod on. Any later change means that it was True in between.
+	pod.WasReady = pod.Ready || pod.ReadySince > max(unixTime(u, "status", "startTime"), pod.Created)+1
+	pod.Running = phase == corev1.PodRunning && !slices.ContainsFunc(items(u, "status", "containerStatuses"), func(c *unstructured.Unstructured) bool {
+		return unixTime(c, "state", "running", "startedAt") == 0
+	})
 	trimCrashes(u, &pod)
 	return pod
 }

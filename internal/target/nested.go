@@ -16,7 +16,7 @@ var nested = adapter{
 		unavailable := amount(u, "0", "spec", "policy", "easing", "maxUnavailable")
 		n, _ := intstr.GetScaledValueFromIntOrPercent(&unavailable, 100, false) // the schema admits none that is malformed
 		o.Counted, o.Dips = true, n > 0
-		if c := condition(u, v1alpha1.ConditionBalancing); text(c, "status") == "False" && text(c, "reason") != "NoTarget" {
+		if c := condition(u, v1alpha1.ConditionBalancing); text(c, "status") == "False" && text(c, "reason") != v1alpha1.ReasonNoTarget {
 			// It makes no decisions, so its counts may be old.
 			o.Available, o.Failure = 0, text(c, "message")
 		}

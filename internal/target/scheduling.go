@@ -27,7 +27,7 @@ func (t *Scalable) FindHopeless(ctx context.Context, store Store, since, now tim
 		missing = 0
 	}
 	if missing > 0 && t.Object.Failure != "" || slices.ContainsFunc(t.Members, func(m Member) bool { return m.Refused && !m.Gone }) {
-		r.Refused, r.Nodeless = true, max(missing, 1)
+		r.Refused, r.Nodeless, r.Uncreated = true, max(missing, 1), missing
 		return time.Time{}, nil
 	}
 	if !t.HasReplicas() {
@@ -47,7 +47,7 @@ func (t *Scalable) FindHopeless(ctx context.Context, store Store, since, now tim
 	}
 	p := Prospects(pods, words, func() nodes.Supply { return store.Supply(ctx) }, now)
 	if w := latestWords(words)[subject{t.Object.UID, Nobody}]; missing > 0 && w.At >= since.Unix() {
-		p.Refusal, p.Nodeless = w.Refusal, p.Nodeless+missing
+		p.Refusal, p.Nodeless, r.Uncreated = w.Refusal, p.Nodeless+missing, missing
 	}
 	t.refusal, r.Unschedulable, r.Nodeless, r.Refused = p.Refusal, p.Unpromised, p.Nodeless, p.Refusal.Reason != ""
 	return p.Wake, nil

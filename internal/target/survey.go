@@ -18,12 +18,16 @@ import (
 type Survey struct {
 	now      time.Time
 	replicas []Member
+	// pods is how many a quota would count. began is when the evacuation did, in Unix seconds.
+	pods, began int64
 
 	// Evacuees are the replicas on the Nodes, by name.
 	Nodes    []v1alpha1.LeavingNode
 	Evacuees []evict.Evacuee
 	// Once, if set before the search, says why a replica must not run beside its replacement. An eviction is then no notice, and its pod is Unreplaced.
-	Once       string
+	Once string
+	// Stays, if set before the search, says of a pod that has to go that nothing could remove it. It too is Unreplaced.
+	Stays      func(Member, evict.Evacuee) bool
 	Unreplaced []evict.Evacuee
 	// doomed names those of them that are ready.
 	doomed   []string
@@ -52,8 +56,19 @@ func (t *Scalable) Survey(list Lister, now time.Time) (*Survey, error) {
 
 // NewSurvey takes a list that it may change.
 func NewSurvey(replicas []Member, now time.Time) *Survey {
+	pods := Quota(replicas)
 	replicas = slices.DeleteFunc(replicas, func(m Member) bool { return m.Gone })
-	return &Survey{now: now, replicas: replicas, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}
+	return &Survey{now: now, replicas: replicas, pods: pods, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}
+}
+
+// Quota is how many of some pods a quota would count.
+func Quota(pods []Member) (n int64) {
+	for _, m := range pods {
+		if !m.Gone || m.Terminating {
+			n++
+		}
+	}
+	return n
 }
 
 // Evacuee is nil for a replica that stays.
@@ -107,6 +122,7 @@ func (n Notices) Node(ctx context.Context, name string) (nodes.Node, error) {
 // FindEvacuating sets aside the replicas that have to go. An occupied one cannot be replaced, and stays, but its free capacity
 // is no longer relied on. A replica that spares names counts as evacuating for that reason, though nothing removes it yet.
 func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Notices, spares map[string]string) error {
+	s.began = evacuationBegan(b, s.now).Unix()
 	known := map[string]nodes.Node{}
 	for _, m := range s.replicas {
 		if _, seen := known[m.Node]; !seen && (!m.Occupied || m.Tally.Free > 0) {
@@ -125,7 +141,7 @@ func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Not
 			e.Notice, e.Entry = nodes.Notice{Reason: why}, -1
 		case !goes:
 			return false
-		case s.Once != "" && e.Notice.Reason == evict.Asked:
+		case s.Once != "" && e.Notice.Reason == evict.Asked, s.Stays != nil && s.Stays(m, e):
 			e.Serves = false
 			s.Unreplaced = append(s.Unreplaced, e)
 			return false
@@ -154,17 +170,27 @@ func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Not
 func (m Member) Judge(b *v1alpha1.Balancer, n Notices, node nodes.Node, now time.Time) (evict.Evacuee, bool) {
 	// No eviction of a game server is held, and only its pod has a UID.
 	held := n.Webhooks && spec.HoldFor(b) > 0 && m.UID != ""
-	e, goes := evict.Judge(b, evict.Pod{Name: m.Name, Node: m.Node, UID: m.UID}, node.Notice(b.Spec.Evacuation), spec.Seconds(m.Grace), held, now)
-	e.Serves = m.Ready && !node.Gone
+	notice := node.Notice(b.Spec.Evacuation)
+	// A pod that tolerates its node's notice may be replaced on the same node, and that replacement in turn, without end.
+	// So it goes only if it is evicted, and a pod that has arrived since the first eviction is a replacement, and stays.
+	tolerant := !notice.Reclaim && node.Admits(m.Tolerates) && !node.Admits("")
+	notice.Dormant = notice.Dormant || tolerant
+	e, goes := evict.Judge(b, evict.Pod{Name: m.Name, Node: m.Node, UID: m.UID}, notice, spec.Seconds(m.Grace), held, now)
+	if e.Serves = m.Ready && !node.Gone; tolerant && e.Entry >= 0 && b.Status.Evictions[e.Entry].Pod == "" {
+		goes = goes && m.Created < b.Status.Evictions[e.Entry].Since.Unix()
+	}
 	return e, goes
 }
 
 // Amend puts the findings in the reading of the surveyed target, or of a later copy of it.
 func (s *Survey) Amend(t *Scalable) {
-	if t.leaving = s.leaving; len(s.Evacuees) == 0 && s.StayUp == 0 {
+	r := &t.Reading
+	t.leaving, r.Pods, r.Unready, r.Bystanders = s.leaving, s.pods, s.Unready(), s.Bystanders(t.Object.MinReadySeconds)
+	if len(s.Evacuees) == 0 && s.StayUp == 0 {
+		// One that the status still counts has left no gap to excuse.
+		r.Bystanders.Fallen = min(r.Bystanders.Fallen, max(r.Existing-r.Available-r.Bystanders.Older, 0))
 		return
 	}
-	r := &t.Reading
 	r.Reclaimed = s.Reclaimed()
 	r.Evacuating, r.EvacuatingAvailable, r.Unbarred, t.doomed = int64(len(s.Evacuees)), int64(len(s.doomed)), s.unbarred, s.doomed
 	// The status may still count an evacuating replica that has gone, or be about to count one that will crash.

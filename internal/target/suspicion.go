@@ -32,13 +32,13 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 	suspect := spec.Fallback(q.Balancer) != nil && !t.Removable() && mayBeCrashing(t, q.Previous)
 	needed := was && q.Nodes != nil || asked(q) || suspect
 	// While a watch fills, as at a start, every Balancer would list its pods for a notice that few have.
-	if !needed && (q.Nodes == nil || store.Filling(ctx, t)) {
+	if !needed && !judgesBlock(t, q) && (q.Nodes == nil || store.Filling(ctx, t)) {
 		return nil, nil
 	}
 
 	s, err := t.Survey(store.Watched(ctx, t), q.Now)
 	if err == nil && asked(q) {
-		s.Once, err = store.RunsOnce(ctx, q.Balancer.Namespace, t.Facts)
+		s.Once, err = neverTwice(ctx, store, q.Balancer, t)
 	}
 	if err == nil && (q.Nodes != nil || asked(q)) {
 		err = s.FindEvacuating(ctx, q.Balancer, q.Notices, nil)
@@ -52,6 +52,34 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 		return nil, nil
 	}
 	return s, err
+}
+
+// neverTwice says why a target's pods must not run beside their replacements, or returns "".
+func neverTwice(ctx context.Context, store Store, b *v1alpha1.Balancer, t *Scalable) (string, error) {
+	why, err := store.RunsOnce(ctx, b.Namespace, t.Facts)
+	eased := b.Spec.Policy != nil && b.Spec.Policy.Easing != nil
+	if why == "" && t.adapter == &deployment && !eased && RolloutSize(Object{Spec: 1, Surge: t.Object.Surge}) == 1 {
+		return "its maxSurge is 0", err
+	}
+	return why, err
+}
+
+// judgesBlock reports whether the decision may ask if a target's stuck replicas run.
+func judgesBlock(t *Scalable, q Query) bool {
+	f, block, starting := spec.Fallback(q.Balancer), q.Previous.Blocked, q.Previous.Memory.Starting
+	switch {
+	case f == nil || t.Reading.Available >= t.Reading.Requested:
+		return false
+	case block != nil:
+		return block.Futile || !q.Now.Before(block.Until.Time)
+	}
+	timeout := f.StartupTimeoutSeconds
+	for _, listed := range q.Balancer.Spec.Targets {
+		if listed.ScaleTargetRef == q.Ref && listed.StartupTimeoutSeconds != nil {
+			timeout = int64(*listed.StartupTimeoutSeconds)
+		}
+	}
+	return len(starting) > 0 && !q.Now.Before(starting[0].Since.Add(spec.Seconds(timeout)))
 }
 
 // asked reports whether an eviction is in force.

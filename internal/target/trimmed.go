@@ -57,12 +57,16 @@ type Member struct {
 	// Owner is the object that controls it.
 	Owner types.UID
 	// Gone is set when it has ended or is being deleted.
-	Gone      bool
-	Scheduled bool
+	Gone bool
+	// Terminating is set for a pod that is being deleted and has not ended, so that a quota still counts it.
+	Terminating bool
+	Scheduled   bool
 	// Ready is set for a ready pod, and for a game server that is Ready, Reserved or Allocated.
 	Ready bool
-	// ReadySince is when a pod became ready, in Unix seconds.
+	// ReadySince is when a pod became ready, or stopped being so, in Unix seconds.
 	ReadySince int64
+	// WasReady is set for a pod that is ready or has been, and Running while all its containers run.
+	WasReady, Running bool
 	// Occupied is set for a game server that is Allocated or Reserved.
 	Occupied, Reserved bool
 	Tally              Tally
@@ -81,7 +85,7 @@ type Member struct {
 	Crashes, LastRun, Started int64
 	// Risk is the one that a game server is marked with.
 	Risk agones.Risk
-	// Set and Created tell a Fleet's old game servers from its new ones.
+	// Set and Created tell a Fleet's old game servers from its new ones. Created is in Unix seconds, and a pod has it too.
 	Set     string
 	Created int64
 	// Claim is the UID of the claim for which a game server was last allocated.

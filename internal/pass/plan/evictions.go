@@ -6,19 +6,24 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
+// noStandby reports whether a quota, or a right that is missing, has left no room for one more of the workload's pods.
+func noStandby(seen *observe.Observation) bool {
+	return seen.Census.Failure != "" || kube.Refused(seen.Notes.Pods[pool.Create].Err)
+}
+
 // settle says which of the evictions that have been asked for may go ahead.
 func settle(p *Plan) evict.Settlement {
-	b, c := p.Seen.Balancer, p.Seen.Census
+	b, d := p.Seen.Balancer, &p.Decision
 	if len(b.Status.Evictions) == 0 || spec.HoldFor(b) == 0 {
 		return evict.Settlement{}
 	}
-	s := evict.Situation{Lacking: p.Decision.Lacking, Coming: p.Decision.Coming}
-	// A quota, or a right that is missing, leaves no room for a standby.
-	noStandby := c != nil && (c.Failure != "" || kube.Refused(p.Notes.Pods[pool.Create].Err))
+	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming, Queued: d.Queued}
+	noRoom := p.Snapshot.CreationRefused && !d.Queued
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		s.Partial = s.Partial || t.Found == nil && t.Access == balancer.Frozen
@@ -27,7 +32,8 @@ func settle(p *Plan) evict.Settlement {
 			if e.Serves {
 				serving++
 			}
-			e.Removed, e.Irreplaceable = t.Pool && slices.Contains(p.Pools.Removed, e.Name), t.State.Once != "" || t.Pool && noStandby
+			e.Removed = t.Pool && slices.Contains(p.Pools.Removed, e.Name)
+			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || t.Pool && noRoom
 			s.Evacuees = append(s.Evacuees, e)
 		}
 		// One that serves and does not count, as when a rollout is about to remove it, has no replacement of its own. It waits with the others.

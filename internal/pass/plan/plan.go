@@ -145,7 +145,7 @@ func nextLook(p *Plan) (at time.Time, looks int) {
 // nextWindow is when a window opens or closes, if that changes anything.
 func nextWindow(p *Plan) time.Time {
 	d := &p.Decision
-	holds := slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Held > 0 })
+	holds := slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Held > 0 || t.Needed })
 	if p.Snapshot.Paused || d.Settled && d.Deferred == 0 && !holds {
 		return time.Time{}
 	}

@@ -52,6 +52,7 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 	}
 	if seen.Census != nil {
 		s = withPools(seen, s)
+		s.CreationRefused = noStandby(seen)
 	}
 	if seen.Policy != "" {
 		s = inTurn(s, seen.Turn)
