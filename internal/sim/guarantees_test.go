@@ -254,6 +254,8 @@ func (v *visit) checkCeiling(raised *model, l oracle.Limits) {
 		// Webster's ties may put a goal one below the reference's. A pause may aim below it, and so may a closed
 		// window: at what this target holds, or lower by what the others hold.
 		mayDrain := r.Requested >= l.Goals[i]-held || v.spec.Paused || status.Memory.HeldReplicas > 0 || v.outside(i) > 0 || slices.ContainsFunc(v.targets, v.troubled)
+		// Cheapest shares between targets of one price by their records, so there the reference has no goal to go by.
+		mayDrain = mayDrain || v.sharesByRecord() && r.Requested > int64(status.GoalReplicas)
 		switch canShed := m.kind == deployment && (m.held || r.Outdated == 0); {
 		case status.Blocked != nil:
 			requested = min(requested, v.proofs[i].proven)
@@ -268,6 +270,10 @@ func (v *visit) checkCeiling(raised *model, l oracle.Limits) {
 	if counted-v.keptForSeats(l) > l.Total+l.Surge {
 		v.fail("ceiling", fmt.Sprintf("%s to %d takes requested to %d, over %d", raised.name, raised.spec, counted, l.Total+l.Surge))
 	}
+}
+
+func (w *world) sharesByRecord() bool {
+	return w.stored.Spec.Policy.PolicyName == v1alpha1.PolicyCheapest && w.spec.Policy == balancer.Webster
 }
 
 // mayBeBroken reports whether a target's rollout has lasted long enough to be taken for broken.

@@ -26,7 +26,10 @@ type pod struct {
 	age                        time.Duration // since it was scheduled, or since it began to terminate
 	readyAt                    int64         // in Unix seconds
 	scheduled, swallowed       bool
+	spoilt                     bool // it alone will never be ready again
 	ready, available, occupied bool
+	unready                    bool  // it runs, and fails its readiness probe
+	fellAt                     int64 // when it last stopped being ready, in Unix seconds
 	outdated                   bool
 	doomed                     bool  // picked for a deletion that is on its way
 	claim                      int64 // the number of the claim that it serves, from 1
@@ -82,6 +85,8 @@ type model struct {
 	notices                         [poolSize]notice
 	autoscaler                      word
 	missing, unreadable, unwritable bool
+	// passive keeps every pod that is not ready from becoming so, though it runs.
+	passive bool
 	// asleep stops its controller, and mute its status.
 	asleep, mute bool
 	// An autoscaler holds it at pin in plain sight, and a rewriter does so with nothing but its writes to show.
@@ -311,7 +316,8 @@ func (m *model) run(now time.Time) {
 			p.scheduled, p.swallowed, p.node = true, swallowed < m.swallows, node
 			scheduled, swallowed, m.gains = scheduled+1, swallowed+1, m.gains+1
 		}
-		if (m.outage || p.swallowed && m.swallows > 0) && !p.occupied || m.broken && !p.ready && !p.outdated {
+		p.spoilt = p.spoilt || m.passive && !p.ready
+		if p.unready = p.scheduled && p.age >= m.startTime && !p.occupied && (m.outage || p.spoilt); p.spoilt || (m.outage || p.swallowed && m.swallows > 0) && !p.occupied || m.broken && !p.ready && !p.outdated {
 			p.age = min(p.age, m.startTime-tick)
 		}
 		if m.crashing && p.age >= m.startTime+crashAfter {
@@ -324,6 +330,9 @@ func (m *model) run(now time.Time) {
 		}
 		if ready && !p.ready {
 			p.readyAt = now.Add(tick + time.Second - 1).Unix()
+		}
+		if p.ready && !ready {
+			p.fellAt = now.Unix()
 		}
 		p.ready, p.available = ready, available
 	}
@@ -341,11 +350,11 @@ func (m *model) losePool() {
 }
 
 func (m *model) heal() {
-	m.capacity, m.quota, m.swallows = math.MaxInt32, math.MaxInt32, 0
+	m.capacity, m.quota, m.swallows, m.passive = math.MaxInt32, math.MaxInt32, 0, false
 	m.broken, m.outage, m.missing, m.unreadable, m.unwritable = false, false, false, false, false
 	m.autoscaled, m.rewritten, m.crashing, m.notices, m.autoscaler = false, false, false, [poolSize]notice{}, silence
 	for i := range m.pods {
-		m.pods[i].age = max(m.pods[i].age, 0)
+		m.pods[i].age, m.pods[i].spoilt = max(m.pods[i].age, 0), false
 	}
 	if m.kind == canary && m.rolling {
 		// The canary is aborted.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/evenkeel/evenkeel/balancer"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden transcripts")
@@ -221,4 +223,18 @@ func TestPauseHoldsADrainAndReplicasPlacedDuringIt(t *testing.T) {
 	a.max = 0
 	s.run(10 * time.Second)
 	s.expect(10, 0)
+}
+
+// The weights would give the canary more than it has, but at one price it is to shrink, and cannot shed its unavailable replica.
+func TestAMoveAtOnePriceGetsPastAReplicaThatCannotBeShed(t *testing.T) {
+	a, b, c := newModel("a", canary, 13), newModel("b", deployment, 6), newModel("c", deployment, 0)
+	s := tell(t, 18, a, b, c)
+	s.spec.Priced, s.spec.Policy, s.spec.Easing.MaxSurge, a.weight = true, balancer.Webster, count(1), 100
+	s.spec.Fallback = &balancer.Fallback{Timeout: time.Minute, Probes: 1, Unschedulable: new(2 * time.Second)}
+	a.pods[0].spoilt = true
+	a.run(epoch)
+	s.until(30*time.Second, func() bool { return c.spec > 0 })
+	if s.run(10 * time.Second); c.spec == 0 {
+		t.Error("the move has not begun")
+	}
 }

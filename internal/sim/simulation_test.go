@@ -119,7 +119,7 @@ func TestSimulationSeesFaults(t *testing.T) {
 			t.Parallel()
 			for seed := range uint64(10000) {
 				w := randomWorld(seed)
-				w.sabotage = test.sabotage
+				w.sabotage, w.sabotaged = test.sabotage, true
 				if err := simulate(w); err != nil && strings.HasPrefix(err.Error(), test.guarantee) {
 					t.Logf("seed %d breaks the %s", seed, test.guarantee)
 					return
@@ -152,6 +152,7 @@ func randomWorld(seed uint64) *world {
 		models[i] = m
 	}
 	w := newWorld(r.Int64N(30), models...)
+	w.whims = rand.New(rand.NewPCG(seed, 2))
 	w.random, w.lag, w.trouble = r, pick(r, 0, 0.3, 0.7), pick(r, 0, 0.05, 0.2)
 	w.spec.Sizing.Spare = count(pick[int64](r, 0, 0, 3))
 	w.spec.Sizing.Min, w.spec.Sizing.Allocations = pick[int64](r, 0, 0, 6), fleets && r.IntN(3) > 0

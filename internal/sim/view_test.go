@@ -65,7 +65,7 @@ func (m *model) publish() {
 
 // alike reports whether a watch would tell two states of a pod apart.
 func alike(a, b pod) bool {
-	return a.ordinal == b.ordinal && a.scheduled == b.scheduled && a.ready == b.ready && a.occupied == b.occupied &&
+	return a.ordinal == b.ordinal && a.scheduled == b.scheduled && a.ready == b.ready && a.unready == b.unready && a.occupied == b.occupied &&
 		a.players == b.players && a.reserved == b.reserved && a.seats == b.seats &&
 		a.node == b.node && a.crashes == b.crashes && a.outdated == b.outdated && (a.scheduled || a.createdAt == b.createdAt)
 }
@@ -121,8 +121,11 @@ func (m *model) members(of *target.Members, pods, terminating []pod) []target.Me
 		if p.outdated {
 			member.Owner = "old"
 		}
+		member.Created, member.Terminating, member.Running, member.WasReady = p.createdAt, member.Gone, p.ready || p.unready, p.ready || p.fellAt > 0
 		if p.ready {
 			member.Started = p.readyAt
+		} else {
+			member.ReadySince = p.fellAt
 		}
 		if p.scheduled {
 			member.Node = m.nodeNames[p.node]

@@ -94,11 +94,14 @@ type world struct {
 	claims, unserved int64
 
 	random *rand.Rand
+	// whims picks the moments of the forced passes, which so leave the rest of a seed's world as it is.
+	whims *rand.Rand
 	// lag is the chance that something does not catch up in a tick, and trouble that a request goes wrong.
 	lag, trouble float64
 	// refusals is how many of the next writes to targets are refused.
 	refusals                  int
 	sabotage                  sabotage
+	sabotaged                 bool
 	nodesDenied, drainsDenied bool
 	// budgeted is set if a PodDisruptionBudget with maxUnavailable covers every pod.
 	budgeted bool
@@ -126,7 +129,7 @@ type world struct {
 // newWorld has default budgets and no lag, and prefers the targets in the order given.
 func newWorld(demand int64, models ...*model) *world {
 	w := &world{
-		targets: models, now: epoch, random: rand.New(rand.NewPCG(0, 0)), runner: pass.NewRunner(15*time.Second, 1),
+		targets: models, now: epoch, random: rand.New(rand.NewPCG(0, 0)), whims: rand.New(rand.NewPCG(0, 2)), runner: pass.NewRunner(15*time.Second, 1),
 		spec: wishes{Demand: demand, Easing: balancer.Easing{MaxSurge: percent(25), ProgressDeadline: time.Minute}},
 	}
 	w.prefer(models...)
@@ -190,6 +193,8 @@ func (w *world) step() {
 	w.hear()
 	if due := w.news || !w.wake.IsZero() && !w.now.Before(w.wake); due && w.random.Float64() >= w.trouble {
 		w.reconcile()
+	} else if !due && w.whims.IntN(oneIn) == 0 {
+		w.forcePass()
 	}
 	for _, m := range w.targets {
 		m.byItself(func() { w.operate(m) })
