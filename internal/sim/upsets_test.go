@@ -30,6 +30,17 @@ var (
 		},
 		func(_ *world, m *model) string { m.losePool(); return m.name + " loses its pool" },
 		func(_ *world, m *model) string { m.outage = true; return m.name + " fails readiness" },
+		func(w *world, m *model) string {
+			if w.random.IntN(2) == 0 && len(m.pods) > 0 && !m.pods[0].occupied {
+				m.restartPod(0)
+				m.pods[0].spoilt = true
+				return m.name + " has a pod that stays unready"
+			}
+			for _, other := range w.targets {
+				other.passive = !other.fleet()
+			}
+			return "new pods stay passive"
+		},
 		func(_ *world, m *model) string { m.unwritable = true; return m.name + " refuses writes" },
 		func(w *world, m *model) string {
 			m.capacity, m.quota = pick[int64](w.random, 3, 8, 100), pick[int64](w.random, 5, 100)
