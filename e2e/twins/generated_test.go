@@ -10,7 +10,7 @@ import (
 )
 
 // quickSeeds have few events, and no timer of minutes.
-var quickSeeds = []uint64{1, 2, 3, 4}
+var quickSeeds = []uint64{23, 32, 121, 129, 141}
 
 func TestGenerated(t *testing.T) {
 	t.Parallel()

@@ -61,9 +61,11 @@ func (m *lagMeter) worst(from, to time.Time) (worst time.Duration) {
 }
 
 // slack is how much longer than its timers something may take between two moments. Evenkeel's longest chain of
-// writes is about four times the canary's. The cap keeps a wait of 30 s in sight however busy the machine is.
+// writes is about four times the canary's. Long lags come in bursts that delay only part of it, so
+// they count only twice. That keeps a wait of 30 s in sight until the lag is about 10 s.
 func slack(from, to time.Time) time.Duration {
-	return min(2*time.Second+4*lag.worst(from.Add(-podStart), to), 18*time.Second)
+	worst := lag.worst(from.Add(-podStart), to)
+	return 2*time.Second + max(min(4*worst, 16*time.Second), 2*worst)
 }
 
 // awaitCalm keeps a new pair from starting while the control plane is behind.
