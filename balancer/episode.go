@@ -91,11 +91,13 @@ func (e episode) excused(b Bystanders) int64 {
 // outlook is the Lacking and the Coming of a Decision.
 func outlook(s *Snapshot, legs []leg, a assessment, total int64) (lacking, coming int64) {
 	var all Bystanders
-	lacking = total - a.available
+	lacking, left := total-a.available, a.evacuation
 	for i := range legs {
 		l, t := &legs[i], &a.targets[i]
 		all.Older, all.Fallen = all.Older+t.bystanders().Older, all.Fallen+t.Bystanders.Fallen
-		lacking, coming = lacking+l.lost, coming+l.coming(t, a.evacuation, s.Fallback)
+		lacking, coming = lacking+l.lost, coming+l.coming(t, left, s.Fallback)
+		// The total is short by each bystander only once, in whichever target.
+		left.short -= min(t.bystanders().Older, left.short)
 	}
 	if a.futile {
 		coming = 0
