@@ -65,6 +65,18 @@ func trueCondition(node *corev1.Node, kind corev1.NodeConditionType) *corev1.Nod
 // Matches reports whether the node has the labels that a selector asks for.
 func (n Node) Matches(selector labels.Selector) bool { return selector.Matches(n.labels) }
 
+// Label looks one up.
+func (n Node) Label(key string) (value string, found bool) { return n.labels.Lookup(key) }
+
+// Cordoned reports whether it is marked unschedulable.
+func (n Node) Cordoned() bool { return n.cordoned }
+
+// Doomed reports whether it is marked to go, by more than a cordon.
+func (n Node) Doomed() bool { return n.notice.Reason != "" }
+
+// Karpenters reports whether Karpenter runs it.
+func (n Node) Karpenters() bool { return n.labels.Has(nodePoolLabel) }
+
 // AnyTaint stands for a toleration with no key.
 const AnyTaint = "*"
 

@@ -33,7 +33,8 @@ var all = watch.Source[Node]{
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &node)
 		return Trim(&node), node.Name
 	},
-	Also: func(n Node) (topics []string) {
+	Also: func(n Node) []string {
+		topics := []string{everything}
 		// A new node has the taint not-ready, which is a notice only for one that has been ready.
 		if n.young && !n.cordoned && (n.notice.Reason == "" || n.notice.Reason == "taint "+corev1.TaintNodeNotReady) {
 			topics = append(topics, arriving)
@@ -91,6 +92,12 @@ func Lookup(ctx context.Context, session *watch.Session, name string) (Node, err
 		return Node{Name: name, notice: Notice{Reason: "deleted", Reclaim: true}, Gone: true}, err
 	}
 	return found[0], nil
+}
+
+// All lists the nodes if a lookup has started their watch. No change in them wakes the session.
+func All(session *watch.Session) []Node {
+	found, _ := watch.Peek(session.Set(), all, "", everything)
+	return found
 }
 
 // Get asks the API server for a node.

@@ -87,6 +87,9 @@ func (s *Set) Begin(owner string, wake func(urgent bool)) *Session {
 	return &Session{set: s, owner: owner, wake: wake}
 }
 
+// Set is the one that the session reads from.
+func (s *Session) Set() *Set { return s.set }
+
 // End drops the interests of the owner's previous session, and the watches
 // that nobody needs now. It reports whether the session read something that
 // is not being watched, and so has to be polled.

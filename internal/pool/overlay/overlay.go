@@ -31,6 +31,8 @@ const (
 	DigestAnnotation = "balancer.x-k8s.io/overlay"
 	// StandbyLabel is on a pod that Evenkeel has created and not handed in.
 	StandbyLabel = "balancer.x-k8s.io/standby"
+	// HashLabel tells the pods of a Deployment's ReplicaSets apart.
+	HashLabel = appsv1.DefaultDeploymentUniqueLabelKey
 )
 
 // Pool is one overlay, with the marks that it leaves.
@@ -110,7 +112,7 @@ func (p Pool) merge(pod *unstructured.Unstructured) error {
 		}
 	}
 	pod.SetLabels(labels.Merge(pod.GetLabels(), p.Labels))
-	return require(pod, p.NodeRequirements)
+	return Require(pod, p.NodeRequirements)
 }
 
 // trespass says what an overlay has changed that ties a pod to its Deployment, or returns "".
@@ -121,7 +123,7 @@ func trespass(plain, pod *unstructured.Unstructured, selectors ...labels.Selecto
 			return fmt.Sprintf("would take the pods out of the selector %s", s)
 		}
 	}
-	for _, key := range []string{appsv1.DefaultDeploymentUniqueLabelKey, StandbyLabel} {
+	for _, key := range []string{HashLabel, StandbyLabel} {
 		if was[key] != is[key] {
 			return "may not change the label " + key
 		}
