@@ -62,7 +62,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, page *metr
 		err = errors.Join(pooldrain.Setup(mgr, cluster), policy.Setup(mgr, cluster, options.Own))
 	}
 	page.Cache, page.Watches, page.Elected = mgr.GetCache(), cluster.Loops.Watches, mgr.Elected()
-	steerer := pool.NewSteerer(cluster.Loops.Watches)
+	steerer := pool.NewSteerer(cluster.Loops.Watches, reader.Client)
 	if options.Steers {
 		err = errors.Join(err, steering.Setup(mgr, cluster, steerer))
 	}

@@ -17,7 +17,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
-	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 	"github.com/evenkeel/evenkeel/e2e/internal/proxy"
 )
@@ -148,12 +147,17 @@ func (s *scenario) steerThrough(n int) [][]string {
 func (s *scenario) awaitSteering() {
 	s.Helper()
 	s.eventually(func() error {
+		var sets appsv1.ReplicaSetList
+		if s.must(s.cluster.Client.List(s.ctx, &sets, client.InNamespace(s.ns))); len(sets.Items) == 0 {
+			return errors.New("there is no ReplicaSet")
+		}
 		for range 2 {
-			pod := &corev1.Pod{Spec: fixture.Target{}.Template().Spec, ObjectMeta: metav1.ObjectMeta{
-				Namespace: s.ns, Name: "trial", Labels: map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: "x"},
-				OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web-x", UID: "x", Controller: new(true)}},
+			set := sets.Items[0].DeepCopy()
+			pod := &corev1.Pod{Spec: set.Spec.Template.Spec, ObjectMeta: metav1.ObjectMeta{
+				Namespace: s.ns, Name: "trial", Labels: set.Spec.Template.Labels,
+				OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))},
 			}}
-			if s.must(s.cluster.Client.Create(s.ctx, pod, client.DryRunAll)); pod.Annotations[corev1.PodDeletionCost] == "" {
+			if s.must(s.cluster.Client.Create(s.ctx, pod, client.DryRunAll)); pod.Annotations["balancer.x-k8s.io/cost"] == "" {
 				return errors.New("a pod would not be steered")
 			}
 		}

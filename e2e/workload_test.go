@@ -254,10 +254,13 @@ func TestWorkloadWithOnePodForEachHost(t *testing.T) {
 			expectStarts(3, 3)
 		}
 
-		// A move has no surge either, and a budget can refuse it.
+		// It is moved only once the Balancer lets a pod stop first, and a budget can refuse that.
 		s.must(pools["ondemand"].Add(s.ctx, fixture.Unlimited))
-		s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=3")
 		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Policy.Proportions.TargetProportions["ondemand"] = 4 })
+		s.restAt(sizes{"spot": 2, "ondemand": 1})
+		s.expectCondition(v1alpha1.ConditionReady, true, "maxSurge is 0", "never moved")
+		s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=3")
+		s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Policy.Easing = fixture.Easing("0", "1") })
 		s.awaitCondition(v1alpha1.ConditionReady, false, "Moving", "disruption budget")
 		s.kubectl("delete", "poddisruptionbudget/web")
 		s.restAt(sizes{"spot": 1, "ondemand": 2})

@@ -49,7 +49,8 @@ func (m mutator) steer(ctx context.Context, request admission.Request) admission
 	if err := pod.UnmarshalJSON(request.Object.Raw); err != nil {
 		return admission.Allowed("")
 	}
-	b, ticket := m.balancerOf(ctx, request.Namespace, pool.DeploymentOf(pod)), string(request.UID)
+	set := m.steerer.SetOf(ctx, request.Namespace, pod, func(deployment string) bool { return m.balancerOf(ctx, request.Namespace, deployment) != nil })
+	b, ticket := m.balancerOf(ctx, request.Namespace, set.Deployment), string(request.UID)
 	// A policy is about to let go of a Deployment whose new pods pick their own nodes.
 	if b == nil || b.Status.BalancerPolicy != "" && policy.OwnChoice(b, pod) != "" {
 		return admission.Allowed("")
@@ -61,7 +62,7 @@ func (m mutator) steer(ctx context.Context, request admission.Request) admission
 		}
 		ticket = ""
 	}
-	steered, err := m.steerer.Steer(ctx, b, pod, ticket)
+	steered, err := m.steerer.Steer(ctx, b, set, pod, ticket)
 	var text []byte
 	if steered != nil {
 		text, err = steered.MarshalJSON()

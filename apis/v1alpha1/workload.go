@@ -145,6 +145,10 @@ type WorkloadStatus struct {
 	// +kubebuilder:validation:MaxLength=32
 	Hold Hold `json:"hold,omitempty"`
 
+	// anyPool is true while a new pod may start in any pool, and only prefers the one that it is steered to.
+	// +optional
+	AnyPool bool `json:"anyPool,omitempty"`
+
 	// retired names the copies of the Deployment that Evenkeel ad07f33 made.
 	// Each is emptied into the pools, and then deleted.
 	// +optional

@@ -32,7 +32,7 @@ func parseFlags(args []string) (flags, error) {
 	period := set.Int("reprocess-period-sec", 15, "Seconds between reads of a target that cannot be watched.")
 	set.IntVar(&f.verbosity, "v", 0, "Log verbosity. 0 logs every event of a Balancer, and more adds the libraries' detail.")
 	set.BoolVar(&f.version, "version", false, "Print the version and exit.")
-	set.BoolVar(&f.uninstall, "remove-standbys", false, "Remove every standby, and every steered pod that has no node, and exit. It is for after an uninstall.")
+	set.BoolVar(&f.uninstall, "remove-standbys", false, "Remove every standby, every steered pod that has no node and Evenkeel's deletion costs, and exit. It is for after an uninstall.")
 	set.BoolVar(&f.leaderElect, "leader-elect", false, "Act only while holding the Lease. Required with more than one instance.")
 	set.StringVar(&f.leaderNamespace, "leader-election-namespace", "", "Namespace of the Lease. In a cluster it defaults to the pod's.")
 	set.StringVar(&f.health, "health-probe-bind-address", "", "Serve /healthz and /readyz on this `host:port`.")

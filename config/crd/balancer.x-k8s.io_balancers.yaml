@@ -1826,6 +1826,10 @@ spec:
               workload:
                 description: workload describes spec.workloadRef.
                 properties:
+                  anyPool:
+                    description: anyPool is true while a new pod may start in any
+                      pool, and only prefers the one that it is steered to.
+                    type: boolean
                   follows:
                     description: |-
                       follows is true while the demand is the Deployment's own spec.replicas.

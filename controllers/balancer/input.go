@@ -44,8 +44,9 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 		// A watch that does not work brings another pass once it does.
 		in.Budgets, _ = budget.List(ctx, reader.Session, reader.Client, b.Namespace)
 	}
-	if in.Policy == "" && (spec.Fallback(b) != nil || spec.MayFollow(b)) {
-		in.Autoscaled = reader.Autoscaler(ctx, b.Namespace, spec.Self(b)) != ""
+	if in.Policy == "" {
+		hpa := reader.Rival(ctx, b.Namespace, spec.Self(b))
+		in.Autoscaled, in.ByMemory = hpa.Exists() && (spec.Fallback(b) != nil || spec.MayFollow(b)), hpa.ByMemory
 	}
 	var copies []string
 	if ref := b.Spec.WorkloadRef; ref != nil {

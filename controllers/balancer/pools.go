@@ -34,6 +34,10 @@ func (g guardedPools) Words(_ context.Context, w *pool.Workload) ([]target.Word,
 	return g.Client.Words(g.api.reading, w)
 }
 
+func (g guardedPools) Neighbours(_ context.Context, w *pool.Workload, selector string) ([]string, error) {
+	return g.Client.Neighbours(g.api.reading, w, selector)
+}
+
 func (g guardedPools) Rehearse(_ context.Context, w *pool.Workload, p overlay.Pool) pool.Rehearsal {
 	return g.Client.Rehearse(g.api.reading, w, p)
 }

@@ -56,7 +56,7 @@ func Setup(mgr manager.Manager, cluster shared.Cluster) error {
 					slices.ContainsFunc(list.Items, func(b v1alpha1.Balancer) bool { return shared.Workload(&b) == deployment.Name })
 			})
 			if swept > 0 {
-				log.FromContext(ctx).Info("Removed the standbys, and the steered pods with no node, of Balancers that have gone", "pods", swept)
+				log.FromContext(ctx).Info("Removed the standbys, the steered pods with no node and the deletion costs of Balancers that have gone", "pods", swept)
 			}
 			return time.Time{}, err
 		}))

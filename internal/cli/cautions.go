@@ -33,6 +33,9 @@ func (a *app) cautions(ctx context.Context, u *unstructured.Unstructured, p pres
 	} else if why != "" {
 		found = append(found, "the Deployment must not run twice, since "+why+". Its pods are steered when they start. None is moved, and no eviction waits")
 	}
+	if why == "" && !target.Surges(u) {
+		found = append(found, "the Deployment has maxSurge 0, so it gets no extra pod. Its pods are steered when they start. None is moved, and no eviction waits, unless you add policy.easing")
+	}
 	budgets, err := budget.List(ctx, nil, reader.Client, d.Namespace)
 	size := int64(ptr.Deref(d.Spec.Replicas, 1))
 	if tight, is := budget.Tight(budget.Covering(budgets, labels.Set(d.Spec.Template.Labels).String()), size); is {

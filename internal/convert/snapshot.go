@@ -75,18 +75,6 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 	return s
 }
 
-// OfWorkload gives a Balancer with no easing the budgets of a workload whose own rollouts have no room for a surge.
-func OfWorkload(b *v1alpha1.Balancer, s balancer.Snapshot, surge, unavailable intstr.IntOrString) balancer.Snapshot {
-	if none := (balancer.Amount{}); (b.Spec.Policy == nil || b.Spec.Policy.Easing == nil) && amount(&surge, none).Value == 0 {
-		s.Easing.MaxSurge, s.Easing.MaxUnavailable = none, amount(&unavailable, none)
-		if u := &s.Easing.MaxUnavailable; u.Percent && u.Value*s.Demand < 100 {
-			// A Deployment whose budgets both round to 0 takes one pod down.
-			*u = balancer.Amount{Value: 1}
-		}
-	}
-	return s
-}
-
 // Reported is the snapshot that a valid Balancer's status describes, for those who cannot read the targets.
 func Reported(b *v1alpha1.Balancer) balancer.Snapshot {
 	s := Snapshot(b)

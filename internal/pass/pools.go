@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/util/workqueue"
@@ -49,16 +50,21 @@ func latest(w *pool.Workload) (version string) {
 
 // applyPools takes the actions, those of one kind side by side. It reports whether all were taken.
 func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result Result) (_ Result, whole bool, err error) {
-	failed := func(err error) bool { return err != nil && !kube.Raced(err) }
+	failed, whole := func(err error) bool { return err != nil && !kube.Raced(err) }, true
 	for left := p.Pools.Actions; len(left) > 0; {
 		n := slices.IndexFunc(left, func(a pool.Action) bool { return a.Kind != left[0].Kind })
 		if n < 0 {
 			n = len(left)
 		}
-		errs := make([]error, n)
-		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), r.atOnce, n, func(i int) { errs[i] = c.Pools().Do(ctx, p.Seen.Workload, left[i]) })
-		result = result.told(status.PodsWritten(p, left[:n], errs)...)
-		kind, failures := left[0].Kind, map[pool.Kind]observe.Failure{}
+		batch, errs := left[:n], make([]error, n)
+		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), r.atOnce, n, func(i int) { errs[i] = c.Pools().Do(ctx, p.Seen.Workload, batch[i]) })
+		if left = left[n:]; batch[0].Kind == pool.Consult {
+			result, left, whole = heed(result, batch, errs, left, c.Now())
+			continue
+		}
+		result = result.told(status.PodsWritten(p, batch, errs)...)
+		result.Notes.Standbys = countStandbys(result.Notes.Standbys, batch, errs)
+		kind, failures := batch[0].Kind, map[pool.Kind]observe.Failure{}
 		maps.Copy(failures, result.Notes.Pods)
 		delete(failures, kind)
 		last := result.Notes.Pods[kind]
@@ -70,10 +76,46 @@ func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result 
 		} else if err := errors.Join(errs...); err != nil {
 			return result, false, err
 		}
-		left = left[n:]
+	}
+	if p.Pools.Wasted {
+		result.Notes.Standbys = result.Notes.Standbys.Lost(c.Now())
 	}
 	for _, step := range p.Pools.Steps {
-		result = result.told(status.StepTaken(p, &result.Balancer.Status, step))
+		if whole || step.To > step.From {
+			result = result.told(status.StepTaken(p, &result.Balancer.Status, step))
+		}
 	}
-	return result, true, nil
+	return result, whole, nil
+}
+
+// heed notes the answers to some dry runs. It returns the later actions, without those that would remove a pod that has to stay.
+func heed(result Result, asked []pool.Action, errs []error, later []pool.Action, now time.Time) (_ Result, _ []pool.Action, whole bool) {
+	later, whole = slices.Clone(later), true
+	for i, a := range asked {
+		if errs[i] != nil && a.Victim != "" {
+			whole, later = false, slices.DeleteFunc(later, func(other pool.Action) bool { return other.Victim == a.Pod.UID })
+		}
+		if errs[i] != nil || a.Victim == "" {
+			// The answer changes the plan, and no watch says so.
+			result.Wake = now
+		}
+		result.Notes.Pools.Refusals = result.Notes.Pools.Refusals.After(a.Pod.UID, errs[i], now)
+	}
+	return result, later, whole
+}
+
+// countStandbys notes how many some writes have left.
+func countStandbys(s observe.Standbys, written []pool.Action, errs []error) observe.Standbys {
+	for i, a := range written {
+		switch {
+		case errs[i] != nil:
+		case a.Kind == pool.Create:
+			s.Expected++
+		case a.Kind == pool.HandIn:
+			s.Expected, s.Losses = s.Expected-1, 0
+		case a.Kind == pool.Delete && a.Pod.Standby != "":
+			s.Expected--
+		}
+	}
+	return s
 }

@@ -31,6 +31,9 @@ func (f *fleet) wanted(m *Member, trial *v1alpha1.Trial, proven *v1alpha1.Templa
 	case trial == nil && m.Unfit.Reason == "":
 		return f.balancer(m, f.Spec.Template.Spec), v1alpha1.Cause{}
 	case trial == nil:
+	case (tries(trial, m) || proven == nil) && m.Unfit.Reason == "" && m.unmoved(f.Spec.Template.Spec) && forgiving(f.Spec.Template.Spec):
+		// No standby can try a pool for it, so its own next pod does.
+		return f.balancer(m, f.Spec.Template.Spec), v1alpha1.Cause{}
 	case tries(trial, m):
 		return f.balancer(m, closed(f.Spec.Template.Spec, trial.UntriedPools)), v1alpha1.Cause{}
 	case proven != nil && m.UnfitProven.Reason == "":

@@ -120,6 +120,8 @@ func (f *fleet) verdict(s *v1alpha1.BalancerPolicyStatus) verdict {
 		return verdict{v1alpha1.ConditionStalled, "TrialStalled", fmt.Sprintf("No Deployment can take the template, so all keep what they have. %s: %s", m.Key(), cmp.Or(m.Unfit.Message, m.Skip.Message))}
 	case t != nil && t.Obstacle != "":
 		return verdict{v1alpha1.ConditionStalled, "TrialStalled", "The template's trial has stalled, so the other Deployments keep what they have. " + t.Obstacle}
+	case t != nil && len(t.Deployments) > 0 && f.onlyUnmoved() && !slices.ContainsFunc(f.members, func(m *Member) bool { return m.Wanted != nil && (m.outdated || !m.current()) }):
+		return verdict{v1alpha1.ConditionReady, "NothingToMove", "Every Deployment has maxSurge 0, so none is moved. The template's trial goes on as their pods are replaced"}
 	case t != nil && len(t.Deployments) > 0:
 		message := "The template is on trial with " + strings.Join(t.Deployments, ", ")
 		if windowed > 0 {

@@ -51,6 +51,19 @@ func closed(t v1alpha1.TemplateSpec, pools []string) v1alpha1.TemplateSpec {
 	return t
 }
 
+// unmoved reports whether a template would only steer its new pods.
+func (m *Member) unmoved(t v1alpha1.TemplateSpec) bool {
+	return m.NoSurge && (t.Policy == nil || t.Policy.Easing == nil)
+}
+
+// forgiving reports whether a pod that a mistake in a template leaves with no node would soon start as its own template says.
+func forgiving(t v1alpha1.TemplateSpec) bool {
+	b := spec.FromTemplate("", "", t)
+	return spec.Fallback(b) != nil && len(overlays(&t)) == len(t.Targets) && !slices.ContainsFunc(t.Targets, func(pool v1alpha1.Target) bool {
+		return pool.MaxReplicas != nil || pool.MaxPercent != nil || pool.Overlay != nil && pool.Overlay.Patch != nil
+	})
+}
+
 // overlays has each pool that a template may give a pod.
 func overlays(t *v1alpha1.TemplateSpec) map[string]overlay.Pool {
 	if t == nil {
@@ -112,7 +125,7 @@ func (f *fleet) trial() (*v1alpha1.Trial, *v1alpha1.TemplateSpec) {
 	if len(untried) < len(t.UntriedPools) {
 		t.UntriedPools, t.Obstacle = untried, ""
 	}
-	if len(untried) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return m.finished(template) }) {
+	if len(untried) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return (m.telling() || f.onlyUnmoved()) && m.finished(template) }) {
 		return nil, &template
 	}
 	trying := f.volunteers(&t)
@@ -143,7 +156,12 @@ func (m *Member) runs(pool, digest string) bool {
 }
 
 func (m *Member) finished(t v1alpha1.TemplateSpec) bool {
-	return m.telling() && m.has(t) && m.Balancer.Status.DeferredReplicas == 0 && meta.IsStatusConditionTrue(m.Balancer.Status.Conditions, v1alpha1.ConditionReady)
+	return m.has(t) && m.Balancer.Status.DeferredReplicas == 0 && meta.IsStatusConditionTrue(m.Balancer.Status.Conditions, v1alpha1.ConditionReady)
+}
+
+// onlyUnmoved reports whether no Deployment that could take the template would ever be moved by it.
+func (f *fleet) onlyUnmoved() bool {
+	return !slices.ContainsFunc(f.members, func(m *Member) bool { return m.Skip.Reason == "" && !m.unmoved(f.Spec.Template.Spec) })
 }
 
 // telling reports whether it has a pod that could move now.
@@ -167,7 +185,7 @@ func (f *fleet) volunteers(t *v1alpha1.Trial) []*Member {
 	rank := map[*Member]string{}
 	for _, m := range fit {
 		// The digest spreads them over the namespaces, which may have troubles of their own.
-		rank[m] = fmt.Sprint(m.refusal.Message != "", !m.telling(), !tries(t, m), m.Balancer == nil, !m.Sound, overlay.Digest(m.Key()))
+		rank[m] = fmt.Sprint(m.refusal.Message != "", !m.telling() || m.unmoved(f.Spec.Template.Spec), !tries(t, m), m.Balancer == nil, !m.Sound, overlay.Digest(m.Key()))
 	}
 	slices.SortFunc(fit, func(a, b *Member) int { return strings.Compare(rank[a], rank[b]) })
 	return fit[:n]

@@ -41,6 +41,8 @@ type Workload struct {
 	Deleting bool
 	// Steady is set if it has pods and no rollout. Sound is set if they are also all available, and it has room for a surge.
 	Steady, Sound bool
+	// NoSurge is set if it has said that it never runs an extra pod.
+	NoSurge bool
 	// Unfit says why it cannot take the policy's template, and UnfitProven the same for the last that passed its trial.
 	Unfit, UnfitProven v1alpha1.Cause
 }
@@ -67,7 +69,8 @@ func Trim(p *v1alpha1.BalancerPolicy, u *unstructured.Unstructured) Workload {
 	}
 	size := count("spec", "replicas")
 	w.Steady = size > 0 && count("status", "updatedReplicas") >= count("status", "replicas")
-	w.Sound = w.Steady && count("status", "availableReplicas") >= size && target.Surges(u)
+	w.NoSurge = !target.Surges(u)
+	w.Sound = w.Steady && count("status", "availableReplicas") >= size && !w.NoSurge
 	return w
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,15 +14,17 @@ import (
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
-	"github.com/evenkeel/evenkeel/internal/kube/watch"
-	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// schedulingTime is how long a new pod that is in no pool is given to get a node, on which it may join one.
-const schedulingTime = 5 * time.Second
+// Notes is what one pass leaves for the next outside the status.
+type Notes struct {
+	Trials   Trials
+	Refusals Refusals
+	Waits    Waits
+}
 
 // Query asks for a census.
 type Query struct {
@@ -33,8 +36,12 @@ type Query struct {
 	target.Notices
 	// Budgets are the namespace's PodDisruptionBudgets, if they matter to the Balancer just now.
 	Budgets []budget.Budget
-	// Trials are those of the last census.
-	Trials Trials
+	// Notes are those that the last pass left.
+	Notes
+	// Cramped is set if the last standby was refused, as under a quota.
+	Cramped bool
+	// Brief is set beside an HPA on memory, where no standby may linger.
+	Brief bool
 	// Trying names the pools that are to run one pod, whatever their maximum.
 	Trying []string
 }
@@ -45,7 +52,7 @@ type Census struct {
 	Layout
 	Now    time.Time
 	Status v1alpha1.WorkloadStatus
-	Trials Trials
+	Notes
 	// Targets has one for each pool, and nil for any other target.
 	Targets []target.Target
 	// Replicas leaves out the pods that have gone, and those that their ReplicaSet is about to remove.
@@ -54,6 +61,18 @@ type Census struct {
 	Wake time.Time
 
 	newest Set
+	// active has the ReplicaSets that should have pods, with the newest last.
+	active []Set
+	// scouts are the standbys that look for room in any pool. They count in none until they are handed in.
+	scouts  []*Replica
+	shunned shunned
+	// blind is set if the nodes cannot be read. Otherwise nodes lists them.
+	blind bool
+	nodes func() []nodes.Node
+	// neighbours has, by a spread's selector, the nodes of other workloads' pods. It is empty unless the workload was read from the API server.
+	neighbours map[string][]string
+	// query is what the census was asked with.
+	query Query
 	// rolling is set while an older ReplicaSet has pods. settling is set while a controller has yet to act.
 	rolling, settling bool
 	// missing has, by pool, the pods that the ReplicaSets have yet to create.
@@ -76,20 +95,31 @@ type Replica struct {
 	Available, Leaving bool
 	// evacuee is set with Leaving.
 	evacuee *evict.Evacuee
-	// joins is set if it has yet to get its pool's marks.
-	joins, crashing bool
+	// node is empty unless located is set.
+	node    nodes.Node
+	located bool
+	// joins is set if it has yet to get its pool's marks. protected is set if an annotation, a budget or a webhook forbids its eviction.
+	joins, crashing, protected bool
 }
 
 // Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
 func Count(ctx context.Context, store Store, q Query) (*Census, error) {
-	b, w := q.Balancer, q.Workload
-	c := &Census{Workload: w, Layout: LayoutOf(b), Now: q.Now, working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels)}
+	b, w := q.Balancer, new(*q.Workload)
+	if w.Once == "" && spec.Easing(b) == nil && !w.Surges() {
+		w.Once = "its maxSurge is 0, and the Balancer has no easing"
+	}
+	c := &Census{
+		Workload: w, Layout: LayoutOf(b), Now: q.Now, query: q, working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels),
+		shunned: rejecting(w.Pods, q.Now), nodes: sync.OnceValue(store.Nodes),
+	}
 	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
 	c.findReplicas()
-	if err := c.join(ctx, store, q.Trying); err != nil {
+	if err := errors.Join(c.locate(ctx, store), c.findNeighbours(ctx, store)); err != nil {
 		return nil, err
 	}
+	c.join(q.Trying)
+	c.protect(q.Refusals)
 	surveys, err := c.survey(ctx, q)
 	if err != nil {
 		return nil, err
@@ -127,18 +157,20 @@ func (c *Census) activeSets() (active []Set) {
 
 // findReplicas takes the pods as they will be once the ReplicaSets have reached their sizes.
 func (c *Census) findReplicas() {
-	active, owned := c.activeSets(), map[types.UID][]*Replica{}
+	c.active = c.activeSets()
+	active, owned := c.active, map[types.UID][]*Replica{}
 	for _, p := range c.Pods {
 		switch standby := p.Owner == c.UID && p.Standby != ""; {
 		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
 			c.leftovers = append(c.leftovers, p)
 		case p.Gone:
-		case standby && p.NeverReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
+		case standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
 			c.leftovers = append(c.leftovers, p)
+		case standby && p.isScout():
+			c.scouts = append(c.scouts, &Replica{Pod: p, Pool: c.poolOf(&p)})
 		case standby:
 			c.Replicas = append(c.Replicas, &Replica{Pod: p, Pool: c.poolOf(&p)})
 		default:
-			p.Standby = ""
 			owned[p.Owner] = append(owned[p.Owner], &Replica{Pod: p, Pool: c.poolOf(&p)})
 		}
 	}
@@ -175,63 +207,9 @@ func (c *Census) tally(hash string) tally {
 	return t
 }
 
-// join puts the pods that are in no pool, and already run where one would have put them, in that one.
-// The rest keeps as many as no pool has room for: first those that would take a pool past its goal.
-func (c *Census) join(ctx context.Context, store Store, trying []string) error {
-	t, fits := c.tally(c.newest.Hash), map[*Replica]int{}
-	for _, r := range c.Replicas {
-		if r.Pool != c.Rest() || r.Standby != "" {
-			continue
-		}
-		if due := pace.Ahead(time.Unix(r.Created, 0).Add(schedulingTime), c.Now); r.Node == "" && r.Unschedulable == 0 && !due.IsZero() {
-			c.settling, c.Wake = true, pace.Earliest(c.Wake, due)
-		}
-		pool, err := c.fit(ctx, store, r)
-		if err != nil {
-			return err
-		}
-		fits[r] = pool
-	}
-	for _, needed := range []bool{true, false} {
-		for _, r := range c.Replicas {
-			pool, stray := fits[r]
-			if !stray || r.Pool == pool {
-				continue
-			}
-			tries := t.all[pool] == 0 && slices.Contains(trying, c.Overlays[pool].Label)
-			if tries || t.all[c.Rest()] > c.steering.goals[c.Rest()] && (!needed || t.all[pool] < c.steering.goals[pool]) {
-				t.add(r.Pool, false, 0, -1)
-				t.add(pool, false, 0, 1)
-				r.Pool, r.joins = pool, true
-			}
-		}
-	}
-	return nil
-}
-
-// fit is the pool that a pod could join, or the rest. A pod that has been given an overlay fits only a pool with the same.
-func (c *Census) fit(ctx context.Context, store Store, r *Replica) (int, error) {
-	if r.Digest != "" || r.Node == "" {
-		if i := slices.IndexFunc(c.Overlays, func(o *overlay.Pool) bool { return o != nil && o.Digest == r.Digest }); i >= 0 {
-			return i, nil
-		}
-		return c.Rest(), nil
-	}
-	// Without the right to read nodes, it joins only a pool that selects none.
-	node, err := store.Node(ctx, r.Node)
-	if errors.Is(err, watch.ErrNotSynced) {
-		return 0, err
-	}
-	best, most := c.Rest(), -1
-	for i, o := range c.Overlays {
-		if !c.Admitted[i] || o.Patch != nil {
-			continue
-		}
-		if selector, specificity := o.Nodes(); node.Matches(selector) && specificity > most {
-			best, most = i, specificity
-		}
-	}
-	return best, nil
+// Standbys is how many there are, but for those on leaving nodes.
+func (c *Census) Standbys() int {
+	return len(c.scouts) + len(c.where(func(r *Replica) bool { return r.Standby != "" && !r.Leaving }))
 }
 
 func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
@@ -251,5 +229,6 @@ func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
 	case c.Once != "":
 		s.Hold = v1alpha1.HoldRunsOnce
 	}
+	s.AnyPool = !c.blind && (c.spreadsBeyondReach() || c.lacksScouts(was.UID == c.UID && was.AnyPool))
 	return s
 }

@@ -1,117 +1,110 @@
 package pool
 
 import (
-	"cmp"
+	"fmt"
 	"math"
 	"slices"
-	"strings"
-	"time"
+	"strconv"
 
-	"github.com/evenkeel/evenkeel/balancer"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
 // A ReplicaSet shrinks with no word to Evenkeel, and removes the pods with the lowest pod-deletion-cost. So each
-// pod's cost says beforehand at which size its pool no longer needs it. All are above the 0 of a pod that nobody
-// has steered, and small beside the 2^27 by which Karpenter divides them.
+// pod's cost says beforehand at which size its pool no longer needs it. All are above the 0 of a pod that is in no
+// pool, and small beside the 2^27 by which Karpenter divides them.
 const (
 	mostCost, leastCost = 20_000, 10_000
-	// victimCost marks the pod that is to go next.
-	victimCost = -1
+	// victimCost marks the pod that is to go next. No cost that someone else writes can be lower.
+	victimCost = math.MinInt32
+	// earlierVictimCost is the mark that Evenkeel eb25cfb gave.
+	earlierVictimCost = -1
+
+	// costAnnotation has two numbers: the cost that Evenkeel last gave a pod, and the user's that this stands in for.
+	costAnnotation = "balancer.x-k8s.io/cost"
 )
 
-// ours reports whether a cost is absent or Evenkeel's own. Any other is left as it is.
-func ours(cost int32) bool {
-	return cost == 0 || cost == victimCost || leastCost <= cost && cost <= mostCost
+// Costs are a pod's deletion costs. They differ only while the pod has one of Evenkeel's.
+type Costs struct {
+	// Cost is the one that its ReplicaSet goes by, and Users the one that it would have without Evenkeel.
+	Cost, Users int32
 }
 
-// costsOf raises the total one by one, and notes which target gains. Pods that one pool gains
-// in a row share a cost, which leaves the choice among them to the ReplicaSet.
-func costsOf(s balancer.Snapshot, total int64, now time.Time) [][]int32 {
-	costs, goals := make([][]int32, len(s.Targets)), balancer.Split(s, total, now)
-	last, cost := -1, int32(0)
-	for n := range min(total, mostCost-leastCost) {
-		split, gainer := balancer.Split(s, n+1, now), -1
-		lack := func(i int) int64 { return split[i] - int64(len(costs[i])) }
-		for i := range costs {
-			if int64(len(costs[i])) < goals[i] && (gainer < 0 || lack(i) > lack(gainer)) {
-				gainer = i
-			}
+func costsIn(notes map[string]string) Costs {
+	parsed, _ := strconv.ParseInt(notes[corev1.PodDeletionCost], 10, 32) // 0 if absent
+	cost := int32(parsed)
+	var given Costs
+	if _, err := fmt.Sscan(notes[costAnnotation], &given.Cost, &given.Users); err == nil {
+		if given.Cost == cost && cost != 0 {
+			return given
 		}
-		if gainer < 0 {
-			break
-		}
-		if gainer != last {
-			last, cost = gainer, int32(mostCost-n)
-		}
-		costs[gainer] = append(costs[gainer], cost)
+	} else if notes[overlay.DigestAnnotation]+notes[ticketAnnotation] != "" && (cost == earlierVictimCost || leastCost <= cost && cost <= mostCost) {
+		// Evenkeel eb25cfb left no note.
+		return Costs{Cost: cost}
 	}
-	return costs
+	return Costs{cost, cost}
 }
 
-// rank gives each pod one of its pool's costs, with as few writes as it can.
-func (p *planner) rank() {
-	for _, pool := range p.pools() {
-		costs := p.steering.costs()[pool]
-		for _, layer := range layers(p.where(func(r *Replica) bool { return r.Pool == pool && r.Standby == "" && ours(r.Cost) })) {
-			free := slices.Clone(costs[:min(len(layer), len(costs))])
-			costs, free = costs[len(free):], append(free, slices.Repeat([]int32{leastCost}, len(layer)-len(free))...)
-			misranked := slices.DeleteFunc(layer, func(r *Replica) bool {
-				i := slices.Index(free, r.Cost)
-				if i >= 0 {
-					free = slices.Delete(free, i, i+1)
-				}
-				return i >= 0
-			})
-			for i, r := range misranked {
-				p.do(Action{Kind: SetCost, Pod: r.Pod, Cost: free[i]})
-			}
-		}
+// with is the costs once Evenkeel has given one. With 0 it gives the user's back.
+func (c Costs) with(cost int32) Costs {
+	if cost == 0 {
+		cost = c.Users
 	}
+	return Costs{cost, c.Users}
 }
 
-// layers groups pods by how long they should stay. A cost outranks the ReplicaSet's own spreading
-// over nodes, so after the pinned ones comes one pod of each node, then a second of each, and so on.
-func layers(replicas []*Replica) (all [][]*Replica) {
-	slices.SortFunc(replicas, func(a, b *Replica) int { return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Name, b.Name)) })
-	all = [][]*Replica{nil}
-	onNode := map[string]int{}
-	var leaving []*Replica
-	for _, r := range replicas {
-		switch {
-		case r.Pinned:
-			all[0] = append(all[0], r)
-		case r.Leaving:
-			leaving = append(leaving, r)
-		default:
-			if onNode[r.Node]++; onNode[r.Node] == len(all) {
-				all = append(all, nil)
-			}
-			all[onNode[r.Node]] = append(all[onNode[r.Node]], r)
-		}
+func (c Costs) note() string {
+	if c.Cost == c.Users {
+		return "0 0"
 	}
-	return append(all, leaving)
+	return fmt.Sprint(c.Cost, c.Users)
+}
+
+// annotations has nil for one that is to be absent.
+func (c Costs) annotations() map[string]*string {
+	notes := map[string]*string{corev1.PodDeletionCost: nil, costAnnotation: new(c.note())}
+	if c.Cost != 0 {
+		notes[corev1.PodDeletionCost] = new(strconv.Itoa(int(c.Cost)))
+	}
+	return notes
+}
+
+// ranksItself reports whether someone else orders a Deployment's pods. Beside Evenkeel's costs, theirs would mean "remove me first".
+func ranksItself(pods []Pod) bool {
+	return slices.ContainsFunc(pods, func(p Pod) bool { return !p.Gone && p.Users != 0 })
+}
+
+// setCost gives a pod a cost of Evenkeel's, or with 0 takes that off.
+func (p *planner) setCost(r *Replica, cost int32) {
+	if r.with(cost) != r.Costs {
+		p.do(Action{Kind: SetCost, Pod: r.Pod, Route: Route{Cost: cost}})
+	}
 }
 
 // doom makes a pod the one that its ReplicaSet removes next, among those that have come as far.
 func (p *planner) doom(victim *Replica) {
-	cost := int32(victimCost)
-	for _, r := range p.Replicas {
-		if r != victim && r.Owner == victim.Owner && r.Cost < victimCost {
-			cost = min(cost, max(r.Cost, math.MinInt32+1)-1)
-		}
+	if victim.Ready {
+		p.do(Action{Kind: Consult, Pod: victim.Pod, Victim: victim.UID})
 	}
-	if victim.Cost > cost {
-		p.do(Action{Kind: SetCost, Pod: victim.Pod, Cost: cost})
+	if victim.Cost != victimCost {
+		p.do(Action{Kind: SetCost, Pod: victim.Pod, Route: Route{Cost: victimCost}, Victim: victim.UID})
 	}
+	p.doomed = true
 	p.remove(victim)
 }
 
-// reprieve takes the mark off earlier victims that are still there, as when another pod was lost first. They would tie with the new ones.
-func (p *planner) reprieve() {
-	if len(p.moves.Removed) == 0 {
-		return
-	}
-	for _, r := range p.where(func(r *Replica) bool { return r.Cost == victimCost && !p.gone[r] }) {
-		p.do(Action{Kind: SetCost, Pod: r.Pod, Cost: leastCost})
+// tidyCosts takes Evenkeel's off the pods that must not have one: earlier victims that are still there, and all while a user ranks them.
+func (p *planner) tidyCosts() {
+	theirs := ranksItself(p.Pods)
+	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] && !r.joins }) {
+		switch {
+		case p.doomed && r.Users == victimCost:
+			// It would tie with the victim.
+			p.setCost(r, victimCost+1)
+		case p.settling && r.Cost < 0:
+		case theirs, r.Cost < 0:
+			p.setCost(r, 0)
+		}
 	}
 }

@@ -14,11 +14,11 @@ import (
 // churn: nothing keeps their replacements off the drifted nodes.
 func (c *Census) findSpare(ctx context.Context, q Query) map[string]string {
 	tight, found := budget.Tight(c.budgets, c.Spec)
-	if !found || tight.Slack(c.Spec) < 0 || c.Once != "" || c.rolling || q.Nodes == nil {
+	if !found || tight.Slack(c.Spec) < 0 || c.Once != "" || c.rolling || q.Nodes == nil || q.Brief {
 		return nil
 	}
 	var name string
-	for _, r := range c.where(func(r *Replica) bool { return r.Ready && r.Standby == "" && !r.Pinned }) {
+	for _, r := range c.where(func(r *Replica) bool { return r.Ready && r.Standby == "" && !r.protected }) {
 		// The survey reports a node that cannot be looked up.
 		node, _ := q.Node(ctx, r.Node)
 		if _, goes := r.Judge(q.Balancer, q.Notices, node, q.Now); node.Drifted() && !goes && (name == "" || r.Name < name) {

@@ -25,16 +25,13 @@ func (p *planner) move() {
 		p.delete(r)
 	}
 
+	heirs := p.succession(p.newest)
+	heirs.dismiss()
 	standbys := p.where(func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving && !p.gone[r] })
 	slices.SortStableFunc(standbys, func(a, b *Replica) int {
 		return first(!p.orders.Pools[a.Pool].Blocked, !p.orders.Pools[b.Pool].Blocked)
 	})
-	for _, victim := range p.victims(p.newest, func(r *Replica) bool { return surplus[r] || p.stuck(r) || r.Unschedulable > 0 }) {
-		if len(standbys) > 0 {
-			p.handIn(standbys[0], victim)
-			standbys = standbys[1:]
-		}
-	}
+	standbys = heirs.handIn(standbys, p.victims(p.newest, func(r *Replica) bool { return surplus[r] || p.stuck(r) || r.Unschedulable > 0 }))
 
 	// What is left of the surplus counts toward the ceiling until it has gone, and then its successors do.
 	left := p.where(func(r *Replica) bool { return surplus[r] && !p.gone[r] && !r.Leaving && !p.stuck(r) })
@@ -55,7 +52,7 @@ func (p *planner) move() {
 	for _, i := range p.pools() {
 		o := p.orders.Pools[i]
 		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })))
-		if o.Frozen || lack <= 0 {
+		if o.Frozen || lack <= 0 || p.wouldLinger() {
 			continue
 		}
 		if !o.Blocked {
@@ -67,9 +64,15 @@ func (p *planner) move() {
 	}
 }
 
+// wouldLinger reports whether a standby would have to wait for its hand-in, beside an HPA that would count it meanwhile.
+func (p *planner) wouldLinger() bool {
+	return p.query.Brief && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) &&
+		slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && !r.Ready && !p.stuck(r) })
+}
+
 // surplus picks the pods that each pool has beyond its order.
 func (p *planner) surplus() map[*Replica]bool {
-	surplus := map[*Replica]bool{}
+	surplus, heirs := map[*Replica]bool{}, p.succession(p.newest)
 	for _, i := range p.pools() {
 		o := p.orders.Pools[i]
 		if o.Frozen {
@@ -77,13 +80,21 @@ func (p *planner) surplus() map[*Replica]bool {
 		}
 		staying := p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })
 		slices.SortStableFunc(staying, func(a, b *Replica) int {
-			return cmp.Or(first(!a.Available, !b.Available), first(!p.pins(a), !p.pins(b)), p.worth(a)-p.worth(b))
+			return cmp.Or(first(!a.Available, !b.Available), first(!p.pins(a), !p.pins(b)), p.worth(a)-p.worth(b),
+				p.Refusals[a.UID].count-p.Refusals[b.UID].count, first(heirs.replaces(a), heirs.replaces(b)))
 		})
 		for _, r := range staying[:max(int64(len(staying))-o.Staying, 0)] {
 			surplus[r] = true
 		}
+		for _, r := range staying {
+			if o.Futile && r.Standby != "" && !r.Ready {
+				surplus[r] = true
+			}
+		}
 		leaving := p.where(func(r *Replica) bool { return r.Pool == i && r.Leaving })
-		slices.SortFunc(leaving, func(a, b *Replica) int { return evict.Compare(a.evacuee, b.evacuee) })
+		slices.SortFunc(leaving, func(a, b *Replica) int {
+			return cmp.Or(first(heirs.replaces(a), heirs.replaces(b)), evict.Compare(a.evacuee, b.evacuee))
+		})
 		spent := int64(len(leaving)) - o.Leaving
 		for _, r := range leaving {
 			if r.Standby != "" && !r.Available || r.Standby == "" && !r.Ready {
@@ -136,18 +147,19 @@ func (p *planner) roll() (done bool) {
 }
 
 func (p *planner) replace(set Set) {
-	failing := func(r *Replica) bool { return r.Leaving && p.proven(r) || !r.NeverReady && p.overdue(r) }
+	failing := func(r *Replica) bool { return r.Leaving && p.proven(r) || r.WasReady && p.overdue(r) }
 	wanting := p.where(func(r *Replica) bool { return r.Owner == set.UID && failing(r) })
 	standbys := p.where(func(r *Replica) bool { return r.Standby != "" && r.Hash == set.Hash })
-	victims := p.victims(set, func(r *Replica) bool { return !r.Ready || failing(r) && !r.Pinned })
+	victims := p.victims(set, func(r *Replica) bool { return !r.Ready || failing(r) && !r.protected })
+	if set.UID != p.newest.UID {
+		// The Deployment's controller would spend an extra replica of the newest ReplicaSet on the rollout too.
+		p.succession(set).handIn(slices.DeleteFunc(slices.Clone(standbys), func(r *Replica) bool { return !r.Available || r.Leaving }), victims)
+	}
 	for _, r := range slices.Backward(standbys) {
 		sound := r.Available && !r.Leaving
 		switch wanted := len(wanting) > 0; {
-		case sound && set.UID != p.newest.UID && len(victims) > 0:
-			// The Deployment's controller would spend an extra replica of the newest ReplicaSet on the rollout too.
-			p.handIn(r, victims[0])
-			victims = victims[1:]
-		case r.Available && p.needsStandbys():
+		case p.gone[r]:
+		case r.Available && p.needs(&r.Pod):
 		case wanted && (sound || !r.Leaving && !p.stuck(r) && p.Failure == ""):
 		default:
 			p.delete(r)

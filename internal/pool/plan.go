@@ -2,11 +2,15 @@ package pool
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
-	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
 
 // Kind is a kind of write. All the actions of one kind are taken before any of the next.
@@ -18,6 +22,8 @@ const (
 	Join Kind = iota
 	// Shield tells Karpenter that a pod on a node that it drains needs no new one.
 	Shield
+	// Consult asks whether a pod could be evicted, with a dry run. If not, the later actions that have it as their Victim are dropped.
+	Consult
 	SetCost
 	// HandIn makes a ReplicaSet the controller of a standby. The ReplicaSet then removes its pod with the lowest cost.
 	HandIn
@@ -34,10 +40,15 @@ type Action struct {
 	Kind Kind
 	Pod  Pod
 	Set  Set
-	// Overlay is nil for a pod that is to be in no pool.
-	Overlay *overlay.Pool
-	Cost    int32
-	Copy    string
+	// Route is a new standby's. A Join has only its Overlay, and a SetCost only its Cost.
+	Route
+	// Limits and Scatter spread a new standby, and Prompt has its news come at once.
+	Limits  []spread.Limit
+	Scatter spread.Scatter
+	Prompt  bool
+	// Victim is the pod that the action serves to remove.
+	Victim types.UID
+	Copy   string
 	// For is how long after the pod's start its shield ends.
 	For time.Duration
 }
@@ -47,8 +58,6 @@ const (
 	mostActions = 200
 	// yieldAfter is how long a pod of the Deployment may lack a node before a standby that serves gives way. An autoscaler takes about half of that.
 	yieldAfter = 2 * time.Minute
-	// keepEnded spaces the standbys of a node that fails each at once.
-	keepEnded = 30 * time.Second
 )
 
 // Orders is what the decision wants of a workload.
@@ -60,6 +69,8 @@ type Orders struct {
 	Gradual     bool
 	// Slack is how far the decision leaves the requests below the ceiling.
 	Slack int64
+	// Allowance is how many pods a move that is under way may take down.
+	Allowance int64
 	// Whole is set if the total is available, Dips if the floor is below it, and AtRest if no move is advancing.
 	Whole, Dips, AtRest bool
 	// Barred has the kinds of write that have just failed. No pod is created or evicted while that kind is among them.
@@ -70,7 +81,8 @@ type Orders struct {
 type Order struct {
 	// Staying and Leaving are how many pods it is to keep on nodes that stay, and on those that leave. Aim is what it is heading for.
 	Staying, Leaving, Aim int64
-	Blocked, Frozen       bool
+	// Futile is set if its pods run and are unready, as they are in every pool. No standby can help there.
+	Blocked, Frozen, Futile bool
 	// Timeout is how long a pod may take to start.
 	Timeout time.Duration
 }
@@ -86,7 +98,11 @@ type Moves struct {
 	Withheld int64
 	// Removed names the pods that the actions take away.
 	Removed []string
-	Wake    time.Time
+	// Waits is the census's, without those that end because Evenkeel itself removes the pod.
+	Waits Waits
+	// Wasted is set if they remove a standby that has landed where it cannot take a pod's place.
+	Wasted bool
+	Wake   time.Time
 }
 
 type planner struct {
@@ -95,23 +111,28 @@ type planner struct {
 	moves  Moves
 	// gone has the replicas that the actions so far remove or hand in.
 	gone map[*Replica]bool
+	// doomed is set once they make a ReplicaSet remove a pod.
+	doomed bool
+	// successions has one for each ReplicaSet that has been asked about.
+	successions map[string]*succession
 }
 
 // Plan follows the orders as far as the Deployment can bear it. It makes no request.
 func Plan(c *Census, orders Orders) Moves {
-	p := &planner{Census: c, orders: orders, gone: map[*Replica]bool{}, moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing)}}
+	p := &planner{Census: c, orders: orders, gone: map[*Replica]bool{}, successions: map[string]*succession{}, moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)}}
 	for _, r := range c.Replicas {
 		if p.moves.Requested[r.Pool]++; r.joins {
-			p.do(Action{Kind: Join, Pod: r.Pod, Overlay: c.overlay(r.Pool)})
+			p.do(Action{Kind: Join, Pod: r.Pod, Route: Route{Overlay: c.overlay(r.Pool)}})
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
 	}
-	p.reprieve()
+	p.tidyCosts()
+	p.reconsult()
 	p.shield()
 	for _, i := range c.pools() {
 		p.moves.Withheld += max(p.moves.Requested[i]-orders.Pools[i].Staying-orders.Pools[i].Leaving, 0)
@@ -127,7 +148,9 @@ func (p *planner) do(a Action) { p.moves.Actions = append(p.moves.Actions, a) }
 
 // remove notes that a replica is to go.
 func (p *planner) remove(r *Replica) {
-	p.gone[r] = true
+	if p.gone[r] = true; !r.Available {
+		delete(p.moves.Waits, p.waitKey(r.Pool))
+	}
 	p.moves.Requested[r.Pool]--
 	p.moves.Removed = append(p.moves.Removed, r.Name)
 }
@@ -146,18 +169,35 @@ func (p *planner) setOf(r *Replica) Set {
 
 // handIn has the ReplicaSet take a standby. With no victim, it must be short of a pod.
 func (p *planner) handIn(standby, victim *Replica) {
+	a := Action{Kind: HandIn, Pod: standby.Pod, Set: p.setOf(standby)}
 	if victim != nil {
 		p.doom(victim)
+		a.Victim = victim.UID
 	}
-	p.do(Action{Kind: HandIn, Pod: standby.Pod, Set: p.setOf(standby)})
+	p.do(a)
 	p.gone[standby] = true
 }
 
+// mayCreate reports whether a standby can be started now.
+func (p *planner) mayCreate() bool {
+	return !slices.Contains(p.orders.Barred, Create) && p.Once == "" && len(p.moves.Actions) <= mostActions
+}
+
+// create starts a standby in a pool, if that could take the place of one of a ReplicaSet's pods.
 func (p *planner) create(t tally, set Set, pool int) {
-	if !slices.Contains(p.orders.Barred, Create) && p.Once == "" && (pool == p.Rest() || p.Admitted[pool]) && len(p.moves.Actions) <= mostActions {
-		p.do(Action{Kind: Create, Set: set, Overlay: p.overlay(pool), Cost: p.steering.place(t, pool)})
-		p.moves.Requested[pool]++
+	if !p.mayCreate() || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] {
+		return
 	}
+	limits, possible := p.succession(set).aim(pool)
+	if !possible {
+		return
+	}
+	route := Route{Overlay: p.overlay(pool), Cost: p.steering.place(t, pool), Avoids: p.avoids(pool)}
+	if ranksItself(p.Pods) {
+		route.Cost = 0
+	}
+	p.do(Action{Kind: Create, Set: set, Route: route, Limits: limits, Scatter: p.scatter(pool), Prompt: p.query.Brief || len(limits) > 0})
+	p.moves.Requested[pool]++
 }
 
 // resize sets the Deployment's size. Its new pods are steered, and its costs say which go.
@@ -180,7 +220,7 @@ func (p *planner) resize() (done bool) {
 	case !p.rolling && !p.settling:
 		surplus := p.surplus()
 		for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && (surplus[r] || p.orders.Whole && p.stuck(r)) }) {
-			if *size > p.orders.Size && len(p.moves.Actions) < mostActions {
+			if *size > p.orders.Size && p.mayGo(r) && len(p.moves.Actions) < mostActions {
 				*size--
 				p.doom(r)
 			}
@@ -207,9 +247,10 @@ func (p *planner) wait() (done bool) {
 		return true
 	}
 	for _, pod := range p.leftovers {
-		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(keepEnded), p.Now); pod.Ended && !due.IsZero() {
-			p.moves.Wake, p.orders.Barred = pace.Earliest(p.moves.Wake, due), append(slices.Clip(p.orders.Barred), Create)
-		} else if !pod.Ready || pod.Ended || !p.needsStandbys() {
+		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(shunFor), p.Now); pod.Rejected && !due.IsZero() {
+			// It is the evidence against its node.
+			p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+		} else if !pod.Ready || pod.Ended || !p.needs(&pod) {
 			p.do(Action{Kind: Delete, Pod: pod})
 		} else if !slices.ContainsFunc(p.orders.Pools, func(o Order) bool { return o.Blocked || o.Leaving > 0 }) {
 			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
@@ -219,16 +260,20 @@ func (p *planner) wait() (done bool) {
 	return false
 }
 
-// needsStandbys reports whether the Deployment is short of available pods. A budget may then have let an eviction
-// through on account of a standby. But a standby may also be what keeps one of the Deployment's pods from a node.
-func (p *planner) needsStandbys() bool {
+// needs reports whether a standby that serves must stay, because the Deployment is short of available pods. A budget may have let an eviction
+// through on its account. It gives way only where it may be what keeps one of the Deployment's pods from a node, or from the quota.
+func (p *planner) needs(standby *Pod) bool {
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {
+		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
+			continue
+		}
 		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
 		if p.moves.Wake = pace.Earliest(p.moves.Wake, due); due.IsZero() {
 			return false
 		}
 	}
-	return p.Failure == "" && int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec
+	// A Deployment passes on only the words of the refusal.
+	return !strings.Contains(p.Failure, "exceeded quota") && int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec
 }
 
 // stuck reports whether a pod is waited for in vain.
@@ -249,7 +294,15 @@ func (p *planner) overdue(r *Replica) bool {
 // unsteered is deleted, since its successor might be too.
 func (p *planner) resteer() (done bool) {
 	tallies := map[string]tally{}
-	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Digest != "" && r.NeverReady }) {
+	for _, r := range p.where(func(r *Replica) bool { return !r.WasReady && p.outdated(r) }) {
+		if p.delete(r); r.Standby == "" {
+			p.moves.Requested[r.Pool]++
+		}
+		done = true
+	}
+	for _, r := range p.where(func(r *Replica) bool {
+		return r.Standby == "" && r.Digest != "" && r.Span == "" && !r.WasReady && !p.gone[r]
+	}) {
 		t, counted := tallies[r.Hash]
 		if !counted {
 			t = p.tally(r.Hash)

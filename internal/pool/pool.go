@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -22,6 +24,10 @@ type Store interface {
 	// Refresh reads a workload again, with no cache in between.
 	Refresh(context.Context, *Workload) (*Workload, error)
 	Node(ctx context.Context, name string) (nodes.Node, error)
+	// Nodes lists them all, once a lookup has worked. It makes no request.
+	Nodes() []nodes.Node
+	// Neighbours names the node of each pod that a selector picks, and that is not the workload's.
+	Neighbours(ctx context.Context, w *Workload, selector string) ([]string, error)
 	Words(context.Context, *Workload) ([]target.Word, error)
 	Supply(context.Context) nodes.Supply
 	// Rehearse makes a dry run of a pod of the workload with an overlay, and of one without.
@@ -38,8 +44,8 @@ type Workload struct {
 	Facts target.Facts
 	// Deployment is the object as a target, through which its size is written.
 	Deployment target.Target
-	Sets       []Set
-	// Pods may include those of an earlier Deployment of the same name.
+	// Sets are the ReplicaSets that it controls. Pods are theirs, and its standbys.
+	Sets []Set
 	Pods []Pod
 	// Once, if set, says why its pods must not run beside their replacements.
 	Once string
@@ -51,34 +57,51 @@ type Workload struct {
 	Live bool
 }
 
+// Surges reports whether its own rollouts may run more pods than its size.
+func (w *Workload) Surges() bool {
+	return target.RolloutSize(target.Object{Spec: 1, Surge: w.Surge}) > 1
+}
+
 // Set is a trimmed ReplicaSet.
 type Set struct {
-	Name           string
+	Name string
+	// Owner and Deployment are the UID and the name of the Deployment that controls it.
 	UID, Owner     types.UID
+	Deployment     string
 	Hash, Revision string
 	Size           int64
+	// Rules is empty unless it has a size.
+	Rules spread.Packed
 }
 
 // Pod is a trimmed pod of a Deployment.
 type Pod struct {
 	target.Member
 	Version, Hash string
-	// Label and Digest are the marks of its pool, if it has them.
-	Label, Digest string
+	// Label and Digest are the marks of its pool, if it has them. Span is set on an any-pool pod, whose marks are only those of the pool that it prefers.
+	Label, Digest, Span string
 	// Ticket identifies the admission at which it was steered.
 	Ticket string
-	// Standby is the value of that label, which is empty on a pod that a ReplicaSet controls.
+	// Standby is the value of that label on a pod that a Deployment controls, and is empty on any other.
 	Standby string
-	Cost    int32
-	// Pinned is set if an annotation asks node autoscalers not to disrupt it.
-	Pinned bool
-	// Shielded is set if it has Karpenter's annotation, with any value. StartTime is when a node took it on, in Unix seconds.
-	Shielded  bool
+	// Avoids names the nodes that it was kept off, joined by spaces.
+	Avoids string
+	// Labels is set only on a pod that was read from the API server itself.
+	Labels kube.Labels
+	Costs
+	// PinnedUntil is until when an annotation asks node autoscalers not to disrupt it, in Unix seconds.
+	PinnedUntil int64
+	// StartTime is when a node took it on, in Unix seconds. Shielded is set if it has Karpenter's annotation, with any value.
 	StartTime int64
-	// Pending and Ended tell its phase. Ended is not set while it is being deleted.
-	Pending, Ended bool
-	NeverReady     bool
+	Shielded  bool
+	// Pending and Ended tell its phase. Ended is not set while it is being deleted. Rejected is set if it ended with no container started.
+	Pending, Ended, Rejected bool
+	// Prompt is set on a standby whose news cannot wait to be batched.
+	Prompt bool
 }
+
+// isScout reports whether it is a standby that looks for room in any pool.
+func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" }
 
 // removalOrder puts first the pod that a ReplicaSet would delete first, as far as that can be known.
 func removalOrder(a, b *Pod) int {

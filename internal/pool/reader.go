@@ -1,14 +1,23 @@
 package pool
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -39,10 +48,7 @@ func (c *Client) Read(ctx context.Context, namespace, name string, generation in
 		w.Copies, err = c.reader.Copies(ctx, c.scalable)
 	}
 	if err == nil {
-		w.Sets, err = read(ctx, c, sets, w)
-	}
-	if err == nil {
-		w.Pods, err = read(ctx, c, pods, w)
+		err = c.readPods(ctx, w)
 	}
 	if err != nil {
 		return nil, err
@@ -55,7 +61,7 @@ func (c *Client) Read(ctx context.Context, namespace, name string, generation in
 // Refresh leaves the ReplicaSets as the watch has them. One that is behind does not match its pods, and so holds every move.
 func (c *Client) Refresh(ctx context.Context, cached *Workload) (w *Workload, err error) {
 	w = new(*cached)
-	if w.Pods, err = list(ctx, c, pods, w); err != nil {
+	if w.Pods, err = c.listPods(ctx, w); err != nil {
 		return nil, err
 	}
 	w.Live = true
@@ -70,26 +76,91 @@ func (c *Client) readDeployment(ctx context.Context, w *Workload, generation int
 	return err
 }
 
-func read[T comparable](ctx context.Context, c *Client, source watch.Source[T], w *Workload) ([]T, error) {
-	if c.reader.Session == nil {
-		return list(ctx, c, source, w)
+// readPods finds the Deployment's ReplicaSets, and by way of those its pods.
+func (c *Client) readPods(ctx context.Context, w *Workload) (err error) {
+	session := c.reader.Session
+	if session != nil {
+		w.Sets, err = watch.Watched(ctx, session, sets, w.Namespace, w.Name)
+	} else {
+		err = c.each(ctx, sets.Resource, w.Namespace, w.Selector, func(u *unstructured.Unstructured) {
+			set, _ := trimSet(u)
+			w.Sets = append(w.Sets, set)
+		})
 	}
-	return watch.Watched(ctx, c.reader.Session, source, w.Namespace, w.Name)
+	if w.Sets = slices.DeleteFunc(w.Sets, func(s Set) bool { return s.Owner != w.UID }); session == nil {
+		var unlisted error
+		w.Pods, unlisted = c.listPods(ctx, w)
+		return errors.Join(err, unlisted)
+	}
+	// The watch on pods is read even if the other fails, which would otherwise stop it.
+	for _, owner := range owners(w.UID, w.Sets) {
+		some, unwatched := watch.Watched(ctx, session, pods, w.Namespace, string(owner))
+		w.Pods, err = append(w.Pods, some...), cmp.Or(err, unwatched)
+	}
+	return err
 }
 
-func list[T comparable](ctx context.Context, c *Client, source watch.Source[T], w *Workload) (found []T, err error) {
-	options := metav1.ListOptions{LabelSelector: w.Selector, Limit: pageSize}
-	err = kube.Each(ctx, c.reader.Client.Resource(source.Resource).Namespace(w.Namespace), options, func(u *unstructured.Unstructured) {
-		if value, deployment := source.Trim(u); deployment == w.Name {
-			found = append(found, value)
+// owners is all that control a Deployment's pods.
+func owners(deployment types.UID, sets []Set) []types.UID {
+	all := []types.UID{deployment}
+	for _, set := range sets {
+		if set.Owner == deployment {
+			all = append(all, set.UID)
+		}
+	}
+	return all
+}
+
+func (c *Client) listPods(ctx context.Context, w *Workload) (found []Pod, err error) {
+	own := owners(w.UID, w.Sets)
+	err = c.each(ctx, pods.Resource, w.Namespace, w.Selector, func(u *unstructured.Unstructured) {
+		if pod, _ := trimPod(u); slices.Contains(own, pod.Owner) {
+			pod.Labels = kube.Packed(u.GetLabels())
+			found = append(found, pod)
 		}
 	})
 	return found, err
 }
 
+func (c *Client) each(ctx context.Context, resource schema.GroupVersionResource, namespace, selector string, visit func(*unstructured.Unstructured)) error {
+	return kube.Each(ctx, c.reader.Client.Resource(resource).Namespace(namespace), metav1.ListOptions{LabelSelector: selector, Limit: pageSize}, visit)
+}
+
+// getSet reads the ReplicaSet that an owner reference names. It is empty if that has gone.
+func getSet(ctx context.Context, c dynamic.Interface, namespace string, owner metav1.OwnerReference) (Set, error) {
+	u, err := c.Resource(sets.Resource).Namespace(namespace).Get(ctx, owner.Name, metav1.GetOptions{})
+	if err != nil || u.GetUID() != owner.UID {
+		return Set{}, client.IgnoreNotFound(err)
+	}
+	set, _ := trimSet(u)
+	return set, nil
+}
+
+// Neighbours asks the API server.
+func (c *Client) Neighbours(ctx context.Context, w *Workload, selector string) (names []string, err error) {
+	own := owners(w.UID, w.Sets)
+	err = c.each(ctx, pods.Resource, w.Namespace, selector, func(u *unstructured.Unstructured) {
+		if pod := target.TrimPod(u); !pod.Gone && pod.Node != "" && !slices.Contains(own, pod.Owner) {
+			names = append(names, pod.Node)
+		}
+	})
+	return names, err
+}
+
+// Nodes is empty without a session.
+func (c *Client) Nodes() []nodes.Node {
+	if c.reader.Session == nil {
+		return nil
+	}
+	return nodes.All(c.reader.Session)
+}
+
 // Node looks one up.
 func (c *Client) Node(ctx context.Context, name string) (nodes.Node, error) {
 	if c.reader.Session == nil {
+		if name == "" {
+			return nodes.Node{}, nil
+		}
 		return ask(c, "node/"+name, func() (nodes.Node, error) { return nodes.Get(ctx, c.reader.Client, name) })
 	}
 	return nodes.Lookup(ctx, c.reader.Session, name)
@@ -109,7 +180,7 @@ func (c *Client) Explain(ctx context.Context, _ *Workload, pod string) v1alpha1.
 }
 
 // ask fetches an answer once, however many want it.
-func ask[T *unstructured.Unstructured | nodes.Node](c *Client, question string, fetch func() (T, error)) (T, error) {
+func ask[T *unstructured.Unstructured | nodes.Node | []budget.Budget | *atomic.Int64](c *Client, question string, fetch func() (T, error)) (T, error) {
 	once, _ := c.answers.LoadOrStore(question, sync.OnceValues(fetch))
 	return once.(func() (T, error))()
 }

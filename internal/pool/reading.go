@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,6 +38,7 @@ func previous(q Query, pool int) v1alpha1.TargetStatus {
 func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) {
 	surveys := make([]*target.Survey, c.Rest()+1)
 	c.spares = c.findSpare(ctx, q)
+	crowded := sync.OnceValue(c.crowded)
 	for _, i := range c.pools() {
 		was, replicas := previous(q, i), c.where(func(r *Replica) bool { return r.Pool == i })
 		if was.EvacuatingReplicas > 0 && q.NodesErr != nil && !apierrors.IsForbidden(q.NodesErr) {
@@ -44,6 +46,7 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", q.NodesErr)
 		}
 		s := target.NewSurvey(members(replicas), q.Now)
+		s.Stays = c.stays
 		if q.Balancer.Spec.Evacuation != nil {
 			if err := s.FindEvacuating(ctx, q.Balancer, q.Notices, c.spares); err != nil {
 				return nil, err
@@ -55,7 +58,9 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 		for _, r := range replicas {
 			counts := s.CountsAt(r.Member, c.MinReadySeconds)
 			r.evacuee = s.Evacuee(r.Member)
-			r.Leaving, r.crashing = r.evacuee != nil, s.Crashing(r.Member)
+			if r.Leaving, r.crashing = r.evacuee != nil, s.Crashing(r.Member); r.Leaving {
+				r.evacuee.Irreplaceable = crowded()
+			}
 			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || r.evacuee.Serves); r.Ready {
 				c.Wake = pace.Earliest(c.Wake, counts)
 			}
@@ -155,7 +160,9 @@ func (c *Census) reading(pool int, replicas []*Replica) balancer.Reading {
 }
 
 // pins reports whether a pod may not be moved.
-func (c *Census) pins(r *Replica) bool { return r.Pinned || c.Once != "" || c.spares[r.Name] != "" }
+func (c *Census) pins(r *Replica) bool {
+	return r.protected || c.Once != "" || c.spares[r.Name] != "" || c.blind && len(c.Spreads()) > 0
+}
 
 // passing is the old pods that a rollout has available beyond the Deployment's size. It is about to remove them.
 func (c *Census) passing() []*Replica {
@@ -167,33 +174,9 @@ func (c *Census) passing() []*Replica {
 	return serving[:max(int64(len(serving))-c.Spec, 0)]
 }
 
-// starting says since when each replica has been waited for. One whose wait is not the pool's fault has always just begun.
-func (c *Census) starting(pool int, replicas []*Replica) []balancer.Batch {
-	blameless, batches := balancer.Batch{Replicas: c.missing[pool], Since: c.Now.Add(time.Second)}, []balancer.Batch{}
-	for _, r := range replicas {
-		switch {
-		case r.Available, r.Leaving:
-		case pool == c.Rest(), r.Node != "" && !c.proven(r):
-			blameless.Replicas++
-		default:
-			batches = append(batches, balancer.Batch{Replicas: 1, Since: r.waitingSince()})
-		}
-	}
-	slices.SortFunc(batches, func(a, b balancer.Batch) int { return a.Since.Compare(b.Since) })
-	return append(batches, blameless)
-}
-
 // proven reports whether a pod's template is known to work somewhere.
 func (c *Census) proven(r *Replica) bool {
 	return c.working[r.Hash] || r.Hash == c.Status.WorkingVersion
-}
-
-// waitingSince is rounded up, since a pod's times are cut to the second. Being ready between two crashes ends no wait.
-func (r *Replica) waitingSince() time.Time {
-	if r.NeverReady || r.crashing {
-		return time.Unix(r.Created+1, 0)
-	}
-	return time.Unix(max(r.Created, r.ReadySince)+1, 0)
 }
 
 // prospects looks at what node autoscalers say of a pool's pods, if that can end a wait. If it cannot look, the start-up timeout still applies.

@@ -2,9 +2,12 @@ package pool
 
 import (
 	"context"
+	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
@@ -36,7 +39,7 @@ func (r Rehearsal) admits(p overlay.Pool, before bool) bool {
 	return r.Blameless && (before || p.Patch == nil)
 }
 
-// Rehearse gives the overlay to a pod that has been through admission once, as the webhook does.
+// Rehearse submits the workload's template with the overlay, as for a standby.
 func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehearsal {
 	deployment, err := c.whole(ctx, w, target.Deployments, w.Name)
 	if err != nil {
@@ -46,17 +49,36 @@ func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehe
 	// With one name, two refusals for the same cause read the same.
 	template.SetName(w.Name + "-dry-run")
 	template.SetOwnerReferences(controlledBy("Deployment", w.Name, deployment.GetUID()))
-	plain, plainErr := ask(c, "plain pod", func() (*unstructured.Unstructured, error) { return c.pods(w).Create(ctx, template, dryRun) })
-	if plainErr == nil {
-		template.Object["spec"] = plain.Object["spec"]
-		template.SetLabels(plain.GetLabels())
-		template.SetAnnotations(plain.GetAnnotations())
+	submit := func(pod *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return c.pods(w).Create(ctx, pod, dryRun)
 	}
-	pod, invalid := p.Apply(template, overlay.SelectorOf(deployment))
-	if invalid != nil {
-		return Rehearsal{Err: invalid}
+	overlaid := func(plain *unstructured.Unstructured) error {
+		pod, invalid := p.Apply(plain, overlay.SelectorOf(deployment))
+		if invalid != nil {
+			return invalid
+		}
+		_, err := submit(pod)
+		return client.IgnoreAlreadyExists(err)
 	}
-	if _, err = c.pods(w).Create(ctx, pod, dryRun); err == nil || apierrors.IsAlreadyExists(err) {
+	err = overlaid(template)
+	if _, unfit := errors.AsType[*field.Error](err); unfit || err == nil && p.Patch == nil {
+		return Rehearsal{Err: err}
+	}
+	admitted, plainErr := ask(c, "plain pod", func() (*unstructured.Unstructured, error) { return submit(template) })
+	if err == nil && plainErr == nil {
+		// The webhook gets a pod that has its defaults already, and a patch may clash with those. But not every
+		// pod can pass admission twice, so a refusal counts only if the same pod passes without the overlay.
+		again := template.DeepCopy()
+		again.Object["spec"] = admitted.Object["spec"]
+		again.SetLabels(admitted.GetLabels())
+		again.SetAnnotations(admitted.GetAnnotations())
+		if clash := overlaid(again); clash != nil {
+			if _, twice := submit(again); twice == nil {
+				err = clash
+			}
+		}
+	}
+	if err == nil {
 		return Rehearsal{}
 	}
 	return Rehearsal{Err: err, Blameless: plainErr != nil && plainErr.Error() == err.Error(), Unanswered: !kube.Refused(err) || apierrors.IsTooManyRequests(err)}

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,11 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
-	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
@@ -57,12 +60,6 @@ type ticket struct {
 	expires             time.Time
 }
 
-// Pick is where one pod goes. Overlay is nil if it is to start as its template says.
-type Pick struct {
-	Overlay *overlay.Pool
-	Cost    int32
-}
-
 // Birth is a pod that a ReplicaSet is creating, and what the watches show of its Deployment.
 type Birth struct {
 	Balancer   *v1alpha1.Balancer
@@ -76,7 +73,7 @@ type Birth struct {
 
 // Pick chooses a pool. Unless it is told to insist, it reports false if the Deployment seems to have all
 // its pods already: the watches have then yet to show the loss or the growth that the new one is for.
-func (l *Ledger) Pick(b Birth, insist bool) (Pick, bool) {
+func (l *Ledger) Pick(b Birth, insist bool) (Route, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.settle(b.Pods, b.Now)
@@ -87,7 +84,7 @@ func (l *Ledger) Pick(b Birth, insist bool) (Pick, bool) {
 	}
 	s := l.steering
 	if s == nil {
-		return Pick{}, true
+		return Route{}, true
 	}
 	t, own, all := s.newTally(), int64(0), int64(0)
 	count := func(p *Pod) {
@@ -98,23 +95,30 @@ func (l *Ledger) Pick(b Birth, insist bool) (Pick, bool) {
 		}
 	}
 	for i := range b.Pods {
-		if !b.Pods[i].Gone {
-			count(&b.Pods[i])
+		if p := &b.Pods[i]; !p.Gone && !p.isScout() {
+			count(p)
 		}
 	}
 	for _, issued := range l.tickets {
-		count(&Pod{Hash: issued.hash, Label: issued.label, Digest: issued.digest, Cost: issued.cost})
+		count(&Pod{Hash: issued.hash, Label: issued.label, Digest: issued.digest, Costs: Costs{Cost: issued.cost}})
 	}
 	if !insist && (own >= b.Deployment.Spec || all >= target.RolloutSize(b.Deployment)) {
-		return Pick{}, false
+		return Route{}, false
 	}
 	pool := s.next(t)
-	pick := Pick{s.overlay(pool), s.place(t, pool)}
-	issued := ticket{hash: b.Hash, cost: pick.Cost, expires: b.Now.Add(ticketLife)}
-	if pick.Overlay != nil && !s.Admitted[pool] {
-		pick.Overlay = nil
-	} else if pick.Overlay != nil {
-		issued.label, issued.digest = pick.Overlay.Label, pick.Overlay.Digest
+	route := Route{Overlay: s.overlay(pool), Cost: s.place(t, pool), Avoids: rejecting(b.Pods, b.Now).nodes()}
+	issued := ticket{hash: b.Hash, cost: route.Cost, expires: b.Now.Add(ticketLife)}
+	switch w := b.Balancer.Status.Workload; {
+	case route.Overlay == nil || !s.Admitted[pool]:
+		route = Route{}
+	case w != nil && w.AnyPool:
+		route.Span = s.anyPool(pool, b.Deployment.Spec)
+		fallthrough
+	default:
+		issued.label, issued.digest = route.Overlay.Label, route.Overlay.Digest
+	}
+	if ranksItself(b.Pods) {
+		route.Cost = 0
 	}
 	if b.Ticket != "" {
 		if l.tickets == nil {
@@ -122,7 +126,7 @@ func (l *Ledger) Pick(b Birth, insist bool) (Pick, bool) {
 		}
 		l.tickets[b.Ticket] = issued
 	}
-	return pick, true
+	return route, true
 }
 
 // settle drops the tickets of the pods that have shown up, or never will.
@@ -136,22 +140,25 @@ func (l *Ledger) settle(pods []Pod, now time.Time) {
 // Steerer gives new pods their overlays. It answers from watches, in every process.
 type Steerer struct {
 	watches *watch.Set
+	client  dynamic.Interface
 	// ledgers has a *Ledger for each Balancer that is kept.
 	ledgers sync.Map
 }
 
 // NewSteerer returns one that steers for no Balancer yet.
-func NewSteerer(watches *watch.Set) *Steerer { return &Steerer{watches: watches} }
+func NewSteerer(watches *watch.Set, client dynamic.Interface) *Steerer {
+	return &Steerer{watches: watches, client: client}
+}
 
 // Keep has the reader's session hold the watches that a Balancer's pods are steered by.
 func (s *Steerer) Keep(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) {
 	// Both only subscribe. A watch that does not work wakes the session once it does.
-	_, _ = reader.Read(ctx, b.Namespace, spec.Deployment(b.Spec.WorkloadRef.Name), 0)
-	seen, _ := watch.Watched(ctx, reader.Session, pods, b.Namespace, b.Spec.WorkloadRef.Name)
+	c, w := NewClient(reader), &Workload{Namespace: b.Namespace, Name: b.Spec.WorkloadRef.Name}
+	_, _ = c.readDeployment(ctx, w, 0), c.readPods(ctx, w)
 	l := s.ledger(b)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.settle(seen, time.Now())
+	l.settle(w.Pods, time.Now())
 }
 
 // Forget drops what was kept for a Balancer.
@@ -162,35 +169,59 @@ func (s *Steerer) ledger(b *v1alpha1.Balancer) *Ledger {
 	return l.(*Ledger)
 }
 
+// SetOf finds the ReplicaSet that controls a new pod. It is empty if there is none, or if it is of no Deployment that has a Balancer.
+func (s *Steerer) SetOf(ctx context.Context, namespace string, pod metav1.Object, balanced func(deployment string) bool) Set {
+	owner := ptr.Deref(metav1.GetControllerOfNoCopy(pod), metav1.OwnerReference{})
+	if found, _ := watch.Peek(s.watches, sets, "", string(owner.UID)); len(found) == 1 {
+		return found[0]
+	}
+	// The first pod of a ReplicaSet can come before the watch shows that.
+	if owner.Kind != "ReplicaSet" || !balanced(NamedAfter(pod)) {
+		return Set{}
+	}
+	set, _ := getSet(ctx, s.client, namespace, owner) // the pod starts as its template says
+	return set
+}
+
 // Steer returns a ReplicaSet's new pod with its overlay, or nil to leave it as it is. The ticket is empty for a dry run.
-func (s *Steerer) Steer(ctx context.Context, b *v1alpha1.Balancer, pod *unstructured.Unstructured, ticket string) (*unstructured.Unstructured, error) {
-	birth := Birth{Balancer: b, Hash: pod.GetLabels()[hashLabel], Ticket: ticket}
-	var pick Pick
+func (s *Steerer) Steer(ctx context.Context, b *v1alpha1.Balancer, set Set, pod *unstructured.Unstructured, ticket string) (*unstructured.Unstructured, error) {
+	birth := Birth{Balancer: b, Hash: set.Hash, Ticket: ticket}
+	var route Route
 	try := func(insist bool) (picked bool) {
-		var found, watched bool
-		birth.Deployment, found = target.PeekDeployment(s.watches, b.Namespace, b.Spec.WorkloadRef.Name)
-		birth.Pods, watched = watch.Peek(s.watches, pods, b.Namespace, b.Spec.WorkloadRef.Name)
-		if birth.Now = time.Now(); found && watched {
-			pick, picked = s.ledger(b).Pick(birth, insist)
+		if birth.Now = time.Now(); s.peek(&birth, set) {
+			route, picked = s.ledger(b).Pick(birth, insist)
 		}
 		return picked
 	}
 	if wait.PollUntilContextTimeout(ctx, catchUp/40, catchUp, true, func(context.Context) (bool, error) { return try(ticket == ""), nil }) != nil && !try(true) {
 		return nil, nil
 	}
-	steered := pod.DeepCopy()
-	if pick.Overlay != nil {
-		selector, err := labels.Parse(birth.Deployment.Selector)
-		if err != nil {
-			return nil, err
-		}
-		applied, invalid := pick.Overlay.Apply(pod, selector)
-		if invalid != nil {
-			return nil, invalid
-		}
-		steered = applied
+	selector, err := labels.Parse(birth.Deployment.Selector)
+	if err != nil {
+		return nil, err
 	}
-	giveCost(steered, pick.Cost)
-	overlay.Annotate(steered, ticketAnnotation, ticket)
-	return steered, nil
+	plain := pod.DeepCopy()
+	if err := spread.CountNoStandby(plain); err != nil {
+		return nil, err
+	}
+	steered, err := route.Apply(plain, selector)
+	if err == nil {
+		overlay.Annotate(steered, ticketAnnotation, ticket)
+	}
+	return steered, err
+}
+
+// peek fills in what the watches show of a birth, and reports whether they show its Deployment.
+func (s *Steerer) peek(b *Birth, set Set) (found bool) {
+	namespace := b.Balancer.Namespace
+	if b.Deployment, found = target.PeekDeployment(s.watches, namespace, set.Deployment); !found || b.Deployment.UID != set.Owner {
+		return false
+	}
+	known, _ := watch.Peek(s.watches, sets, namespace, set.Deployment)
+	b.Pods, known = nil, append(slices.DeleteFunc(known, func(other Set) bool { return other.UID == set.UID }), set)
+	for _, owner := range owners(set.Owner, known) {
+		some, watched := watch.Peek(s.watches, pods, namespace, string(owner))
+		b.Pods, found = append(b.Pods, some...), found && watched
+	}
+	return found
 }

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
@@ -61,7 +63,10 @@ type Steering struct {
 	goals []int64
 	// shut is set for a pool that gets a pod only if no other has room.
 	shut []bool
-	// costs has the deletion costs of each pool's pods, the highest first.
+	// most is how many pods the policy lets each pool have.
+	most []int64
+	// slots says in which order the pools gain pods as the Deployment grows.
+	slots func() []slot
 	costs func() [][]int32
 }
 
@@ -85,7 +90,8 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 		}
 	}
 	total = min(total, balancer.Unlimited)
-	st := &Steering{Layout: l, costs: sync.OnceValue(func() [][]int32 { return costsOf(s, total, now) })}
+	st := &Steering{Layout: l, most: mostOf(s, l, total), slots: sync.OnceValue(func() []slot { return slotsOf(s, total, now) })}
+	st.costs = sync.OnceValue(func() [][]int32 { return costsByPool(st.slots(), len(s.Targets)) })
 	st.goals, st.shut = goalsOf(s, total, false, now)
 	if w := b.Status.Workload; w != nil && w.Hold != "" && !st.anyOpen() {
 		// With no standby to probe them, the blocked pools take turns at the Deployment's own pods.
@@ -98,6 +104,16 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 		}
 	}
 	return st
+}
+
+func mostOf(s balancer.Snapshot, l Layout, total int64) []int64 {
+	most := make([]int64, l.Rest()+1)
+	for i, t := range s.Targets[:l.Rest()] {
+		if l.Admitted[i] && !t.Drained && t.Weight > 0 && (t.Group == 0 || s.Groups[t.Group-1].Weight > 0) {
+			most[i] = min(t.Max, total*ptr.Deref(t.MaxPercent, 100)/100)
+		}
+	}
+	return most
 }
 
 // goalsOf gives nothing to a pool that is blocked, or that keeps out the replacements of its reclaimed pods, while others have room.
@@ -176,7 +192,7 @@ func (s *Steering) next(t tally) int {
 // wants reports whether a pool can start pods, and has fewer than its goal.
 func (s *Steering) wants(t tally, pool int) bool { return !s.shut[pool] && t.own[pool] < s.goals[pool] }
 
-// place counts a new pod in a pool, and returns the highest cost there that no pod has.
+// place counts a new pod in a pool, and returns the highest cost there that no pod has. It is 0 for a pod that is to have none of Evenkeel's.
 func (s *Steering) place(t tally, pool int) int32 {
 	cost, needed := int32(leastCost), map[int32]int{}
 	for _, c := range s.costs()[pool] {
@@ -185,6 +201,40 @@ func (s *Steering) place(t tally, pool int) int32 {
 			break
 		}
 	}
-	t.add(pool, true, cost, 1)
+	if t.add(pool, true, cost, 1); pool == s.Rest() {
+		return 0
+	}
 	return cost
+}
+
+// alike lists the pools that one pod could belong to: those with room that have the patch of a pool, which comes first.
+func (s *Steering) alike(pool int, room func(int) bool) (pools []int) {
+	if pool == s.Rest() {
+		return nil
+	}
+	pools = []int{pool}
+	for _, i := range s.pools() {
+		if i != pool && i != s.Rest() && room(i) && s.Overlays[i].SamePatch(*s.Overlays[pool]) {
+			pools = append(pools, i)
+		}
+	}
+	return pools
+}
+
+// span is over some pools. With beyond, and no pool left out, it also has the nodes that the template alone allows.
+func (s *Steering) span(pools []int, beyond bool) (span overlay.Span) {
+	for _, i := range pools {
+		span.Pools = append(span.Pools, *s.Overlays[i])
+	}
+	span.Beyond = beyond && len(pools) == len(s.pools())-1 && len(pools) > 0 && span.Pools[0].Patch == nil
+	return span
+}
+
+// anyPool is the span of a ReplicaSet's pod that prefers a pool. It is empty if that would add no node.
+// Nobody can count such pods before they land, so it has only the pools that could take them all.
+func (s *Steering) anyPool(pool int, size int64) overlay.Span {
+	if span := s.span(s.alike(pool, func(i int) bool { return s.most[i] >= size }), true); len(span.Pools) > 1 || span.Beyond {
+		return span
+	}
+	return overlay.Span{}
 }

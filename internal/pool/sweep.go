@@ -3,49 +3,37 @@ package pool
 import (
 	"context"
 	"errors"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// Sweep removes what a Deployment that no longer has a Balancer cannot be rid of by itself: standbys, and
-// steered pods that have no node. The namespace is empty for all. It returns how many pods it has written.
+// Sweep removes what a Deployment that no longer has a Balancer cannot be rid of by itself: standbys, steered pods that
+// have no node, and Evenkeel's costs. The namespace is empty for all. It returns how many pods it has written.
 func Sweep(ctx context.Context, reader target.Reader, namespace string, balanced func(deployment types.NamespacedName) bool) (swept int, err error) {
 	reader.Session = nil
-	abandoned := map[types.NamespacedName]map[types.UID]Pod{}
-	for _, options := range []metav1.ListOptions{
-		{LabelSelector: overlay.StandbyLabel, Limit: pageSize},
-		{LabelSelector: overlay.TargetLabel, FieldSelector: "spec.nodeName=", Limit: pageSize},
-	} {
-		err := kube.Each(ctx, reader.Client.Resource(pods.Resource).Namespace(namespace), options, func(u *unstructured.Unstructured) {
-			pod, name := trimPod(u)
-			key := types.NamespacedName{Namespace: u.GetNamespace(), Name: name}
-			if name == "" || pod.Gone && !pod.Ended || pod.Standby == "" && pod.Digest == "" || balanced(key) {
-				return
-			}
-			if abandoned[key] == nil {
-				abandoned[key] = map[types.UID]Pod{}
-			}
-			abandoned[key][pod.UID] = pod
-		})
-		if err != nil {
-			return 0, err
-		}
-	}
-	for key, left := range abandoned {
+	abandoned, err := findAbandoned(ctx, NewClient(reader), namespace, balanced)
+	for key := range abandoned {
 		c, w := NewClient(reader), &Workload{Namespace: key.Namespace, Name: key.Name}
-		if readErr := c.readDeployment(ctx, w, 0); readErr != nil && !errors.Is(readErr, target.ErrMissing) {
-			err = errors.Join(err, readErr)
+		failure := c.readDeployment(ctx, w, 0)
+		if failure == nil {
+			failure = c.readPods(ctx, w)
+		}
+		if failure != nil {
+			// Without the Deployment, its pods are the garbage collector's, or have been orphaned on purpose.
+			if !errors.Is(failure, target.ErrMissing) {
+				err = errors.Join(err, failure)
+			}
 			continue
 		}
-		for _, pod := range left {
-			if failure := c.sweep(ctx, w, pod); failure == nil {
+		for _, a := range clearUp(w) {
+			if failure := c.Do(ctx, w, a); failure == nil {
 				swept++
 			} else if !apierrors.IsNotFound(failure) {
 				err = errors.Join(err, failure)
@@ -55,17 +43,47 @@ func Sweep(ctx context.Context, reader target.Reader, namespace string, balanced
 	return swept, err
 }
 
-// sweep hands in a standby that a short Deployment may be relying on, unless that is rolling out.
-func (c *Client) sweep(ctx context.Context, w *Workload, pod Pod) error {
-	if pod.Standby == "" || !pod.Ready || pod.Owner != w.UID || w.Available >= w.Spec || w.Updated < w.Existing {
-		return c.Do(ctx, w, Action{Kind: Delete, Pod: pod})
+// findAbandoned goes by the pods' marks, which only say where to look.
+func findAbandoned(ctx context.Context, c *Client, namespace string, balanced func(types.NamespacedName) bool) (map[types.NamespacedName]bool, error) {
+	abandoned, seen := map[types.NamespacedName]bool{}, map[types.UID]bool{}
+	var errs []error
+	for _, mark := range []string{overlay.StandbyLabel, overlay.TargetLabel} {
+		errs = append(errs, c.each(ctx, pods.Resource, namespace, mark, func(u *unstructured.Unstructured) {
+			pod, _ := trimPod(u)
+			if seen[pod.Owner] || pod.Owner == "" || pod.Standby == "" && !pod.waitsInVain() && pod.Cost == pod.Users {
+				return
+			}
+			seen[pod.Owner] = true
+			key, owner := types.NamespacedName{Namespace: u.GetNamespace(), Name: NamedAfter(u)}, metav1.GetControllerOfNoCopy(u)
+			if owner.Kind == "ReplicaSet" && !balanced(key) {
+				set, err := getSet(ctx, c.reader.Client, key.Namespace, *owner)
+				key.Name, errs = set.Deployment, append(errs, err)
+			}
+			if key.Name != "" && !balanced(key) {
+				abandoned[key] = true
+			}
+		}))
 	}
-	whole, err := c.whole(ctx, w, sets.Resource, w.Name+"-"+pod.Hash)
-	if apierrors.IsNotFound(err) {
-		return c.Do(ctx, w, Action{Kind: Delete, Pod: pod})
-	} else if err != nil {
-		return err
+	return abandoned, errors.Join(errs...)
+}
+
+// waitsInVain reports whether a pod has no node, and would have a wider choice without its overlay.
+func (p *Pod) waitsInVain() bool { return !p.Gone && p.Node == "" && p.Digest != "" }
+
+// clearUp hands in a standby that a short Deployment may be relying on, unless that is rolling out. The costs go last, since they lead a later sweep here.
+func clearUp(w *Workload) (actions []Action) {
+	var costs []Action
+	for _, pod := range w.Pods {
+		i := slices.IndexFunc(w.Sets, func(s Set) bool { return s.Hash == pod.Hash })
+		switch {
+		case pod.Standby != "" && pod.Ready && !pod.Gone && w.Available < w.Spec && w.Updated >= w.Existing && i >= 0:
+			// The sweep that follows takes its cost off.
+			actions = append(actions, Action{Kind: HandIn, Pod: pod, Set: w.Sets[i]})
+		case pod.Standby != "" && (!pod.Gone || pod.Ended), pod.waitsInVain():
+			actions = append(actions, Action{Kind: Delete, Pod: pod})
+		case !pod.Gone && pod.Cost != pod.Users:
+			costs = append(costs, Action{Kind: SetCost, Pod: pod})
+		}
 	}
-	set, _ := trimSet(whole)
-	return c.Do(ctx, w, Action{Kind: HandIn, Pod: pod, Set: set})
+	return append(actions, costs...)
 }

@@ -1,7 +1,8 @@
 package pool
 
 import (
-	"strconv"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -20,32 +22,45 @@ const (
 	plainStandby, evictableStandby = "true", "evictable"
 
 	ticketAnnotation = "balancer.x-k8s.io/admission"
-	hashLabel        = appsv1.DefaultDeploymentUniqueLabelKey
-	safeToEvict      = "cluster-autoscaler.kubernetes.io/safe-to-evict"
-	doNotDisrupt     = "karpenter.sh/do-not-disrupt"
+	avoidsAnnotation = "balancer.x-k8s.io/avoids"
+	promptAnnotation = "balancer.x-k8s.io/prompt"
+	// shieldAnnotation repeats the value of doNotDisrupt, if that is Evenkeel's own.
+	shieldAnnotation = "balancer.x-k8s.io/shield"
+
+	safeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	scaleUpDelay = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay"
+	doNotDisrupt = "karpenter.sh/do-not-disrupt"
+
+	forever = math.MaxInt64
 )
 
-// Each source is one watch for all Balancers, and files its objects under their Deployment's name.
+// Each source is one watch for all Balancers. Anyone can copy a name or a label, so a pod is filed under its controller's UID.
+// A ReplicaSet is filed under its Deployment's name, and under its own UID.
 var (
 	pods = watch.Source[Pod]{
-		Query: watch.Query{Purpose: "pools", Resource: corev1.SchemeGroupVersion.WithResource("pods"), Labels: hashLabel},
-		Trim:  trimPod, Urgent: func(_, _ Pod) bool { return false },
+		Query: watch.Query{Purpose: "pools", Resource: corev1.SchemeGroupVersion.WithResource("pods"), Labels: overlay.HashLabel},
+		Trim:  trimPod, Urgent: urgent,
 	}
 	sets = watch.Source[Set]{
-		Query: watch.Query{Purpose: "pools", Resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), Labels: hashLabel},
-		Trim:  trimSet, Urgent: func(_, _ Set) bool { return false },
+		Query: watch.Query{Purpose: "pools", Resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), Labels: overlay.HashLabel},
+		Trim:  trimSet, Also: func(s Set) []string { return []string{string(s.UID)} }, Urgent: func(_, _ Set) bool { return false },
 	}
 )
 
-// DeploymentOf names the Deployment that a pod belongs to, or returns "".
-func DeploymentOf(pod metav1.Object) string {
+// urgent picks out what a pass is waiting for, and a cost that the next scale-in would otherwise rank below Evenkeel's.
+func urgent(old, updated Pod) bool {
+	return updated.Prompt && (old.Node != updated.Node || old.Ready != updated.Ready) || old.Cost != old.Users && updated.Cost == updated.Users && updated.Users != 0
+}
+
+// NamedAfter is the Deployment that the name of a pod's owner suggests, or "". It is no proof, and only saves asking.
+func NamedAfter(pod metav1.Object) string {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
 	case owner == nil:
 	case owner.Kind == "Deployment":
 		return owner.Name
 	case owner.Kind == "ReplicaSet":
-		if name, named := strings.CutSuffix(owner.Name, "-"+pod.GetLabels()[hashLabel]); named {
+		if name, named := strings.CutSuffix(owner.Name, "-"+pod.GetLabels()[overlay.HashLabel]); named {
 			return name
 		}
 	}
@@ -54,28 +69,59 @@ func DeploymentOf(pod metav1.Object) string {
 
 func trimPod(u *unstructured.Unstructured) (Pod, string) {
 	labels, notes := u.GetLabels(), u.GetAnnotations()
-	cost, _ := strconv.ParseInt(notes[corev1.PodDeletionCost], 10, 32) // 0 if absent
 	phase, _, _ := unstructured.NestedString(u.Object, "status", "phase")
 	startTime, _, _ := unstructured.NestedString(u.Object, "status", "startTime")
 	started, _ := time.Parse(time.RFC3339, startTime)
 	p := Pod{
-		Member: target.TrimPod(u), Version: u.GetResourceVersion(), Hash: labels[hashLabel], Standby: labels[overlay.StandbyLabel], Cost: int32(cost),
-		Label: labels[overlay.TargetLabel], Digest: notes[overlay.DigestAnnotation], Ticket: notes[ticketAnnotation],
-		Pinned: notes[doNotDisrupt] == "true" || notes[safeToEvict] == "false", Pending: phase == string(corev1.PodPending),
+		Member: target.TrimPod(u), Version: u.GetResourceVersion(), Hash: labels[overlay.HashLabel], Costs: costsIn(notes),
+		Label: labels[overlay.TargetLabel], Digest: notes[overlay.DigestAnnotation], Span: notes[overlay.SpanAnnotation],
+		Ticket: notes[ticketAnnotation], Avoids: notes[avoidsAnnotation], Pending: phase == string(corev1.PodPending),
+		PinnedUntil: pinnedUntil(notes, started), Shielded: notes[doNotDisrupt] != "", StartTime: started.Unix(),
 	}
-	p.Created, p.Ended = u.GetCreationTimestamp().Unix(), p.Gone && u.GetDeletionTimestamp() == nil
-	p.Shielded, p.StartTime = notes[doNotDisrupt] != "", started.Unix()
-	// A kubelet sets the condition to False as it takes the pod on. Any later change means that it was True in between.
-	p.NeverReady = !p.Ready && p.ReadySince <= max(started.Unix(), p.Created)+1
-	return p, DeploymentOf(u)
+	if isDeployment(metav1.GetControllerOfNoCopy(u)) {
+		p.Standby, p.Prompt = labels[overlay.StandbyLabel], notes[promptAnnotation] != ""
+	}
+	p.Ended = p.Gone && u.GetDeletionTimestamp() == nil
+	p.Rejected = p.Ended && phase == string(corev1.PodFailed) && !hasRun(u)
+	return p, string(p.Owner)
+}
+
+// hasRun reports whether any of a pod's containers was ever created.
+func hasRun(pod *unstructured.Unstructured) bool {
+	statuses, _, _ := unstructured.NestedSlice(pod.Object, "status", "containerStatuses")
+	return slices.ContainsFunc(statuses, func(status any) bool {
+		fields, _ := status.(map[string]any)
+		return fields["containerID"] != nil
+	})
+}
+
+// pinnedUntil reads a duration as Karpenter does: it counts from the pod's start, and one that is malformed says nothing.
+func pinnedUntil(notes map[string]string, started time.Time) int64 {
+	value := notes[doNotDisrupt]
+	switch lasts, err := time.ParseDuration(value); {
+	case value == "true", notes[safeToEvict] == "false":
+		return forever
+	case err != nil, lasts <= 0, value == notes[shieldAnnotation]:
+		return 0
+	case started.IsZero():
+		return forever
+	default:
+		return started.Add(lasts + time.Second - 1).Unix()
+	}
+}
+
+func isDeployment(owner *metav1.OwnerReference) bool {
+	return owner != nil && owner.Kind == "Deployment" && owner.APIVersion == appsv1.SchemeGroupVersion.String()
 }
 
 func trimSet(u *unstructured.Unstructured) (s Set, deployment string) {
-	s = Set{Name: u.GetName(), UID: u.GetUID(), Hash: u.GetLabels()[hashLabel]}
+	s = Set{Name: u.GetName(), UID: u.GetUID(), Hash: u.GetLabels()[overlay.HashLabel]}
 	s.Revision, _, _ = unstructured.NestedString(u.Object, "metadata", "annotations", target.RevisionAnnotation)
-	s.Size, _, _ = unstructured.NestedInt64(u.Object, "spec", "replicas")
-	if owner := metav1.GetControllerOfNoCopy(u); owner != nil {
-		s.Owner, deployment = owner.UID, owner.Name
+	if s.Size, _, _ = unstructured.NestedInt64(u.Object, "spec", "replicas"); s.Size > 0 {
+		s.Rules = spread.Pack(u)
 	}
-	return s, deployment
+	if owner := metav1.GetControllerOfNoCopy(u); isDeployment(owner) {
+		s.Owner, s.Deployment = owner.UID, owner.Name
+	}
+	return s, s.Deployment
 }

@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
 // Only a pod that has never served may be deleted, and no field of a pod says so.
@@ -31,8 +33,52 @@ func TestNeverReady(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if pod, _ := trimPod(&unstructured.Unstructured{Object: object}); pod.NeverReady != test.want {
+		if pod, _ := trimPod(&unstructured.Unstructured{Object: object}); pod.WasReady == test.want {
 			t.Errorf("%s: want NeverReady %t", name, test.want)
+		}
+	}
+}
+
+func TestWhoseCostItIs(t *testing.T) {
+	for name, test := range map[string]struct {
+		cost, note, digest string
+		want               Costs
+	}{
+		"none":                                  {"", "", "", Costs{}},
+		"a user's":                              {"250", "", "", Costs{250, 250}},
+		"a user's that looks like Evenkeel's":   {"15000", "", "", Costs{15000, 15000}},
+		"the same on a pod that has joined":     {"15000", "0 0", "x", Costs{15000, 15000}},
+		"Evenkeel's":                            {"19999", "19999 0", "x", Costs{19999, 0}},
+		"a user's that has overwritten that":    {"250", "19999 0", "x", Costs{250, 250}},
+		"a victim's, in place of a user's":      {"-2147483648", "-2147483648 250", "x", Costs{victimCost, 250}},
+		"one that eb25cfb gave":                 {"20000", "", "x", Costs{20000, 0}},
+		"a victim's that eb25cfb gave":          {"-1", "", "x", Costs{-1, 0}},
+		"a user's on a pod that eb25cfb marked": {"250", "", "x", Costs{250, 250}},
+	} {
+		have := costsIn(map[string]string{corev1.PodDeletionCost: test.cost, costAnnotation: test.note, overlay.DigestAnnotation: test.digest})
+		if have != test.want {
+			t.Errorf("%s: want %+v, have %+v", name, test.want, have)
+		}
+	}
+}
+
+func TestPinnedUntil(t *testing.T) {
+	started := time.Unix(1000, 0)
+	for name, test := range map[string]struct {
+		value, shield string
+		started       time.Time
+		want          int64
+	}{
+		"true":               {"true", "", started, forever},
+		"a duration":         {"4h", "", started, 1000 + 4*3600},
+		"before it starts":   {"4h", "", time.Time{}, forever},
+		"false":              {"false", "", started, 0},
+		"a negative one":     {"-4h", "", started, 0},
+		"Evenkeel's shield":  {"5m0s", "5m0s", started, 0},
+		"a user's over that": {"1h", "5m0s", started, 1000 + 3600},
+	} {
+		if have := pinnedUntil(map[string]string{doNotDisrupt: test.value, shieldAnnotation: test.shield}, test.started); have != test.want {
+			t.Errorf("%s: want %d, have %d", name, test.want, have)
 		}
 	}
 }

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -33,17 +32,15 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 	case Create:
 		return c.create(ctx, w, a)
 	case Join:
-		return c.patch(ctx, w, a.Pod, metadata{Labels: values(a.Overlay.PodLabels()), Annotations: values(labels.Set{overlay.DigestAnnotation: a.Overlay.Digest})})
+		return c.patch(ctx, w, a.Pod, joining(a))
+	case Consult:
+		return c.consult(ctx, w, a.Pod)
 	case SetCost:
-		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{corev1.PodDeletionCost: strconv.Itoa(int(a.Cost))})})
+		return c.patch(ctx, w, a.Pod, metadata{Version: a.Pod.Version, Annotations: a.Pod.with(a.Cost).annotations()})
 	case Shield:
-		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{doNotDisrupt: a.For.String()})})
+		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{doNotDisrupt: a.For.String(), shieldAnnotation: a.For.String()})})
 	case HandIn:
-		changes := metadata{Version: a.Pod.Version, Owners: controlledBy("ReplicaSet", a.Set.Name, a.Set.UID), Labels: map[string]*string{overlay.StandbyLabel: nil}}
-		if a.Pod.Standby == evictableStandby {
-			changes.Annotations = map[string]*string{safeToEvict: nil}
-		}
-		return c.patch(ctx, w, a.Pod, changes)
+		return c.patch(ctx, w, a.Pod, handingIn(a))
 	case Delete:
 		return c.pods(w).Delete(ctx, a.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}})
 	case Evict:
@@ -51,6 +48,31 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 	default:
 		return c.deleteCopy(ctx, w, a.Copy)
 	}
+}
+
+// joining gives a pod the marks of a pool, or with no overlay takes them off.
+func joining(a Action) metadata {
+	changes := metadata{Labels: map[string]*string{overlay.TargetLabel: nil}, Annotations: map[string]*string{overlay.DigestAnnotation: nil, overlay.SpanAnnotation: nil}}
+	if a.Overlay != nil {
+		changes.Labels, changes.Annotations[overlay.DigestAnnotation] = values(a.Overlay.PodLabels()), &a.Overlay.Digest
+	}
+	// Beside a pool's marks, a cost with no note could be taken for one that an earlier release gave.
+	changes.Annotations[costAnnotation] = new(a.Pod.note())
+	return changes
+}
+
+func handingIn(a Action) metadata {
+	changes := metadata{
+		Version: a.Pod.Version, Owners: controlledBy("ReplicaSet", a.Set.Name, a.Set.UID),
+		Labels: map[string]*string{overlay.StandbyLabel: nil}, Annotations: map[string]*string{promptAnnotation: nil},
+	}
+	if a.Pod.Standby == evictableStandby {
+		changes.Annotations[safeToEvict] = nil
+	}
+	if a.Pod.isScout() {
+		changes.Annotations[scaleUpDelay] = nil
+	}
+	return changes
 }
 
 func (c *Client) pods(w *Workload) dynamic.ResourceInterface {
@@ -102,13 +124,24 @@ func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
 	if err != nil {
 		return err
 	}
-	pod := overlay.TemplateOf(set)
-	if a.Overlay != nil {
-		steered, invalid := a.Overlay.Apply(pod, overlay.SelectorOf(set))
-		if invalid != nil {
-			return invalid
+	plain := overlay.TemplateOf(set)
+	if err := spread.Confine(plain, a.Limits); err != nil {
+		return err
+	}
+	if err := a.Scatter.Apply(plain, set); err != nil {
+		return err
+	}
+	pod, err := a.Apply(plain, overlay.SelectorOf(set))
+	if err != nil {
+		return err
+	}
+	if a.Prompt {
+		overlay.Annotate(pod, promptAnnotation, "true")
+	}
+	if len(a.Span.Pools) > 0 {
+		if err := hide(pod); err != nil {
+			return err
 		}
-		pod = steered
 	}
 	mark := plainStandby
 	if _, said := pod.GetAnnotations()[safeToEvict]; !said {
@@ -118,16 +151,14 @@ func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
 	}
 	pod.SetLabels(labels.Merge(pod.GetLabels(), labels.Set{overlay.StandbyLabel: mark}))
 	pod.SetOwnerReferences(controlledBy("Deployment", w.Name, w.UID))
-	giveCost(pod, a.Cost)
 	_, err = c.pods(w).Create(ctx, pod, metav1.CreateOptions{FieldManager: kube.FieldManager})
 	return err
 }
 
-// giveCost leaves a cost that the template sets.
-func giveCost(pod *unstructured.Unstructured, cost int32) {
-	if _, set := pod.GetAnnotations()[corev1.PodDeletionCost]; !set {
-		overlay.Annotate(pod, corev1.PodDeletionCost, strconv.Itoa(int(cost)))
-	}
+// hide keeps node autoscalers from launching a node for a scout. Karpenter passes over any pod that selects nodes by name.
+func hide(scout *unstructured.Unstructured) error {
+	overlay.Annotate(scout, scaleUpDelay, "87600h")
+	return overlay.Avoid(scout, []string{"no-such-node.invalid"})
 }
 
 // evict first tries the pod's successor with a dry run, which passes through the webhook if that can be reached.

@@ -11,8 +11,13 @@ import (
 
 // ProgressDeadline is how long nothing may advance.
 func ProgressDeadline(b *v1alpha1.Balancer) time.Duration {
-	easing := ptr.Deref(ptr.Deref(b.Spec.Policy, v1alpha1.Policy{}).Easing, v1alpha1.Easing{})
+	easing := ptr.Deref(Easing(b), v1alpha1.Easing{})
 	return Seconds(ptr.Deref(easing.ProgressDeadlineSeconds, 600))
+}
+
+// Easing is nil if the Balancer has none.
+func Easing(b *v1alpha1.Balancer) *v1alpha1.Easing {
+	return ptr.Deref(b.Spec.Policy, v1alpha1.Policy{}).Easing
 }
 
 // Seconds is a field's number of seconds as a duration.

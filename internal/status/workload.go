@@ -55,6 +55,14 @@ func workloadNotes(p *plan.Plan) (text string) {
 	if c.Once != "" {
 		text += fmt.Sprintf(". %s must not run twice, since %s. Its pods are steered when they start, and never moved", workloadName(p), c.Once)
 	}
+	if pod, refusal := c.Protection(); refusal != nil {
+		text += fmt.Sprintf(". Pod %s stays where it is, since it may not be evicted: %.300s", pod, refusal)
+	}
+	if keys := strings.Join(c.Spreads(), " and "); keys != "" && c.Blind() {
+		text += fmt.Sprintf(". Its pods must stay spread over %s. They are not moved, since the controller may not read nodes", keys)
+	} else if keys != "" && p.Decision.Displaced > 0 {
+		text += fmt.Sprintf(". Its pods must stay spread over %s, so a pod moves only where that spread still holds", keys)
+	}
 	if !c.Status.Follows && c.Facts.AppliesReplicas {
 		text += fmt.Sprintf(". The manifest of %s sets replicas, which only the webhook keeps from taking effect. Take that field out", workloadName(p))
 	}

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
@@ -23,9 +22,8 @@ type Facts struct {
 	Template, Image, Revision string
 	// Claims names the template's PersistentVolumeClaims, joined by spaces.
 	Claims string
-	// Recreate is its strategy. Unavailable is the maxUnavailable of the other one.
-	Recreate    bool
-	Unavailable intstr.IntOrString
+	// Recreate is set if that is its strategy.
+	Recreate bool
 	// DeadlineSeconds is how long its rollout may stand still, and Overdue is set once it says that it has.
 	DeadlineSeconds int64
 	Overdue         bool
@@ -42,7 +40,7 @@ func ReadFacts(u *unstructured.Unstructured) Facts {
 	utilruntime.Must(err) // it was decoded from JSON
 	f := Facts{
 		Template: overlay.Digest(string(encoded)), Revision: text(u, "metadata", "annotations", RevisionAnnotation),
-		Recreate: text(u, "spec", "strategy", "type") == "Recreate", Unavailable: amount(u, "25%", "spec", "strategy", "rollingUpdate", "maxUnavailable"),
+		Recreate:        text(u, "spec", "strategy", "type") == "Recreate",
 		DeadlineSeconds: number(u, "spec", "progressDeadlineSeconds"), Overdue: text(condition(u, "Progressing"), "reason") == "ProgressDeadlineExceeded",
 		AppliesReplicas: appliesReplicas(u), Origin: originOf(u),
 	}

@@ -146,6 +146,6 @@ func unreadyServer(servers []Member) (kind, name string) {
 }
 
 func trimFleetAutoscaler(u *unstructured.Unstructured) (_ Rival, target string) {
-	return Rival{"FleetAutoscaler " + u.GetName(), "delete it, and keep the buffer in the Balancer's sizing.spare"},
+	return Rival{Name: "FleetAutoscaler " + u.GetName(), Remedy: "delete it, and keep the buffer in the Balancer's sizing.spare"},
 		spec.Identity(v1alpha1.TargetReference{APIVersion: "agones.dev/v1", Kind: "Fleet", Name: text(u, "spec", "fleetName")})
 }

@@ -50,7 +50,7 @@ func (r Reader) Remove(ctx context.Context, t *Scalable, n int64) (removed []str
 }
 
 // Evict asks for a pod's eviction, which a PodDisruptionBudget can refuse and the webhook does not hold.
-func (r Reader) Evict(ctx context.Context, namespace string, pod evict.Pod) error {
+func (r Reader) Evict(ctx context.Context, namespace string, pod evict.Pod, dryRun ...string) error {
 	eviction := &unstructured.Unstructured{}
 	eviction.SetAPIVersion("policy/v1")
 	eviction.SetKind("Eviction")
@@ -58,7 +58,7 @@ func (r Reader) Evict(ctx context.Context, namespace string, pod evict.Pod) erro
 	eviction.SetAnnotations(map[string]string{evict.OwnAnnotation: "true"})
 	err := unstructured.SetNestedField(eviction.Object, string(pod.UID), "deleteOptions", "preconditions", "uid")
 	if err == nil {
-		_, err = r.Client.Resource(podResource).Namespace(namespace).Create(ctx, eviction, metav1.CreateOptions{}, "eviction")
+		_, err = r.Client.Resource(podResource).Namespace(namespace).Create(ctx, eviction, metav1.CreateOptions{DryRun: dryRun}, "eviction")
 	}
 	return err
 }

@@ -1,12 +1,14 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,7 +18,11 @@ import (
 )
 
 // Rival is an autoscaler that scales an object, and what to do about that if the object is a target. It is empty for none.
-type Rival struct{ Name, Remedy string }
+type Rival struct {
+	Name, Remedy string
+	// ByMemory is set for an HPA on memory. More pods do not lower each one's use, so it multiplies the demand by the pods that it sees.
+	ByMemory bool
+}
 
 // Exists reports whether there is one.
 func (r Rival) Exists() bool { return r.Name != "" }
@@ -57,7 +63,10 @@ var hpas = watch.Source[Rival]{
 }
 
 func trimHPA(u *unstructured.Unstructured) (rival Rival, target string) {
-	rival = Rival{"HorizontalPodAutoscaler " + u.GetName(), "point its scaleTargetRef at the Balancer, or delete it"}
+	rival = Rival{Name: "HorizontalPodAutoscaler " + u.GetName(), Remedy: "point its scaleTargetRef at the Balancer, or delete it"}
+	rival.ByMemory = slices.ContainsFunc(items(u, "spec", "metrics"), func(metric *unstructured.Unstructured) bool {
+		return cmp.Or(text(metric, "resource", "name"), text(metric, "containerResource", "name")) == string(corev1.ResourceMemory)
+	})
 	if i := slices.IndexFunc(u.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.Kind == "ScaledObject" }); i >= 0 {
 		rival.Name = fmt.Sprintf("KEDA ScaledObject %s (through %s)", u.GetOwnerReferences()[i].Name, rival.Name)
 		rival.Remedy += ". A Balancer has no pod template, so first give the triggers their own credentials: identityOwner: workload would no longer use the pods' identity, and FromEnv settings would be empty"

@@ -14,7 +14,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
-	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -95,7 +94,6 @@ func (f workload) start(w *World, b *v1alpha1.Balancer, file *manifest.File) {
 	if c == nil {
 		return
 	}
-	w.Snapshot = convert.OfWorkload(b, w.Snapshot, c.Surge, c.Facts.Unavailable)
 	if n := c.Joining(); n > 0 {
 		w.Notes = append(w.Notes, fmt.Sprintf("%d pods already run in a pool, and join it with no restart.", n))
 	}

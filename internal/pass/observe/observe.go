@@ -39,9 +39,9 @@ type Input struct {
 	// Workload is nil if the Balancer has no workloadRef, or if WorkloadErr says why it cannot be read.
 	Workload    *pool.Workload
 	WorkloadErr error
-	// Autoscaled is set if an HPA points at the Balancer.
-	Autoscaled bool
-	Notes      Notes
+	// Autoscaled is set if an HPA points at the Balancer, and ByMemory if that goes by memory.
+	Autoscaled, ByMemory bool
+	Notes                Notes
 }
 
 // Observation is the input, and what was found of the targets.

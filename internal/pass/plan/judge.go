@@ -71,7 +71,7 @@ func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (
 				t.Access, t.Trouble, t.Borrowed = rest.Access, rest.Trouble, true
 			}
 		}
-		notes.Trials, wake = c.Trials, pace.Earliest(wake, c.Wake)
+		notes, wake = notePods(c, notes), pace.Earliest(wake, c.Wake)
 	}
 	return targets, notes, wake
 }

@@ -99,7 +99,7 @@ func Make(seen *observe.Observation, options Options) *Plan {
 	}
 	if p.Decision = balancer.Decide(p.Snapshot, now); seen.Census != nil {
 		p.Pools, p.Decision = planPools(p)
-		p.Notes.Pods = p.Pools.Failures
+		p.Notes.Pods, p.Notes.Pools.Waits = p.Pools.Failures, p.Pools.Waits
 	}
 	p.Steps, p.Evictions = steps(p), settle(p)
 	for i := range p.Targets {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
@@ -44,7 +43,24 @@ func withPools(seen *observe.Observation, s balancer.Snapshot) balancer.Snapshot
 		// The Deployment sees to a scale-in itself, so none is ever owed.
 		s.Memory.Surplus = balancer.Unlimited
 	}
-	return convert.OfWorkload(seen.Balancer, s, c.Surge, c.Facts.Unavailable)
+	return s
+}
+
+// notePods brings the notes on a workload's pods up to date.
+func notePods(c *pool.Census, notes observe.Notes) observe.Notes {
+	notes.Pools = c.Notes
+	if _, failed := notes.Pods[pool.Create]; failed && len(c.Pods) < notes.Standbys.Pods {
+		// The pod that has gone may have had the quota that a standby needs.
+		notes.Pods = maps.Clone(notes.Pods)
+		delete(notes.Pods, pool.Create)
+	}
+	if notes.Standbys.Pods = len(c.Pods); c.Live {
+		if c.Standbys() < notes.Standbys.Expected {
+			notes.Standbys = notes.Standbys.Lost(c.Now)
+		}
+		notes.Standbys.Expected = c.Standbys()
+	}
+	return notes
 }
 
 // mixed reports whether the Balancer has targets that are not pools.
@@ -78,13 +94,19 @@ func orders(p *Plan) pool.Orders {
 			o.Barred = append(o.Barred, kind)
 		}
 	}
+	if p.Seen.Now.Before(p.Notes.Standbys.RetryAt) {
+		o.Barred = append(o.Barred, pool.Create)
+	}
+	if progress := d.Memory.Progress; progress != nil && progress.Moving {
+		o.Allowance = d.Total - d.Floor
+	}
 	var aims, requested int64
 	for i, outcome := range d.Targets {
 		requested += outcome.Requested
 		if t := &p.Snapshot.Targets[i]; p.Targets[i].Pool {
 			o.Pools[i], aims = pool.Order{
 				Staying: outcome.Requested - outcome.Evacuating, Leaving: outcome.Evacuating - outcome.Spent, Aim: outcome.Aim,
-				Blocked: outcome.Memory.Blocked != nil, Frozen: t.Access == balancer.Frozen,
+				Blocked: outcome.Memory.Blocked != nil, Frozen: t.Access == balancer.Frozen, Futile: outcome.Futile,
 				Timeout: ptr.Deref(t.Timeout, ptr.Deref(p.Snapshot.Fallback, balancer.Fallback{}).Timeout),
 			}, aims+outcome.Aim
 		}
@@ -109,6 +131,7 @@ func planPools(p *Plan) (Pools, balancer.Decision) {
 			pools.Actions = append(pools.Actions, pool.Action{Kind: pool.DeleteCopy, Copy: t.ScaleTargetRef.Name})
 		}
 	}
+	pools.Wake = pace.Earliest(pools.Wake, pace.Ahead(p.Notes.Standbys.RetryAt, p.Seen.Now))
 	pools.Failures = maps.Clone(p.Notes.Pods)
 	maps.DeleteFunc(pools.Failures, func(kind pool.Kind, _ observe.Failure) bool {
 		return !slices.Contains(o.Barred, kind) && !slices.ContainsFunc(pools.Actions, func(a pool.Action) bool { return a.Kind == kind })

@@ -54,8 +54,27 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 		s = withPools(seen, s)
 		s.CreationRefused = noStandby(seen)
 	}
+	if seen.BesideMemoryHPA() {
+		s = briefly(s)
+	}
 	if seen.Policy != "" {
 		s = inTurn(s, seen.Turn)
 	}
+	return s
+}
+
+// unnoticedSurge is the percent of extra pods that an HPA does not answer. With any more, a load just below its tolerance of 10% asks for more replicas.
+const unnoticedSurge = 10
+
+// briefly is the snapshot beside an HPA on memory. That multiplies by the pods that it sees, so extra ones must be few, and none may wait.
+func briefly(s balancer.Snapshot) balancer.Snapshot {
+	if s.Fallback != nil {
+		s.Fallback.ReturnAfter, s.Fallback.MaxReturnAfter = 0, 0
+	}
+	surge := &s.Easing.MaxSurge
+	if surge.Percent {
+		*surge = balancer.Amount{Value: (s.Demand*surge.Value + 99) / 100}
+	}
+	surge.Value = min(surge.Value, max(s.Demand*unnoticedSurge/100, 1))
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ import (
 var (
 	errConflict = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("changed"))
 	errQuota    = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("exceeded quota"))
+	errDenied   = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("denied by a policy"))
+	errGuarded  = apierrors.NewTooManyRequests("guarded", 0)
 	errNoAnswer = errors.New("no answer")
 )
 
@@ -41,18 +44,18 @@ func (w *world) view() view {
 			UID: "web", Generation: w.generation, Spec: w.size, Stale: w.observed < w.generation, Manager: w.manager, Failure: w.failure,
 			MinReadySeconds: w.minReady, Surge: intstr.FromInt(int(w.surge)),
 		},
-		Facts: target.Facts{Template: w.template.Hash, Revision: w.revision, Unavailable: intstr.FromInt(int(w.unavailable))},
+		Facts: target.Facts{Template: w.template.Hash, Revision: w.revision},
 	}
 	if w.once {
 		v.Once = "it says so"
 	}
 	if w.autoscaled {
-		v.Autoscaler.Name = "web"
+		v.Autoscaler = target.Rival{Name: "web", ByMemory: w.byMemory}
 	}
 	for _, s := range w.sets {
 		v.Sets = append(v.Sets, s.Set)
 	}
-	for _, p := range w.pods {
+	for _, p := range slices.Concat(w.pods, w.failed) {
 		v.Pods = append(v.Pods, p.Pod)
 	}
 	return view{v, w.stored}
@@ -132,15 +135,32 @@ func (v *visit) Refresh(_ context.Context, cached *pool.Workload) (*pool.Workloa
 	return &live, nil
 }
 
-func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
+func (w *world) Node(_ context.Context, name string) (nodes.Node, error) { return w.node(name), nil }
+
+func (w *world) node(name string) nodes.Node {
 	kind, _, _ := strings.Cut(name, "/")
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"kind": kind, corev1.LabelTopologyZone: kind}}}
-	reclaimed, leaves := v.leaving[name]
+	reclaimed, leaves := w.leaving[name]
 	if node.Spec.Unschedulable = leaves; reclaimed {
 		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}
 	}
-	return nodes.Trim(node), nil
+	return nodes.Trim(node)
 }
+
+func (v *visit) Nodes() (all []nodes.Node) {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(v.leaving)), maps.Keys(v.rejecting))
+	for _, kind := range v.kinds {
+		names = append(names, kind.node)
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if name != "" {
+			all = append(all, v.node(name))
+		}
+	}
+	return all
+}
+
+func (*visit) Neighbours(context.Context, *pool.Workload, string) ([]string, error) { return nil, nil }
 
 func (*visit) Karpenter(context.Context) bool      { return false }
 func (*visit) Supply(context.Context) nodes.Supply { return nodes.Supply{} }
@@ -148,10 +168,7 @@ func (*visit) Supply(context.Context) nodes.Supply { return nodes.Supply{} }
 func (*visit) Words(context.Context, *pool.Workload) ([]target.Word, error) { return nil, nil }
 
 func (v *visit) Rehearse(context.Context, *pool.Workload, overlay.Pool) pool.Rehearsal {
-	if len(v.pods) >= v.quota {
-		return pool.Rehearsal{Err: errQuota, Blameless: true}
-	}
-	return pool.Rehearsal{}
+	return pool.Rehearsal{Err: v.refusal(), Blameless: v.refusal() != nil}
 }
 
 func (*visit) Explain(context.Context, *pool.Workload, string) v1alpha1.Cause {
@@ -160,26 +177,29 @@ func (*visit) Explain(context.Context, *pool.Workload, string) v1alpha1.Cause {
 
 func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 	return v.write(func() error {
-		var p *pod
-		if i := slices.IndexFunc(v.pods, func(p *pod) bool { return p.UID == a.Pod.UID }); i >= 0 {
-			p = v.pods[i]
-		}
-		switch guarded := a.Kind == pool.HandIn || a.Kind == pool.Delete; {
-		case a.Kind == pool.Create && len(v.pods) >= v.quota:
-			return errQuota
+		p := v.find(a.Pod.UID)
+		switch guarded := a.Kind == pool.HandIn || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
+		case a.Kind == pool.Create && v.refusal() != nil:
+			return v.refusal()
 		case a.Kind == pool.Evict && !v.webhook:
 			return pool.ErrUnsteered
 		case a.Kind != pool.Create && p == nil, guarded && p.Version != a.Pod.Version:
 			return errConflict
-		case v.sabotage.noCosts && a.Kind == pool.SetCost:
+		case (a.Kind == pool.Evict || a.Kind == pool.Consult && !v.sabotage.noConsent) && p.guarded:
+			return errGuarded
+		case a.Kind == pool.Consult, v.sabotage.noCosts && a.Kind == pool.SetCost:
 			return nil
 		}
-		before, staying := v.serving(anyPod), v.serving(v.unasked)
+		before, staying, guarded := v.serving(anyPod), v.serving(v.unasked), v.serving(isGuarded)
 		v.checkAction(a, p)
+		yields := a.Kind == pool.Delete && v.standsInTheWay(p)
 		v.do(a, p)
 		// In a rollout that is short of pods, one that has to go may still make way for its replacement.
-		if a.Kind != pool.HandIn || !v.rolling() || v.serving(v.unasked) < staying {
+		if !yields && (a.Kind != pool.HandIn || !v.rolling() || v.serving(v.unasked) < staying) {
 			v.checkFloor(before)
+		}
+		if a.Kind == pool.HandIn && v.serving(isGuarded) < guarded {
+			v.violate("consent", "the hand-in of %s removes a pod that may not be evicted", p.Name)
 		}
 		v.writes++
 		return nil
@@ -190,25 +210,39 @@ func (v *visit) do(a pool.Action, p *pod) {
 	switch a.Kind {
 	case pool.Create:
 		p = v.newPod(&set{Set: a.Set})
-		p.Owner, p.Standby, p.Cost = "web", "true", a.Cost
-		p.give(a.Overlay)
+		p.Owner, p.Standby = "web", "true"
+		p.give(a.Route)
 		v.pods = append(v.pods, p)
 	case pool.Join:
-		p.Label, p.Digest = a.Overlay.Label, a.Overlay.Digest
+		if p.Label, p.Digest, p.Span = "", "", ""; a.Overlay != nil {
+			p.Label, p.Digest = a.Overlay.Label, a.Overlay.Digest
+		}
 	case pool.SetCost:
-		p.Cost = a.Cost
+		p.Cost = cmp.Or(a.Cost, p.Users)
 	case pool.HandIn:
 		p.Owner, p.Standby = a.Set.UID, ""
 	default:
 		v.remove(p)
 	}
 	v.touch(p)
-	v.note("%s %s (%s, %s)", []string{"join", "shield", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "create", "evict"}[a.Kind], p.Name, p.Label, p.Hash)
+	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "create", "evict"}[a.Kind], p.Name, p.Label, p.Hash)
 }
 
-func (p *pod) give(o *overlay.Pool) {
-	if o != nil {
-		p.Label, p.Digest, p.selects = o.Label, o.Digest, cmp.Or(o.NodeSelector["kind"], o.NodeSelector[corev1.LabelTopologyZone])
+func (p *pod) give(r pool.Route) {
+	pools := r.Span.Pools
+	if p.Cost, p.Avoids = r.Cost, strings.Join(r.Avoids, " "); len(pools) > 0 {
+		p.Span = r.Span.String()
+	} else if r.Overlay != nil {
+		pools = []overlay.Pool{*r.Overlay}
+	} else {
+		return
+	}
+	p.Label, p.Digest, p.selects = pools[0].Label, pools[0].Digest, nil
+	for _, o := range pools {
+		p.selects = append(p.selects, cmp.Or(o.NodeSelector["kind"], o.NodeSelector[corev1.LabelTopologyZone]))
+	}
+	if r.Span.Beyond {
+		p.selects = append(p.selects, general)
 	}
 }
 
@@ -227,9 +261,9 @@ func (w *world) steer(p *pod) {
 			return
 		}
 		birth := pool.Birth{Balancer: seen.balancer, Deployment: seen.workload.Object, Pods: seen.workload.Pods, Hash: p.Hash, Ticket: p.Name, Now: w.now}
-		if pick, picked := w.ledgers[process].Pick(birth, insist); picked {
-			p.Ticket, p.Cost = p.Name, pick.Cost
-			p.give(pick.Overlay)
+		if route, picked := w.ledgers[process].Pick(birth, insist); picked {
+			p.Ticket = p.Name
+			p.give(route)
 			return
 		}
 	}

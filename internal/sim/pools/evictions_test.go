@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -28,8 +30,10 @@ func (w *world) askToEvict(match func(*pod) bool) {
 }
 
 func (w *world) find(uid types.UID) *pod {
-	if i := slices.IndexFunc(w.pods, func(p *pod) bool { return p.UID == uid }); i >= 0 {
-		return w.pods[i]
+	for _, p := range slices.Concat(w.pods, w.failed) {
+		if p.UID == uid {
+			return p
+		}
 	}
 	return nil
 }
@@ -39,11 +43,11 @@ func (w *world) unasked(p *pod) bool {
 	return w.stays(p) && evict.Find(w.stored.Status.Evictions, evict.Pod{Node: p.Node, UID: p.UID}) < 0
 }
 
-// tryEvictions has no PodDisruptionBudget in its way.
+// tryEvictions gives up on a pod that is guarded.
 func (w *world) tryEvictions() {
 	w.asks = slices.DeleteFunc(w.asks, func(a *ask) bool {
 		p := w.find(a.uid)
-		if p == nil {
+		if p == nil || p.guarded {
 			return true
 		}
 		held, judged := w.holds(p)
@@ -60,20 +64,59 @@ func (w *world) tryEvictions() {
 	})
 }
 
-// holds is the webhook. It also reports whether it has let the pod go on the pass's word, and not for want of time.
+// holds calls the webhook. It also reports whether that has let the pod go on the pass's word, and not for want of time.
 func (w *world) holds(p *pod) (held, judged bool) {
-	b, asked := w.stored, evict.Pod{Name: p.Name, Node: p.Node, UID: p.UID}
-	if spec.HoldFor(b) == 0 || !w.webhook || !p.Ready || b.Status.Workload == nil {
+	if !w.webhook {
 		return false, false
 	}
-	if i := evict.Find(b.Status.Evictions, asked); i >= 0 {
-		e := b.Status.Evictions[i]
-		return !evict.Allows(e, p.Name, w.now) && !w.sabotage.released, w.now.Before(e.Until.Time) || e.Until.Sub(e.Since.Time) < spec.HoldFor(b) && e.Pod != ""
+	answer := evict.Ask(silent, gate{w}, evict.Request{Namespace: w.stored.Namespace, Name: p.Name})
+	if i := evict.Find(w.stored.Status.Evictions, evict.Pod{Node: p.Node, UID: p.UID}); i >= 0 && p.Ready {
+		e := w.stored.Status.Evictions[i]
+		judged = w.now.Before(e.Until.Time) || e.Until.Sub(e.Since.Time) < spec.HoldFor(w.stored) && e.Pod != ""
 	}
-	if _, waits := evict.Ahead(b.Status.Evictions, w.now); !waits || !w.stays(p) {
-		w.edit(func(b *v1alpha1.Balancer) { b.Status.Evictions, _ = evict.With(b, asked, !w.stays(p), w.now) })
+	return answer.Refusal != "" && (answer.Unjudged != nil || !judged || !w.sabotage.released), judged
+}
+
+// gate is the world as the eviction webhook reaches it.
+type gate struct{ *world }
+
+func (g gate) Now() time.Time { return g.now }
+
+func (g gate) Balancers(context.Context, string) ([]v1alpha1.Balancer, error) {
+	return []v1alpha1.Balancer{*g.stored}, nil
+}
+
+func (g gate) Pod(_ context.Context, _, name string) (evict.Subject, error) {
+	p, kind := g.find(types.UID(name)), "ReplicaSet"
+	if p.Standby != "" {
+		kind = "Deployment"
 	}
-	return true, false
+	return evict.Subject{Pod: evict.Pod{Name: p.Name, Node: p.Node, UID: p.UID}, Serves: p.Ready, Controller: metav1.OwnerReference{Kind: kind, UID: p.Owner}}, nil
+}
+
+func (g gate) SetOwner(context.Context, string, metav1.OwnerReference) (types.UID, error) {
+	if g.unreadable {
+		return "", errNoAnswer
+	}
+	return "web", nil
+}
+
+func (g gate) Note(_ context.Context, _ *v1alpha1.Balancer, change func(*v1alpha1.Balancer) bool) (*v1alpha1.Balancer, error) {
+	if latest := g.stored.DeepCopy(); change(latest) {
+		g.edit(func(b *v1alpha1.Balancer) { b.Status = latest.Status })
+	}
+	return g.stored, nil
+}
+
+// followEpisode keeps track of whether every eviction that waits just now could have had a replacement.
+func (w *world) followEpisode() {
+	b := w.stored
+	waits := len(w.asks) > 0 || w.evacuates() || slices.ContainsFunc(b.Status.Evictions, func(e v1alpha1.Eviction) bool { return w.now.Before(e.Until.Time) })
+	// Maximums on every pool may leave a replacement no room.
+	capped := b.Spec.Replicas != nil && !slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return t.MaxReplicas == nil })
+	short := slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return w.kinds[t.Name].node == "" || w.kinds[t.Name].room < plenty })
+	blocked := slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil })
+	w.disturbed = w.disturbed && waits || capped || short || blocked || w.quota < plenty || w.denied || len(w.rejecting) > 0
 }
 
 // evict requires that an eviction costs no replica, in a world where every replacement can start and nothing else has just happened.
@@ -85,7 +128,7 @@ func (w *world) evict(p *pod, judged bool) {
 	}
 	w.remove(p)
 	w.note("%s is evicted", p.Name)
-	if after := w.serving(anyPod); judged && !w.troubled && !w.once && !w.disturbed && after < min(before, floor) {
+	if after := w.serving(anyPod); judged && !w.unmoved() && !w.disturbed && after < min(before, floor) {
 		w.violate("eviction", "%d serve, and %d did", after, before)
 	}
 }
@@ -95,6 +138,8 @@ func (v *visit) Evict(_ context.Context, asked evict.Pod) error {
 		p := v.find(asked.UID)
 		if p == nil {
 			return errConflict
+		} else if p.guarded {
+			return errGuarded
 		}
 		v.evict(p, true)
 		v.writes++

@@ -49,8 +49,11 @@ func randomFleet(seed uint64, transcript *strings.Builder) *fleet {
 	for i := range 2 + r.IntN(4) {
 		w := randomWorld(r.Uint64())
 		w.once, w.size, w.stored = false, max(w.size/2, 1), &v1alpha1.Balancer{ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("n", i), Name: "web"}}
-		w.kinds[typo], w.kinds["c"], w.troubled, w.disturbed = &nodeKind{}, &nodeKind{"c/0", plenty}, true, true
-		w.generation++
+		w.kinds[typo], w.kinds["c"], w.troubled = &nodeKind{}, &nodeKind{"c/0", plenty}, true
+		if w.generation++; i == 0 {
+			// Only a Deployment whose pods may move can take a trial to its end.
+			w.surge = max(w.surge, 1)
+		}
 		if transcript != nil {
 			w.transcript, w.prefix = transcript, w.stored.Namespace+" "
 		}
@@ -156,7 +159,7 @@ func (f *fleet) pass() {
 	}
 	for _, w := range f.worlds {
 		steady := w.size > 0 && !w.rolling()
-		in.Policies[0].Workloads = append(in.Policies[0].Workloads, policy.Workload{Namespace: w.stored.Namespace, Name: "web", Steady: steady, Sound: steady && w.whole()})
+		in.Policies[0].Workloads = append(in.Policies[0].Workloads, policy.Workload{Namespace: w.stored.Namespace, Name: "web", Steady: steady, Sound: steady && w.whole(), NoSurge: w.surge == 0})
 	}
 	if in.Balancers = f.cached; f.unchecked {
 		f.policy.Status.Memory.Proven = new(f.policy.Spec.Template.Spec)
@@ -196,7 +199,7 @@ func (f *fleet) step() error {
 	}
 	var errs []error
 	for _, w := range f.worlds {
-		if w.step(); w.count(func(p *pod) bool { return p.selects == typo && p.Standby == "" }) > 0 {
+		if w.step(); w.count(func(p *pod) bool { return w.waitsForTypo(p) }) > 0 {
 			w.violate("typo", "it has cost the Deployment a pod")
 		}
 		errs = append(errs, w.violation)
@@ -205,6 +208,11 @@ func (f *fleet) step() error {
 		return errors.New("typo: it has passed its trial")
 	}
 	return errors.Join(errs...)
+}
+
+// waitsForTypo allows a Deployment that has no standby to try a pool with the moment that it takes to steer its pod again.
+func (w *world) waitsForTypo(p *pod) bool {
+	return slices.Equal(p.selects, []string{typo}) && p.Standby == "" && (!w.unmoved() || w.now.Unix() > p.Created+10)
 }
 
 func (f *fleet) allWrites() int {

@@ -3,6 +3,7 @@ package pools_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,27 +22,33 @@ func (w *world) violate(guarantee, format string, args ...any) {
 	}
 }
 
-// budgets are the Balancer's, or the Deployment's own if that has no surge.
+// budgets are the Balancer's.
 func (w *world) budgets() (surge, unavailable int64) {
-	switch e := w.stored.Spec.Policy.Easing; {
-	case e != nil:
+	if e := w.stored.Spec.Policy.Easing; e != nil {
 		return int64(e.MaxSurge.IntValue()), int64(e.MaxUnavailable.IntValue())
-	case w.surge == 0:
-		return 0, w.unavailable
 	}
 	return (w.size + 3) / 4, 0
 }
 
+// unmoved reports whether the Deployment may have no extra pod.
+func (w *world) unmoved() bool { return w.once || w.surge == 0 && w.stored.Spec.Policy.Easing == nil }
+
+func isGuarded(p *pod) bool { return p.guarded && p.Standby == "" }
+
 // checkAction is called before the write.
 func (w *world) checkAction(a pool.Action, p *pod) {
 	surge, _ := w.budgets()
-	switch standbys := w.count(func(p *pod) bool { return p.Standby != "" }); {
-	case w.once && (a.Kind == pool.Create || a.Kind == pool.Evict):
+	switch standbys := w.count(func(p *pod) bool { return p.Standby != "" && p.Span == "" }); {
+	case w.unmoved() && (a.Kind == pool.Create || a.Kind == pool.Evict):
 		w.violate("once", "a pod was moved")
 	case (a.Kind == pool.Create || a.Kind == pool.Evict) && w.stored.Status.BalancerPolicy != "" && w.turn == nil && w.whole():
 		w.violate("turn", "a pod was moved, or a pool probed, with no turn")
 	case a.Kind == pool.Delete && p.Standby == "" && p.everReady:
 		w.violate("deletion", "%s has served", p.Name)
+	case a.Kind == pool.HandIn && p.Span != "":
+		if p.Node == "" {
+			w.violate("hand-in", "the scout %s has no node", p.Name)
+		}
 	case a.Kind == pool.HandIn && !w.available(p):
 		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling():
@@ -79,16 +86,21 @@ func (w *world) evacuates() bool {
 	return slices.ContainsFunc(w.stored.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.EvacuatingReplicas > 0 })
 }
 
-// checkFloor is called after the write. A standby may give way to a pod of the Deployment that has long had no node, or has no quota.
+// standsInTheWay reports whether a standby has what one of the Deployment's pods needs: the last of the quota, or a node of the kind that it has long waited for.
+func (w *world) standsInTheWay(standby *pod) bool {
+	return standby.Standby != "" && (strings.Contains(w.failure, "quota") || w.count(func(p *pod) bool {
+		waited := p.Standby == "" && p.Unschedulable > 0 && w.now.Sub(time.Unix(p.Unschedulable, 0)) >= 2*time.Minute
+		return waited && slices.ContainsFunc(p.selects, func(kind string) bool { return strings.HasPrefix(standby.Node, kind) })
+	}) > 0)
+}
+
+// checkFloor is called after the write.
 func (w *world) checkFloor(before int64) {
 	_, unavailable := w.budgets()
 	if w.rolling() {
 		unavailable = max(unavailable, w.unavailable)
 	}
-	yields := w.failure != "" || w.count(func(p *pod) bool {
-		return p.Standby == "" && p.Unschedulable > 0 && w.now.Sub(time.Unix(p.Unschedulable, 0)) >= 2*time.Minute
-	}) > 0
-	if after := w.serving(anyPod); after < min(before, w.size-unavailable) && !yields {
+	if after := w.serving(anyPod); after < min(before, w.size-unavailable) {
 		w.violate("floor", "%d serve, and %d did", after, before)
 	}
 }
@@ -131,7 +143,12 @@ func (w *world) unrest() error {
 		return fmt.Errorf("size: it is %d", w.size)
 	case !meta.IsStatusConditionTrue(w.stored.Status.Conditions, v1alpha1.ConditionReady):
 		return fmt.Errorf("rest: it is not Ready: %v", meta.FindStatusCondition(w.stored.Status.Conditions, v1alpha1.ConditionReady))
-	case w.once:
+	case slices.ContainsFunc(own, func(p *pod) bool { return p.Users != 0 }):
+		if i := slices.IndexFunc(own, func(p *pod) bool { return p.Cost != p.Users }); i >= 0 {
+			return fmt.Errorf("costs: %s has %d, beside those of the user", own[i].Name, own[i].Cost)
+		}
+		return nil
+	case w.unmoved():
 		return nil
 	}
 	for removed := range own {

@@ -5,7 +5,9 @@ package pools_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -24,8 +26,10 @@ const (
 // pod is the truth about one.
 type pod struct {
 	pool.Pod
-	// selects names the kind of node that it needs.
-	selects   string
+	// selects names the kinds of node that it can run on, the preferred first.
+	selects []string
+	// guarded is set while a webhook refuses its eviction.
+	guarded   bool
 	started   time.Time
 	everReady bool
 }
@@ -52,13 +56,19 @@ type cluster struct {
 	generation, observed               int64
 	revision                           string
 	manager                            string
-	// quota is how many pods the namespace may have. failure is set while a ReplicaSet has run into it.
+	// quota is how many pods the namespace may have, and with denied it may create none. failure is set while a ReplicaSet has run into either.
 	quota   int
+	denied  bool
 	failure string
 
-	sets  []*set
-	pods  []*pod
-	kinds map[string]*nodeKind
+	sets []*set
+	pods []*pod
+	// failed has the pods that a kubelet has rejected, and rejecting the nodes that do that.
+	failed    []*pod
+	rejecting map[string]bool
+	// tolerant is set if the pods tolerate every taint.
+	tolerant bool
+	kinds    map[string]*nodeKind
 	// leaving has the nodes that have a notice, and is true for those that are being reclaimed.
 	leaving map[string]bool
 	version int
@@ -72,14 +82,17 @@ func (c *cluster) touch(p *pod) {
 }
 
 func (c *cluster) newPod(s *set) *pod {
-	p := &pod{selects: general, Pod: pool.Pod{Hash: s.Hash, Pending: true, NeverReady: true, Member: target.Member{Owner: s.UID, Created: c.now.Unix()}}}
-	c.touch(p)
+	p := &pod{selects: []string{general}, Pod: pool.Pod{Hash: s.Hash, Pending: true, Member: target.Member{Owner: s.UID, Created: c.now.Unix()}}}
+	if c.touch(p); c.tolerant {
+		p.Tolerates = "*"
+	}
 	p.Name, p.UID = "pod-"+p.Version, types.UID("pod-"+p.Version)
 	return p
 }
 
 func (c *cluster) remove(p *pod) {
-	c.pods = slices.DeleteFunc(c.pods, func(other *pod) bool { return other == p })
+	is := func(other *pod) bool { return other == p }
+	c.pods, c.failed = slices.DeleteFunc(c.pods, is), slices.DeleteFunc(c.failed, is)
 }
 
 func (c *cluster) available(p *pod) bool { return p.Ready && c.now.Unix() >= p.ReadySince+c.minReady }
@@ -189,8 +202,8 @@ func (c *cluster) syncReplicaSets() {
 	for _, s := range c.sets {
 		for range s.Size - int64(len(c.owned(s))) {
 			p := c.newPod(s)
-			if c.admit(p); len(c.pods) >= c.quota {
-				c.failure = "exceeded quota"
+			if c.admit(p); c.refusal() != nil {
+				c.failure = c.refusal().Error()
 				break
 			}
 			c.pods = append(c.pods, p)
@@ -198,19 +211,51 @@ func (c *cluster) syncReplicaSets() {
 	}
 }
 
+// refusal is what admission says to one more pod.
+func (c *cluster) refusal() error {
+	switch {
+	case c.denied:
+		return errDenied
+	case len(c.pods) >= c.quota:
+		return errQuota
+	}
+	return nil
+}
+
+// schedule finds a pod a node, or returns "". It picks the worst that the pod allows: one that is leaving, or that rejects pods.
+func (c *cluster) schedule(p *pod) string {
+	for _, name := range p.selects {
+		kind, bad := c.kinds[name], slices.Sorted(maps.Keys(c.rejecting))
+		if c.tolerant {
+			bad = append(bad, slices.Sorted(maps.Keys(c.leaving))...)
+		}
+		allowed := func(node string) bool { return !slices.Contains(strings.Fields(p.Avoids), node) }
+		if i := slices.IndexFunc(bad, func(node string) bool { return strings.HasPrefix(node, name+"/") && allowed(node) }); i >= 0 {
+			return bad[i]
+		}
+		if kind.node != "" && allowed(kind.node) && c.count(func(o *pod) bool { return o.Node == kind.node }) < int64(kind.room) {
+			return kind.node
+		}
+	}
+	return ""
+}
+
 // runPods is the scheduler and the kubelets.
 func (c *cluster) runPods() {
-	for _, p := range c.pods {
-		kind := c.kinds[p.selects]
-		switch {
-		case p.Node == "" && kind.node != "" && c.count(func(o *pod) bool { return o.Node == kind.node }) < int64(kind.room):
-			p.Node, p.Unschedulable, p.started = kind.node, 0, c.now
+	for _, p := range slices.Clone(c.pods) {
+		switch node := c.schedule(p); {
+		case p.Node == "" && c.rejecting[node]:
+			c.remove(p)
+			p.Node, p.Unschedulable, p.Pending, p.Gone, p.Ended, p.Rejected = node, 0, false, true, true, true
+			c.failed = append(c.failed, p)
+		case p.Node == "" && node != "":
+			p.Node, p.Unschedulable, p.started = node, 0, c.now
 		case p.Node == "" && p.Unschedulable == 0:
 			p.Unschedulable = c.now.Unix()
 		case p.Node != "" && p.Pending && !c.now.Before(p.started.Add(startTime)):
 			broken := slices.ContainsFunc(c.sets, func(s *set) bool { return s.Hash == p.Hash && s.broken })
-			if p.Pending = false; !broken {
-				p.Ready, p.ReadySince, p.NeverReady, p.everReady = true, c.now.Unix(), false, true
+			if p.Pending, p.Running = false, true; !broken {
+				p.Ready, p.ReadySince, p.WasReady, p.everReady = true, c.now.Unix(), true, true
 			}
 		default:
 			continue

@@ -12,7 +12,7 @@ import (
 // scripted has 4 pods that have yet to move under cheapest, with the pools a, b and c at these prices.
 func scripted(easing *v1alpha1.Easing, prices ...string) *world {
 	w := randomWorld(0)
-	w.once, w.autoscaled, w.troubled, w.size, w.transcript = false, false, true, 4, &strings.Builder{}
+	w.once, w.tolerant, w.autoscaled, w.troubled, w.size, w.transcript = false, false, false, true, 4, &strings.Builder{}
 	w.surge, w.unavailable = 1, 0
 	w.generation++
 	w.editSpec(func(s *v1alpha1.BalancerSpec) {

@@ -59,8 +59,8 @@ func TestSimulation(t *testing.T) {
 				w.transcript = &strings.Builder{}
 				err := simulate(w)
 				stored, _ := json.Marshal(w.stored.Spec)
-				t.Fatalf("replay with -first-seed=%d -seeds=1\n%s\nsurge %d, unavailable %d, minReady %d, once %t\n%s%v\n%s",
-					seed, stored, w.surge, w.unavailable, w.minReady, w.once, abridged(w.transcript.String()), err, w.stored.Status.Placement)
+				t.Fatalf("replay with -first-seed=%d -seeds=1\n%s\nsurge %d, unavailable %d, minReady %d, once %t, tolerant %t\n%s%v\n%s",
+					seed, stored, w.surge, w.unavailable, w.minReady, w.once, w.tolerant, abridged(w.transcript.String()), err, w.stored.Status.Placement)
 			}
 		})
 	}
@@ -95,6 +95,8 @@ func TestSimulationSeesFaults(t *testing.T) {
 		{"no wait for minReadySeconds", "hand-in", sabotage{workload: func(w *pool.Workload) { w.MinReadySeconds = 0 }}},
 		{"no knowledge of a Deployment that must not run twice", "once", sabotage{workload: func(w *pool.Workload) { w.Once = "" }}},
 		{"a pod with a node taken for ready", "floor", eachPod(func(p *pool.Pod) { p.Ready = p.Node != "" })},
+		{"no dry run before a hand-in", "consent", sabotage{noConsent: true}},
+		{"no timers", "timer", sabotage{noTimers: true}},
 		{"every held pod released", "eviction", sabotage{released: true}},
 		{"every template taken to work", "blame", sabotage{status: func(s *v1alpha1.BalancerStatus) {
 			if s.Workload != nil {

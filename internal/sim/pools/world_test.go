@@ -35,9 +35,9 @@ var (
 
 // sabotage takes a safeguard away.
 type sabotage struct {
-	staleReads, noCosts, released bool
-	workload                      func(*pool.Workload)
-	status                        func(*v1alpha1.BalancerStatus)
+	staleReads, noCosts, noConsent, noTimers, released bool
+	workload                                           func(*pool.Workload)
+	status                                             func(*v1alpha1.BalancerStatus)
 }
 
 type world struct {
@@ -46,14 +46,16 @@ type world struct {
 	stored *v1alpha1.Balancer
 	// once is set if the Deployment must not run twice, and webhook while that answers.
 	once, webhook bool
-	// autoscaled is set if an HPA scales the Deployment.
-	autoscaled bool
+	// autoscaled is set if an HPA scales the Deployment, and byMemory if that goes by memory.
+	autoscaled, byMemory bool
+	// unreadable is set while ReplicaSets cannot be read.
+	unreadable bool
 	// faults is the share of writes that fail. laggy is set while watches fall behind.
 	faults float64
 	laggy  bool
 	// troubled is set once a pool has lacked nodes, or had one reclaimed.
 	troubled bool
-	// disturbed is set once the quota has been lowered, every pool has had a maximum, or anything has happened while an eviction waited.
+	// disturbed is set while the evictions that wait may get no replacement: there has been no room since they began, or something else has happened.
 	disturbed bool
 	// leastAsked is the lowest demand since the Deployment last had the total as its size.
 	leastAsked int64
@@ -87,7 +89,7 @@ func randomWorld(seed uint64) *world {
 	w := &world{random: r, once: r.IntN(10) == 0, webhook: true, runner: pass.NewRunner(time.Minute, 1)}
 	w.cluster = cluster{
 		now: epoch, size: r.Int64N(13), minReady: pick[int64](r, 0, 0, 2), quota: plenty, admit: w.steer,
-		kinds: map[string]*nodeKind{general: {pick(r, general, general, "a/0"), plenty}}, leaving: map[string]bool{},
+		kinds: map[string]*nodeKind{general: {pick(r, general, general, "a/0"), plenty}}, leaving: map[string]bool{}, rejecting: map[string]bool{}, tolerant: r.IntN(6) == 0,
 	}
 	budgets := pick(r, [2]int64{1, 0}, [2]int64{3, 0}, [2]int64{3, 2}, [2]int64{0, 1})
 	w.surge, w.unavailable = budgets[0], budgets[1]
@@ -104,7 +106,7 @@ func randomWorld(seed uint64) *world {
 	if r.IntN(4) == 0 {
 		b.Spec.Replicas = new(int32(w.size))
 	} else {
-		w.autoscaled = r.IntN(3) == 0
+		w.autoscaled, w.byMemory = r.IntN(3) == 0, r.IntN(2) == 0
 	}
 	if r.IntN(3) > 0 {
 		b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 10, UnschedulableTimeoutSeconds: pick(r, nil, new(int32(2))), ReturnAfterSeconds: pick[int32](r, 0, 4)}
@@ -167,8 +169,6 @@ func (w *world) replan() {
 				spec.Targets[i].MaxReplicas = new(r.Int64N(6))
 			}
 		}
-		// Maximums on every pool may leave a replacement no room.
-		w.disturbed = w.disturbed || spec.Replicas != nil && !slices.ContainsFunc(spec.Targets, func(t v1alpha1.Target) bool { return t.MaxReplicas == nil })
 		w.note("policy %s %v %v", p.PolicyName, order, weights)
 	})
 }
@@ -183,7 +183,7 @@ func (w *world) upset() {
 	name := pick(r, names[:len(w.stored.Spec.Targets)]...)
 	kind := w.kinds[name]
 	w.disturbed = w.disturbed || len(w.stored.Status.Evictions)+len(w.asks) > 0
-	switch r.IntN(17) {
+	switch r.IntN(22) {
 	case 0, 1:
 		w.replan()
 	case 2, 3:
@@ -222,7 +222,6 @@ func (w *world) upset() {
 		w.note("faults %v, laggy %t", w.faults, w.laggy)
 	case 12:
 		w.quota = pick(r, plenty, int(w.size)+r.IntN(3))
-		w.disturbed = w.disturbed || w.quota < plenty
 		w.note("quota %d", w.quota)
 	case 13, 14:
 		if node := kind.node; node != "" {
@@ -233,6 +232,29 @@ func (w *world) upset() {
 	case 15:
 		w.note("deschedule")
 		w.askToEvict(func(*pod) bool { return r.IntN(3) == 0 })
+	case 16:
+		w.note("guard some pods")
+		for _, p := range w.pods {
+			p.guarded = r.IntN(3) == 0
+		}
+	case 17:
+		w.note("the user ranks some pods")
+		for _, p := range w.pods {
+			if r.IntN(3) == 0 {
+				p.Users = pick[int32](r, 250, 15_000, -5)
+				p.Cost = p.Users
+				w.touch(p)
+			}
+		}
+	case 18:
+		w.note("a node of %s rejects pods", name)
+		w.rejecting[name+"/bad"], w.troubled = true, true
+	case 19:
+		w.denied = !w.denied
+		w.note("pods are denied %t", w.denied)
+	case 20:
+		w.unreadable = !w.unreadable
+		w.note("unreadable %t", w.unreadable)
 	default:
 		if len(w.pods) > 0 {
 			p := pick(r, w.pods...)
@@ -245,10 +267,14 @@ func (w *world) upset() {
 // heal ends every trouble but, perhaps, the loss of the webhook.
 func (w *world) heal() {
 	w.note("heal")
-	w.faults, w.laggy, w.quota = 0, false, plenty
+	w.faults, w.laggy, w.quota, w.denied, w.unreadable = 0, false, plenty, false, false
+	clear(w.rejecting)
+	for _, p := range w.pods {
+		p.guarded = false
+	}
 	// Without the webhook, a move needs a surge.
 	surge, _ := w.budgets()
-	w.webhook = w.webhook || surge == 0 || w.unavailable+w.surge == 0 || w.once
+	w.webhook = w.webhook || surge == 0 || w.unmoved()
 	w.disturbed = w.disturbed || len(w.leaving) > 0 || w.template.broken
 	for _, node := range slices.Sorted(maps.Keys(w.leaving)) {
 		w.lose(node)
@@ -273,6 +299,7 @@ func (w *world) step() {
 	if w.leastAsked = min(w.leastAsked, w.asked()); int64(w.stored.Status.DesiredReplicas) == w.size {
 		w.leastAsked = w.asked()
 	}
+	w.followEpisode()
 	acts := []func(){w.syncDeployment, w.syncReplicaSets, w.runPods, w.reconcile, w.tryEvictions}
 	for _, i := range w.random.Perm(len(acts)) {
 		if !w.laggy || w.random.IntN(3) > 0 {
@@ -295,12 +322,25 @@ func (w *world) reconcile() {
 	}
 	seen := w.history[max(len(w.history)-1-w.lags[0], 0)]
 	seen.balancer = w.stored
+	if w.unreadable {
+		seen.workload = pool.Workload{}
+	}
 	if reflect.DeepEqual(seen, w.last) && reflect.DeepEqual(w.turn, w.lastTurn) && maps.Equal(w.noticed, w.leaving) && (w.wake.IsZero() || w.now.Before(w.wake)) {
+		// Every wait has a timer, so a pass that nothing has asked for finds nothing to do.
+		if writes := w.writes; w.random.IntN(8) == 0 && w.faults == 0 && reflect.DeepEqual(seen, w.view()) {
+			if w.pass(seen); w.writes != writes {
+				w.violate("timer", "a forced pass found something overdue")
+			}
+		}
 		return
 	}
+	w.pass(seen)
+}
+
+func (w *world) pass(seen view) {
 	w.last, w.noticed, w.lastTurn = seen, maps.Clone(w.leaving), w.turn
 	v, workload, b := &visit{world: w}, seen.workload, w.stored.DeepCopy()
-	if workload.Generation < convert.Previous(b, "deployment/web").Memory.Generation {
+	if !w.unreadable && workload.Generation < convert.Previous(b, "deployment/web").Memory.Generation {
 		live := w.view().workload
 		workload.Object, workload.Facts = live.Object, live.Facts
 	}
@@ -311,13 +351,17 @@ func (w *world) reconcile() {
 		w.sabotage.status(&b.Status)
 	}
 	in := observe.Input{Now: w.now, Balancer: b, Workload: &workload, Notes: w.notes, Policy: b.Status.BalancerPolicy, Turn: w.turn}
-	in.Webhooks = true
+	if in.Webhooks = true; w.unreadable {
+		in.Workload, in.WorkloadErr = nil, errNoAnswer
+	}
 	if b.Spec.Evacuation != nil {
 		in.Nodes = v
 	}
 	result, err := w.runner.Run(silent, v, in)
 	if w.notes, w.wake = result.Notes, result.Wake; err != nil {
 		w.wake = w.now
+	} else if w.sabotage.noTimers {
+		w.wake = time.Time{}
 	}
 	if v.dead {
 		w.note("killed")

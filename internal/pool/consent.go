@@ -1,0 +1,146 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/kube/budget"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// A ReplicaSet deletes the pod that a standby replaces, and asks no budget and no webhook. So Evenkeel asks them first,
+// with a dry run of an eviction. The standby is ready by then, which gives even a budget of maxUnavailable 0 room.
+
+const (
+	// The wait after a refusal doubles, from firstConsult to longestConsult.
+	firstConsult, longestConsult = 250 * time.Millisecond, 15 * time.Second
+	// firmAfter is how many refusals in a row make a pod protected. They take about 4 s, in which a budget's status catches up.
+	firmAfter = 5
+	// A protected pod gets no standby for a time that doubles, from firstRespite to longestRespite. Only a standby can show that it would help.
+	firstRespite, longestRespite = 5 * time.Minute, time.Hour
+)
+
+// ErrBudgetSpent is the answer for a pod whose budget has room, but not for all that are to go at once.
+var ErrBudgetSpent = errors.New("other pods take the room that its PodDisruptionBudget has")
+
+// Refusals has the pods whose eviction has lately been refused.
+type Refusals map[types.UID]Refusal
+
+// Refusal is a run of refused dry runs.
+type Refusal struct {
+	Err error
+	// count is its length, and respites how many runs have ended with the pod protected. The last of those lasts until then.
+	count, respites int
+	retry, until    time.Time
+}
+
+// After is the refusals once a pod has had an answer.
+func (all Refusals) After(pod types.UID, err error, now time.Time) Refusals {
+	r, next := all[pod], Refusals{}
+	maps.Copy(next, all)
+	switch {
+	case err == nil:
+		delete(next, pod)
+		return next
+	case errors.Is(err, ErrBudgetSpent):
+		r.retry = now.Add(time.Second)
+	default:
+		if r.count >= firmAfter && !r.protects(now) {
+			r.count = 0
+		}
+		r.Err, r.retry, r.count = err, now.Add(pace.BackOff(firstConsult, r.count, longestConsult)), r.count+1
+		if r.count == firmAfter {
+			r.until, r.respites = now.Add(pace.BackOff(firstRespite, r.respites, longestRespite)), r.respites+1
+		}
+	}
+	next[pod] = r
+	return next
+}
+
+func (r Refusal) protects(now time.Time) bool { return now.Before(r.until) }
+
+// protect marks the pods that no eviction could remove, and forgets the refusals of those that have gone.
+func (c *Census) protect(refusals Refusals) {
+	for _, r := range c.Replicas {
+		if refusal, refused := refusals[r.UID]; refused {
+			if c.Refusals == nil {
+				c.Refusals = Refusals{}
+			}
+			c.Refusals[r.UID], c.Wake = refusal, pace.Earliest(c.Wake, pace.Ahead(refusal.retry, c.Now), pace.Ahead(refusal.until, c.Now))
+		}
+		pinned := c.Now.Unix() < r.PinnedUntil
+		if r.protected = pinned || c.Refusals[r.UID].protects(c.Now); pinned && r.PinnedUntil != forever {
+			c.Wake = pace.Earliest(c.Wake, time.Unix(r.PinnedUntil, 0))
+		}
+	}
+}
+
+// stays reports whether nothing is going to remove a pod from its leaving node, so that a replacement would only stand beside it.
+// An annotation binds only the autoscalers, and Karpenter only until its grace period ends.
+func (c *Census) stays(m target.Member, e evict.Evacuee) bool {
+	if e.Notice.Reclaim || m.Owner == c.UID {
+		return false
+	}
+	return c.Refusals[m.UID].protects(c.Now) || e.Entry < 0 && (!e.Notice.Karpenter || c.query.Brief) &&
+		slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.UID == m.UID && r.protected })
+}
+
+// Protection says why the first of the pods that refuse their eviction does. It is nil if none is known to.
+func (c *Census) Protection() (pod string, refusal error) {
+	for _, r := range c.where(func(r *Replica) bool { return c.Refusals[r.UID].protects(c.Now) }) {
+		if pod == "" || r.Name < pod {
+			pod, refusal = r.Name, c.Refusals[r.UID].Err
+		}
+	}
+	return pod, refusal
+}
+
+// mayGo reports whether a pod that is to go can be asked about now.
+func (p *planner) mayGo(r *Replica) bool {
+	return !r.Ready || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)
+}
+
+// reconsult asks again about the pods that a refusal protects, so that they move as soon as that has ended.
+func (p *planner) reconsult() {
+	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] }) {
+		if refusal := p.Refusals[r.UID]; refusal.protects(p.Now) && !p.Now.Before(refusal.retry) {
+			p.do(Action{Kind: Consult, Pod: r.Pod})
+		}
+	}
+}
+
+// consult makes the dry run. That reserves nothing, so it also counts the pass's pods against their budget.
+func (c *Client) consult(ctx context.Context, w *Workload, pod Pod) error {
+	if err := c.reader.Evict(ctx, w.Namespace, evict.Pod{Name: pod.Name, UID: pod.UID}, metav1.DryRunAll); err != nil {
+		return err
+	}
+	all, err := ask(c, "budgets", func() ([]budget.Budget, error) {
+		return budget.List(ctx, c.reader.Session, c.reader.Client, w.Namespace)
+	})
+	if err != nil {
+		return err
+	}
+	for _, b := range budget.Covering(all, pod.Labels.Set().String()) {
+		room, err := ask(c, "room in "+b.Name, func() (*atomic.Int64, error) {
+			n, err := b.Room(ctx, c.reader.Client, w.Namespace)
+			room := &atomic.Int64{}
+			room.Store(n)
+			return room, err
+		})
+		if err != nil {
+			return err
+		} else if room.Add(-1) < 0 {
+			return ErrBudgetSpent
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/spec"
+)
+
+// A new pod is steered to one pool, so that this pool's autoscaler is asked first. If the pod finds no node and the
+// Deployment is short without it, a scout looks for room that another pool has now. A scout is a standby that may
+// start in any pool, and that autoscalers pass over. It stands for as long as the pod waits, and takes that
+// pod's place as soon as it has a node.
+//
+// Where there can be no extra pod, the waiting pod is deleted instead, and its successor may start in any pool.
+
+// stranded lists the Deployment's pods that wait for a node in the one pool that they were steered to.
+func (c *Census) stranded() []*Replica {
+	if spec.Fallback(c.query.Balancer) == nil || c.blind {
+		return nil
+	}
+	return c.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 && r.Digest != "" && r.Span == "" })
+}
+
+// shortfall is how many pods the Deployment lacks on nodes that stay, given which of them are of no use.
+func (c *Census) shortfall(useless func(*Replica) bool) int64 {
+	return c.Spec - int64(len(c.where(func(r *Replica) bool { return r.Node != "" && !r.Leaving && !useless(r) })))
+}
+
+// lacksScouts reports whether new pods have to find room by themselves. Once they have, that lasts until all have a node.
+func (c *Census) lacksScouts(already bool) bool {
+	if already && (c.settling || c.rolling || slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" })) {
+		return true
+	}
+	return (c.Once != "" || c.Failure != "" || c.query.Cramped) && len(c.stranded()) > 0 && c.shortfall(func(*Replica) bool { return false }) > 0
+}
+
+// rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.
+func (p *planner) rescue() (done bool) {
+	stranded := p.stranded()
+	switch short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) }) - p.orders.Allowance; {
+	case short <= 0, p.Status.AnyPool && p.lacksScouts(false):
+		stranded = nil
+	case !p.rolling:
+		stranded = stranded[:min(int64(len(stranded)), short)]
+	}
+	for _, set := range p.active {
+		done = p.scout(set, slices.DeleteFunc(slices.Clone(stranded), func(r *Replica) bool { return r.Hash != set.Hash })) || done
+	}
+	return done
+}
+
+// party is some pools that one scout can try.
+type party struct {
+	pools []int
+	span  overlay.Span
+	// room is how many pods all of them can still take.
+	room int64
+}
+
+// parties groups the pools that have room by their patch, and leaves out a group that has nothing new to offer.
+func (p *planner) parties(stranded []*Replica) (parties []party) {
+	if len(stranded) == 0 {
+		return nil
+	}
+	room := slices.Clone(p.steering.most)
+	for _, r := range p.where(func(r *Replica) bool { return r.Node != "" }) {
+		room[r.Pool]--
+	}
+	open := slices.DeleteFunc(p.pools(), func(i int) bool { return room[i] <= 0 || p.orders.Pools[i].Frozen })
+	slices.SortStableFunc(open, func(a, b int) int {
+		return cmp.Or(first(!p.orders.Pools[a].Blocked, !p.orders.Pools[b].Blocked), cmp.Compare(p.steering.goals[b], p.steering.goals[a]))
+	})
+	for len(open) > 0 {
+		pools := p.steering.alike(open[0], func(i int) bool { return slices.Contains(open, i) })
+		open = slices.DeleteFunc(open, func(i int) bool { return slices.Contains(pools, i) })
+		group := party{pools: pools, span: p.steering.span(pools, p.spreadsBeyondReach()), room: room[pools[0]]}
+		for _, i := range pools {
+			group.room = min(group.room, room[i])
+		}
+		if len(pools) > 1 || slices.ContainsFunc(stranded, func(r *Replica) bool { return r.Pool != pools[0] }) {
+			parties = append(parties, group)
+		}
+	}
+	return parties
+}
+
+// scout sees to one ReplicaSet's scouts. Each party has one standing. Once one has found room in another pool, all the stranded pods get one.
+func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
+	parties := p.parties(stranded)
+	standing, found, trying := make([]int, len(parties)), make([]bool, len(parties)), 0
+	for _, s := range p.scouts {
+		i := slices.IndexFunc(parties, func(party party) bool { return party.span.String() == s.Span })
+		switch {
+		case s.Hash != set.Hash:
+		case i >= 0 && len(stranded) > 0 && s.Node != "" && parties[i].room > 0:
+			found[i] = found[i] || s.Pool != stranded[0].Pool
+			p.handIn(s, stranded[0])
+			p.moves.Requested[s.Pool]++
+			stranded, handedIn, parties[i].room = stranded[1:], true, parties[i].room-1
+		case i >= 0 && s.Node == "" && s.Unschedulable == 0:
+			standing[i], trying = standing[i]+1, trying+1
+		case i >= 0 && s.Node == "" && standing[i] == 0 && !p.outdated(s):
+			standing[i]++
+		case s.Ready && p.needs(&s.Pod):
+		default:
+			p.do(Action{Kind: Delete, Pod: s.Pod})
+		}
+	}
+	for i, party := range parties {
+		wanted := min(1, len(stranded)) - standing[i]
+		if found[i] && standing[i] == 0 {
+			wanted = len(stranded) - trying
+		}
+		for range min(int64(wanted), party.room) {
+			if p.mayCreate() {
+				p.do(Action{Kind: Create, Set: set, Route: Route{Span: party.span, Avoids: p.avoids(party.pools...)}, Scatter: p.scatter(party.pools...), Prompt: true})
+				trying++
+			}
+		}
+	}
+	return handedIn
+}

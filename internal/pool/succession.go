@@ -1,0 +1,234 @@
+package pool
+
+import (
+	"context"
+	"slices"
+
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
+)
+
+// A standby is the successor of one pod, and the template's hard spreads must hold once that pod has gone.
+
+// succession matches one ReplicaSet's standbys with the pods that they are to replace. With no hard spread, any may replace any.
+type succession struct {
+	*planner
+	// ground counts the pods as they run, and planned as they will once the standbys that have a node are handed in.
+	ground, planned spread.Ground
+	// heirs has the pod that each of those standbys is to replace. misplaced has those for which there is none.
+	heirs     map[*Replica]*Replica
+	misplaced []*Replica
+	// unclaimed has the ReplicaSet's pods that have no standby.
+	unclaimed []*Replica
+	// scheduling is set while the scheduler has yet to look at a standby, and waiting if it has found no node for one.
+	scheduling, waiting bool
+}
+
+// Spreads has the topology keys of the template's hard spreads.
+func (c *Census) Spreads() (keys []string) {
+	for _, rule := range c.newest.Rules.Rules().Spreads {
+		keys = append(keys, rule.Key)
+	}
+	return keys
+}
+
+// findNeighbours looks for the pods of other workloads that a spread also counts. Only a plan that writes needs them.
+func (c *Census) findNeighbours(ctx context.Context, store Store) (err error) {
+	c.neighbours = map[string][]string{}
+	for _, set := range c.active {
+		for _, rule := range set.Rules.Rules().Spreads {
+			if _, listed := c.neighbours[rule.Shared]; c.Live && rule.Shared != "" && !listed && err == nil {
+				c.neighbours[rule.Shared], err = store.Neighbours(ctx, c.Workload, rule.Shared)
+			}
+		}
+	}
+	return err
+}
+
+// spreadsBeyondReach reports whether a pod that is steered to one pool cannot be made to count the nodes that its template would.
+func (c *Census) spreadsBeyondReach() bool {
+	rules := c.newest.Rules.Rules()
+	return len(rules.Spreads) > 0 && !rules.Reachable(c.nodes(), func(n nodes.Node) bool {
+		return slices.ContainsFunc(c.pools(), func(i int) bool { return i != c.Rest() && c.holds(i, n) })
+	}, c.tolerates(c.pools()...))
+}
+
+// crowded reports whether the pods' own anti-affinity keeps any standby from a node. Karpenter may know of further zones, and says so at once if not.
+func (c *Census) crowded() bool {
+	var occupied []nodes.Node
+	for _, r := range c.where(func(r *Replica) bool { return r.located }) {
+		if occupied = append(occupied, r.node); r.Standby != "" {
+			return false
+		}
+	}
+	rules := c.newest.Rules.Rules()
+	return len(rules.Apart) > 0 && !slices.ContainsFunc(c.nodes(), nodes.Node.Karpenters) && rules.Crowded(c.nodes(), occupied, c.tolerates(c.pools()...))
+}
+
+func (p *planner) succession(set Set) *succession {
+	if s := p.successions[set.Hash]; s != nil {
+		return s
+	}
+	s, rules := &succession{planner: p, heirs: map[*Replica]*Replica{}}, set.Rules.Rules()
+	if p.successions[set.Hash] = s; len(rules.Spreads) == 0 || p.blind {
+		return s
+	}
+	var own []string
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" }) {
+		if own = append(own, r.Node); r.Hash == set.Hash && (r.Node != "" || r.Unschedulable > 0) {
+			s.unclaimed = append(s.unclaimed, r)
+		}
+	}
+	// A pod that has to go has the first claim on a standby.
+	slices.SortStableFunc(s.unclaimed, func(a, b *Replica) int { return first(s.urgent(a), s.urgent(b)) })
+	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), func(rule spread.Rule) []string { return slices.Concat(own, p.neighbours[rule.Shared]) })
+	s.planned = s.ground.Clone()
+	// Those that have come furthest choose first.
+	for _, r := range slices.Backward(p.where(func(r *Replica) bool { return r.Standby != "" && r.Hash == set.Hash && !r.Leaving })) {
+		s.match(r)
+	}
+	return s
+}
+
+func (s *succession) urgent(r *Replica) bool { return r.Leaving || r.Node == "" || s.stuck(r) }
+
+// candidates are the pods whose place a standby in a pool could take, the urgent first.
+func (s *succession) candidates(pool int) []*Replica {
+	owned := make([]int64, s.Rest()+1)
+	for _, r := range s.where(func(r *Replica) bool { return r.Standby == "" && !r.Leaving }) {
+		owned[r.Pool]++
+	}
+	return slices.DeleteFunc(slices.Clone(s.unclaimed), func(r *Replica) bool {
+		return !s.urgent(r) && (s.pins(r) || r.Pool == pool || !s.orders.Pools[pool].Blocked && owned[r.Pool] <= s.orders.Pools[r.Pool].Aim)
+	})
+}
+
+func (s *succession) claim(victim *Replica) {
+	s.unclaimed = slices.DeleteFunc(s.unclaimed, func(r *Replica) bool { return r == victim })
+}
+
+// match finds a standby its pod. Of those that are as urgent, it takes the one that leaves the least skew.
+func (s *succession) match(standby *Replica) {
+	candidates := s.candidates(standby.Pool)
+	if !standby.located {
+		s.scheduling, s.waiting = s.scheduling || standby.Node == "" && standby.Unschedulable == 0, true
+		if len(candidates) > 0 {
+			s.claim(candidates[max(slices.IndexFunc(candidates, func(r *Replica) bool { return s.ground.Within(standby.Selects, r.node) }), 0)])
+		}
+		return
+	}
+	var best *Replica
+	least := 0
+	for _, r := range candidates {
+		skew, allowed := s.planned.Skew(r.node, standby.node)
+		if allowed && (best == nil || s.urgent(r) == s.urgent(best) && (skew < least || skew == least && s.ground.Together(r.node, standby.node))) {
+			best, least = r, skew
+		}
+	}
+	if best == nil {
+		s.misplaced = append(s.misplaced, standby)
+		return
+	}
+	s.heirs[standby] = best
+	s.planned.Move(best.node, standby.node)
+	s.claim(best)
+}
+
+// replaces reports whether an available standby is to take a pod's place.
+func (s *succession) replaces(pod *Replica) bool {
+	for standby, victim := range s.heirs {
+		if victim == pod {
+			return standby.Available
+		}
+	}
+	return false
+}
+
+// aim gives a new standby in a pool its limits. It reports false if there is no pod for it to replace, or it has to wait for another to land.
+func (s *succession) aim(pool int) (limits []spread.Limit, possible bool) {
+	if s.ground == nil {
+		return nil, !s.blind || len(s.Spreads()) == 0
+	}
+	candidates := s.candidates(pool)
+	if len(candidates) == 0 || s.scheduling {
+		return nil, false
+	}
+	// Standbys that wait for nodes may land at any time, and a rollout changes the counts. To stay in its own zone is always safe.
+	stay := s.waiting || s.rolling
+	if alone := s.urgent(candidates[0]) || stay || len(s.ground) > 1; alone {
+		// Limits for several pods at once would mix the zone of one with the node of another.
+		i := max(slices.IndexFunc(candidates, func(r *Replica) bool {
+			return s.urgent(r) || s.hasNode(pool, s.planned.Limits([]nodes.Node{r.node}, stay))
+		}), 0)
+		candidates = candidates[i : i+1]
+	}
+	var from []nodes.Node
+	for _, r := range candidates {
+		from = append(from, r.node)
+	}
+	limits = s.planned.Limits(from, stay)
+	s.claim(candidates[0])
+	s.scheduling = slices.ContainsFunc(limits, spread.Limit.Free)
+	return limits, true
+}
+
+func (s *succession) hasNode(pool int, limits []spread.Limit) bool {
+	tolerates := s.tolerates(pool)
+	return slices.ContainsFunc(s.nodes(), func(n nodes.Node) bool {
+		return n.Admits(tolerates) && s.holds(pool, n) && !slices.ContainsFunc(limits, func(l spread.Limit) bool { return !l.Allows(n) })
+	})
+}
+
+// dismiss deletes the standbys that have landed where they can take no pod's place.
+func (s *succession) dismiss() {
+	for _, r := range s.misplaced {
+		if !s.gone[r] && (!r.Available || !s.needs(&r.Pod)) {
+			s.delete(r)
+			s.moves.Wasted = true
+		}
+	}
+}
+
+// handIn gives each victim a standby, as far as the spreads allow, and returns the standbys that are left.
+// The victims come in the order in which their ReplicaSet removes them.
+func (s *succession) handIn(standbys, victims []*Replica) []*Replica {
+	var skipped int
+	for _, victim := range victims {
+		fits := func(standby *Replica) bool { _, allowed := s.ground.Skew(victim.node, standby.node); return allowed }
+		i := slices.IndexFunc(standbys, func(r *Replica) bool { return s.heirs[r] == victim && fits(r) })
+		if i < 0 {
+			// A ready pod has the choice only of the standbys that are meant for no other victim.
+			i = slices.IndexFunc(standbys, func(r *Replica) bool { return fits(r) && (!victim.Ready || !slices.Contains(victims, s.heirs[r])) })
+		}
+		switch {
+		case i < 0 && !victim.Ready:
+			return standbys
+		case i < 0:
+			skipped++
+		case s.mayGo(victim):
+			standbys = s.succeed(standbys, i, victim)
+		}
+	}
+	// The pool that is to shrink first may have no pod in a standby's zone. One of another pool then goes first.
+	for ; skipped > 0; skipped-- {
+		i := slices.IndexFunc(standbys, func(r *Replica) bool {
+			victim := s.heirs[r]
+			if victim == nil || s.gone[victim] || !victim.Ready || s.pins(victim) || !s.mayGo(victim) {
+				return false
+			}
+			_, allowed := s.ground.Skew(victim.node, r.node)
+			return allowed
+		})
+		if i < 0 {
+			break
+		}
+		standbys = s.succeed(standbys, i, s.heirs[standbys[i]])
+	}
+	return standbys
+}
+
+func (s *succession) succeed(standbys []*Replica, i int, victim *Replica) []*Replica {
+	s.planner.handIn(standbys[i], victim)
+	s.ground.Move(victim.node, standbys[i].node)
+	return slices.Delete(standbys, i, i+1)
+}

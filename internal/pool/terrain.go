@@ -1,0 +1,93 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
+)
+
+// holds reports whether a node is one of a pool's. Any is one of the rest's.
+func (c *Census) holds(pool int, n nodes.Node) bool {
+	return pool == c.Rest() || c.Overlays[pool].Holds(n.Matches)
+}
+
+// tolerates has the keys of the taints that a new pod in some pools would tolerate, joined by spaces.
+func (c *Census) tolerates(pools ...int) string {
+	var keys []string
+	if len(c.Replicas) > 0 {
+		keys = strings.Fields(c.Replicas[0].Tolerates)
+	}
+	for _, pool := range pools {
+		if o := c.overlay(pool); o != nil {
+			for _, t := range o.Tolerations {
+				keys = append(keys, cmp.Or(t.Key, nodes.AnyTaint))
+			}
+		}
+	}
+	return strings.Join(keys, " ")
+}
+
+// avoids names the nodes of some pools that a standby must be kept off: those that reject pods, and the leaving ones that would take it.
+func (c *Census) avoids(pools ...int) (names []string) {
+	tolerates, e := c.tolerates(pools...), c.query.Balancer.Spec.Evacuation
+	occupied := map[string]bool{}
+	for _, r := range c.Replicas {
+		occupied[r.Node] = true
+	}
+	for _, n := range c.nodes() {
+		_, rejects := c.shunned[n.Name]
+		leaves := e != nil && n.Notice(e).Reason != "" && n.Admits(tolerates)
+		if (rejects || leaves) && slices.ContainsFunc(pools, func(pool int) bool { return c.holds(pool, n) }) {
+			names = append(names, n.Name)
+		}
+	}
+	if c.blind {
+		return c.shunned.nodes()
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(first(occupied[a], occupied[b]), strings.Compare(a, b)) })
+	return names[:min(len(names), mostAvoided)]
+}
+
+// outdated reports whether a pod that has no node would have a better chance if it were created now.
+func (p *planner) outdated(r *Replica) bool {
+	if r.Unschedulable == 0 {
+		return false
+	}
+	if stored := p.query.Balancer.Status.Workload; r.Standby == "" && r.Digest != "" && r.Span == "" && stored != nil && stored.AnyPool && p.Status.AnyPool {
+		// The webhook reads the stored status.
+		if len(p.steering.anyPool(r.Pool, p.Spec).Pools) > 0 {
+			return true
+		}
+	}
+	avoided := p.shunned.nodes()
+	if r.Standby != "" && r.Avoids != "" {
+		avoided = append(avoided, p.avoids(p.pools()...)...)
+	}
+	for node := range strings.FieldsSeq(r.Avoids) {
+		if !slices.Contains(avoided, node) {
+			return true
+		}
+		p.moves.Wake = pace.Earliest(p.moves.Wake, p.shunned[node])
+	}
+	return false
+}
+
+// scatter is the spreading for a standby in some pools.
+func (c *Census) scatter(pools ...int) (s spread.Scatter) {
+	s.Zones = !c.blind
+	for _, n := range c.nodes() {
+		if n.Karpenters() {
+			s.LeastSkew = c.Spec
+		}
+		if _, zoned := n.Label(corev1.LabelTopologyZone); !zoned && slices.ContainsFunc(pools, func(pool int) bool { return c.holds(pool, n) }) {
+			s.Zones = false
+		}
+	}
+	return s
+}
