@@ -10,13 +10,13 @@ e2e-kind: kind-tools ## Run the scenarios that need real nodes on kind; takes NO
 	$(go_test) ./e2e -count=1 -v -timeout=3h -provider=kind -image='$(IMAGE)' -upgrade-from='$(earlier)' \
 		$(if $(NODE_IMAGE),-node-image='$(NODE_IMAGE)') $(ARGS)
 
-kind-tools: image .build/web.tar $(earlier)/image.tar .build/bin/helm
+kind-tools: build image .build/web.tar $(earlier)/image.tar .build/bin/helm
 kind-tools: $(if $(shell command -v kind),,.build/bin/kind)
 kind-tools: $(if $(shell command -v micromamba),.build/k8s/$(KUBERNETES_VERSION),.build/bin/kubectl)
 
-# The whole suite also uses the plugin, and starts local clusters.
+# The whole suite also starts local clusters.
 ifneq ($(filter -all,$(ARGS)),)
-kind-tools: cluster-tools build
+kind-tools: cluster-tools
 endif
 
 .build/web.tar: .build/bin/image $(wildcard e2e/cmd/web/*.go e2e/internal/tally/*.go)
