@@ -111,10 +111,10 @@ func protections() []*script {
 		}, {
 			// With no surge, the cordon itself moves nothing.
 			name:     "ScaleInTakesCordonedNodesFirstAndKeepsZonesEven",
-			workload: workload{replicas: 9, strategy: noSurge}, fleet: twoPerZone,
+			workload: workload{replicas: 12, strategy: noSurge}, fleet: twoPerZone,
 			events: []event{
-				adopt(), cordon(named("spot-b1")).after(moment), scale(8).after(moment),
-				require("the cordoned node is empty", moment, func(f frame) bool { return f.on(named("spot-b1")) == 0 }), scale(3).after(moment),
+				adopt(), cordon(named("spot-b1", "spot-c0")).after(moment), scale(8).after(moment),
+				require("the cordoned nodes are empty", moment, func(f frame) bool { return f.on(named("spot-b1", "spot-c0")) == 0 }), scale(3).after(moment),
 			},
 			expect: zonesHold(1),
 		}, {
