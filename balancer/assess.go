@@ -154,7 +154,7 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	if deadline.IsZero() || now.Before(deadline) {
 		return starting, nil, nothing
 	}
-	return nil, &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready > 0 && t.onlyUnready()}, stuck
+	return nil, &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready >= max(starting.overdue(t.timeout(s.Fallback), now), 1)}, stuck
 }
 
 // withArrivals raises a blocked target's room by the replicas that have come up

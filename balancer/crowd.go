@@ -34,6 +34,8 @@ func strand(f *Fallback, all []standing, t *standing, now time.Time) (stranded i
 		return 0, time.Time{}, time.Time{}
 	case t.Nodeless == 0, !crowded.IsZero():
 		return t.Nodeless, crowded, crowded
+	case t.block != nil && t.block.Verdict == UnschedulableTimeout && !t.Budgeted:
+		// It has had its wait, which a new probe must not begin again.
 	case !t.Refused && now.Before(due):
 		return 0, time.Time{}, due
 	case t.Budgeted:

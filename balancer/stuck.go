@@ -66,6 +66,16 @@ func (q queue) length() (replicas int64) {
 	return replicas
 }
 
+// overdue is how many replicas have waited for a timeout.
+func (q queue) overdue(timeout time.Duration, now time.Time) (replicas int64) {
+	for _, b := range q {
+		if !now.Before(b.Since.Add(timeout)) {
+			replicas += b.Replicas
+		}
+	}
+	return replicas
+}
+
 func (q queue) withoutOldest(replicas int64) (rest queue) {
 	for _, b := range q {
 		n := clamp(replicas, 0, b.Replicas)

@@ -205,7 +205,7 @@ func (c *comparison) waitedTooLong(shortSince, from, to time.Time) bool {
 		// A ReplicaSet that a quota has refused backs off by itself.
 		plain += waited
 	}
-	return c.overdue(from, to, plain, func() allowance { return c.forMissingReplica(from, to, waited) })
+	return c.overdue(from, to, plain, func() allowance { return c.forMissingReplica(from, to) })
 }
 
 func (c *comparison) judgeNeighbours() {

@@ -13,11 +13,10 @@ type excuse struct{ name, limit string }
 
 var (
 	poolFirst       = excuse{"pool-first", "A missing replica may wait 3 s longer than it would without Evenkeel."}
-	nextTry         = excuse{"next-try", "Room that appears only because another workload's pod ended is found at the next try, and the tries back off from 2 s, doubling."}
 	rejectedFirst   = excuse{"rejected-first", "A missing replica may wait 10 s longer while a kubelet of its preferred pool rejects it."}
 	standingProbe   = excuse{"standing-probe", "A probe may stand pending, or be tried again, in a pool that has no room or whose kubelet rejects it."}
 	replacementTime = excuse{"replacement-time", "An eviction waits while its replacement starts, and under a quota also while the pod before it exits."}
-	noNode          = excuse{"no-node", "An eviction waits 30 s for a replacement that finds no node."}
+	noNode          = excuse{"no-node", "An eviction waits 30 s for each pool in which its replacement finds no node."}
 	neverReady      = excuse{"never-ready", "An eviction waits up to the start-up timeout for a replacement that runs and never gets ready."}
 	passiveReplica  = excuse{"passive-replica", "A passive replica gets one substitute in each pool, which ends after a start-up timeout."}
 	controllerAway  = excuse{"controller-away", "While no controller runs, evictions do not wait, and a pod that was already steered waits for its pool."}
@@ -55,13 +54,10 @@ func (c *comparison) outageIn(from, to time.Time) allowance {
 	return allowance{why: over.Sub(from)}
 }
 
-// forMissingReplica is for a replica that has had room from one moment to another, and had waited for some time before.
-func (c *comparison) forMissingReplica(from, to time.Time, waited time.Duration) allowance {
+// forMissingReplica is for a replica that has had room from one moment to another.
+func (c *comparison) forMissingReplica(from, to time.Time) allowance {
 	granted := c.outageIn(from, to)
 	granted[poolFirst] = 3 * time.Second
-	if len(c.managed.at(from.Add(-time.Nanosecond)).others) > len(c.managed.at(from).others) {
-		granted[nextTry] = waited + 2*time.Second
-	}
 	if slices.ContainsFunc(c.managed.between(from, to), func(f frame) bool { return f.is.failed }) {
 		granted[rejectedFirst] = 10 * time.Second
 	}
@@ -78,12 +74,16 @@ func (c *comparison) forEviction(from, to time.Time) allowance {
 	if c.quota > 0 && c.slowExits {
 		granted[replacementTime] += slowExit
 	}
-	if slices.ContainsFunc(frames, func(f frame) bool {
-		return f.is.failed || c.quotaFull(f) || len(filter(f.pods, func(p pod) bool {
-			return p.pending() && slices.Contains(c.managed.at(f.at.Add(podStart)).pods, p)
-		})) > 0
-	}) {
-		granted[noNode] = 30 * time.Second
+	full := map[string]bool{}
+	for _, f := range frames {
+		for _, p := range f.pods {
+			if p.pending() && slices.Contains(c.managed.at(f.at.Add(podStart)).pods, p) {
+				full[p.pool] = true
+			}
+		}
+	}
+	if len(full) > 0 || slices.ContainsFunc(frames, func(f frame) bool { return f.is.failed || c.quotaFull(f) }) {
+		granted[noNode] = time.Duration(max(len(full), 1)) * 30 * time.Second
 	}
 	if c.passive && slices.ContainsFunc(frames, func(f frame) bool {
 		return f.count(func(p pod) bool { return p.placed() && !p.replica && p.fault == fixture.Unready }) > 0

@@ -10,7 +10,7 @@ import (
 )
 
 // quickSeeds have few events, and no timer of minutes.
-var quickSeeds = []uint64{23, 32, 121, 129, 141}
+var quickSeeds = []uint64{23, 32, 121, 129, 141, 162}
 
 func TestGenerated(t *testing.T) {
 	t.Parallel()

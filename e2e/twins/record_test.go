@@ -22,7 +22,9 @@ import (
 type pod struct {
 	uid                 types.UID
 	name, node, version string
-	cores               int
+	// pool is the one that its label names.
+	pool  string
+	cores int
 	// replica is true if a ReplicaSet owns the pod. Any other pod of the workload is Evenkeel's own.
 	replica                           bool
 	ready, exiting, preempted, failed bool
@@ -169,7 +171,7 @@ func (s *side) see(object *corev1.Pod, deleted bool) {
 	p := pod{
 		uid: object.UID, name: object.Name, node: strings.TrimPrefix(object.Spec.NodeName, s.name+"-"), version: object.Labels[versionLabel],
 		cores: int(object.Spec.Containers[0].Resources.Requests.Cpu().Value()), replica: owner != nil && owner.Kind == "ReplicaSet",
-		failed: object.Status.Phase == corev1.PodFailed, guarded: object.Labels[guardedLabel] != "", fault: fixture.FaultOf(object),
+		failed: object.Status.Phase == corev1.PodFailed, guarded: object.Labels[guardedLabel] != "", fault: fixture.FaultOf(object), pool: object.Labels[poolLabel],
 	}
 	p.exiting = deleted || p.failed || object.DeletionTimestamp != nil
 	for _, c := range object.Status.Conditions {

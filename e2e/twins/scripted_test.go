@@ -149,6 +149,11 @@ func drains() []*script {
 		workload: workload{replicas: 3, spread: hardZones}, fleet: twoPerZone,
 		events: []event{load(named("spot-a1"), 5), adopt(), drain(named("spot-a0")).after(moment)}, expect: zonesHold(1),
 	}, {
+		// A probe stands in spot, and can replace nothing.
+		name:     "DrainUnderAHardSpreadBesideAProbe",
+		workload: workload{replicas: 3, spread: hardZones}, fleet: fleet{preset: karpenter, perZone: 2, room: 10}, shortened: brief,
+		events: []event{adopt(), drain(busiest).after(8 * time.Second)}, expect: all(neverBelow(3), zonesHold(1)),
+	}, {
 		name:     "DrainWhileSpotIsOutAndAPodIsLongUnready",
 		workload: workload{replicas: 4}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
 		events: []event{adopt(), sicken(anyNode, time.Hour), drain(named("od-a0")).after(16 * time.Second)}, expect: all(neverBelow(3), runOn(named("od-a0"), 0)),

@@ -33,6 +33,8 @@ type Evacuee struct {
 	Released bool
 	// Irreplaceable is set if it can get no replacement, whatever the decision asks for.
 	Irreplaceable bool
+	// Heirless is set if none of the replacements that are available could take its place.
+	Heirless bool
 	// Removed is set if its ReplicaSet is about to remove it. It has then spent its replacement, and need not be evicted.
 	Removed bool
 }
@@ -63,6 +65,14 @@ func Compare(a, b *Evacuee) int {
 		return slices.Index([]bool{e.Released, e.Entry >= 0, e.Notice.Reclaim, true}, true)
 	}
 	return cmp.Or(rank(a)-rank(b), a.Until.Compare(b.Until), strings.Compare(a.Name, b.Name))
+}
+
+// late is 1 for an evacuee that is passed over when the replacements are shared out.
+func late(e *Evacuee) int {
+	if e.Heirless {
+		return 1
+	}
+	return 0
 }
 
 // Situation is what a pass knows of a Balancer's evacuees.
@@ -109,7 +119,7 @@ func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Set
 			}
 		}
 	}
-	slices.SortFunc(asked, Compare)
+	slices.SortFunc(asked, func(a, b *Evacuee) int { return cmp.Or(late(a)-late(b), Compare(a, b)) })
 	// Those whose time is over go whatever is decided here, so they count against the replacements that are available.
 	for n, e := range asked {
 		entry, left := &next[e.Entry], int64(len(asked)-n)

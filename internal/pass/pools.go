@@ -63,7 +63,11 @@ func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result 
 			continue
 		}
 		result = result.told(status.PodsWritten(p, batch, errs)...)
-		result.Notes.Standbys = countStandbys(result.Notes.Standbys, batch, errs)
+		for i, a := range batch {
+			if errs[i] == nil {
+				result.Notes.Pools.Losses = result.Notes.Pools.Losses.After(a)
+			}
+		}
 		kind, failures := batch[0].Kind, map[pool.Kind]observe.Failure{}
 		maps.Copy(failures, result.Notes.Pods)
 		delete(failures, kind)
@@ -76,9 +80,6 @@ func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result 
 		} else if err := errors.Join(errs...); err != nil {
 			return result, false, err
 		}
-	}
-	if p.Pools.Wasted {
-		result.Notes.Standbys = result.Notes.Standbys.Lost(c.Now())
 	}
 	for _, step := range p.Pools.Steps {
 		if whole || step.To > step.From {
@@ -102,20 +103,4 @@ func heed(result Result, asked []pool.Action, errs []error, later []pool.Action,
 		result.Notes.Pools.Refusals = result.Notes.Pools.Refusals.After(a.Pod.UID, errs[i], now)
 	}
 	return result, later, whole
-}
-
-// countStandbys notes how many some writes have left.
-func countStandbys(s observe.Standbys, written []pool.Action, errs []error) observe.Standbys {
-	for i, a := range written {
-		switch {
-		case errs[i] != nil:
-		case a.Kind == pool.Create:
-			s.Expected++
-		case a.Kind == pool.HandIn:
-			s.Expected, s.Losses = s.Expected-1, 0
-		case a.Kind == pool.Delete && a.Pod.Standby != "":
-			s.Expected--
-		}
-	}
-	return s
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -24,6 +25,7 @@ type Notes struct {
 	Trials   Trials
 	Refusals Refusals
 	Waits    Waits
+	Losses   Losses
 }
 
 // Query asks for a census.
@@ -69,6 +71,8 @@ type Census struct {
 	// blind is set if the nodes cannot be read. Otherwise nodes lists them.
 	blind bool
 	nodes func() []nodes.Node
+	// reach has each pool's, once that has been needed.
+	reach map[int]labels.Selector
 	// neighbours has, by a spread's selector, the nodes of other workloads' pods. It is empty unless the workload was read from the API server.
 	neighbours map[string][]string
 	// query is what the census was asked with.
@@ -110,7 +114,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	}
 	c := &Census{
 		Workload: w, Layout: LayoutOf(b), Now: q.Now, query: q, working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels),
-		shunned: rejecting(w.Pods, q.Now), nodes: sync.OnceValue(store.Nodes),
+		shunned: rejecting(w.Pods, q.Now), nodes: sync.OnceValue(store.Nodes), reach: map[int]labels.Selector{},
 	}
 	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
@@ -124,6 +128,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.countLosses()
 	c.Status = c.describe(q)
 	c.Targets = make([]target.Target, c.Rest()+1)
 	for _, i := range c.pools() {
@@ -205,11 +210,6 @@ func (c *Census) tally(hash string) tally {
 		t.add(r.Pool, r.Hash == hash, r.Cost, 1)
 	}
 	return t
-}
-
-// Standbys is how many there are, but for those on leaving nodes.
-func (c *Census) Standbys() int {
-	return len(c.scouts) + len(c.where(func(r *Replica) bool { return r.Standby != "" && !r.Leaving }))
 }
 
 func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {

@@ -85,13 +85,16 @@ func (c *Census) protect(refusals Refusals) {
 }
 
 // stays reports whether nothing is going to remove a pod from its leaving node, so that a replacement would only stand beside it.
-// An annotation binds only the autoscalers, and Karpenter only until its grace period ends.
+// An annotation does not bind an eviction, and binds Karpenter only until its grace period ends.
 func (c *Census) stays(m target.Member, e evict.Evacuee) bool {
 	if e.Notice.Reclaim || m.Owner == c.UID {
 		return false
 	}
-	return c.Refusals[m.UID].protects(c.Now) || e.Entry < 0 && (!e.Notice.Karpenter || c.query.Brief) &&
-		slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.UID == m.UID && r.protected })
+	if c.Refusals[m.UID].protects(c.Now) {
+		return true
+	}
+	pinned := slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.UID == m.UID && r.protected })
+	return e.Entry < 0 && (c.Once != "" || pinned && (!e.Notice.Karpenter || c.query.Brief))
 }
 
 // Protection says why the first of the pods that refuse their eviction does. It is nil if none is known to.
@@ -104,8 +107,11 @@ func (c *Census) Protection() (pod string, refusal error) {
 	return pod, refusal
 }
 
-// mayGo reports whether a pod that is to go can be asked about now.
+// mayGo reports whether a pod that is to go can be asked about now, and the pass has time left for that, its cost and a hand-in.
 func (p *planner) mayGo(r *Replica) bool {
+	if len(p.moves.Actions)+3 > mostActions {
+		return false
+	}
 	return !r.Ready || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)
 }
 

@@ -95,6 +95,7 @@ func (p *planner) doom(victim *Replica) {
 }
 
 // tidyCosts takes Evenkeel's off the pods that must not have one: earlier victims that are still there, and all while a user ranks them.
+// During a move it also puts the pods on leaving nodes last.
 func (p *planner) tidyCosts() {
 	theirs := ranksItself(p.Pods)
 	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] && !r.joins }) {
@@ -105,6 +106,9 @@ func (p *planner) tidyCosts() {
 		case p.settling && r.Cost < 0:
 		case theirs, r.Cost < 0:
 			p.setCost(r, 0)
+		case r.Leaving && r.Standby == "" && r.Cost > leastCost && !r.protected && !p.orders.AtRest && !p.settling:
+			// All are ranked again at rest.
+			p.setCost(r, leastCost)
 		}
 	}
 }

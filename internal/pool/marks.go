@@ -40,7 +40,7 @@ func (c *Census) Blind() bool { return c.blind }
 func (c *Census) join(trying []string) {
 	var strays []*Replica
 	for _, r := range slices.Concat(c.Replicas, c.scouts) {
-		switch elsewhere := r.located && r.Pool != c.Rest() && !c.Overlays[r.Pool].Holds(r.node.Matches); {
+		switch elsewhere := r.located && !c.holds(r.Pool, r.node); {
 		case r.Span != "" && r.located, r.Standby == "" && elsewhere:
 			r.Pool = c.fit(r)
 			r.joins = r.Standby == "" && (r.Pool != c.Rest() || r.Span != "")
@@ -82,7 +82,7 @@ func (c *Census) fit(r *Replica) int {
 		if i < 0 {
 			return c.Rest()
 		}
-		if given = *c.Overlays[i]; !r.located || r.Span == "" && given.Holds(r.node.Matches) {
+		if given = *c.Overlays[i]; !r.located || r.Span == "" && c.holds(i, r.node) {
 			return i
 		}
 	}

@@ -46,6 +46,8 @@ type Action struct {
 	Limits  []spread.Limit
 	Scatter spread.Scatter
 	Prompt  bool
+	// Wasted is set on the deletion of a standby that has landed where it can take no pod's place.
+	Wasted bool
 	// Victim is the pod that the action serves to remove.
 	Victim types.UID
 	Copy   string
@@ -69,8 +71,6 @@ type Orders struct {
 	Gradual     bool
 	// Slack is how far the decision leaves the requests below the ceiling.
 	Slack int64
-	// Allowance is how many pods a move that is under way may take down.
-	Allowance int64
 	// Whole is set if the total is available, Dips if the floor is below it, and AtRest if no move is advancing.
 	Whole, Dips, AtRest bool
 	// Barred has the kinds of write that have just failed. No pod is created or evicted while that kind is among them.
@@ -98,11 +98,11 @@ type Moves struct {
 	Withheld int64
 	// Removed names the pods that the actions take away.
 	Removed []string
+	// Heirless names the pods on leaving nodes that have no replacement, however many standbys are available.
+	Heirless []string
 	// Waits is the census's, without those that end because Evenkeel itself removes the pod.
 	Waits Waits
-	// Wasted is set if they remove a standby that has landed where it cannot take a pod's place.
-	Wasted bool
-	Wake   time.Time
+	Wake  time.Time
 }
 
 type planner struct {
@@ -115,11 +115,16 @@ type planner struct {
 	doomed bool
 	// successions has one for each ReplicaSet that has been asked about.
 	successions map[string]*succession
+	// blanks has what newStandby has worked out.
+	blanks map[string]Action
 }
 
 // Plan follows the orders as far as the Deployment can bear it. It makes no request.
 func Plan(c *Census, orders Orders) Moves {
-	p := &planner{Census: c, orders: orders, gone: map[*Replica]bool{}, successions: map[string]*succession{}, moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)}}
+	p := &planner{
+		Census: c, orders: orders, gone: map[*Replica]bool{}, successions: map[string]*succession{}, blanks: map[string]Action{},
+		moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)},
+	}
 	for _, r := range c.Replicas {
 		if p.moves.Requested[r.Pool]++; r.joins {
 			p.do(Action{Kind: Join, Pod: r.Pod, Route: Route{Overlay: c.overlay(r.Pool)}})
@@ -130,6 +135,9 @@ func Plan(c *Census, orders Orders) Moves {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
+	}
+	for _, set := range c.active {
+		p.moves.Heirless = append(p.moves.Heirless, p.succession(set).heirless()...)
 	}
 	p.tidyCosts()
 	p.reconsult()
@@ -179,24 +187,25 @@ func (p *planner) handIn(standby, victim *Replica) {
 }
 
 // mayCreate reports whether a standby can be started now.
-func (p *planner) mayCreate() bool {
-	return !slices.Contains(p.orders.Barred, Create) && p.Once == "" && len(p.moves.Actions) <= mostActions
+func (p *planner) mayCreate(r Route) bool {
+	return !p.Now.Before(p.Losses[r.lossKey()].retry) && !slices.Contains(p.orders.Barred, Create) && p.Once == "" && len(p.moves.Actions) <= mostActions
 }
 
 // create starts a standby in a pool, if that could take the place of one of a ReplicaSet's pods.
 func (p *planner) create(t tally, set Set, pool int) {
-	if !p.mayCreate() || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] {
+	if !p.mayCreate(Route{Overlay: p.overlay(pool)}) || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] {
 		return
 	}
 	limits, possible := p.succession(set).aim(pool)
 	if !possible {
 		return
 	}
-	route := Route{Overlay: p.overlay(pool), Cost: p.steering.place(t, pool), Avoids: p.avoids(pool)}
-	if ranksItself(p.Pods) {
-		route.Cost = 0
+	a := p.newStandby(set, pool)
+	a.Overlay, a.Limits, a.Prompt = p.overlay(pool), limits, p.query.Brief || len(limits) > 0
+	if a.Cost = p.steering.place(t, pool); ranksItself(p.Pods) {
+		a.Cost = 0
 	}
-	p.do(Action{Kind: Create, Set: set, Route: route, Limits: limits, Scatter: p.scatter(pool), Prompt: p.query.Brief || len(limits) > 0})
+	p.do(a)
 	p.moves.Requested[pool]++
 }
 
@@ -220,7 +229,7 @@ func (p *planner) resize() (done bool) {
 	case !p.rolling && !p.settling:
 		surplus := p.surplus()
 		for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && (surplus[r] || p.orders.Whole && p.stuck(r)) }) {
-			if *size > p.orders.Size && p.mayGo(r) && len(p.moves.Actions) < mostActions {
+			if *size > p.orders.Size && p.mayGo(r) {
 				*size--
 				p.doom(r)
 			}

@@ -59,7 +59,7 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			counts := s.CountsAt(r.Member, c.MinReadySeconds)
 			r.evacuee = s.Evacuee(r.Member)
 			if r.Leaving, r.crashing = r.evacuee != nil, s.Crashing(r.Member); r.Leaving {
-				r.evacuee.Irreplaceable = crowded()
+				r.evacuee.Irreplaceable = c.unplaceable() || crowded()
 			}
 			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || r.evacuee.Serves); r.Ready {
 				c.Wake = pace.Earliest(c.Wake, counts)
@@ -161,7 +161,7 @@ func (c *Census) reading(pool int, replicas []*Replica) balancer.Reading {
 
 // pins reports whether a pod may not be moved.
 func (c *Census) pins(r *Replica) bool {
-	return r.protected || c.Once != "" || c.spares[r.Name] != "" || c.blind && len(c.Spreads()) > 0
+	return r.protected || c.Once != "" || c.spares[r.Name] != "" || c.unplaceable()
 }
 
 // passing is the old pods that a rollout has available beyond the Deployment's size. It is about to remove them.

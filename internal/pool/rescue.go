@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -24,8 +26,14 @@ func (c *Census) stranded() []*Replica {
 }
 
 // shortfall is how many pods the Deployment lacks on nodes that stay, given which of them are of no use.
+// What a move may take down is not missing. To find such a pod room where it came from would only undo the move.
 func (c *Census) shortfall(useless func(*Replica) bool) int64 {
-	return c.Spec - int64(len(c.where(func(r *Replica) bool { return r.Node != "" && !r.Leaving && !useless(r) })))
+	short, b := c.Spec-int64(len(c.where(func(r *Replica) bool { return r.Node != "" && !r.Leaving && !useless(r) }))), c.query.Balancer
+	if easing := spec.Easing(b); easing != nil && easing.MaxUnavailable != nil && b.Status.Progress != nil && b.Status.Progress.Moving {
+		allowed, _ := intstr.GetScaledValueFromIntOrPercent(easing.MaxUnavailable, int(c.Spec), false) // the schema admits none that is malformed
+		short -= int64(allowed)
+	}
+	return short
 }
 
 // lacksScouts reports whether new pods have to find room by themselves. Once they have, that lasts until all have a node.
@@ -39,7 +47,7 @@ func (c *Census) lacksScouts(already bool) bool {
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.
 func (p *planner) rescue() (done bool) {
 	stranded := p.stranded()
-	switch short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) }) - p.orders.Allowance; {
+	switch short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) }); {
 	case short <= 0, p.Status.AnyPool && p.lacksScouts(false):
 		stranded = nil
 	case !p.rolling:
@@ -114,8 +122,10 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 			wanted = len(stranded) - trying
 		}
 		for range min(int64(wanted), party.room) {
-			if p.mayCreate() {
-				p.do(Action{Kind: Create, Set: set, Route: Route{Span: party.span, Avoids: p.avoids(party.pools...)}, Scatter: p.scatter(party.pools...), Prompt: true})
+			if p.mayCreate(Route{Span: party.span}) {
+				a := p.newStandby(set, party.pools...)
+				a.Span, a.Prompt = party.span, true
+				p.do(a)
 				trying++
 			}
 		}

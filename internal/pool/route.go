@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -27,7 +29,8 @@ func (r Route) Apply(plain *unstructured.Unstructured, selector labels.Selector)
 	if pod, err = r.place(plain, selector); err != nil {
 		return nil, err
 	}
-	costs := costsIn(plain.GetAnnotations())
+	// Any cost that a new pod has is the user's, whatever other marks its template has copied.
+	costs := costsIn(map[string]string{corev1.PodDeletionCost: pod.GetAnnotations()[corev1.PodDeletionCost]})
 	costs = costs.with(cmp.Or(costs.Users, r.Cost))
 	for key, value := range costs.annotations() {
 		if value != nil {

@@ -13,15 +13,24 @@ import (
 // succession matches one ReplicaSet's standbys with the pods that they are to replace. With no hard spread, any may replace any.
 type succession struct {
 	*planner
+	set Set
 	// ground counts the pods as they run, and planned as they will once the standbys that have a node are handed in.
 	ground, planned spread.Ground
 	// heirs has the pod that each of those standbys is to replace. misplaced has those for which there is none.
 	heirs     map[*Replica]*Replica
 	misplaced []*Replica
-	// unclaimed has the ReplicaSet's pods that have no standby.
+	// unclaimed has the ReplicaSet's pods that have no standby. A standby that is not coming up keeps only others of its own pool from a pod.
 	unclaimed []*Replica
-	// scheduling is set while the scheduler has yet to look at a standby, and waiting if it has found no node for one.
-	scheduling, waiting bool
+	tried     map[attempt]bool
+	// scheduling is set while the scheduler has yet to look at a standby, and waiting for a pool in which one has no node.
+	scheduling bool
+	waiting    map[int]bool
+}
+
+// attempt is a pool's to replace a pod.
+type attempt struct {
+	pool int
+	pod  *Replica
 }
 
 // Spreads has the topology keys of the template's hard spreads.
@@ -31,6 +40,9 @@ func (c *Census) Spreads() (keys []string) {
 	}
 	return keys
 }
+
+// unplaceable reports whether a standby would need limits that cannot be worked out.
+func (c *Census) unplaceable() bool { return c.blind && len(c.Spreads()) > 0 }
 
 // findNeighbours looks for the pods of other workloads that a spread also counts. Only a plan that writes needs them.
 func (c *Census) findNeighbours(ctx context.Context, store Store) (err error) {
@@ -69,7 +81,7 @@ func (p *planner) succession(set Set) *succession {
 	if s := p.successions[set.Hash]; s != nil {
 		return s
 	}
-	s, rules := &succession{planner: p, heirs: map[*Replica]*Replica{}}, set.Rules.Rules()
+	s, rules := &succession{planner: p, set: set, heirs: map[*Replica]*Replica{}, tried: map[attempt]bool{}, waiting: map[int]bool{}}, set.Rules.Rules()
 	if p.successions[set.Hash] = s; len(rules.Spreads) == 0 || p.blind {
 		return s
 	}
@@ -99,7 +111,7 @@ func (s *succession) candidates(pool int) []*Replica {
 		owned[r.Pool]++
 	}
 	return slices.DeleteFunc(slices.Clone(s.unclaimed), func(r *Replica) bool {
-		return !s.urgent(r) && (s.pins(r) || r.Pool == pool || !s.orders.Pools[pool].Blocked && owned[r.Pool] <= s.orders.Pools[r.Pool].Aim)
+		return s.tried[attempt{pool, r}] || !s.urgent(r) && (s.pins(r) || r.Pool == pool || !s.orders.Pools[pool].Blocked && owned[r.Pool] <= s.orders.Pools[r.Pool].Aim)
 	})
 }
 
@@ -110,10 +122,10 @@ func (s *succession) claim(victim *Replica) {
 // match finds a standby its pod. Of those that are as urgent, it takes the one that leaves the least skew.
 func (s *succession) match(standby *Replica) {
 	candidates := s.candidates(standby.Pool)
-	if !standby.located {
-		s.scheduling, s.waiting = s.scheduling || standby.Node == "" && standby.Unschedulable == 0, true
-		if len(candidates) > 0 {
-			s.claim(candidates[max(slices.IndexFunc(candidates, func(r *Replica) bool { return s.ground.Within(standby.Selects, r.node) }), 0)])
+	if !standby.located || s.overdue(standby) {
+		s.scheduling, s.waiting[standby.Pool] = s.scheduling || standby.Node == "" && standby.Unschedulable == 0, true
+		if i := slices.IndexFunc(candidates, func(r *Replica) bool { return s.ground.Within(standby.Selects, r.node) }); i >= 0 {
+			s.tried[attempt{standby.Pool, candidates[i]}] = true
 		}
 		return
 	}
@@ -144,17 +156,28 @@ func (s *succession) replaces(pod *Replica) bool {
 	return false
 }
 
+// heirless names the pods on leaving nodes that the spreads let none of the available standbys replace.
+func (s *succession) heirless() (names []string) {
+	if s.ground == nil || !slices.ContainsFunc(s.Replicas, func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving }) {
+		return nil
+	}
+	for _, r := range s.where(func(r *Replica) bool { return r.Leaving && r.Owner == s.set.UID && !s.replaces(r) }) {
+		names = append(names, r.Name)
+	}
+	return names
+}
+
 // aim gives a new standby in a pool its limits. It reports false if there is no pod for it to replace, or it has to wait for another to land.
 func (s *succession) aim(pool int) (limits []spread.Limit, possible bool) {
 	if s.ground == nil {
-		return nil, !s.blind || len(s.Spreads()) == 0
+		return nil, !s.unplaceable()
 	}
 	candidates := s.candidates(pool)
 	if len(candidates) == 0 || s.scheduling {
 		return nil, false
 	}
 	// Standbys that wait for nodes may land at any time, and a rollout changes the counts. To stay in its own zone is always safe.
-	stay := s.waiting || s.rolling
+	stay := s.waiting[pool] || s.rolling
 	if alone := s.urgent(candidates[0]) || stay || len(s.ground) > 1; alone {
 		// Limits for several pods at once would mix the zone of one with the node of another.
 		i := max(slices.IndexFunc(candidates, func(r *Replica) bool {
@@ -183,8 +206,8 @@ func (s *succession) hasNode(pool int, limits []spread.Limit) bool {
 func (s *succession) dismiss() {
 	for _, r := range s.misplaced {
 		if !s.gone[r] && (!r.Available || !s.needs(&r.Pod)) {
-			s.delete(r)
-			s.moves.Wasted = true
+			s.do(Action{Kind: Delete, Pod: r.Pod, Wasted: true})
+			s.remove(r)
 		}
 	}
 }

@@ -77,7 +77,7 @@ func clearUp(w *Workload) (actions []Action) {
 		i := slices.IndexFunc(w.Sets, func(s Set) bool { return s.Hash == pod.Hash })
 		switch {
 		case pod.Standby != "" && pod.Ready && !pod.Gone && w.Available < w.Spec && w.Updated >= w.Existing && i >= 0:
-			// The sweep that follows takes its cost off.
+			pod.Costs = pod.with(0)
 			actions = append(actions, Action{Kind: HandIn, Pod: pod, Set: w.Sets[i]})
 		case pod.Standby != "" && (!pod.Gone || pod.Ended), pod.waitsInVain():
 			actions = append(actions, Action{Kind: Delete, Pod: pod})

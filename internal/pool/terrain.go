@@ -2,6 +2,7 @@ package pool
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +15,13 @@ import (
 
 // holds reports whether a node is one of a pool's. Any is one of the rest's.
 func (c *Census) holds(pool int, n nodes.Node) bool {
-	return pool == c.Rest() || c.Overlays[pool].Holds(n.Matches)
+	if pool == c.Rest() {
+		return true
+	}
+	if c.reach[pool] == nil {
+		c.reach[pool] = c.Overlays[pool].Reach()
+	}
+	return n.Matches(c.reach[pool])
 }
 
 // tolerates has the keys of the taints that a new pod in some pools would tolerate, joined by spaces.
@@ -33,8 +40,23 @@ func (c *Census) tolerates(pools ...int) string {
 	return strings.Join(keys, " ")
 }
 
+// newStandby is how one is created in some pools. That takes a look at every node, so a plan works it out once.
+func (p *planner) newStandby(set Set, pools ...int) Action {
+	key := fmt.Sprint(pools)
+	a, known := p.blanks[key]
+	if !known {
+		a = Action{Kind: Create, Route: Route{Avoids: p.avoids(pools...)}, Scatter: p.scatter(pools...)}
+		p.blanks[key] = a
+	}
+	a.Set = set
+	return a
+}
+
 // avoids names the nodes of some pools that a standby must be kept off: those that reject pods, and the leaving ones that would take it.
 func (c *Census) avoids(pools ...int) (names []string) {
+	if c.blind {
+		return c.shunned.nodes()
+	}
 	tolerates, e := c.tolerates(pools...), c.query.Balancer.Spec.Evacuation
 	occupied := map[string]bool{}
 	for _, r := range c.Replicas {
@@ -46,9 +68,6 @@ func (c *Census) avoids(pools ...int) (names []string) {
 		if (rejects || leaves) && slices.ContainsFunc(pools, func(pool int) bool { return c.holds(pool, n) }) {
 			names = append(names, n.Name)
 		}
-	}
-	if c.blind {
-		return c.shunned.nodes()
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(first(occupied[a], occupied[b]), strings.Compare(a, b)) })
 	return names[:min(len(names), mostAvoided)]
@@ -67,7 +86,7 @@ func (p *planner) outdated(r *Replica) bool {
 	}
 	avoided := p.shunned.nodes()
 	if r.Standby != "" && r.Avoids != "" {
-		avoided = append(avoided, p.avoids(p.pools()...)...)
+		avoided = append(avoided, p.newStandby(Set{}, p.pools()...).Avoids...)
 	}
 	for node := range strings.FieldsSeq(r.Avoids) {
 		if !slices.Contains(avoided, node) {

@@ -64,8 +64,9 @@ func joining(a Action) metadata {
 func handingIn(a Action) metadata {
 	changes := metadata{
 		Version: a.Pod.Version, Owners: controlledBy("ReplicaSet", a.Set.Name, a.Set.UID),
-		Labels: map[string]*string{overlay.StandbyLabel: nil}, Annotations: map[string]*string{promptAnnotation: nil},
+		Labels: map[string]*string{overlay.StandbyLabel: nil}, Annotations: a.Pod.annotations(),
 	}
+	changes.Annotations[promptAnnotation] = nil
 	if a.Pod.Standby == evictableStandby {
 		changes.Annotations[safeToEvict] = nil
 	}

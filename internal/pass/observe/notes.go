@@ -22,32 +22,10 @@ type Notes struct {
 	Pods      map[pool.Kind]Failure
 	PodsAhead string
 	Pools     pool.Notes
-	Standbys  Standbys
+	// PodCount is how many the workload had at the last plan.
+	PodCount int
 	// Evicting is the run of failed tries to finish an eviction.
 	Evicting Failure
-}
-
-// Standbys spaces the creation of standbys while they come to nothing, whatever ends them.
-type Standbys struct {
-	// Expected is how many the last writes should have left, and Pods how many pods the workload had at the last plan.
-	Expected, Pods int
-	// Losses counts the passes that have found fewer since the last hand-in. No standby is created before RetryAt.
-	Losses  int
-	RetryAt time.Time
-}
-
-// A drain or a lost node can take a standby or two. After those the wait doubles, up to longestPause.
-const freeLosses, longestPause = 2, 2 * time.Minute
-
-// Lost adds a loss. One that comes long after the last begins a new run.
-func (s Standbys) Lost(now time.Time) Standbys {
-	if now.After(s.RetryAt.Add(2 * longestPause)) {
-		s.Losses = 0
-	}
-	if s.Losses, s.RetryAt = s.Losses+1, now; s.Losses > freeLosses {
-		s.RetryAt = now.Add(pace.BackOff(time.Second, s.Losses-freeLosses-1, longestPause))
-	}
-	return s
 }
 
 // FirstRetry is the wait after a target's first failure. It doubles, up to longestRetry.

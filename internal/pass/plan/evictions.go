@@ -24,6 +24,7 @@ func settle(p *Plan) evict.Settlement {
 	}
 	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming, Queued: d.Queued}
 	noRoom := p.Snapshot.CreationRefused && !d.Queued
+	var heirless int64
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		s.Partial = s.Partial || t.Found == nil && t.Access == balancer.Frozen
@@ -33,6 +34,9 @@ func settle(p *Plan) evict.Settlement {
 				serving++
 			}
 			e.Removed = t.Pool && slices.Contains(p.Pools.Removed, e.Name)
+			if e.Heirless = t.Pool && slices.Contains(p.Pools.Heirless, e.Name); e.Heirless && e.Serves && !e.Removed {
+				heirless++
+			}
 			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || t.Pool && noRoom
 			s.Evacuees = append(s.Evacuees, e)
 		}
@@ -41,6 +45,10 @@ func settle(p *Plan) evict.Settlement {
 		if s.Lacking += uncounted; s.Coming > 0 {
 			s.Coming += uncounted
 		}
+	}
+	// The decision has counted a standby in the wrong zone as a replacement. The right one is started once that has been handed in.
+	if miscounted := heirless - s.Lacking; miscounted > 0 && spec.OnlyPools(b) {
+		s.Lacking, s.Coming = heirless, s.Coming+miscounted
 	}
 	return evict.Settle(b.Status.Evictions, s, p.Seen.Now)
 }

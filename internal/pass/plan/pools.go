@@ -49,17 +49,12 @@ func withPools(seen *observe.Observation, s balancer.Snapshot) balancer.Snapshot
 // notePods brings the notes on a workload's pods up to date.
 func notePods(c *pool.Census, notes observe.Notes) observe.Notes {
 	notes.Pools = c.Notes
-	if _, failed := notes.Pods[pool.Create]; failed && len(c.Pods) < notes.Standbys.Pods {
+	if _, failed := notes.Pods[pool.Create]; failed && len(c.Pods) < notes.PodCount {
 		// The pod that has gone may have had the quota that a standby needs.
 		notes.Pods = maps.Clone(notes.Pods)
 		delete(notes.Pods, pool.Create)
 	}
-	if notes.Standbys.Pods = len(c.Pods); c.Live {
-		if c.Standbys() < notes.Standbys.Expected {
-			notes.Standbys = notes.Standbys.Lost(c.Now)
-		}
-		notes.Standbys.Expected = c.Standbys()
-	}
+	notes.PodCount = len(c.Pods)
 	return notes
 }
 
@@ -94,12 +89,6 @@ func orders(p *Plan) pool.Orders {
 			o.Barred = append(o.Barred, kind)
 		}
 	}
-	if p.Seen.Now.Before(p.Notes.Standbys.RetryAt) {
-		o.Barred = append(o.Barred, pool.Create)
-	}
-	if progress := d.Memory.Progress; progress != nil && progress.Moving {
-		o.Allowance = d.Total - d.Floor
-	}
 	var aims, requested int64
 	for i, outcome := range d.Targets {
 		requested += outcome.Requested
@@ -131,7 +120,6 @@ func planPools(p *Plan) (Pools, balancer.Decision) {
 			pools.Actions = append(pools.Actions, pool.Action{Kind: pool.DeleteCopy, Copy: t.ScaleTargetRef.Name})
 		}
 	}
-	pools.Wake = pace.Earliest(pools.Wake, pace.Ahead(p.Notes.Standbys.RetryAt, p.Seen.Now))
 	pools.Failures = maps.Clone(p.Notes.Pods)
 	maps.DeleteFunc(pools.Failures, func(kind pool.Kind, _ observe.Failure) bool {
 		return !slices.Contains(o.Barred, kind) && !slices.ContainsFunc(pools.Actions, func(a pool.Action) bool { return a.Kind == kind })

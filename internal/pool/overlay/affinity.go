@@ -105,10 +105,13 @@ func (p Pool) Nodes() (selector labels.Selector, specificity int) {
 	return selecting(p.NodeSelector, p.NodeRequirements), len(p.NodeSelector) + len(p.NodeRequirements)
 }
 
-// Holds reports whether a pod with the overlay could run on the node that matches says. A patch that selects nodes may allow any.
-func (p Pool) Holds(matches func(labels.Selector) bool) bool {
+// Reach selects the nodes on which a pod with the overlay could run. A patch that selects nodes may allow any.
+func (p Pool) Reach() labels.Selector {
+	if p.patchSelects() {
+		return labels.Everything()
+	}
 	selector, _ := p.Nodes()
-	return matches(selector) || p.patchSelects()
+	return selector
 }
 
 // Selects reports whether the overlay has a say in a pod's node.

@@ -49,6 +49,11 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
 		}
+		for _, t := range w.stored.Spec.Targets {
+			if in := func(o *pod) bool { return o != p && o.Node != "" && o.Label == t.Name && o.Span == "" }; strings.HasPrefix(p.Node, t.Name+"/") && t.MaxReplicas != nil && w.count(in) >= *t.MaxReplicas {
+				w.violate("maximum", "the scout %s takes %s past its maximum", p.Name, t.Name)
+			}
+		}
 	case a.Kind == pool.HandIn && !w.available(p):
 		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling():

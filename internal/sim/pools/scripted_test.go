@@ -1,6 +1,7 @@
 package pools_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,5 +85,64 @@ func TestAStandbyOfAnEarlierOverlayTakesNoPodsPlace(t *testing.T) {
 	})
 	if w.await(t, 60, "a=3,deployment/web=1"); len(w.pods) != 4 {
 		t.Fatalf("a standby is left:\n%s", w.transcript)
+	}
+}
+
+func TestStandbysThatVanishAreSpacedOutAndBlockTheirPool(t *testing.T) {
+	w := scripted(nil, "1", "8")
+	var vanished int
+	for range 2 * 600 {
+		w.step()
+		for _, p := range slices.Clone(w.pods) {
+			if p.Label == "a" && p.Node != "" {
+				w.remove(p)
+				vanished++
+			}
+		}
+	}
+	if status := w.stored.Status; vanished > 25 || status.Targets[0].Blocked == nil || status.Targets[1].AvailableReplicas != 4 || w.violation != nil {
+		t.Fatalf("%d pods have vanished in 10 minutes, and the placement is %s: %v\n%s", vanished, status.Placement, w.violation, w.transcript)
+	}
+}
+
+// The evicted pod's successor would find room where that came from, and be evicted in turn.
+func TestAMoveWithNoSurgeToAFullPoolEnds(t *testing.T) {
+	for _, quota := range []int{plenty, 4} {
+		w := scripted(&v1alpha1.Easing{MaxSurge: new(intstr.FromInt(1)), MaxUnavailable: new(intstr.FromInt(1))}, "8", "1")
+		w.await(t, 120, "b=4")
+		w.kinds["a"].node, w.quota = "", quota
+		w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Targets[0].Price = "0.1" })
+		w.transcript.Reset()
+		for range 2 * 120 {
+			w.step()
+		}
+		if strings.Count(w.transcript.String(), "evict") > 2 || w.count(w.available) != 4 || w.violation != nil {
+			t.Fatalf("want the move given up, under a quota of %d: %v\n%s", quota, w.violation, w.transcript)
+		}
+	}
+}
+
+func TestAMissingReplicaWaitsForItsPoolUntilAnotherHasRoom(t *testing.T) {
+	for _, once := range []bool{false, true} {
+		w := scripted(nil, "1", "8")
+		w.editSpec(func(s *v1alpha1.BalancerSpec) {
+			s.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 180, UnschedulableTimeoutSeconds: new(int32(30))}
+		})
+		w.await(t, 60, "a=4")
+		w.once, w.kinds["a"].room, w.kinds["b"].room, w.kinds[general].room, w.size = once, 4, 0, 0, 7
+		w.generation++
+		for range 2 * 15 {
+			w.step()
+		}
+		if w.count(func(p *pod) bool { return p.Standby == "" && p.selects[0] == "a" }) != 7 || len(w.pods) > 8 {
+			t.Fatalf("want the new pods to ask for a, and one scout at most:\n%s", w.transcript)
+		}
+		w.kinds["b"].room = plenty
+		for range 2 * 3 {
+			w.step()
+		}
+		if w.count(func(p *pod) bool { return p.Node != "" }) != 7 || w.violation != nil {
+			t.Fatalf("want a node for each pod within 3 s: %v\n%s", w.violation, w.transcript)
+		}
 	}
 }

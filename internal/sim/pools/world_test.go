@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -241,7 +242,7 @@ func (w *world) upset() {
 		w.note("the user ranks some pods")
 		for _, p := range w.pods {
 			if r.IntN(3) == 0 {
-				p.Users = pick[int32](r, 250, 15_000, -5)
+				p.Users = pick[int32](r, 250, 15_000, -5, math.MinInt32)
 				p.Cost = p.Users
 				w.touch(p)
 			}
