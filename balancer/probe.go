@@ -1,6 +1,9 @@
 package balancer
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// shortestRound keeps a timeout near 0 from causing a write at every look: a pod needs about this long to start.
@@ -224,4 +227,6 @@ func (p prober) inFlight(t *standing, b Blocked, wanted int64) int64 {
 	return b.Width
 }
 
-func (p prober) widest() int64 { return min(max(p.size.surge, leastWidth, p.Probes), Unlimited) }
+func (p prober) widest() int64 {
+	return min(max(p.size.surge, leastWidth, p.Probes), cmp.Or(p.MostProbes, Unlimited))
+}

@@ -112,6 +112,8 @@ type Fallback struct {
 	MaxReturnAfter time.Duration
 	// Unschedulable is the timeout of a replica that has no node. With nil, only Timeout applies.
 	Unschedulable *time.Duration
+	// MostProbes, if set, is how wide a round may get.
+	MostProbes int64
 	// Brief keeps probes few and short-lived. An HPA counts a pending pod as idle, so one that stays holds a scale-up back.
 	Brief bool
 }

@@ -34,7 +34,7 @@ func TestHandInsStayWithinABudgetOverSomePods(t *testing.T) {
 func TestPodsThatAreOrphanedInMidMoveStay(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.needsSimulatedNodes()
-		s.ownDeployment(1, func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 600 })
+		s.ownDeployment(1, func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 300 })
 		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, s.pods("web")...))
 		b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot"))
 		s.create(b)

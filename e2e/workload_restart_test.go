@@ -31,7 +31,8 @@ func (s *scenario) dyingController() (deaths *atomic.Int64) {
 	struck, stopped := make(chan struct{}, 1), make(chan struct{})
 	arm := func() {
 		between.Set(proxy.Fault{Kind: []proxy.Kind{proxy.Conflict, proxy.LoseReply}[deaths.Load()%2], Share: 1, Match: func(path string) bool {
-			if !strings.Contains(path, "/namespaces/"+s.ns+"/pods") {
+			// An eviction is only ever a dry run.
+			if !strings.Contains(path, "/namespaces/"+s.ns+"/pods") || strings.HasSuffix(path, "/eviction") {
 				return false
 			}
 			_ = dying.Kill() // it may be dead already

@@ -118,6 +118,15 @@ const (
 	HoldRunsOnce Hold = "RunsOnce"
 )
 
+// AnyPool says why new pods are not kept to one pool.
+type AnyPool string
+
+// The reasons.
+const (
+	AnyPoolForRoom   AnyPool = "Room"
+	AnyPoolForSpread AnyPool = "Spread"
+)
+
 // WorkloadStatus describes the Deployment whose pods the pools hold.
 type WorkloadStatus struct {
 	// uid identifies the Deployment that the rest describes.
@@ -145,9 +154,11 @@ type WorkloadStatus struct {
 	// +kubebuilder:validation:MaxLength=32
 	Hold Hold `json:"hold,omitempty"`
 
-	// anyPool is true while a new pod may start in any pool, and only prefers the one that it is steered to.
+	// anyPool is set while a new pod only prefers the pool that it is steered to. It is Room while
+	// pods have to find room with no scout, and Spread while the template's spread needs it.
 	// +optional
-	AnyPool bool `json:"anyPool,omitempty"`
+	// +kubebuilder:validation:MaxLength=32
+	AnyPool AnyPool `json:"anyPool,omitempty"`
 
 	// retired names the copies of the Deployment that Evenkeel ad07f33 made.
 	// Each is emptied into the pools, and then deleted.

@@ -1827,9 +1827,11 @@ spec:
                 description: workload describes spec.workloadRef.
                 properties:
                   anyPool:
-                    description: anyPool is true while a new pod may start in any
-                      pool, and only prefers the one that it is steered to.
-                    type: boolean
+                    description: |-
+                      anyPool is set while a new pod only prefers the pool that it is steered to. It is Room while
+                      pods have to find room with no scout, and Spread while the template's spread needs it.
+                    maxLength: 32
+                    type: string
                   follows:
                     description: |-
                       follows is true while the demand is the Deployment's own spec.replicas.

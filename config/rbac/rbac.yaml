@@ -67,6 +67,19 @@ rules:
   resources: [deployments]
   verbs: [delete]
 ---
+# For standbys that have their Deployment's priority, and preempt nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evenkeel-priorities
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+rules:
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [create]
+---
 # For BalancerPolicies.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -256,6 +269,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: evenkeel-copies
+subjects:
+- kind: ServiceAccount
+  name: evenkeel-controller
+  namespace: evenkeel-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: evenkeel-priorities
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel-priorities
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller

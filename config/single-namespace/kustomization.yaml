@@ -21,8 +21,8 @@ patches:
   patch: |
     - {op: replace, path: /webhooks/0/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
     - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
-# A BalancerPolicy is for a whole cluster.
-- target: {name: evenkeel-policies|balancerpolicies.balancer.x-k8s.io}
+# A BalancerPolicy is for a whole cluster, and so is a PriorityClass.
+- target: {name: evenkeel-policies|evenkeel-priorities|balancerpolicies.balancer.x-k8s.io}
   patch: |
     $patch: delete
     apiVersion: v1

@@ -46,7 +46,7 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 	}
 	if in.Policy == "" {
 		hpa := reader.Rival(ctx, b.Namespace, spec.Self(b))
-		in.Autoscaled, in.ByMemory = hpa.Exists() && (spec.Fallback(b) != nil || spec.MayFollow(b)), hpa.ByMemory
+		in.Autoscaled, in.Brief = hpa.Exists() && (spec.Fallback(b) != nil || spec.MayFollow(b)), hpa.ByMemory
 	}
 	var copies []string
 	if ref := b.Spec.WorkloadRef; ref != nil {

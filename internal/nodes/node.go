@@ -90,3 +90,8 @@ func (n Node) Admits(tolerated string) bool {
 	}
 	return !n.Gone
 }
+
+// Keeps reports whether such a pod could start on the node in spite of its notice, and stay there.
+func (n Node) Keeps(tolerated string, notice Notice) bool {
+	return !notice.Reclaim && n.Admits(tolerated) && !n.Admits("")
+}

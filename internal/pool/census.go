@@ -42,8 +42,6 @@ type Query struct {
 	Notes
 	// Cramped is set if the last standby was refused, as under a quota.
 	Cramped bool
-	// Brief is set beside an HPA on memory, where no standby may linger.
-	Brief bool
 	// Trying names the pools that are to run one pod, whatever their maximum.
 	Trying []string
 }
@@ -229,6 +227,12 @@ func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
 	case c.Once != "":
 		s.Hold = v1alpha1.HoldRunsOnce
 	}
-	s.AnyPool = !c.blind && (c.spreadsBeyondReach() || c.lacksScouts(was.UID == c.UID && was.AnyPool))
+	switch {
+	case c.blind:
+	case c.spreadsBeyondReach():
+		s.AnyPool = v1alpha1.AnyPoolForSpread
+	case c.lacksScouts(was.UID == c.UID && was.AnyPool == v1alpha1.AnyPoolForRoom):
+		s.AnyPool = v1alpha1.AnyPoolForRoom
+	}
 	return s
 }

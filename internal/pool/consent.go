@@ -94,7 +94,7 @@ func (c *Census) stays(m target.Member, e evict.Evacuee) bool {
 		return true
 	}
 	pinned := slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.UID == m.UID && r.protected })
-	return e.Entry < 0 && (c.Once != "" || pinned && (!e.Notice.Karpenter || c.query.Brief))
+	return e.Entry < 0 && (c.Once != "" || pinned && !e.Notice.Karpenter)
 }
 
 // Protection says why the first of the pods that refuse their eviction does. It is nil if none is known to.
@@ -112,7 +112,7 @@ func (p *planner) mayGo(r *Replica) bool {
 	if len(p.moves.Actions)+3 > mostActions {
 		return false
 	}
-	return !r.Ready || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)
+	return !r.WasReady || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)
 }
 
 // reconsult asks again about the pods that a refusal protects, so that they move as soon as that has ended.
@@ -128,6 +128,8 @@ func (p *planner) reconsult() {
 func (c *Client) consult(ctx context.Context, w *Workload, pod Pod) error {
 	if err := c.reader.Evict(ctx, w.Namespace, evict.Pod{Name: pod.Name, UID: pod.UID}, metav1.DryRunAll); err != nil {
 		return err
+	} else if !pod.Ready {
+		return nil
 	}
 	all, err := ask(c, "budgets", func() ([]budget.Budget, error) {
 		return budget.List(ctx, c.reader.Session, c.reader.Client, w.Namespace)

@@ -31,7 +31,7 @@ func (p *Pod) lossKey() string {
 
 func (r Route) lossKey() string {
 	switch {
-	case len(r.Span.Pools) > 0:
+	case !r.Span.Empty():
 		return scouting
 	case r.Overlay != nil:
 		return r.Overlay.Digest

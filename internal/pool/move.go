@@ -133,7 +133,7 @@ func (p *planner) victims(set Set, expendable func(*Replica) bool) (victims []*R
 }
 
 // roll sees to the standbys during a rollout. Moves and probes wait for its end. A pod that is leaving,
-// or is stuck and may have served, still gets a replacement from its own ReplicaSet.
+// or is stuck on its node, still gets a replacement from its own ReplicaSet.
 func (p *planner) roll() (done bool) {
 	if !p.rolling {
 		return false
@@ -147,14 +147,19 @@ func (p *planner) roll() (done bool) {
 }
 
 func (p *planner) replace(set Set) {
-	failing := func(r *Replica) bool { return r.Leaving && p.proven(r) || r.WasReady && p.overdue(r) }
+	failing := func(r *Replica) bool {
+		return r.Leaving && p.proven(r) || r.Node != "" && p.overdue(r) && (!r.WasReady || !r.protected)
+	}
 	wanting := p.where(func(r *Replica) bool { return r.Owner == set.UID && failing(r) })
 	standbys := p.where(func(r *Replica) bool { return r.Standby != "" && r.Hash == set.Hash })
 	victims := p.victims(set, func(r *Replica) bool { return !r.Ready || failing(r) && !r.protected })
-	if set.UID != p.newest.UID {
-		// The Deployment's controller would spend an extra replica of the newest ReplicaSet on the rollout too.
-		p.succession(set).handIn(slices.DeleteFunc(slices.Clone(standbys), func(r *Replica) bool { return !r.Available || r.Leaving }), victims)
+	if set.UID == p.newest.UID {
+		// The Deployment's controller would spend an extra available replica of the newest ReplicaSet on the rollout too.
+		victims = slices.DeleteFunc(victims, func(r *Replica) bool {
+			return r.Ready || !slices.ContainsFunc(wanting, func(w *Replica) bool { return !w.Ready })
+		})
 	}
+	p.succession(set).handIn(slices.DeleteFunc(slices.Clone(standbys), func(r *Replica) bool { return !r.Available || r.Leaving }), victims)
 	for _, r := range slices.Backward(standbys) {
 		sound := r.Available && !r.Leaving
 		switch wanted := len(wanting) > 0; {

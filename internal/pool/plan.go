@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -46,6 +45,8 @@ type Action struct {
 	Limits  []spread.Limit
 	Scatter spread.Scatter
 	Prompt  bool
+	// Urgent lets a new standby preempt other pods, as its template says.
+	Urgent bool
 	// Wasted is set on the deletion of a standby that has landed where it can take no pod's place.
 	Wasted bool
 	// Victim is the pod that the action serves to remove.
@@ -232,6 +233,9 @@ func (p *planner) resize() (done bool) {
 			if *size > p.orders.Size && p.mayGo(r) {
 				*size--
 				p.doom(r)
+			} else if !r.Ready {
+				// The ReplicaSet would remove it before any later one.
+				break
 			}
 		}
 		return *size != p.Spec
@@ -281,8 +285,7 @@ func (p *planner) needs(standby *Pod) bool {
 			return false
 		}
 	}
-	// A Deployment passes on only the words of the refusal.
-	return !strings.Contains(p.Failure, "exceeded quota") && int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec
+	return !outOfQuota(p.Failure) && int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec
 }
 
 // stuck reports whether a pod is waited for in vain.
@@ -299,8 +302,8 @@ func (p *planner) overdue(r *Replica) bool {
 }
 
 // resteer deletes the Deployment's pods that cannot start in their pool and have never served, if their successors will
-// be steered to a better one. One that has a node gets a standby instead, where it can. No pod that was born
-// unsteered is deleted, since its successor might be too.
+// be steered to a better one. One that has a node gets a standby instead, where it can. It may only be slow, so it is
+// never deleted unless it fails. No pod that was born unsteered is deleted, since its successor might be too.
 func (p *planner) resteer() (done bool) {
 	tallies := map[string]tally{}
 	for _, r := range p.where(func(r *Replica) bool { return !r.WasReady && p.outdated(r) }) {
@@ -319,7 +322,7 @@ func (p *planner) resteer() (done bool) {
 		}
 		shut := p.steering.shut[r.Pool]
 		misplaced := r.Unschedulable > 0 && t.own[r.Pool] > p.steering.goals[r.Pool]
-		if hopeless := shut && (r.Node == "" || p.Status.Hold != "" && p.overdue(r)); !hopeless && !misplaced {
+		if hopeless := shut && (r.Node == "" || p.Status.Hold != "" && r.Failing && p.overdue(r)); !hopeless && !misplaced {
 			continue
 		}
 		t.add(r.Pool, true, r.Cost, -1)
@@ -338,8 +341,24 @@ func (p *planner) resteer() (done bool) {
 	})
 }
 
+// makeWay leaves the namespace's quota to another Deployment that lacks it, as far as the standbys only stand and wait.
+// That ends after a while, since the quota may be for something else.
+func (p *planner) makeWay() {
+	until := pace.Ahead(p.Starved.Add(yieldAfter), p.Now)
+	if until.IsZero() || slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) {
+		return
+	}
+	p.moves.Wake, p.orders.Barred = pace.Earliest(p.moves.Wake, until), append(slices.Clip(p.orders.Barred), Create)
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && !r.Ready && (r.Node == "" || p.stuck(r)) }) {
+		p.delete(r)
+	}
+}
+
 // yield gives way to a ReplicaSet that cannot create its pods, which may be for want of the quota that the standbys use.
 func (p *planner) yield() (done bool) {
+	if p.makeWay(); len(p.moves.Removed) > 0 {
+		return true
+	}
 	if p.Failure == "" || p.rolling {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -49,6 +50,8 @@ type Workload struct {
 	Pods []Pod
 	// Once, if set, says why its pods must not run beside their replacements.
 	Once string
+	// Starved is when a quota last began to refuse the pods of another Deployment in the namespace, if it still does.
+	Starved time.Time
 	// Autoscaler is one that scales the Deployment.
 	Autoscaler target.Rival
 	// Copies names those that Evenkeel ad07f33 made of it.
@@ -70,6 +73,9 @@ type Set struct {
 	Deployment     string
 	Hash, Revision string
 	Size           int64
+	// StarvedIn is its namespace while a quota refuses its pods, and StarvedSince when that began, in Unix seconds.
+	StarvedIn    string
+	StarvedSince int64
 	// Rules is empty unless it has a size.
 	Rules spread.Packed
 }
@@ -96,6 +102,8 @@ type Pod struct {
 	Shielded  bool
 	// Pending and Ended tell its phase. Ended is not set while it is being deleted. Rejected is set if it ended with no container started.
 	Pending, Ended, Rejected bool
+	// Failing is set if a container cannot be started, or has crashed. Outranks is set if its priority is above 0.
+	Failing, Outranks bool
 	// Prompt is set on a standby whose news cannot wait to be batched.
 	Prompt bool
 }

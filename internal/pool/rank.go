@@ -52,6 +52,7 @@ func costsByPool(slots []slot, pools int) [][]int32 {
 
 // lot is the pods of one pool and zone, or those of a pool that are on leaving or cordoned nodes.
 type lot struct {
+	pool   int
 	zone   string
 	going  bool
 	pods   []*Replica
@@ -60,28 +61,32 @@ type lot struct {
 	costs []int32
 }
 
-// lots has each pool's, in order of zone.
-func (p *planner) lots() (byPool [][]*lot, zones int) {
-	byPool = make([][]*lot, p.Rest()+1)
-	seen := map[string]bool{}
+// spreadKey is the first topology key of a hard spread whose domains have several nodes, or "".
+func (c *Census) spreadKey() string {
+	return cmp.Or(slices.DeleteFunc(c.Spreads(), func(key string) bool { return key == corev1.LabelHostname })...)
+}
+
+// lots come in order of pool and zone.
+func (p *planner) lots() (all []*lot, zones int) {
+	seen, key := map[string]bool{}, cmp.Or(p.spreadKey(), corev1.LabelTopologyZone)
 	for pool := range p.Rest() {
 		found := map[string]*lot{}
 		for _, r := range p.where(func(r *Replica) bool { return r.Pool == pool && r.Standby == "" }) {
-			zone, _ := r.node.Label(corev1.LabelTopologyZone)
+			zone, _ := r.node.Label(key)
 			going := !r.protected && (r.Leaving || r.node.Cordoned())
 			if seen[zone] = true; going {
 				zone = "?"
 			}
 			if found[zone] == nil {
-				found[zone] = &lot{zone: zone, going: going}
+				found[zone] = &lot{pool: pool, zone: zone, going: going}
 			}
 			if found[zone].pods = append(found[zone].pods, r); r.protected {
 				found[zone].pinned++
 			}
 		}
-		byPool[pool] = slices.SortedFunc(maps.Values(found), func(a, b *lot) int { return strings.Compare(a.zone, b.zone) })
+		all = append(all, slices.SortedFunc(maps.Values(found), func(a, b *lot) int { return strings.Compare(a.zone, b.zone) })...)
 	}
-	return byPool, len(seen)
+	return all, len(seen)
 }
 
 // rank gives the pods costs by which any smaller size keeps the split, loses the pods on leaving nodes first, and has even zones.
@@ -89,18 +94,20 @@ func (p *planner) rank() {
 	if ranksItself(p.Pods) {
 		return
 	}
-	lots, zones := p.lots()
-	inZone := map[string]int{}
+	all, zones := p.lots()
+	inZone, hard := map[string]int{}, p.spreadKey() != ""
 	for n, s := range p.steering.slots() {
 		if s.pool >= p.Rest() {
 			continue
 		}
-		open := slices.DeleteFunc(slices.Clone(lots[s.pool]), func(l *lot) bool { return len(l.costs) == len(l.pods) })
+		// A hard spread outranks the split, which a move can mend.
+		open := slices.DeleteFunc(slices.Clone(all), func(l *lot) bool { return len(l.costs) == len(l.pods) || l.pool != s.pool && !hard })
 		if len(open) == 0 {
 			continue
 		}
 		l := slices.MinFunc(open, func(a, b *lot) int {
-			return cmp.Or(first(len(a.costs) < a.pinned, len(b.costs) < b.pinned), first(!a.going, !b.going), inZone[a.zone]-inZone[b.zone])
+			return cmp.Or(first(len(a.costs) < a.pinned, len(b.costs) < b.pinned), first(!a.going, !b.going), inZone[a.zone]-inZone[b.zone],
+				first(a.pool == s.pool, b.pool == s.pool))
 		})
 		cost := s.shared
 		if inZone[l.zone]++; zones > 1 || l.going || l.pinned > 0 {
@@ -108,7 +115,7 @@ func (p *planner) rank() {
 		}
 		l.costs = append(l.costs, cost)
 	}
-	for _, l := range slices.Concat(lots...) {
+	for _, l := range all {
 		p.deal(l)
 	}
 	// A pod in no pool has no cost, and so goes first. One that is protected must not.

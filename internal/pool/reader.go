@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,6 +53,12 @@ func (c *Client) Read(ctx context.Context, namespace, name string, generation in
 	}
 	if err != nil {
 		return nil, err
+	}
+	starved, _ := watch.Cached(ctx, c.reader.Session, sets, "", starvedIn+namespace)
+	for _, set := range starved {
+		if since := time.Unix(set.StarvedSince, 0); set.Owner != w.UID && since.After(w.Starved) {
+			w.Starved = since
+		}
 	}
 	w.Autoscaler = c.reader.Rival(ctx, namespace, spec.Deployment(name))
 	w.Once, err = c.reader.RunsOnce(ctx, namespace, w.Facts)
@@ -180,7 +187,7 @@ func (c *Client) Explain(ctx context.Context, _ *Workload, pod string) v1alpha1.
 }
 
 // ask fetches an answer once, however many want it.
-func ask[T *unstructured.Unstructured | nodes.Node | []budget.Budget | *atomic.Int64](c *Client, question string, fetch func() (T, error)) (T, error) {
+func ask[T *unstructured.Unstructured | nodes.Node | []budget.Budget | *atomic.Int64 | string](c *Client, question string, fetch func() (T, error)) (T, error) {
 	once, _ := c.answers.LoadOrStore(question, sync.OnceValues(fetch))
 	return once.(func() (T, error))()
 }

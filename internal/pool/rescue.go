@@ -13,7 +13,7 @@ import (
 // A new pod is steered to one pool, so that this pool's autoscaler is asked first. If the pod finds no node and the
 // Deployment is short without it, a scout looks for room that another pool has now. A scout is a standby that may
 // start in any pool, and that autoscalers pass over. It stands for as long as the pod waits, and takes that
-// pod's place as soon as it has a node.
+// pod's place as soon as it has a node. If it finds none, another tries the nodes that are in no pool.
 //
 // Where there can be no extra pod, the waiting pod is deleted instead, and its successor may start in any pool.
 
@@ -25,10 +25,10 @@ func (c *Census) stranded() []*Replica {
 	return c.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 && r.Digest != "" && r.Span == "" })
 }
 
-// shortfall is how many pods the Deployment lacks on nodes that stay, given which of them are of no use.
+// shortfall is how many pods the Deployment lacks on nodes that stay, given which are of no use. Nor is a release that has yet to work.
 // What a move may take down is not missing. To find such a pod room where it came from would only undo the move.
 func (c *Census) shortfall(useless func(*Replica) bool) int64 {
-	short, b := c.Spec-int64(len(c.where(func(r *Replica) bool { return r.Node != "" && !r.Leaving && !useless(r) }))), c.query.Balancer
+	short, b := c.Spec-int64(len(c.where(func(r *Replica) bool { return r.Node != "" && !r.Leaving && c.proven(r) && !useless(r) }))), c.query.Balancer
 	if easing := spec.Easing(b); easing != nil && easing.MaxUnavailable != nil && b.Status.Progress != nil && b.Status.Progress.Moving {
 		allowed, _ := intstr.GetScaledValueFromIntOrPercent(easing.MaxUnavailable, int(c.Spec), false) // the schema admits none that is malformed
 		short -= int64(allowed)
@@ -48,7 +48,7 @@ func (c *Census) lacksScouts(already bool) bool {
 func (p *planner) rescue() (done bool) {
 	stranded := p.stranded()
 	switch short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) }); {
-	case short <= 0, p.Status.AnyPool && p.lacksScouts(false):
+	case short <= 0, p.Status.AnyPool != "" && p.lacksScouts(false):
 		stranded = nil
 	case !p.rolling:
 		stranded = stranded[:min(int64(len(stranded)), short)]
@@ -83,7 +83,7 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 	for len(open) > 0 {
 		pools := p.steering.alike(open[0], func(i int) bool { return slices.Contains(open, i) })
 		open = slices.DeleteFunc(open, func(i int) bool { return slices.Contains(pools, i) })
-		group := party{pools: pools, span: p.steering.span(pools, p.spreadsBeyondReach()), room: room[pools[0]]}
+		group := party{pools: pools, span: p.steering.span(pools), room: room[pools[0]]}
 		for _, i := range pools {
 			group.room = min(group.room, room[i])
 		}
@@ -91,7 +91,31 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 			parties = append(parties, group)
 		}
 	}
+	if p.roomBeyond(room) && !slices.ContainsFunc(parties, p.hopeful) {
+		parties = append(parties, party{pools: []int{p.Rest()}, span: overlay.Span{Beyond: true}, room: p.Spec})
+	}
 	return parties
+}
+
+// hopeful reports whether a party has yet to have a scout that finds no node.
+func (p *planner) hopeful(group party) bool {
+	return !slices.ContainsFunc(p.scouts, func(s *Replica) bool { return s.Span == group.span.String() && s.Unschedulable > 0 })
+}
+
+// roomBeyond reports whether some node is in no pool, so that a pod might start there as its template says. That pod must not land in a pool that is full.
+func (p *planner) roomBeyond(room []int64) (found bool) {
+	tolerates, pools := p.tolerates(), p.pools()
+	for _, n := range p.nodes() {
+		if !n.Admits(tolerates) {
+			continue
+		}
+		holders := slices.DeleteFunc(slices.Clone(pools), func(i int) bool { return i == p.Rest() || !p.holds(i, n) })
+		if len(holders) > 0 && !p.steering.stuck && !slices.ContainsFunc(holders, func(i int) bool { return room[i] > 0 }) {
+			return false
+		}
+		found = found || len(holders) == 0
+	}
+	return found
 }
 
 // scout sees to one ReplicaSet's scouts. Each party has one standing. Once one has found room in another pool, all the stranded pods get one.

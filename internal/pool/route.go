@@ -15,7 +15,7 @@ import (
 
 // Route is where one new pod is to start, whether a ReplicaSet creates it or Evenkeel does.
 type Route struct {
-	// Overlay is nil for a pod that is to be in no pool. A Span that has pools takes its place.
+	// Overlay is nil for a pod that is to be in no pool. A Span that is not empty takes its place.
 	Overlay *overlay.Pool
 	Span    overlay.Span
 	// Avoids names the nodes that it must not land on.
@@ -50,7 +50,7 @@ func (r Route) place(plain *unstructured.Unstructured, selector labels.Selector)
 		}
 	}
 	switch {
-	case len(r.Span.Pools) > 0:
+	case !r.Span.Empty():
 		return r.Span.Apply(plain, selector)
 	case r.Overlay == nil:
 		return plain, nil
@@ -64,7 +64,7 @@ func (r Route) place(plain *unstructured.Unstructured, selector labels.Selector)
 
 // narrows reports whether the pod will select fewer nodes than its template does.
 func (r Route) narrows() bool {
-	if len(r.Span.Pools) > 0 {
+	if !r.Span.Empty() {
 		return !r.Span.Beyond
 	}
 	return r.Overlay != nil && r.Overlay.Selects()

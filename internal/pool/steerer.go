@@ -106,16 +106,17 @@ func (l *Ledger) Pick(b Birth, insist bool) (Route, bool) {
 		return Route{}, false
 	}
 	pool := s.next(t)
-	route := Route{Overlay: s.overlay(pool), Cost: s.place(t, pool), Avoids: rejecting(b.Pods, b.Now).nodes()}
+	route := Route{Overlay: s.overlay(pool), Cost: s.place(t, pool)}
 	issued := ticket{hash: b.Hash, cost: route.Cost, expires: b.Now.Add(ticketLife)}
-	switch w := b.Balancer.Status.Workload; {
-	case route.Overlay == nil || !s.Admitted[pool]:
+	if route.Overlay == nil || !s.Admitted[pool] {
 		route = Route{}
-	case w != nil && w.AnyPool:
-		route.Span = s.anyPool(pool, b.Deployment.Spec)
-		fallthrough
-	default:
+	} else {
 		issued.label, issued.digest = route.Overlay.Label, route.Overlay.Digest
+		route.Span = s.anyPool(pool, b.Deployment.Spec, ptr.Deref(b.Balancer.Status.Workload, v1alpha1.WorkloadStatus{}).AnyPool)
+		// Karpenter launches no node for a pod that avoids any, so it avoids only those that it could land on.
+		route.Avoids = rejecting(slices.DeleteFunc(slices.Clone(b.Pods), func(p Pod) bool {
+			return !p.Rejected || p.Label != issued.label && p.Span == "" && route.Span.Empty()
+		}), b.Now).nodes()
 	}
 	if ranksItself(b.Pods) {
 		route.Cost = 0

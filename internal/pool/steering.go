@@ -63,6 +63,8 @@ type Steering struct {
 	goals []int64
 	// shut is set for a pool that gets a pod only if no other has room.
 	shut []bool
+	// stuck is set if every pool that may have pods is blocked.
+	stuck bool
 	// most is how many pods the policy lets each pool have.
 	most []int64
 	// slots says in which order the pools gain pods as the Deployment grows.
@@ -93,7 +95,8 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 	st := &Steering{Layout: l, most: mostOf(s, l, total), slots: sync.OnceValue(func() []slot { return slotsOf(s, total, now) })}
 	st.costs = sync.OnceValue(func() [][]int32 { return costsByPool(st.slots(), len(s.Targets)) })
 	st.goals, st.shut = goalsOf(s, total, false, now)
-	if w := b.Status.Workload; w != nil && w.Hold != "" && !st.anyOpen() {
+	st.stuck = !st.anyOpen()
+	if w := b.Status.Workload; w != nil && w.Hold != "" && st.stuck {
 		// With no standby to probe them, the blocked pools take turns at the Deployment's own pods.
 		st.goals, st.shut = goalsOf(s, total, true, now)
 	}
@@ -209,9 +212,6 @@ func (s *Steering) place(t tally, pool int) int32 {
 
 // alike lists the pools that one pod could belong to: those with room that have the patch of a pool, which comes first.
 func (s *Steering) alike(pool int, room func(int) bool) (pools []int) {
-	if pool == s.Rest() {
-		return nil
-	}
 	pools = []int{pool}
 	for _, i := range s.pools() {
 		if i != pool && i != s.Rest() && room(i) && s.Overlays[i].SamePatch(*s.Overlays[pool]) {
@@ -221,20 +221,27 @@ func (s *Steering) alike(pool int, room func(int) bool) (pools []int) {
 	return pools
 }
 
-// span is over some pools. With beyond, and no pool left out, it also has the nodes that the template alone allows.
-func (s *Steering) span(pools []int, beyond bool) (span overlay.Span) {
+func (s *Steering) span(pools []int) (span overlay.Span) {
 	for _, i := range pools {
 		span.Pools = append(span.Pools, *s.Overlays[i])
 	}
-	span.Beyond = beyond && len(pools) == len(s.pools())-1 && len(pools) > 0 && span.Pools[0].Patch == nil
 	return span
 }
 
-// anyPool is the span of a ReplicaSet's pod that prefers a pool. It is empty if that would add no node.
+// anyPool is the span of a ReplicaSet's pod that prefers a pool. It is empty if the pod is to keep to that pool.
 // Nobody can count such pods before they land, so it has only the pools that could take them all.
-func (s *Steering) anyPool(pool int, size int64) overlay.Span {
-	if span := s.span(s.alike(pool, func(i int) bool { return s.most[i] >= size }), true); len(span.Pools) > 1 || span.Beyond {
-		return span
+func (s *Steering) anyPool(pool int, size int64, why v1alpha1.AnyPool) overlay.Span {
+	if why == "" || pool == s.Rest() {
+		return overlay.Span{}
 	}
-	return overlay.Span{}
+	span, patched := s.span(s.alike(pool, func(i int) bool { return s.most[i] >= size })), s.Overlays[pool].Patch != nil
+	// A spread must count the nodes that the template does. And a pod that no pool can start runs as the template says.
+	needed := why == v1alpha1.AnyPoolForSpread || s.stuck
+	switch span.Beyond = !patched && (needed || len(span.Pools) == len(s.pools())-1); {
+	case needed && patched:
+		return overlay.Span{Beyond: true}
+	case !span.Beyond && len(span.Pools) == 1:
+		return overlay.Span{}
+	}
+	return span
 }

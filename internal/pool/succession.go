@@ -177,11 +177,11 @@ func (s *succession) aim(pool int) (limits []spread.Limit, possible bool) {
 		return nil, false
 	}
 	// Standbys that wait for nodes may land at any time, and a rollout changes the counts. To stay in its own zone is always safe.
-	stay := s.waiting[pool] || s.rolling
+	stay, open := s.waiting[pool] || s.rolling, s.openNodes(pool)
 	if alone := s.urgent(candidates[0]) || stay || len(s.ground) > 1; alone {
 		// Limits for several pods at once would mix the zone of one with the node of another.
 		i := max(slices.IndexFunc(candidates, func(r *Replica) bool {
-			return s.urgent(r) || s.hasNode(pool, s.planned.Limits([]nodes.Node{r.node}, stay))
+			return s.urgent(r) || anyAllowed(open, s.planned.Limits([]nodes.Node{r.node}, stay))
 		}), 0)
 		candidates = candidates[i : i+1]
 	}
@@ -190,15 +190,22 @@ func (s *succession) aim(pool int) (limits []spread.Limit, possible bool) {
 		from = append(from, r.node)
 	}
 	limits = s.planned.Limits(from, stay)
+	if r := candidates[0]; !s.urgent(r) && s.holds(pool, r.node) {
+		s.planned.Beside(limits, r.node, open)
+	}
 	s.claim(candidates[0])
 	s.scheduling = slices.ContainsFunc(limits, spread.Limit.Free)
 	return limits, true
 }
 
-func (s *succession) hasNode(pool int, limits []spread.Limit) bool {
+func (s *succession) openNodes(pool int) []nodes.Node {
 	tolerates := s.tolerates(pool)
-	return slices.ContainsFunc(s.nodes(), func(n nodes.Node) bool {
-		return n.Admits(tolerates) && s.holds(pool, n) && !slices.ContainsFunc(limits, func(l spread.Limit) bool { return !l.Allows(n) })
+	return slices.DeleteFunc(slices.Clone(s.nodes()), func(n nodes.Node) bool { return !n.Admits(tolerates) || !s.holds(pool, n) })
+}
+
+func anyAllowed(among []nodes.Node, limits []spread.Limit) bool {
+	return slices.ContainsFunc(among, func(n nodes.Node) bool {
+		return !slices.ContainsFunc(limits, func(l spread.Limit) bool { return !l.Allows(n) })
 	})
 }
 
@@ -215,8 +222,13 @@ func (s *succession) dismiss() {
 // handIn gives each victim a standby, as far as the spreads allow, and returns the standbys that are left.
 // The victims come in the order in which their ReplicaSet removes them.
 func (s *succession) handIn(standbys, victims []*Replica) []*Replica {
-	var skipped int
+	skipped, doubted := 0, false
 	for _, victim := range victims {
+		if victim.Ready && doubted {
+			// If the unready pod's eviction is refused, any other hand-in would remove it all the same.
+			return standbys
+		}
+		doubted = doubted || !victim.Ready && victim.WasReady
 		fits := func(standby *Replica) bool { _, allowed := s.ground.Skew(victim.node, standby.node); return allowed }
 		i := slices.IndexFunc(standbys, func(r *Replica) bool { return s.heirs[r] == victim && fits(r) })
 		if i < 0 {
@@ -224,7 +236,7 @@ func (s *succession) handIn(standbys, victims []*Replica) []*Replica {
 			i = slices.IndexFunc(standbys, func(r *Replica) bool { return fits(r) && (!victim.Ready || !slices.Contains(victims, s.heirs[r])) })
 		}
 		switch {
-		case i < 0 && !victim.Ready:
+		case !victim.Ready && (i < 0 || !s.mayGo(victim)):
 			return standbys
 		case i < 0:
 			skipped++

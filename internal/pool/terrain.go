@@ -46,6 +46,7 @@ func (p *planner) newStandby(set Set, pools ...int) Action {
 	a, known := p.blanks[key]
 	if !known {
 		a = Action{Kind: Create, Route: Route{Avoids: p.avoids(pools...)}, Scatter: p.scatter(pools...)}
+		a.Urgent = slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving && r.evacuee.Notice.Reclaim })
 		p.blanks[key] = a
 	}
 	a.Set = set
@@ -53,6 +54,7 @@ func (p *planner) newStandby(set Set, pools ...int) Action {
 }
 
 // avoids names the nodes of some pools that a standby must be kept off: those that reject pods, and the leaving ones that would take it.
+// It may use a leaving node that would keep it, as the ReplicaSet's own pod would.
 func (c *Census) avoids(pools ...int) (names []string) {
 	if c.blind {
 		return c.shunned.nodes()
@@ -64,7 +66,7 @@ func (c *Census) avoids(pools ...int) (names []string) {
 	}
 	for _, n := range c.nodes() {
 		_, rejects := c.shunned[n.Name]
-		leaves := e != nil && n.Notice(e).Reason != "" && n.Admits(tolerates)
+		leaves := e != nil && n.Notice(e).Reason != "" && n.Admits(tolerates) && !n.Keeps(tolerates, n.Notice(e))
 		if (rejects || leaves) && slices.ContainsFunc(pools, func(pool int) bool { return c.holds(pool, n) }) {
 			names = append(names, n.Name)
 		}
@@ -78,9 +80,9 @@ func (p *planner) outdated(r *Replica) bool {
 	if r.Unschedulable == 0 {
 		return false
 	}
-	if stored := p.query.Balancer.Status.Workload; r.Standby == "" && r.Digest != "" && r.Span == "" && stored != nil && stored.AnyPool && p.Status.AnyPool {
+	if stored := p.query.Balancer.Status.Workload; r.Standby == "" && r.Digest != "" && r.Span == "" && stored != nil && stored.AnyPool == p.Status.AnyPool {
 		// The webhook reads the stored status.
-		if len(p.steering.anyPool(r.Pool, p.Spec).Pools) > 0 {
+		if !p.steering.anyPool(r.Pool, p.Spec, stored.AnyPool).Empty() {
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package pool
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,13 +42,26 @@ var (
 	}
 	sets = watch.Source[Set]{
 		Query: watch.Query{Purpose: "pools", Resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), Labels: overlay.HashLabel},
-		Trim:  trimSet, Also: func(s Set) []string { return []string{string(s.UID)} }, Urgent: func(_, _ Set) bool { return false },
+		Trim:  trimSet, Also: Set.topics, Urgent: func(_, _ Set) bool { return false },
 	}
 )
 
+// starvedIn begins the topic of a namespace's ReplicaSets that lack quota. No UID has a space.
+const starvedIn = "starved "
+
+func (s Set) topics() []string {
+	if s.StarvedIn != "" {
+		return []string{string(s.UID), starvedIn + s.StarvedIn}
+	}
+	return []string{string(s.UID)}
+}
+
+// outOfQuota reads the words of a refusal, which are all that a ReplicaSet passes on.
+func outOfQuota(failure string) bool { return strings.Contains(failure, "exceeded quota") }
+
 // urgent picks out what a pass is waiting for, and a cost that the next scale-in would otherwise rank below Evenkeel's.
 func urgent(old, updated Pod) bool {
-	return updated.Prompt && (old.Node != updated.Node || old.Ready != updated.Ready) || old.Cost != old.Users && updated.Cost == updated.Users && updated.Users != 0
+	return updated.Prompt && (old.Node != updated.Node || old.Ready != updated.Ready || old.Unschedulable != updated.Unschedulable) || old.Cost != old.Users && updated.Cost == updated.Users && updated.Users != 0
 }
 
 // NamedAfter is the Deployment that the name of a pod's owner suggests, or "". It is no proof, and only saves asking.
@@ -82,17 +94,24 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 		p.Standby, p.Prompt = labels[overlay.StandbyLabel], notes[promptAnnotation] != ""
 	}
 	p.Ended = p.Gone && u.GetDeletionTimestamp() == nil
-	p.Rejected = p.Ended && phase == string(corev1.PodFailed) && !hasRun(u)
+	created, failing := containersOf(u)
+	priority, _, _ := unstructured.NestedInt64(u.Object, "spec", "priority")
+	p.Rejected, p.Failing, p.Outranks = p.Ended && phase == string(corev1.PodFailed) && !created, failing || p.Crashes > 0, priority > 0
 	return p, string(p.Owner)
 }
 
-// hasRun reports whether any of a pod's containers was ever created.
-func hasRun(pod *unstructured.Unstructured) bool {
-	statuses, _, _ := unstructured.NestedSlice(pod.Object, "status", "containerStatuses")
-	return slices.ContainsFunc(statuses, func(status any) bool {
-		fields, _ := status.(map[string]any)
-		return fields["containerID"] != nil
-	})
+// containersOf reports whether any of a pod's containers was ever created, and whether any waits because of an error.
+func containersOf(pod *unstructured.Unstructured) (created, failing bool) {
+	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
+		field, _, _ := unstructured.NestedFieldNoCopy(pod.Object, "status", list)
+		statuses, _ := field.([]any)
+		for _, status := range statuses {
+			fields, _ := status.(map[string]any)
+			reason, _, _ := unstructured.NestedString(fields, "state", "waiting", "reason")
+			created, failing = created || fields["containerID"] != nil, failing || reason != "" && reason != "ContainerCreating" && reason != "PodInitializing"
+		}
+	}
+	return created, failing
 }
 
 // pinnedUntil reads a duration as Karpenter does: it counts from the pod's start, and one that is malformed says nothing.
@@ -119,6 +138,9 @@ func trimSet(u *unstructured.Unstructured) (s Set, deployment string) {
 	s.Revision, _, _ = unstructured.NestedString(u.Object, "metadata", "annotations", target.RevisionAnnotation)
 	if s.Size, _, _ = unstructured.NestedInt64(u.Object, "spec", "replicas"); s.Size > 0 {
 		s.Rules = spread.Pack(u)
+	}
+	if failure, since := target.ReplicaFailure(u); outOfQuota(failure) {
+		s.StarvedIn, s.StarvedSince = u.GetNamespace(), since
 	}
 	if owner := metav1.GetControllerOfNoCopy(u); isDeployment(owner) {
 		s.Owner, s.Deployment = owner.UID, owner.Name

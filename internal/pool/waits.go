@@ -48,7 +48,7 @@ func (c *Census) starting(pool int, replicas []*Replica) []balancer.Batch {
 		switch {
 		case r.Available, r.Leaving:
 			goesOn = goesOn && r.ReadySince+c.MinReadySeconds < w.since.Unix()-1
-		case pool == c.Rest(), r.Node != "" && !c.proven(r):
+		case pool == c.Rest(), r.Node != "" && !c.proven(r), r.protected && r.WasReady:
 			blameless.Replicas, goesOn = blameless.Replicas+1, false
 		default:
 			waited = append(waited, r)

@@ -139,7 +139,7 @@ func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
 	if a.Prompt {
 		overlay.Annotate(pod, promptAnnotation, "true")
 	}
-	if len(a.Span.Pools) > 0 {
+	if !a.Span.Empty() {
 		if err := hide(pod); err != nil {
 			return err
 		}
@@ -152,6 +152,11 @@ func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
 	}
 	pod.SetLabels(labels.Merge(pod.GetLabels(), labels.Set{overlay.StandbyLabel: mark}))
 	pod.SetOwnerReferences(controlledBy("Deployment", w.Name, w.UID))
+	if !a.Urgent {
+		if err := c.disarm(ctx, w, pod); err != nil {
+			return err
+		}
+	}
 	_, err = c.pods(w).Create(ctx, pod, metav1.CreateOptions{FieldManager: kube.FieldManager})
 	return err
 }

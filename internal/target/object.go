@@ -56,12 +56,18 @@ func (a *adapter) object(u *unstructured.Unstructured) (Object, string) {
 		Updated:         number(u, "status", "updatedReplicas"),
 		Ready:           number(u, "status", "readyReplicas"),
 		Available:       number(u, "status", "availableReplicas"),
-		Failure:         text(condition(u, "ReplicaFailure"), "message"),
 	}
+	o.Failure, _ = ReplicaFailure(u)
 	pods, _ := PodLabels(u)
 	o.Labels = pods.String()
 	a.trim(u, &o)
 	return o, u.GetName()
+}
+
+// ReplicaFailure is why a workload says that it cannot create replicas, and since when in Unix seconds.
+func ReplicaFailure(u *unstructured.Unstructured) (message string, since int64) {
+	c := condition(u, "ReplicaFailure")
+	return text(c, "message"), unixTime(c, "lastTransitionTime")
 }
 
 // observedGeneration also reads the string that an Argo Rollout makes of it.

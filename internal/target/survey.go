@@ -109,6 +109,8 @@ type Notices struct {
 	NodesErr error
 	// Webhooks is set if they are served, so that an eviction can be held.
 	Webhooks bool
+	// Brief is set beside an HPA on memory, which takes each extra pod that it sees for more demand. No replacement may then stand and wait for a drain.
+	Brief bool
 }
 
 // Node is one that stays, if the nodes cannot be seen.
@@ -173,8 +175,8 @@ func (m Member) Judge(b *v1alpha1.Balancer, n Notices, node nodes.Node, now time
 	notice := node.Notice(b.Spec.Evacuation)
 	// A pod that tolerates its node's notice may be replaced on the same node, and that replacement in turn, without end.
 	// So it goes only if it is evicted, and a pod that has arrived since the first eviction is a replacement, and stays.
-	tolerant := !notice.Reclaim && node.Admits(m.Tolerates) && !node.Admits("")
-	notice.Dormant = notice.Dormant || tolerant
+	tolerant := node.Keeps(m.Tolerates, notice)
+	notice.Dormant = notice.Dormant || tolerant || n.Brief && held && !notice.Reclaim
 	e, goes := evict.Judge(b, evict.Pod{Name: m.Name, Node: m.Node, UID: m.UID}, notice, spec.Seconds(m.Grace), held, now)
 	if e.Serves = m.Ready && !node.Gone; tolerant && e.Entry >= 0 && b.Status.Evictions[e.Entry].Pod == "" {
 		goes = goes && m.Created < b.Status.Evictions[e.Entry].Since.Unix()

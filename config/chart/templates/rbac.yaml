@@ -64,6 +64,19 @@ rules:
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "copies" .Values.watchNamespace) }}
 {{- end }}
+{{- if and $e.writePods (not .Values.watchNamespace) }}
+---
+# For standbys that have their Deployment's priority, and preempt nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "evenkeel.clusterMetadata" (list $ "priorities") }}
+rules:
+- apiGroups: [scheduling.k8s.io]
+  resources: [priorityclasses]
+  verbs: [create]
+---
+{{ include "evenkeel.binding" (list $ "ClusterRole" "priorities" "") }}
+{{- end }}
 {{- if not .Values.watchNamespace }}
 ---
 # For BalancerPolicies.

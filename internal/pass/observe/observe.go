@@ -39,9 +39,9 @@ type Input struct {
 	// Workload is nil if the Balancer has no workloadRef, or if WorkloadErr says why it cannot be read.
 	Workload    *pool.Workload
 	WorkloadErr error
-	// Autoscaled is set if an HPA points at the Balancer, and ByMemory if that goes by memory.
-	Autoscaled, ByMemory bool
-	Notes                Notes
+	// Autoscaled is set if an HPA points at the Balancer.
+	Autoscaled bool
+	Notes      Notes
 }
 
 // Observation is the input, and what was found of the targets.
@@ -87,6 +87,7 @@ type Finder interface {
 
 // Balancer reads the targets of a Balancer that can be acted on, that many at once.
 func Balancer(ctx context.Context, finder Finder, in Input, atOnce int) *Observation {
+	in.Brief = in.Brief || in.Workload != nil && in.Workload.Autoscaler.ByMemory
 	o := screen(in)
 	if o.Obstacle != "" {
 		return o

@@ -26,7 +26,7 @@ func census(ctx context.Context, store pool.Store, in Input, retired []string) (
 	}
 	return pool.Count(ctx, store, pool.Query{
 		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Notes: in.Notes.Pools, Trying: trying,
-		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(), Brief: in.BesideMemoryHPA(),
+		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(),
 		Cramped: kube.Refused(in.Notes.Pods[pool.Create].Err),
 	})
 }
@@ -34,11 +34,6 @@ func census(ctx context.Context, store pool.Store, in Input, retired []string) (
 // UnderHPA reports whether an HPA sets the demand, on the Balancer or on the workload that it follows.
 func (o *Observation) UnderHPA() bool {
 	return o.Autoscaled || o.Follows() && o.Workload.Autoscaler.Exists()
-}
-
-// BesideMemoryHPA reports whether an HPA on memory sets the demand. It takes each extra pod that it sees for more demand.
-func (in *Input) BesideMemoryHPA() bool {
-	return in.ByMemory || in.Workload != nil && in.Workload.Autoscaler.ByMemory
 }
 
 // Follows reports whether the demand is the workload's own size.

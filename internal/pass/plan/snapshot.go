@@ -54,7 +54,7 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 		s = withPools(seen, s)
 		s.CreationRefused = noStandby(seen)
 	}
-	if seen.BesideMemoryHPA() {
+	if seen.Brief {
 		s = briefly(s)
 	}
 	if seen.Policy != "" {
@@ -68,13 +68,13 @@ const unnoticedSurge = 10
 
 // briefly is the snapshot beside an HPA on memory. That multiplies by the pods that it sees, so extra ones must be few, and none may wait.
 func briefly(s balancer.Snapshot) balancer.Snapshot {
-	if s.Fallback != nil {
-		s.Fallback.ReturnAfter, s.Fallback.MaxReturnAfter = 0, 0
-	}
-	surge := &s.Easing.MaxSurge
+	surge, most := &s.Easing.MaxSurge, max(s.Demand*unnoticedSurge/100, 1)
 	if surge.Percent {
 		*surge = balancer.Amount{Value: (s.Demand*surge.Value + 99) / 100}
 	}
-	surge.Value = min(surge.Value, max(s.Demand*unnoticedSurge/100, 1))
+	surge.Value = min(surge.Value, most)
+	if f := s.Fallback; f != nil {
+		f.ReturnAfter, f.MaxReturnAfter, f.Probes, f.MostProbes = 0, 0, min(f.Probes, most), most
+	}
 	return s
 }

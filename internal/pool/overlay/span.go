@@ -30,6 +30,9 @@ type Span struct {
 // SamePatch reports whether one pod can be either pool's.
 func (p Pool) SamePatch(other Pool) bool { return equality.Semantic.DeepEqual(p.Patch, other.Patch) }
 
+// Empty reports whether it allows no node.
+func (s Span) Empty() bool { return len(s.Pools) == 0 && !s.Beyond }
+
 // String is the same for two spans that allow the same nodes.
 func (s Span) String() string {
 	var digests []string
@@ -44,6 +47,11 @@ func (s Span) String() string {
 
 // Apply returns a pod that has the first pool's marks, but the labels of no pool's overlay.
 func (s Span) Apply(plain *unstructured.Unstructured, selector labels.Selector) (*unstructured.Unstructured, error) {
+	if len(s.Pools) == 0 {
+		pod := plain.DeepCopy()
+		Annotate(pod, SpanAnnotation, s.String())
+		return pod, nil
+	}
 	var ways []*unstructured.Unstructured
 	var tolerations []v1alpha1.Toleration
 	for _, p := range s.Pools {

@@ -184,6 +184,15 @@ func (t *tally) limit(origins []string, stay bool) Limit {
 	return l
 }
 
+// Beside lets a standby share a node with the pod that it replaces, if the limits leave it none of the nodes of its pool.
+func (g Ground) Beside(limits []Limit, own nodes.Node, pool []nodes.Node) {
+	for i, t := range g {
+		if t.perNode() && !slices.ContainsFunc(pool, func(n nodes.Node) bool { return t.pods[t.domain(n)] < limits[i].Most }) {
+			limits[i].Most = max(limits[i].Most, t.pods[t.domain(own)]+1)
+		}
+	}
+}
+
 // Together reports whether two nodes are in the same domains, but for those that are one node each.
 func (g Ground) Together(a, b nodes.Node) bool {
 	return !slices.ContainsFunc(g, func(t *tally) bool { return !t.perNode() && t.domain(a) != t.domain(b) })

@@ -193,12 +193,14 @@ func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 		before, staying, guarded := v.serving(anyPod), v.serving(v.unasked), v.serving(isGuarded)
 		v.checkAction(a, p)
 		yields := a.Kind == pool.Delete && v.standsInTheWay(p)
+		// A ReplicaSet that is shrinking may have been about to remove the victim anyway, and then takes the next pod too.
+		shrinking := slices.ContainsFunc(v.sets, func(s *set) bool { return s.UID == a.Set.UID && s.Size < a.Set.Size })
 		v.do(a, p)
 		// In a rollout that is short of pods, one that has to go may still make way for its replacement.
 		if !yields && (a.Kind != pool.HandIn || !v.rolling() || v.serving(v.unasked) < staying) {
 			v.checkFloor(before)
 		}
-		if a.Kind == pool.HandIn && v.serving(isGuarded) < guarded {
+		if a.Kind == pool.HandIn && !shrinking && v.serving(isGuarded) < guarded {
 			v.violate("consent", "the hand-in of %s removes a pod that may not be evicted", p.Name)
 		}
 		v.writes++
@@ -230,11 +232,12 @@ func (v *visit) do(a pool.Action, p *pod) {
 
 func (p *pod) give(r pool.Route) {
 	pools := r.Span.Pools
-	if p.Cost, p.Avoids = r.Cost, strings.Join(r.Avoids, " "); len(pools) > 0 {
+	if p.Cost, p.Avoids = r.Cost, strings.Join(r.Avoids, " "); !r.Span.Empty() {
 		p.Span = r.Span.String()
 	} else if r.Overlay != nil {
 		pools = []overlay.Pool{*r.Overlay}
-	} else {
+	}
+	if len(pools) == 0 {
 		return
 	}
 	p.Label, p.Digest, p.selects = pools[0].Label, pools[0].Digest, nil

@@ -116,7 +116,7 @@ func (w *world) followEpisode() {
 	capped := b.Spec.Replicas != nil && !slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return t.MaxReplicas == nil })
 	short := slices.ContainsFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return w.kinds[t.Name].node == "" || w.kinds[t.Name].room < plenty })
 	blocked := slices.ContainsFunc(b.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil })
-	w.disturbed = w.disturbed && waits || capped || short || blocked || w.quota < plenty || w.denied || len(w.rejecting) > 0
+	w.disturbed = w.disturbed && waits || capped || short || blocked || w.quota < plenty || w.denied || w.delay > 0 || len(w.rejecting) > 0
 }
 
 // evict requires that an eviction costs no replica, in a world where every replacement can start and nothing else has just happened.

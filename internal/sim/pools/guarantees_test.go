@@ -43,8 +43,8 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("once", "a pod was moved")
 	case (a.Kind == pool.Create || a.Kind == pool.Evict) && w.stored.Status.BalancerPolicy != "" && w.turn == nil && w.whole():
 		w.violate("turn", "a pod was moved, or a pool probed, with no turn")
-	case a.Kind == pool.Delete && p.Standby == "" && p.everReady:
-		w.violate("deletion", "%s has served", p.Name)
+	case a.Kind == pool.Delete && p.Standby == "" && p.Node != "":
+		w.violate("deletion", "%s has served, or may only be slow", p.Name)
 	case a.Kind == pool.HandIn && p.Span != "":
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
@@ -56,8 +56,8 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		}
 	case a.Kind == pool.HandIn && !w.available(p):
 		w.violate("hand-in", "%s is not available", p.Name)
-	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling():
-		w.violate("hand-in", "%s went to the new ReplicaSet of a rollout", p.Name)
+	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling() && w.count(func(p *pod) bool { return p.Owner == a.Set.UID && p.Ready }) >= a.Set.Size:
+		w.violate("hand-in", "%s gives the new ReplicaSet of a rollout more ready pods than its size", p.Name)
 	case a.Kind == pool.Create && !w.troubled && !w.evacuates() && standbys >= surge && w.count(func(p *pod) bool { return p.Standby != "" && w.available(p) }) == 0:
 		// One that is available may only be waiting for its hand-in, which a failed write has put off.
 		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)

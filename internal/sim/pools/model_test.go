@@ -29,9 +29,8 @@ type pod struct {
 	// selects names the kinds of node that it can run on, the preferred first.
 	selects []string
 	// guarded is set while a webhook refuses its eviction.
-	guarded   bool
-	started   time.Time
-	everReady bool
+	guarded bool
+	started time.Time
 }
 
 type set struct {
@@ -66,6 +65,8 @@ type cluster struct {
 	// failed has the pods that a kubelet has rejected, and rejecting the nodes that do that.
 	failed    []*pod
 	rejecting map[string]bool
+	// delay is how much longer than usual pods take to start.
+	delay time.Duration
 	// tolerant is set if the pods tolerate every taint.
 	tolerant bool
 	kinds    map[string]*nodeKind
@@ -252,10 +253,10 @@ func (c *cluster) runPods() {
 			p.Node, p.Unschedulable, p.started = node, 0, c.now
 		case p.Node == "" && p.Unschedulable == 0:
 			p.Unschedulable = c.now.Unix()
-		case p.Node != "" && p.Pending && !c.now.Before(p.started.Add(startTime)):
+		case p.Node != "" && p.Pending && !c.now.Before(p.started.Add(startTime+c.delay)):
 			broken := slices.ContainsFunc(c.sets, func(s *set) bool { return s.Hash == p.Hash && s.broken })
 			if p.Pending, p.Running = false, true; !broken {
-				p.Ready, p.ReadySince, p.WasReady, p.everReady = true, c.now.Unix(), true, true
+				p.Ready, p.ReadySince, p.WasReady = true, c.now.Unix(), true
 			}
 		default:
 			continue

@@ -134,8 +134,8 @@ func TestAMissingReplicaWaitsForItsPoolUntilAnotherHasRoom(t *testing.T) {
 		for range 2 * 15 {
 			w.step()
 		}
-		if w.count(func(p *pod) bool { return p.Standby == "" && p.selects[0] == "a" }) != 7 || len(w.pods) > 8 {
-			t.Fatalf("want the new pods to ask for a, and one scout at most:\n%s", w.transcript)
+		if w.count(func(p *pod) bool { return p.Standby == "" && p.selects[0] == "a" }) != 7 || len(w.pods) > 9 {
+			t.Fatalf("want the new pods to ask for a, with one scout for the pools and one for the other nodes:\n%s", w.transcript)
 		}
 		w.kinds["b"].room = plenty
 		for range 2 * 3 {
@@ -145,4 +145,10 @@ func TestAMissingReplicaWaitsForItsPoolUntilAnotherHasRoom(t *testing.T) {
 			t.Fatalf("want a node for each pod within 3 s: %v\n%s", w.violation, w.transcript)
 		}
 	}
+}
+
+func TestMoreHandInsThanOnePassCanMakeAllHappen(t *testing.T) {
+	w := scripted(&v1alpha1.Easing{MaxSurge: new(intstr.FromInt(300)), MaxUnavailable: new(intstr.FromInt(0))}, "1")
+	w.size, w.webhook = 250, false
+	w.await(t, 60, "a=250")
 }

@@ -184,7 +184,7 @@ func (w *world) upset() {
 	name := pick(r, names[:len(w.stored.Spec.Targets)]...)
 	kind := w.kinds[name]
 	w.disturbed = w.disturbed || len(w.stored.Status.Evictions)+len(w.asks) > 0
-	switch r.IntN(22) {
+	switch r.IntN(23) {
 	case 0, 1:
 		w.replan()
 	case 2, 3:
@@ -253,6 +253,9 @@ func (w *world) upset() {
 	case 19:
 		w.denied = !w.denied
 		w.note("pods are denied %t", w.denied)
+	case 21:
+		w.delay, w.troubled = 25*time.Second-w.delay, true
+		w.note("pods take %s longer", w.delay)
 	case 20:
 		w.unreadable = !w.unreadable
 		w.note("unreadable %t", w.unreadable)
@@ -268,7 +271,7 @@ func (w *world) upset() {
 // heal ends every trouble but, perhaps, the loss of the webhook.
 func (w *world) heal() {
 	w.note("heal")
-	w.faults, w.laggy, w.quota, w.denied, w.unreadable = 0, false, plenty, false, false
+	w.faults, w.laggy, w.quota, w.denied, w.unreadable, w.delay = 0, false, plenty, false, false, 0
 	clear(w.rejecting)
 	for _, p := range w.pods {
 		p.guarded = false
