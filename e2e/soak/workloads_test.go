@@ -9,8 +9,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -20,13 +22,16 @@ import (
 
 // Some Balancers follow a Deployment, and spread it over pools. Every second Deployment has a pool on spot, and
 // is scaled and rolled out. The others are steady: only Evenkeel replaces their pods, so it answers for every loss.
+// Those have a budget and a hard spread, and their pods are protected while they are young.
 
 const (
 	poolsNamespace = "pools"
 	steadySize     = 4
 	steadySurge    = 2
+	protectedFor   = 6 * time.Second
 	poolLabel      = "balancer.x-k8s.io/target"
 	standbyLabel   = "balancer.x-k8s.io/standby"
+	doNotDisrupt   = "karpenter.sh/do-not-disrupt"
 )
 
 func workloads() int            { return (*balancers + 2) / 3 }
@@ -53,12 +58,28 @@ func (s *soak) createWorkloads() {
 	s.must(s.cluster.EnsureNamespace(s.ctx, poolsNamespace))
 	for i := range workloads() {
 		s.observer.workloads[workloadName(i)] = &workloadLedger{steady: isSteady(i), pods: map[string]podState{}}
-		s.create(fixture.Target{Namespace: poolsNamespace, Name: workloadName(i), Replicas: steadySize}.Deployment())
+		d := fixture.Target{Namespace: poolsNamespace, Name: workloadName(i), Replicas: steadySize}.Deployment()
+		if isSteady(i) {
+			s.guard(d)
+		}
+		s.create(d)
 	}
 	for i := range policed {
 		s.observer.workloads[policedName(i)] = &workloadLedger{steady: true, pods: map[string]podState{}}
 		s.create(fixture.Service(policyName, poolsNamespace, policedName(i), steadySize))
 	}
+}
+
+func (s *soak) guard(d *appsv1.Deployment) {
+	metav1.SetMetaDataAnnotation(&d.Spec.Template.ObjectMeta, doNotDisrupt, protectedFor.String())
+	d.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule,
+		LabelSelector: d.Spec.Selector, NodeTaintsPolicy: new(corev1.NodeInclusionPolicyHonor),
+	}}
+	s.create(&policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: d.Spec.Selector, MaxUnavailable: new(intstr.FromInt32(1))},
+	})
 }
 
 // changeWorkload may also delete its Balancer in the middle of a move, and make another.
@@ -143,6 +164,9 @@ func (l *workloadLedger) podStored(pod *corev1.Pod, gone, shaken bool) {
 		excused := shaken && !was.standby && l.count(func(p podState) bool { return !p.standby }) < steadySize
 		if l.steady && was.available && !excused && l.count(func(p podState) bool { return p.available }) < steadySize {
 			violate("was removed below the floor")
+		}
+		if pod.Annotations[doNotDisrupt] == protectedFor.String() && was.available && !was.standby && !excused && time.Since(pod.Status.StartTime.Time) < protectedFor {
+			violate("was removed while it was protected")
 		}
 		return
 	}
