@@ -10,9 +10,10 @@ build: ## Build the controller and the kubectl plugin into .build/bin
 	@echo "Building Evenkeel (a few minutes the first time)"
 	@go build -ldflags '-X github.com/evenkeel/evenkeel/internal/version.Version=$(VERSION)' -o .build/bin/ ./cmd/...
 
-# The scenarios mostly wait for pods, so the soak runs beside them, then the twins, and then the unit tests.
+# The scenarios mostly wait for pods, so the soak runs beside them, and the unit tests after it. The twins compare times, so they run alone.
 test: build cluster-tools .build/bin/helm .build/bin/promtool ## Run every test
-	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e soak-short test-twins test-unit
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-e2e soak-short test-unit; status=$$?; \
+		$(MAKE) --no-print-directory test-twins && exit $$status
 
 # `make lint` vets everything once; go test would do much of that again.
 go_test := go test -vet=off
