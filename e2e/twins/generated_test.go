@@ -9,8 +9,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 )
 
-// quickSeeds have few events, and no timer of minutes.
-var quickSeeds = []uint64{23, 32, 121, 129, 141, 162}
+// quickSeeds end within about two minutes.
+var quickSeeds = []uint64{23, 32, 121, 129, 141, 162, 167}
 
 func TestGenerated(t *testing.T) {
 	t.Parallel()

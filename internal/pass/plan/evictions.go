@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
@@ -16,6 +17,11 @@ func noStandby(seen *observe.Observation) bool {
 	return seen.Census.Failure != "" || kube.Refused(seen.Notes.Pods[pool.Create].Err)
 }
 
+// rolloutLacksRoom reports whether a rollout will take the room that any pod leaves, so that none comes to a standby.
+func rolloutLacksRoom(seen *observe.Observation) bool {
+	return seen.Census.Status.Hold == v1alpha1.HoldRollout && seen.Census.Failure != ""
+}
+
 // settle says which of the evictions that have been asked for may go ahead.
 func settle(p *Plan) evict.Settlement {
 	b, d := p.Seen.Balancer, &p.Decision
@@ -23,7 +29,7 @@ func settle(p *Plan) evict.Settlement {
 		return evict.Settlement{}
 	}
 	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming, Queued: d.Queued}
-	noRoom := p.Snapshot.CreationRefused && !d.Queued
+	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p.Seen))
 	var heirless int64
 	for i := range p.Targets {
 		t := &p.Targets[i]
