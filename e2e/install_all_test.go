@@ -7,6 +7,7 @@ import (
 
 // TestShipped tries what is under config/ on clusters with nothing installed. They take turns, so that their control
 // planes do not starve other scenarios. They start at once, beside the scenarios that run alone and leave the cores idle.
+// Tests start in the order of their files, and this one must come after TestFallbackOnQuietCluster.
 func TestShipped(t *testing.T) {
 	var turns sync.WaitGroup
 	turns.Go(func() {
