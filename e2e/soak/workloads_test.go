@@ -17,7 +17,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
-	"github.com/evenkeel/evenkeel/e2e/internal/observe"
 )
 
 // Some Balancers follow a Deployment, and spread it over pools. Every second Deployment has a pool on spot, and
@@ -31,6 +30,7 @@ const (
 	protectedFor   = 6 * time.Second
 	poolLabel      = "balancer.x-k8s.io/target"
 	standbyLabel   = "balancer.x-k8s.io/standby"
+	anyPool        = "balancer.x-k8s.io/any-pool"
 	doNotDisrupt   = "karpenter.sh/do-not-disrupt"
 )
 
@@ -57,7 +57,7 @@ func (s *soak) poolBalancer(random *rand.Rand, i int) *v1alpha1.Balancer {
 func (s *soak) createWorkloads() {
 	s.must(s.cluster.EnsureNamespace(s.ctx, poolsNamespace))
 	for i := range workloads() {
-		s.observer.workloads[workloadName(i)] = &workloadLedger{steady: isSteady(i), pods: map[string]podState{}}
+		s.observer.workloads[workloadName(i)] = newWorkloadLedger(isSteady(i))
 		d := fixture.Target{Namespace: poolsNamespace, Name: workloadName(i), Replicas: steadySize}.Deployment()
 		if isSteady(i) {
 			s.guard(d)
@@ -65,7 +65,7 @@ func (s *soak) createWorkloads() {
 		s.create(d)
 	}
 	for i := range policed {
-		s.observer.workloads[policedName(i)] = &workloadLedger{steady: true, pods: map[string]podState{}}
+		s.observer.workloads[policedName(i)] = newWorkloadLedger(true)
 		s.create(fixture.Service(policyName, poolsNamespace, policedName(i), steadySize))
 	}
 }
@@ -128,54 +128,4 @@ func (s *soak) spread(b *v1alpha1.Balancer) error {
 		return fmt.Errorf("want the pods %+v, have %+v", want, have)
 	}
 	return nil
-}
-
-type podState struct {
-	pool               string
-	available, standby bool
-}
-
-// workloadLedger follows one Deployment's pods, until their deletion begins.
-type workloadLedger struct {
-	steady     bool
-	pods       map[string]podState
-	handIns    int
-	violations []string
-}
-
-func (l *workloadLedger) count(match func(podState) bool) (n int) {
-	for _, state := range l.pods {
-		if match(state) {
-			n++
-		}
-	}
-	return n
-}
-
-// podStored is told whether the API server has just died. A ReplicaSet may then delete one pod too many, whoever asked for the first.
-func (l *workloadLedger) podStored(pod *corev1.Pod, gone, shaken bool) {
-	was, lived := l.pods[pod.Name]
-	is := podState{pool: pod.Labels[poolLabel], available: observe.Available(pod), standby: pod.Labels[standbyLabel] != ""}
-	violate := func(what string) {
-		l.violations = append(l.violations, fmt.Sprintf("%s %s at %s, leaving %+v", pod.Name, what, time.Now().Format(time.TimeOnly), l.pods))
-	}
-	if gone || pod.DeletionTimestamp != nil {
-		delete(l.pods, pod.Name)
-		excused := shaken && !was.standby && l.count(func(p podState) bool { return !p.standby }) < steadySize
-		if l.steady && was.available && !excused && l.count(func(p podState) bool { return p.available }) < steadySize {
-			violate("was removed below the floor")
-		}
-		if pod.Annotations[doNotDisrupt] == protectedFor.String() && was.available && !was.standby && !excused && time.Since(pod.Status.StartTime.Time) < protectedFor {
-			violate("was removed while it was protected")
-		}
-		return
-	}
-	switch l.pods[pod.Name] = is; {
-	case was.standby && !is.standby:
-		if l.handIns++; !is.available {
-			violate("was handed in before it was available")
-		}
-	case l.steady && !lived && l.count(func(p podState) bool { return p.standby }) > steadySurge:
-		violate("was created above the ceiling")
-	}
 }
