@@ -35,6 +35,8 @@ SEEDS ?= 1000000
 simulate: ## Run the simulation for SEEDS seeds
 	GOGC=800 go test -p 1 ./internal/sim ./internal/sim/pools -run 'Simulation$$' -count=1 -v -timeout=0 -seeds=$(SEEDS)
 
+# A cache that several checkouts share reports findings under one another's paths.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.build/lint-cache
 lint: .build/bin/golangci-lint .build/bin/actionlint ## Run go vet, golangci-lint and actionlint
 	.build/bin/actionlint
 	go vet ./...
