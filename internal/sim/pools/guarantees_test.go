@@ -58,8 +58,7 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling() && w.count(func(p *pod) bool { return p.Owner == a.Set.UID && p.Ready }) >= a.Set.Size:
 		w.violate("hand-in", "%s gives the new ReplicaSet of a rollout more ready pods than its size", p.Name)
-	case a.Kind == pool.Create && !w.troubled && !w.evacuates() && standbys >= surge && w.count(func(p *pod) bool { return p.Standby != "" && w.available(p) }) == 0:
-		// One that is available may only be waiting for its hand-in, which a failed write has put off.
+	case a.Kind == pool.Create && !w.troubled && !w.evacuates() && standbys >= surge:
 		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)
 	}
 }
