@@ -107,11 +107,16 @@ func (s Sizing) Adopt(running int64) int64 {
 	return max(min(demand, running-s.MinSpare), 0)
 }
 
-func (e Easing) budgets(total, occupied int64) (surge, unavailable int64) {
-	surge, unavailable = e.MaxSurge.Value, e.MaxUnavailable.Value
+// Surge is how many replicas MaxSurge comes to.
+func (e Easing) Surge(total int64) int64 {
 	if e.MaxSurge.Percent {
-		surge = ceilDiv(total*surge, 100)
+		return ceilDiv(total*e.MaxSurge.Value, 100)
 	}
+	return e.MaxSurge.Value
+}
+
+func (e Easing) budgets(total, occupied int64) (surge, unavailable int64) {
+	surge, unavailable = e.Surge(total), e.MaxUnavailable.Value
 	if e.MaxUnavailable.Percent {
 		unavailable = (total - occupied) * unavailable / 100
 	}

@@ -3,6 +3,7 @@ package observe
 import (
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pool"
 )
@@ -27,6 +28,9 @@ type Notes struct {
 	// Evicting is the run of failed tries to finish an eviction.
 	Evicting Failure
 }
+
+// Cramped reports whether the last standby was refused, as under a quota.
+func (n Notes) Cramped() bool { return kube.Refused(n.Pods[pool.Create].Err) }
 
 // FirstRetry is the wait after a target's first failure. It doubles, up to longestRetry.
 const FirstRetry, longestRetry = 250 * time.Millisecond, 15 * time.Second

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -26,8 +25,7 @@ func census(ctx context.Context, store pool.Store, in Input, retired []string) (
 	}
 	return pool.Count(ctx, store, pool.Query{
 		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Notes: in.Notes.Pools, Trying: trying,
-		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(),
-		Cramped: kube.Refused(in.Notes.Pods[pool.Create].Err),
+		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(), Cramped: in.Notes.Cramped(),
 	})
 }
 

@@ -6,15 +6,13 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
-	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
-	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // noStandby reports whether a quota, or a right that is missing, has left no room for one more of the workload's pods.
 func noStandby(seen *observe.Observation) bool {
-	return seen.Census.Failure != "" || kube.Refused(seen.Notes.Pods[pool.Create].Err)
+	return seen.Census.Failure != "" || seen.Notes.Cramped()
 }
 
 // rolloutLacksRoom reports whether a rollout will take the room that any pod leaves, so that none comes to a standby.

@@ -68,11 +68,8 @@ const unnoticedSurge = 10
 
 // briefly is the snapshot beside an HPA on memory. That multiplies by the pods that it sees, so extra ones must be few, and none may wait.
 func briefly(s balancer.Snapshot) balancer.Snapshot {
-	surge, most := &s.Easing.MaxSurge, max(s.Demand*unnoticedSurge/100, 1)
-	if surge.Percent {
-		*surge = balancer.Amount{Value: (s.Demand*surge.Value + 99) / 100}
-	}
-	surge.Value = min(surge.Value, most)
+	most := max(s.Demand*unnoticedSurge/100, 1)
+	s.Easing.MaxSurge = balancer.Amount{Value: min(s.Easing.Surge(s.Demand), most)}
 	if f := s.Fallback; f != nil {
 		f.ReturnAfter, f.MaxReturnAfter, f.Probes, f.MostProbes = 0, 0, min(f.Probes, most), most
 	}
