@@ -44,11 +44,18 @@ func (c *Census) lacksScouts(already bool) bool {
 	return (c.Once != "" || c.Failure != "" || c.query.Cramped) && len(c.stranded()) > 0 && c.shortfall(func(*Replica) bool { return false }) > 0
 }
 
+// withoutScouts reports whether none can run, or they would take the quota that the Deployment's own pods need.
+// A scout that was only refused is tried again, unless a successor of the stranded pods can look for room instead.
+func (p *planner) withoutScouts(stranded []*Replica) bool {
+	spans := func(r *Replica) bool { return !p.steering.anyPool(r.Pool, p.Spec, p.Status.AnyPool).Empty() }
+	return p.Status.AnyPool != "" && (p.Once != "" || p.Failure != "" || p.query.Cramped && slices.ContainsFunc(stranded, spans))
+}
+
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.
 func (p *planner) rescue() (done bool) {
 	stranded := p.stranded()
 	switch short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) }); {
-	case short <= 0, p.Status.AnyPool != "" && p.lacksScouts(false):
+	case short <= 0, p.withoutScouts(stranded):
 		stranded = nil
 	case !p.rolling:
 		stranded = stranded[:min(int64(len(stranded)), short)]

@@ -180,6 +180,7 @@ func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 		p := v.find(a.Pod.UID)
 		switch guarded := a.Kind == pool.HandIn || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
 		case a.Kind == pool.Create && v.refusal() != nil:
+			v.note("a standby is refused")
 			return v.refusal()
 		case a.Kind == pool.Evict && !v.webhook:
 			return pool.ErrUnsteered

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -37,8 +39,7 @@ func isGuarded(p *pod) bool { return p.guarded && p.Standby == "" }
 
 // checkAction is called before the write.
 func (w *world) checkAction(a pool.Action, p *pod) {
-	surge, _ := w.budgets()
-	switch standbys := w.count(func(p *pod) bool { return p.Standby != "" && p.Span == "" }); {
+	switch {
 	case w.unmoved() && (a.Kind == pool.Create || a.Kind == pool.Evict):
 		w.violate("once", "a pod was moved")
 	case (a.Kind == pool.Create || a.Kind == pool.Evict) && w.stored.Status.BalancerPolicy != "" && w.turn == nil && w.whole():
@@ -58,8 +59,27 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling() && w.count(func(p *pod) bool { return p.Owner == a.Set.UID && p.Ready }) >= a.Set.Size:
 		w.violate("hand-in", "%s gives the new ReplicaSet of a rollout more ready pods than its size", p.Name)
-	case a.Kind == pool.Create && !w.troubled && !w.evacuates() && standbys >= surge:
-		w.violate("ceiling", "%d standbys, and a surge of %d", standbys+1, surge)
+	case a.Kind == pool.Create && a.Span.Empty():
+		w.checkCeiling(a.Overlay)
+	}
+}
+
+// leastRound is how many probes a round may have, however small the surge.
+const leastRound = 4
+
+// checkCeiling is called before a standby is created in a pool. In trouble, each pool may be tried
+// for every replica and have a round of probes, and a standby that has to go no longer counts.
+func (w *world) checkCeiling(in *overlay.Pool) {
+	most, _ := w.budgets()
+	counts := func(p *pod) bool { return p.Standby != "" && p.Span == "" }
+	if w.troubled || w.evacuates() {
+		most = max(most, leastRound) + max(w.size, w.count(func(p *pod) bool { return p.Standby == "" }))
+		counts = func(p *pod) bool {
+			return p.Standby != "" && p.Span == "" && p.Label == ptr.Deref(in, overlay.Pool{}).Label && w.stays(p)
+		}
+	}
+	if standbys := w.count(counts); standbys >= most {
+		w.violate("ceiling", "%d standbys, where %d are allowed", standbys+1, most)
 	}
 }
 

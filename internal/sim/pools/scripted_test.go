@@ -152,3 +152,22 @@ func TestMoreHandInsThanOnePassCanMakeAllHappen(t *testing.T) {
 	w.size, w.webhook = 250, false
 	w.await(t, 60, "a=250")
 }
+
+// No pool may take all the pods, so none of them can look for room by itself.
+func TestAScoutThatAQuotaRefusedIsTriedAgain(t *testing.T) {
+	w := scripted(nil, "1", "8")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) {
+		s.Policy.Fallback, s.Targets[1].MaxReplicas = &v1alpha1.Fallback{StartupTimeoutSeconds: 180}, new(int64(2))
+	})
+	w.await(t, 60, "a=4")
+	w.kinds["a"].room, w.kinds[general].room, w.size, w.quota = 4, 0, 5, 5
+	w.generation++
+	for range 2 * 60 {
+		w.step()
+	}
+	if tries := strings.Count(w.transcript.String(), "refused"); tries == 0 || tries > 12 || w.violation != nil {
+		t.Fatalf("want a few tries in a minute, have %d: %v\n%s", tries, w.violation, w.transcript)
+	}
+	w.quota = plenty
+	w.await(t, 20, "a=4,b=1")
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -332,8 +333,9 @@ func (w *world) reconcile() {
 	if reflect.DeepEqual(seen, w.last) && reflect.DeepEqual(w.turn, w.lastTurn) && maps.Equal(w.noticed, w.leaving) && (w.wake.IsZero() || w.now.Before(w.wake)) {
 		// Every wait has a timer, so a pass that nothing has asked for finds nothing to do.
 		if writes := w.writes; w.random.IntN(8) == 0 && w.faults == 0 && reflect.DeepEqual(seen, w.view()) {
+			before, wake := w.stored.Status, w.wake
 			if w.pass(seen); w.writes != writes {
-				w.violate("timer", "a forced pass found something overdue")
+				w.violate("timer", "a forced pass found something overdue, with the next due at %s\n%s", wake.Sub(epoch), cmp.Diff(before, w.stored.Status))
 			}
 		}
 		return
