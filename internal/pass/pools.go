@@ -91,12 +91,11 @@ func (r Runner) applyPools(ctx context.Context, c Cluster, p *plan.Plan, result 
 }
 
 // heed notes the answers to some dry runs. It returns the later actions, without those that would remove a pod that has to stay.
-// No standby is then created either, since the plan has counted on that pod's room under the ceiling.
 func heed(result Result, asked []pool.Action, errs []error, later []pool.Action, now time.Time) (_ Result, _ []pool.Action, whole bool) {
-	later, whole = slices.Clone(later), true
+	whole = true
 	for i, a := range asked {
 		if errs[i] != nil && a.Victim != "" {
-			whole, later = false, slices.DeleteFunc(later, func(other pool.Action) bool { return other.Victim == a.Pod.UID || other.Kind == pool.Create })
+			whole, later = false, pool.Spare(a.Pod, later)
 		}
 		if errs[i] != nil || a.Victim == "" {
 			// The answer changes the plan, and no watch says so.

@@ -54,6 +54,9 @@ func (c Costs) with(cost int32) Costs {
 	return Costs{cost, c.Users}
 }
 
+// spared is the cost to give a pod so that it is not removed in a victim's place.
+func (c Costs) spared() int32 { return max(c.Users, victimCost+1) }
+
 func (c Costs) note() string {
 	if c.Cost == c.Users {
 		return "0 0"
@@ -94,16 +97,25 @@ func (p *planner) doom(victim *Replica) {
 	p.remove(victim)
 }
 
+// Spare is the actions that follow the dry runs, once one of those has shown that a victim must stay. Nothing
+// then removes it, and no standby is created, since the plan has counted on its room under the ceiling.
+func Spare(victim Pod, later []Action) []Action {
+	later = slices.DeleteFunc(slices.Clone(later), func(a Action) bool { return a.Victim == victim.UID || a.Kind == Create })
+	if victim.Cost == victimCost {
+		later = slices.Insert(later, 0, Action{Kind: SetCost, Pod: victim, Route: Route{Cost: victim.spared()}})
+	}
+	return later
+}
+
 // tidyCosts takes Evenkeel's off the pods that must not have one: earlier victims that are still there, and all while a user ranks them.
 // During a move it also puts the pods on leaving nodes last.
 func (p *planner) tidyCosts() {
 	theirs := ranksItself(p.Pods)
-	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] && !r.joins }) {
+	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] }) {
 		switch {
-		case p.doomed && r.Users == victimCost:
-			// It would tie with the victim.
-			p.setCost(r, victimCost+1)
-		case p.settling && r.Cost < 0:
+		case p.doomed && (r.Users == victimCost || r.Cost == victimCost):
+			p.setCost(r, r.spared())
+		case r.joins, p.settling && r.Cost < 0:
 		case theirs, r.Cost < 0:
 			p.setCost(r, 0)
 		case r.Leaving && r.Standby == "" && r.Cost > leastCost && !r.protected && !p.orders.AtRest && !p.settling:

@@ -179,6 +179,9 @@ func (p *planner) setOf(r *Replica) Set {
 // handIn has the ReplicaSet take a standby. With no victim, it must be short of a pod.
 func (p *planner) handIn(standby, victim *Replica) {
 	a := Action{Kind: HandIn, Pod: standby.Pod, Set: p.setOf(standby)}
+	if standby.Cost == victimCost {
+		a.Pod.Cost = standby.spared()
+	}
 	if victim != nil {
 		p.doom(victim)
 		a.Victim = victim.UID
@@ -285,7 +288,9 @@ func (p *planner) needs(standby *Pod) bool {
 			return false
 		}
 	}
-	return !outOfQuota(p.Failure) && int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec
+	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
+	doubtful := slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available })
+	return !outOfQuota(p.Failure) && (doubtful || int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec)
 }
 
 // stuck reports whether a pod is waited for in vain.

@@ -223,7 +223,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)
 	case pool.HandIn:
-		p.Owner, p.Standby = a.Set.UID, ""
+		p.Owner, p.Standby, p.Cost = a.Set.UID, "", a.Pod.Cost
 	default:
 		v.remove(p)
 	}

@@ -66,6 +66,19 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// TestRareWorlds replays those beyond the usual seeds that have shown a fault.
+func TestRareWorlds(t *testing.T) {
+	for seed, about := range map[uint64]string{
+		18122: "a victim that must stay has the lowest cost from its user",
+		27478: "a victim that must stay has the lowest cost from an earlier pass",
+		32281: "a rollout removes an available pod before one that is only ready",
+	} {
+		if err := simulate(randomWorld(seed)); err != nil {
+			t.Errorf("seed %d, in which %s: %v", seed, about, err)
+		}
+	}
+}
+
 // abridged is the last lines before the world was healed or broke a guarantee, and the first after that.
 func abridged(transcript string) string {
 	lines := strings.SplitAfter(transcript, "\n")
