@@ -1,8 +1,11 @@
 package observe
 
 import (
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pool"
@@ -32,6 +35,20 @@ type Notes struct {
 // Cramped reports whether the last standby was refused, as under a quota.
 func (n Notes) Cramped() bool { return kube.Refused(n.Pods[pool.Create].Err) }
 
+// WithoutRefusal is the notes with no memory of a standby that could not be created, so that the next is tried at once.
+func (n Notes) WithoutRefusal() Notes {
+	n.Pods = maps.Clone(n.Pods)
+	delete(n.Pods, pool.Create)
+	return n
+}
+
+// askedSinceRefusal reports whether an eviction is newer than the last try of a standby. It must not go ahead on that old word.
+// One that another clock has dated ahead would stay newer however often a standby was tried.
+func (n Notes) askedSinceRefusal(b *v1alpha1.Balancer, now time.Time) bool {
+	f, failed := n.Pods[pool.Create]
+	return failed && slices.ContainsFunc(b.Status.Evictions, func(e v1alpha1.Eviction) bool { return e.Since.After(f.At) && !e.Since.After(now) })
+}
+
 // FirstRetry is the wait after a target's first failure. It doubles, up to longestRetry.
 const FirstRetry, longestRetry = 250 * time.Millisecond, 15 * time.Second
 
@@ -41,7 +58,8 @@ type Failure struct {
 	Err     error
 	Reading bool
 	Count   int
-	RetryAt time.Time
+	// At is when it last failed.
+	At, RetryAt time.Time
 }
 
 // Again adds a failure to the run, or begins another.
@@ -49,5 +67,5 @@ func (f Failure) Again(err error, reading bool, now time.Time) Failure {
 	if f.Reading != reading {
 		f.Count = 0
 	}
-	return Failure{Err: err, Reading: reading, Count: f.Count + 1, RetryAt: now.Add(pace.BackOff(FirstRetry, f.Count, longestRetry))}
+	return Failure{Err: err, Reading: reading, Count: f.Count + 1, At: now, RetryAt: now.Add(pace.BackOff(FirstRetry, f.Count, longestRetry))}
 }

@@ -88,6 +88,9 @@ type Finder interface {
 // Balancer reads the targets of a Balancer that can be acted on, that many at once.
 func Balancer(ctx context.Context, finder Finder, in Input, atOnce int) *Observation {
 	in.Brief = in.Brief || in.Workload != nil && in.Workload.Autoscaler.ByMemory
+	if in.Notes.askedSinceRefusal(in.Balancer, in.Now) {
+		in.Notes = in.Notes.WithoutRefusal()
+	}
 	o := screen(in)
 	if o.Obstacle != "" {
 		return o

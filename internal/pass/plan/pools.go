@@ -49,10 +49,9 @@ func withPools(seen *observe.Observation, s balancer.Snapshot) balancer.Snapshot
 // notePods brings the notes on a workload's pods up to date.
 func notePods(c *pool.Census, notes observe.Notes) observe.Notes {
 	notes.Pools = c.Notes
-	if _, failed := notes.Pods[pool.Create]; failed && len(c.Pods) < notes.PodCount {
+	if len(c.Pods) < notes.PodCount {
 		// The pod that has gone may have had the quota that a standby needs.
-		notes.Pods = maps.Clone(notes.Pods)
-		delete(notes.Pods, pool.Create)
+		notes = notes.WithoutRefusal()
 	}
 	notes.PodCount = len(c.Pods)
 	return notes

@@ -119,12 +119,23 @@ func (w *world) followEpisode() {
 	w.disturbed = w.disturbed && waits || capped || short || blocked || w.quota < plenty || w.denied || w.delay > 0 || len(w.rejecting) > 0
 }
 
+// canReplace reports whether a pod is a standby that serves, and stands in for no evicted pod whose successor has yet to.
+func (w *world) canReplace(p *pod) bool {
+	relieves := func(o *pod) bool { return o.Standby == "" && !o.started.Before(p.spent) && w.available(o) }
+	return p.Standby != "" && w.available(p) && w.unasked(p) && (p.spent.IsZero() || w.count(relieves) > 0)
+}
+
 // evict requires that an eviction costs no replica, in a world where every replacement can start and nothing else has just happened.
 func (w *world) evict(p *pod, judged bool) {
 	before, floor := w.serving(anyPod), w.size
 	if w.rolling() {
 		// The Deployment may use its own allowance between the pass's word and the eviction.
 		floor -= w.unavailable
+	}
+	heir := slices.IndexFunc(w.pods, func(o *pod) bool { return o != p && w.canReplace(o) })
+	if heir >= 0 && w.available(p) {
+		// It has its own replacement, however short the Deployment is for other reasons.
+		w.pods[heir].spent, before = w.now, before-1
 	}
 	w.remove(p)
 	w.note("%s is evicted", p.Name)

@@ -31,6 +31,8 @@ type pod struct {
 	// guarded is set while a webhook refuses its eviction.
 	guarded bool
 	started time.Time
+	// spent is when a pod was last evicted on this standby's account.
+	spent time.Time
 }
 
 type set struct {

@@ -72,6 +72,7 @@ func TestRareWorlds(t *testing.T) {
 		18122: "a victim that must stay has the lowest cost from its user",
 		27478: "a victim that must stay has the lowest cost from an earlier pass",
 		32281: "a rollout removes an available pod before one that is only ready",
+		41537: "an eviction comes while an old refusal of a standby is remembered",
 	} {
 		if err := simulate(randomWorld(seed)); err != nil {
 			t.Errorf("seed %d, in which %s: %v", seed, about, err)
