@@ -21,6 +21,8 @@ import (
 const (
 	// urgent is the priority class of other workloads' pods.
 	urgent = "urgent"
+	// A workload's pods of the class important can preempt those of the class placeholder, which only keep room free.
+	important, placeholder = "important", "placeholder"
 	// drainPause is the time between two tries of a drain.
 	drainPause = 2 * time.Second
 )
@@ -166,6 +168,12 @@ func addRejectingNode() event {
 	}}
 }
 
+func addNodeInNoPool() event {
+	return event{name: "add a node that is in no pool", do: func(ctx context.Context, s *side) error {
+		return s.addNodes(ctx, []node{poollessNode})
+	}}
+}
+
 // other builds a pod of another workload for one node.
 func (s *side) other(n node, size int) *corev1.Pod {
 	return &corev1.Pod{
@@ -194,6 +202,20 @@ func load(nodes selection, most int) event {
 
 func fill(nodes selection) event {
 	return event{name: "fill " + nodes.name, do: func(ctx context.Context, s *side) error { return load(nodes, s.fleet.room).do(ctx, s) }}
+}
+
+// reserve fills nodes with placeholders of one core.
+func reserve(nodes selection) event {
+	return onNodes("put placeholders on", nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
+		for _, n := range nodes {
+			for range s.free(s.now(), n) {
+				filler := s.other(n, 1)
+				filler.Spec.NodeName, filler.Spec.PriorityClassName, filler.Spec.TerminationGracePeriodSeconds = s.nodeName(n.name), placeholder, new(int64(0))
+				err = errors.Join(err, shared.Client.Create(ctx, filler))
+			}
+		}
+		return err
+	})
 }
 
 // preempt has the real scheduler clear each node for a more important pod.

@@ -93,6 +93,9 @@ func (f fleet) nodes() (all []node) {
 
 var rejectingNode = node{name: "spot-a" + fixture.Rejects, zone: "a", spot: true, rejects: true}
 
+// poollessNode has no provider's mark.
+var poollessNode = node{name: "plain-a0", zone: "a"}
+
 // seats names a node for each of the first pods.
 func (f fleet) seats(pods int) (names []string) {
 	chosen := f.startOn
@@ -117,6 +120,9 @@ func (f fleet) object(copyName string, n node) *corev1.Node {
 			corev1.LabelHostname: name, corev1.LabelTopologyZone: n.zone, mark[0]: mark[1], copyLabel: copyName, labelPrefix + copyName: n.zone,
 		}},
 		Status: corev1.NodeStatus{Capacity: room, Allocatable: room},
+	}
+	if n == poollessNode {
+		delete(object.Labels, mark[0])
 	}
 	if n.spot && f.preset.tainted {
 		object.Spec.Taints = []corev1.Taint{{Key: mark[0], Value: mark[1], Effect: corev1.TaintEffectNoSchedule}}

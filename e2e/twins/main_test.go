@@ -84,7 +84,10 @@ func start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return shared.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: urgent}, Value: 1000})
+	for name, value := range map[string]int32{urgent: 1000, important: 500, placeholder: -10} {
+		err = errors.Join(err, shared.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value}))
+	}
+	return err
 }
 
 // startSharedController starts the controller of all pairs but those that have their own. It sees neither their Balancers nor their pods' admission.

@@ -118,6 +118,10 @@ func protections() []*script {
 			},
 			expect: zonesHold(1),
 		}, {
+			name:     "ScaleInUnderAHardSpreadOverHosts",
+			workload: workload{replicas: 12, spread: hardHosts, strategy: noSurge}, fleet: fleet{preset: karpenter, spotZones: 3, perZone: 1, room: 10, startOn: anyNode},
+			events: []event{adopt(), scale(6).after(moment)}, expect: noNodeHasOver(1),
+		}, {
 			name:     "LeavingLeavesNoCost",
 			workload: workload{replicas: 4}, fleet: allZones,
 			events: []event{adopt(), deleteBalancer(app).once(settledOn(spot, 4)).after(moment)}, expect: noCostLeft,
@@ -134,6 +138,18 @@ func shortages() []*script {
 		name:     "GrowWhileSpotIsFull",
 		workload: workload{replicas: 4}, fleet: onSpot,
 		events: []event{adopt(), fill(spot), scale(8).after(moment)}, expect: runOn(anyNode, 8),
+	}, {
+		name:     "GrowUnderAHardSpreadWhileOneZonesSpotIsFull",
+		workload: workload{replicas: 3, spread: hardZones}, fleet: onSpot, shortened: brief,
+		events: []event{adopt(), fill(named("spot-c0")), scale(18).after(moment)}, expect: zonesHold(6),
+	}, {
+		name:     "GrowWherePlaceholdersKeepTheRoom",
+		workload: workload{replicas: 2, class: important}, fleet: fleet{preset: karpenter, spotZones: 1, perZone: 1, room: 2, startOn: spot},
+		events: []event{
+			adopt(), reserve(onDemand), scale(4).after(moment),
+			require("all have a node", moment, func(f frame) bool { return f.count(func(p pod) bool { return p.replica && p.placed() }) == 4 }),
+		},
+		expect: runOn(onDemand, 2),
 	}, {
 		// The taint keeps the plain copy off that node.
 		name:     "KubeletRejectsEveryPod",
@@ -165,6 +181,18 @@ func drains() []*script {
 		name:     "DrainUnderAQuota",
 		workload: workload{replicas: 6, quota: 7}, fleet: onOneNode,
 		events: []event{adopt(), drain(busiest).after(moment)}, expect: all(neverBelow(6), runOn(named("spot-a0"), 0)),
+	}, {
+		name:     "DrainUnderAQuotaBesideAProbe",
+		workload: workload{replicas: 3, quota: 4}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
+		events: []event{adopt(), drain(busiest).after(8 * time.Second)}, expect: all(neverBelow(3), runOn(named("od-a0"), 0)),
+	}, {
+		name:     "DrainWherePlaceholdersKeepTheRoom",
+		workload: workload{replicas: 2, class: important}, fleet: fleet{preset: karpenter, spotZones: 2, perZone: 1, room: 2, startOn: named("spot-a0")}, shortened: brief,
+		events: []event{adopt(), reserve(anyNode), drain(busiest).after(moment)}, expect: all(neverBelow(2), runOn(named("spot-a0"), 0)),
+	}, {
+		name:     "DrainWhereOnlyANodeInNoPoolHasRoom",
+		workload: workload{replicas: 3}, fleet: fleet{preset: karpenter, spotZones: 1, perZone: 1, room: 3, startOn: spot}, shortened: brief,
+		events: []event{fill(onDemand), addNodeInNoPool(), adopt(), drain(spot).after(moment)}, expect: all(neverBelow(3), runOn(named(poollessNode.name), 3)),
 	}, {
 		name:     "DrainWhileReadsFail",
 		workload: workload{replicas: 1}, fleet: onSpot,

@@ -34,6 +34,7 @@ const (
 	recreate  strategy = "Recreate"
 
 	hardZones spread = "hard zone spread"
+	hardHosts spread = "hard host spread"
 	softZones spread = "soft zone spread"
 	softHosts spread = "soft host spread"
 
@@ -74,6 +75,8 @@ type workload struct {
 	// guarded is how many of the first pods the guard covers. With 0 it is in the template.
 	guarded int
 	quota   int // pods
+	// class is the pods' priority class.
+	class string
 	// passive pods are ready only while they hold a lease, which one of them does.
 	passive                                   bool
 	toleratesAll, service, slowExits, sidecar bool
@@ -90,7 +93,7 @@ func (w workload) String() string {
 		fmt.Sprint(w.replicas, " replicas"), string(w.strategy), string(w.spread), when(w.labelKey != "", "matchLabelKeys "+w.labelKey),
 		when(w.selectsNothing, "no nodeSelector"), string(w.apart), string(w.budget),
 		when(w.guard != "", fmt.Sprintf("%s pods under %s", cmp.Or(when(w.guarded > 0, fmt.Sprint(w.guarded)), "all"), w.guard)),
-		when(w.quota > 0, fmt.Sprint("a quota of ", w.quota)), when(w.passive, "ready only with a lease"), when(w.toleratesAll, "tolerates everything"),
+		when(w.quota > 0, fmt.Sprint("a quota of ", w.quota)), when(w.class != "", "the class "+w.class), when(w.passive, "ready only with a lease"), when(w.toleratesAll, "tolerates everything"),
 		when(w.service, "a Service"), when(w.slowExits, "slow exits"), when(w.sidecar, "a sidecar injector"),
 	}, func(text string) bool { return text == "" }), ", ")
 }
@@ -140,7 +143,7 @@ func (w workload) template(namespace string) corev1.PodTemplateSpec {
 		target.Grace = int64(slowExit.Seconds())
 	}
 	t := target.Template()
-	t.Labels[versionLabel], t.Spec.Affinity = "1", nil
+	t.Labels[versionLabel], t.Spec.Affinity, t.Spec.PriorityClassName = "1", nil, w.class
 	t.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: cores(1), corev1.ResourceMemory: resource.MustParse("100Mi")}
 	if w.guard != "" && w.guarded == 0 {
 		w.guard.mark(&t.ObjectMeta)
@@ -159,6 +162,8 @@ func (w workload) template(namespace string) corev1.PodTemplateSpec {
 		switch w.spread {
 		case hardZones:
 			c.WhenUnsatisfiable = corev1.DoNotSchedule
+		case hardHosts:
+			c.WhenUnsatisfiable, c.TopologyKey = corev1.DoNotSchedule, corev1.LabelHostname
 		case softHosts:
 			c.TopologyKey = corev1.LabelHostname
 		case softZones:

@@ -127,6 +127,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 		return nil, err
 	}
 	c.countLosses()
+	c.findStarved(ctx, store)
 	c.Status = c.describe(q)
 	c.Targets = make([]target.Target, c.Rest()+1)
 	for _, i := range c.pools() {

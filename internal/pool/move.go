@@ -49,7 +49,11 @@ func (p *planner) move() {
 			t.add(r.Pool, r.Hash == p.newest.Hash, r.Cost, -1)
 		}
 	}
-	for _, i := range p.pools() {
+	pools, before := p.pools(), len(p.moves.Actions)
+	if p.orders.Rationed {
+		slices.SortStableFunc(pools, p.byNeed)
+	}
+	for _, i := range pools {
 		o := p.orders.Pools[i]
 		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })))
 		if o.Frozen || lack <= 0 || p.wouldLinger() {
@@ -60,6 +64,10 @@ func (p *planner) move() {
 		}
 		for range min(lack, mostActions) {
 			p.create(t, p.newest, i)
+		}
+		if p.orders.Rationed && len(p.moves.Actions) > before {
+			p.ration(i)
+			return
 		}
 	}
 }

@@ -74,6 +74,8 @@ type Orders struct {
 	Slack int64
 	// Whole is set if the total is available, Dips if the floor is below it, and AtRest if no move is advancing.
 	Whole, Dips, AtRest bool
+	// Rationed is set during an evacuation for which a standby has been refused, as under a quota.
+	Rationed bool
 	// Barred has the kinds of write that have just failed. No pod is created or evicted while that kind is among them.
 	Barred []Kind
 }
@@ -101,6 +103,8 @@ type Moves struct {
 	Removed []string
 	// Heirless names the pods on leaving nodes that have no replacement, however many standbys are available.
 	Heirless []string
+	// Awaited is how many scouts are starting. The decision does not count them as replacements.
+	Awaited int64
 	// Waits is the census's, without those that end because Evenkeel itself removes the pod.
 	Waits Waits
 	Wake  time.Time
@@ -140,6 +144,7 @@ func Plan(c *Census, orders Orders) Moves {
 	for _, set := range c.active {
 		p.moves.Heirless = append(p.moves.Heirless, p.succession(set).heirless()...)
 	}
+	p.countAwaited()
 	p.tidyCosts()
 	p.reconsult()
 	p.shield()
@@ -290,7 +295,7 @@ func (p *planner) needs(standby *Pod) bool {
 	}
 	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
 	doubtful := slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available })
-	return !outOfQuota(p.Failure) && (doubtful || int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec)
+	return !OutOfQuota(p.Failure) && (doubtful || int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec)
 }
 
 // stuck reports whether a pod is waited for in vain.
@@ -344,39 +349,4 @@ func (p *planner) resteer() (done bool) {
 	return done || slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
 		return r.Standby == "" && r.Node == "" && p.stuck(r) && !p.orders.Pools[r.Pool].Frozen && !p.steering.shut[r.Pool] && p.Status.Hold == ""
 	})
-}
-
-// makeWay leaves the namespace's quota to another Deployment that lacks it, as far as the standbys only stand and wait.
-// That ends after a while, since the quota may be for something else.
-func (p *planner) makeWay() {
-	until := pace.Ahead(p.Starved.Add(yieldAfter), p.Now)
-	if until.IsZero() || slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) {
-		return
-	}
-	p.moves.Wake, p.orders.Barred = pace.Earliest(p.moves.Wake, until), append(slices.Clip(p.orders.Barred), Create)
-	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && !r.Ready && (r.Node == "" || p.stuck(r)) }) {
-		p.delete(r)
-	}
-}
-
-// yield gives way to a ReplicaSet that cannot create its pods, which may be for want of the quota that the standbys use.
-func (p *planner) yield() (done bool) {
-	if p.makeWay(); len(p.moves.Removed) > 0 {
-		return true
-	}
-	if p.Failure == "" || p.rolling {
-		return false
-	}
-	room := p.Spec - p.owned()
-	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" }) {
-		if room <= 0 {
-			break
-		}
-		if room--; r.Available {
-			p.handIn(r, nil)
-		} else {
-			p.delete(r)
-		}
-	}
-	return p.Spec > p.owned()
 }

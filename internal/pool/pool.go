@@ -50,7 +50,7 @@ type Workload struct {
 	Pods []Pod
 	// Once, if set, says why its pods must not run beside their replacements.
 	Once string
-	// Starved is when a quota last began to refuse the pods of another Deployment in the namespace, if it still does.
+	// Starved is when a quota last began to refuse the pods of another workload in the namespace.
 	Starved time.Time
 	// Autoscaler is one that scales the Deployment.
 	Autoscaler target.Rival
@@ -104,8 +104,8 @@ type Pod struct {
 	Pending, Ended, Rejected bool
 	// Failing is set if a container cannot be started, or has crashed. Outranks is set if its priority is above 0.
 	Failing, Outranks bool
-	// Prompt is set on a standby whose news cannot wait to be batched.
-	Prompt bool
+	// Prompt is set on a standby whose news cannot wait to be batched. Nominated is set while it waits for the pods that it has preempted.
+	Prompt, Nominated bool
 }
 
 // isScout reports whether it is a standby that looks for room in any pool.

@@ -50,7 +50,7 @@ func costsByPool(slots []slot, pools int) [][]int32 {
 	return costs
 }
 
-// lot is the pods of one pool and zone, or those of a pool that are on leaving or cordoned nodes.
+// lot is the pods of one pool and zone, and under a hard spread over hosts of one node. Or it is those of a pool that are on leaving or cordoned nodes.
 type lot struct {
 	pool   int
 	zone   string
@@ -67,7 +67,7 @@ func (c *Census) spreadKey() string {
 }
 
 // lots come in order of pool and zone.
-func (p *planner) lots() (all []*lot, zones int) {
+func (p *planner) lots(byHost bool) (all []*lot, zones int) {
 	seen, key := map[string]bool{}, cmp.Or(p.spreadKey(), corev1.LabelTopologyZone)
 	for pool := range p.Rest() {
 		found := map[string]*lot{}
@@ -77,14 +77,20 @@ func (p *planner) lots() (all []*lot, zones int) {
 			if seen[zone] = true; going {
 				zone = "?"
 			}
-			if found[zone] == nil {
-				found[zone] = &lot{pool: pool, zone: zone, going: going}
+			place := zone
+			if byHost && !going {
+				place += "/" + r.Node
 			}
-			if found[zone].pods = append(found[zone].pods, r); r.protected {
-				found[zone].pinned++
+			if found[place] == nil {
+				found[place] = &lot{pool: pool, zone: zone, going: going}
+			}
+			if found[place].pods = append(found[place].pods, r); r.protected {
+				found[place].pinned++
 			}
 		}
-		all = append(all, slices.SortedFunc(maps.Values(found), func(a, b *lot) int { return strings.Compare(a.zone, b.zone) })...)
+		for _, place := range slices.Sorted(maps.Keys(found)) {
+			all = append(all, found[place])
+		}
 	}
 	return all, len(seen)
 }
@@ -94,8 +100,9 @@ func (p *planner) rank() {
 	if ranksItself(p.Pods) {
 		return
 	}
-	all, zones := p.lots()
-	inZone, hard := map[string]int{}, p.spreadKey() != ""
+	byZone, byHost := p.spreadKey() != "", slices.Contains(p.Spreads(), corev1.LabelHostname)
+	all, zones := p.lots(byHost)
+	inZone, hard := map[string]int{}, byZone || byHost
 	for n, s := range p.steering.slots() {
 		if s.pool >= p.Rest() {
 			continue
@@ -106,11 +113,12 @@ func (p *planner) rank() {
 			continue
 		}
 		l := slices.MinFunc(open, func(a, b *lot) int {
-			return cmp.Or(first(len(a.costs) < a.pinned, len(b.costs) < b.pinned), first(!a.going, !b.going), inZone[a.zone]-inZone[b.zone],
-				first(a.pool == s.pool, b.pool == s.pool))
+			zone, host := inZone[a.zone]-inZone[b.zone], len(a.costs)-len(b.costs)
+			return cmp.Or(first(len(a.costs) < a.pinned, len(b.costs) < b.pinned), first(!a.going, !b.going),
+				only(byZone, zone), only(byHost, host), first(a.pool == s.pool, b.pool == s.pool), zone)
 		})
 		cost := s.shared
-		if inZone[l.zone]++; zones > 1 || l.going || l.pinned > 0 {
+		if inZone[l.zone]++; zones > 1 || byHost || l.going || l.pinned > 0 {
 			cost = int32(mostCost - n)
 		}
 		l.costs = append(l.costs, cost)
@@ -126,6 +134,14 @@ func (p *planner) rank() {
 			p.setCost(r, 0)
 		}
 	}
+}
+
+// only is an order that counts if it applies.
+func only(applies bool, order int) int {
+	if applies {
+		return order
+	}
+	return 0
 }
 
 // deal gives each pod of a lot one of its costs, with as few writes as it can.

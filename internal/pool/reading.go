@@ -68,6 +68,12 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 		}
 		surveys[i], c.Wake = s, pace.Earliest(c.Wake, s.Wake)
 	}
+	for _, r := range c.scouts {
+		counts := surveys[c.Rest()].CountsAt(r.Member, c.MinReadySeconds)
+		if r.Available = r.Ready && counts.IsZero(); r.Ready {
+			c.Wake = pace.Earliest(c.Wake, counts)
+		}
+	}
 	return surveys, nil
 }
 

@@ -85,21 +85,31 @@ func (p *planner) succession(set Set) *succession {
 	if p.successions[set.Hash] = s; len(rules.Spreads) == 0 || p.blind {
 		return s
 	}
-	var own []string
-	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" }) {
-		if own = append(own, r.Node); r.Hash == set.Hash && (r.Node != "" || r.Unschedulable > 0) {
-			s.unclaimed = append(s.unclaimed, r)
-		}
-	}
+	s.unclaimed = p.where(func(r *Replica) bool {
+		return r.Standby == "" && r.Hash == set.Hash && (r.Node != "" || r.Unschedulable > 0)
+	})
 	// A pod that has to go has the first claim on a standby.
 	slices.SortStableFunc(s.unclaimed, func(a, b *Replica) int { return first(s.urgent(a), s.urgent(b)) })
-	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), func(rule spread.Rule) []string { return slices.Concat(own, p.neighbours[rule.Shared]) })
+	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), p.counted)
 	s.planned = s.ground.Clone()
 	// Those that have come furthest choose first.
 	for _, r := range slices.Backward(p.where(func(r *Replica) bool { return r.Standby != "" && r.Hash == set.Hash && !r.Leaving })) {
 		s.match(r)
 	}
 	return s
+}
+
+// counted names the node of each pod that a spread counts.
+func (c *Census) counted(rule spread.Rule) []string {
+	names := slices.Clone(c.neighbours[rule.Shared])
+	for _, set := range c.active {
+		if rule.Cohort == "" || slices.ContainsFunc(set.Rules.Rules().Spreads, func(other spread.Rule) bool { return other.Cohort == rule.Cohort }) {
+			for _, r := range c.where(func(r *Replica) bool { return r.Owner == set.UID }) {
+				names = append(names, r.Node)
+			}
+		}
+	}
+	return names
 }
 
 func (s *succession) urgent(r *Replica) bool { return r.Leaving || r.Node == "" || s.stuck(r) }

@@ -56,9 +56,6 @@ func (s Set) topics() []string {
 	return []string{string(s.UID)}
 }
 
-// outOfQuota reads the words of a refusal, which are all that a ReplicaSet passes on.
-func outOfQuota(failure string) bool { return strings.Contains(failure, "exceeded quota") }
-
 // urgent picks out what a pass is waiting for, and a cost that the next scale-in would otherwise rank below Evenkeel's.
 func urgent(old, updated Pod) bool {
 	return updated.Prompt && (old.Node != updated.Node || old.Ready != updated.Ready || old.Unschedulable != updated.Unschedulable) || old.Cost != old.Users && updated.Cost == updated.Users && updated.Users != 0
@@ -97,6 +94,8 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 	created, failing := containersOf(u)
 	priority, _, _ := unstructured.NestedInt64(u.Object, "spec", "priority")
 	p.Rejected, p.Failing, p.Outranks = p.Ended && phase == string(corev1.PodFailed) && !created, failing || p.Crashes > 0, priority > 0
+	nominated, _, _ := unstructured.NestedString(u.Object, "status", "nominatedNodeName")
+	p.Nominated = nominated != ""
 	return p, string(p.Owner)
 }
 
@@ -139,7 +138,7 @@ func trimSet(u *unstructured.Unstructured) (s Set, deployment string) {
 	if s.Size, _, _ = unstructured.NestedInt64(u.Object, "spec", "replicas"); s.Size > 0 {
 		s.Rules = spread.Pack(u)
 	}
-	if failure, since := target.ReplicaFailure(u); outOfQuota(failure) {
+	if failure, since := target.ReplicaFailure(u); OutOfQuota(failure) {
 		s.StarvedIn, s.StarvedSince = u.GetNamespace(), since
 	}
 	if owner := metav1.GetControllerOfNoCopy(u); isDeployment(owner) {

@@ -34,7 +34,7 @@ func workloadHoldup(p *plan.Plan) holdup {
 			// Only a probe is missing.
 		case kind == pool.Evict && d.Ceiling > d.Total:
 			// The move goes on within its surge.
-		case apierrors.IsTooManyRequests(f.Err):
+		case apierrors.IsTooManyRequests(f.Err), pool.OutOfQuota(f.Err.Error()):
 			return holdup{reason: v1alpha1.ReasonMoving, message: "Waiting to move the pods: " + f.Err.Error()}
 		case apierrors.IsForbidden(f.Err):
 			return holdup{reason: v1alpha1.ReasonPodWriteFailed, message: fmt.Sprintf(

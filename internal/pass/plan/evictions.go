@@ -26,7 +26,7 @@ func settle(p *Plan) evict.Settlement {
 	if len(b.Status.Evictions) == 0 || spec.HoldFor(b) == 0 {
 		return evict.Settlement{}
 	}
-	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming, Queued: d.Queued}
+	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued}
 	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p.Seen))
 	var heirless int64
 	for i := range p.Targets {

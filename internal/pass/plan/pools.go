@@ -82,6 +82,7 @@ func orders(p *Plan) pool.Orders {
 	o := pool.Orders{
 		Pools: make([]pool.Order, len(p.Targets)), Size: d.Total, Total: d.Total, Gradual: mixed(p.Seen),
 		Whole: d.Available >= d.Total, Dips: d.Floor < d.Total, AtRest: (d.Memory.Progress == nil || d.Stalled) && !p.WaitsForTurn(),
+		Rationed: d.Memory.Evacuation != nil && d.Memory.Evacuation.Rationed,
 	}
 	for kind, f := range p.Notes.Pods {
 		if p.Seen.Now.Before(f.RetryAt) {

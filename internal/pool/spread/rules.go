@@ -6,6 +6,7 @@ package spread
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,6 +36,8 @@ type Rule struct {
 	MaxSkew, MinDomains int `json:",omitempty"`
 	// Shared is its selector, if that may also select the pods of other workloads.
 	Shared string `json:",omitempty"`
+	// Cohort has the template's values of its matchLabelKeys. It counts only the pods of templates that have the same.
+	Cohort string `json:",omitempty"`
 	// AllNodes and OpenNodes are its nodeAffinityPolicy Ignore, and its nodeTaintsPolicy Honor.
 	AllNodes, OpenNodes bool `json:",omitempty"`
 }
@@ -62,8 +65,10 @@ func Pack(set *unstructured.Unstructured) Packed {
 	}
 	for _, c := range spec.TopologySpreadConstraints {
 		if selector, selects := own(c.LabelSelector); selects && c.WhenUnsatisfiable == corev1.DoNotSchedule {
+			cohort := labels.Set(pod.GetLabels())
+			maps.DeleteFunc(cohort, func(key, _ string) bool { return !slices.Contains(c.MatchLabelKeys, key) })
 			r.Spreads = append(r.Spreads, Rule{
-				Key: c.TopologyKey, MaxSkew: int(c.MaxSkew), MinDomains: int(ptr.Deref(c.MinDomains, 0)), Shared: shared(selector, c.MatchLabelKeys, pod, overlay.SelectorOf(set)),
+				Key: c.TopologyKey, MaxSkew: int(c.MaxSkew), MinDomains: int(ptr.Deref(c.MinDomains, 0)), Shared: shared(selector, cohort, overlay.SelectorOf(set)), Cohort: cohort.String(),
 				AllNodes: ptr.Deref(c.NodeAffinityPolicy, "") == corev1.NodeInclusionPolicyIgnore, OpenNodes: ptr.Deref(c.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor,
 			})
 		}
@@ -87,13 +92,9 @@ func Pack(set *unstructured.Unstructured) Packed {
 }
 
 // shared is a spread's whole selector, unless that asks for all that the workload's own does.
-func shared(selector labels.Selector, keys []string, pod *unstructured.Unstructured, workload labels.Selector) string {
-	for _, key := range keys {
-		if value, set := pod.GetLabels()[key]; set {
-			more, _ := labels.SelectorFromSet(labels.Set{key: value}).Requirements()
-			selector = selector.Add(more...)
-		}
-	}
+func shared(selector labels.Selector, cohort labels.Set, workload labels.Selector) string {
+	more, _ := labels.SelectorFromSet(cohort).Requirements()
+	selector = selector.Add(more...)
 	has, _ := selector.Requirements()
 	needs, _ := workload.Requirements()
 	if slices.ContainsFunc(needs, func(r labels.Requirement) bool {

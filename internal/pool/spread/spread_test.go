@@ -120,7 +120,7 @@ func TestPack(t *testing.T) {
 		spreads("DoNotSchedule", "{app: db}}"):                           {},
 		spreads("DoNotSchedule", "{app: web, track: stable}}"):           {Nodes: anywhere, Spreads: []spread.Rule{{Key: "z", MaxSkew: 1}}},
 		spreads("DoNotSchedule", "{app: web}}"):                          {Nodes: anywhere, Spreads: []spread.Rule{{Key: "z", MaxSkew: 1, Shared: "app=web"}}},
-		spreads("DoNotSchedule", "{app: web}}, matchLabelKeys: [track]"): {Nodes: anywhere, Spreads: []spread.Rule{{Key: "z", MaxSkew: 1}}},
+		spreads("DoNotSchedule", "{app: web}}, matchLabelKeys: [track]"): {Nodes: anywhere, Spreads: []spread.Rule{{Key: "z", MaxSkew: 1, Cohort: "track=stable"}}},
 		apart("z"):  {Nodes: anywhere, Apart: []string{"z"}},
 		apart(host): {},
 	} {

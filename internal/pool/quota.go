@@ -1,0 +1,85 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/target"
+)
+
+// A standby uses the namespace's quota, even while it has no node. So one that only waits gives way to any pod that is needed more.
+
+// OutOfQuota reads the words of a refusal, which are all that a workload's controller passes on.
+func OutOfQuota(failure string) bool { return strings.Contains(failure, "exceeded quota") }
+
+// findStarved looks for workloads of other kinds that lack quota, while a probe may stand. Only their events tell.
+func (c *Census) findStarved(ctx context.Context, store Store) {
+	if !slices.ContainsFunc(c.query.Balancer.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil }) {
+		return
+	}
+	// A watch that does not work brings another pass once it does.
+	words, _ := store.Words(ctx, c.Workload)
+	own := owners(c.UID, c.Sets)
+	for _, w := range words {
+		if at := time.Unix(w.At, 0); w.By == target.Nobody && at.After(c.Starved) && OutOfQuota(w.Refusal.Message) && !slices.Contains(own, w.About) {
+			c.Starved = at
+		}
+	}
+}
+
+// makeWay leaves the namespace's quota to another workload that lacks it, as far as the standbys only stand and wait.
+// That ends after a while, since the quota may be for something else.
+func (p *planner) makeWay() {
+	until := pace.Ahead(p.Starved.Add(yieldAfter), p.Now)
+	if until.IsZero() || slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) {
+		return
+	}
+	p.moves.Wake, p.orders.Barred = pace.Earliest(p.moves.Wake, until), append(slices.Clip(p.orders.Barred), Create)
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && !r.Ready && (r.Node == "" || p.stuck(r)) }) {
+		p.delete(r)
+	}
+}
+
+// yield gives way to a ReplicaSet that cannot create its pods, which may be for want of the quota that the standbys use.
+func (p *planner) yield() (done bool) {
+	if p.makeWay(); len(p.moves.Removed) > 0 {
+		return true
+	}
+	if p.Failure == "" || p.rolling {
+		return false
+	}
+	room := p.Spec - p.owned()
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" }) {
+		if room <= 0 {
+			break
+		}
+		if room--; r.Available {
+			p.handIn(r, nil)
+		} else {
+			p.delete(r)
+		}
+	}
+	return p.Spec > p.owned()
+}
+
+// byNeed orders the pools by their right to a scarce quota: those that work first, and then those that replace leaving pods.
+func (p *planner) byNeed(a, b int) int {
+	replaces := func(pool int) bool {
+		return slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Pool == pool && r.Leaving })
+	}
+	return cmp.Or(first(!p.orders.Pools[a].Blocked, !p.orders.Pools[b].Blocked), first(replaces(a), replaces(b)))
+}
+
+// ration takes the quota for one pool's standbys from those that have no node, and less right to it.
+func (p *planner) ration(pool int) {
+	for _, r := range p.where(func(r *Replica) bool {
+		return r.Standby != "" && r.Unschedulable > 0 && !p.gone[r] && p.byNeed(pool, r.Pool) < 0
+	}) {
+		p.delete(r)
+	}
+}

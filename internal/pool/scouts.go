@@ -1,0 +1,170 @@
+package pool
+
+import (
+	"slices"
+	"time"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pool/spread"
+)
+
+// search is one ReplicaSet's scouts, and the pods for which they look for room.
+type search struct {
+	*planner
+	set     Set
+	parties []party
+	// stranded either all have no node, or are all leaving.
+	stranded []*Replica
+	ground   spread.Ground
+}
+
+// swap is a scout, and the pod whose place it takes.
+type swap struct{ scout, pod *Replica }
+
+// progress is how far a party's scouts have come.
+type progress struct {
+	// standing is how many have no node. found is set once one has a node that a stranded pod could not have had.
+	standing int
+	found    bool
+}
+
+// scout sees to one ReplicaSet's scouts. Each party has one standing. Once one has found room in another pool, all the stranded pods get one.
+func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
+	s := &search{planner: p, set: set, parties: p.parties(stranded), stranded: stranded, ground: p.succession(set).ground}
+	scouts := slices.DeleteFunc(slices.Clone(p.scouts), func(r *Replica) bool { return r.Hash != set.Hash })
+	all := make([]progress, len(s.parties))
+	for _, r := range scouts {
+		if i := s.partyOf(r); i >= 0 && r.Node != "" {
+			all[i].found = all[i].found || r.Pool != stranded[0].Pool
+		}
+	}
+	swaps := s.swaps(scouts, false)
+	if len(swaps) < len(stranded) {
+		// A hand-in can let the remaining pods land, in the very domains that a later one is counting on.
+		swaps = s.swaps(scouts, true)
+	}
+	for _, w := range swaps {
+		p.handIn(w.scout, w.pod)
+		p.moves.Requested[w.scout.Pool]++
+		s.parties[s.partyOf(w.scout)].room--
+	}
+	gone := func(r *Replica) bool { return p.gone[r] }
+	s.stranded = slices.DeleteFunc(slices.Clone(stranded), gone)
+	placed, scheduling := s.review(slices.DeleteFunc(scouts, gone), all, len(swaps) > 0)
+	s.send(all, s.stranded[placed:], scheduling)
+	return len(swaps) > 0
+}
+
+// partyOf is -1 for a scout that is no longer wanted.
+func (s *search) partyOf(scout *Replica) int {
+	return slices.IndexFunc(s.parties, func(group party) bool { return group.key == scout.Span })
+}
+
+// swaps gives stranded pods the scouts that have found room. The scheduler has counted each scout as it placed the next, so
+// not every choice of them keeps the spreads. With cautious set, a scout must also fit as the pods run now.
+func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
+	after, left, taken := s.ground.Clone(), slices.Clone(s.stranded), make([]int64, len(s.parties))
+	scouts = slices.DeleteFunc(slices.Clone(scouts), func(r *Replica) bool { return r.Node == "" || s.partyOf(r) < 0 })
+	for before := -1; len(swaps) > before; {
+		before = len(swaps)
+		scouts = slices.DeleteFunc(scouts, func(scout *Replica) bool {
+			i, group := slices.IndexFunc(choices(left), func(pod *Replica) bool {
+				return (!pod.Ready || scout.Available && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
+			}), s.partyOf(scout)
+			if i < 0 || taken[group] >= s.parties[group].room {
+				return false
+			}
+			after.Move(left[i].node, scout.node)
+			swaps = append(swaps, swap{scout, left[i]})
+			left, taken[group] = slices.Delete(left, i, i+1), taken[group]+1
+			return true
+		})
+	}
+	return swaps
+}
+
+// choices leaves only one of the pods that have no node, since they are all alike.
+func choices(stranded []*Replica) []*Replica {
+	if len(stranded) > 0 && stranded[0].Node == "" {
+		return stranded[:1]
+	}
+	return stranded
+}
+
+func fits(g spread.Ground, scout, pod *Replica) bool {
+	_, allowed := g.Skew(pod.node, scout.node)
+	return allowed && (scout.located || g == nil)
+}
+
+// review deletes the scouts that are of no use. It returns how many stay that have a node, and how many the scheduler has yet to look at.
+func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (placed, scheduling int) {
+	untried := func(r *Replica) bool { return r.Node == "" && r.Unschedulable == 0 }
+	// While the counts are changing, a scout that does not fit may yet do so.
+	unsettled := handedIn || slices.ContainsFunc(scouts, untried)
+	for _, r := range scouts {
+		i := s.partyOf(r)
+		wanted := i >= 0 && r.Node != "" && placed < len(s.stranded) && s.parties[i].room > 0
+		switch {
+		case i >= 0 && untried(r):
+			all[i].standing, scheduling = all[i].standing+1, scheduling+1
+		case i >= 0 && r.Node == "" && (all[i].standing == 0 || r.Nominated) && !s.outdated(r):
+			all[i].standing++
+		case wanted && s.awaits(r):
+			placed++
+		case wanted && unsettled:
+			if placed++; handedIn {
+				s.moves.Wake = s.Now
+			}
+		case r.Ready && s.needs(&r.Pod):
+		default:
+			s.do(Action{Kind: Delete, Pod: r.Pod, Wasted: wanted})
+			s.gone[r] = true
+		}
+	}
+	return placed, scheduling
+}
+
+// awaits reports whether a scout can take the place of a leaving pod once it is available, and still has time for that.
+func (s *search) awaits(scout *Replica) bool {
+	return s.Now.Before(s.deadline(scout)) && slices.ContainsFunc(s.stranded, func(pod *Replica) bool {
+		return pod.Leaving && (!scout.located || fits(s.ground, scout, pod))
+	})
+}
+
+func (p *planner) deadline(scout *Replica) time.Time {
+	return time.Unix(scout.Created+1, 0).Add(p.orders.Pools[scout.Pool].Timeout)
+}
+
+// countAwaited counts the scouts that have found room, and have time left to start.
+func (p *planner) countAwaited() {
+	for _, r := range p.scouts {
+		if due := pace.Ahead(p.deadline(r), p.Now); !p.gone[r] && (r.Node != "" || r.Nominated) && !due.IsZero() {
+			p.moves.Awaited, p.moves.Wake = p.moves.Awaited+1, pace.Earliest(p.moves.Wake, due)
+		}
+	}
+}
+
+// send creates scouts for the pods that have none with a node.
+func (s *search) send(all []progress, pods []*Replica, scheduling int) {
+	// A scout preempts as the pod itself would without Evenkeel, unless that has already done so.
+	preempts := !slices.ContainsFunc(pods, func(r *Replica) bool { return r.Nominated })
+	for i, group := range s.parties {
+		wanted := min(1, len(pods)) - all[i].standing
+		if all[i].found && all[i].standing == 0 {
+			wanted = len(pods) - scheduling
+		}
+		for range min(int64(wanted), group.room) {
+			if !s.mayCreate(Route{Span: group.span}) {
+				break
+			}
+			a := s.newStandby(s.set, group.pools...)
+			a.Span, a.Prompt, a.Urgent = group.span, true, preempts
+			if pod := pods[scheduling%len(pods)]; pod.Leaving {
+				a.Limits = s.ground.Limits([]nodes.Node{pod.node}, true)
+			}
+			s.do(a)
+			scheduling++
+		}
+	}
+}
