@@ -35,14 +35,7 @@ func (p *planner) move() {
 
 	// What is left of the surplus counts toward the ceiling until it has gone, and then its successors do.
 	left := p.where(func(r *Replica) bool { return surplus[r] && !p.gone[r] && !r.Leaving && !p.stuck(r) })
-	var evicted int64
-	for _, r := range left[min(len(standbys), len(left)):] {
-		if p.orders.Dips && !slices.Contains(p.orders.Barred, Evict) && !p.pins(r) {
-			p.do(Action{Kind: Evict, Pod: r.Pod, Set: p.newest})
-			p.remove(r)
-			evicted++
-		}
-	}
+	evicted := p.evict(left[min(len(standbys), len(left)):])
 	t, taken := p.tally(p.newest.Hash), max(int64(len(left)+kept)-p.orders.Slack, evicted)
 	for r := range p.gone {
 		if surplus[r] {
@@ -70,6 +63,29 @@ func (p *planner) move() {
 			return
 		}
 	}
+}
+
+// evict removes surplus pods, if the move may dip. One whose successor would be steered to the same pool stays, or this would never end.
+func (p *planner) evict(surplus []*Replica) (evicted int64) {
+	if !p.orders.Dips || slices.Contains(p.orders.Barred, Evict) {
+		return 0
+	}
+	t := p.tally(p.newest.Hash)
+	for r := range p.gone {
+		if r.Standby == "" {
+			t.add(r.Pool, true, r.Cost, -1)
+		}
+	}
+	for _, r := range slices.DeleteFunc(slices.Clone(surplus), p.pins) {
+		t.add(r.Pool, true, r.Cost, -1)
+		next := p.steering.next(t)
+		if t.add(next, true, 0, 1); next != r.Pool {
+			p.do(Action{Kind: Evict, Pod: r.Pod, Set: p.newest})
+			p.remove(r)
+			evicted++
+		}
+	}
+	return evicted
 }
 
 // wouldLinger reports whether a standby would have to wait for its hand-in, beside an HPA that would count it meanwhile.

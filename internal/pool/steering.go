@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -63,6 +64,8 @@ type Steering struct {
 	goals []int64
 	// shut is set for a pool that gets a pod only if no other has room.
 	shut []bool
+	// decided is the goal that the last decision gave each pool, while some are shut. Unlike goals, it counts on the pods that those still run.
+	decided []int64
 	// stuck is set if every pool that may have pods is blocked.
 	stuck bool
 	// most is how many pods the policy lets each pool have.
@@ -95,7 +98,12 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 	st := &Steering{Layout: l, most: mostOf(s, l, total), slots: sync.OnceValue(func() []slot { return slotsOf(s, total, now) })}
 	st.costs = sync.OnceValue(func() [][]int32 { return costsByPool(st.slots(), len(s.Targets)) })
 	st.goals, st.shut = goalsOf(s, total, false, now)
-	st.stuck = !st.anyOpen()
+	st.stuck, st.decided = !st.anyOpen(), make([]int64, len(st.goals))
+	if slices.Contains(st.shut, true) {
+		for i := range st.decided {
+			st.decided[i] = s.Targets[i].Memory.Goal
+		}
+	}
 	if w := b.Status.Workload; w != nil && w.Hold != "" && st.stuck {
 		// With no standby to probe them, the blocked pools take turns at the Deployment's own pods.
 		st.goals, st.shut = goalsOf(s, total, true, now)
@@ -178,13 +186,13 @@ func (t tally) add(pool int, own bool, cost int32, n int) {
 // side by side, and two processes that share a burst, each blind to the other, come to nearly the same split.
 // In a rollout, a pool where an old pod has made room comes first: the new one may need its very node.
 func (s *Steering) next(t tally) int {
-	short := func(i int) bool { return t.own[i] < s.goals[i] }
+	short := func(i int, goals []int64) bool { return t.own[i] < s.goals[i] && t.all[i] < goals[i] }
 	best := s.Rest()
 	for _, i := range s.pools() {
 		if s.goals[i] == 0 {
 			continue
 		}
-		order := first(short(i) && t.all[i] < s.goals[i], short(best) && t.all[best] < s.goals[best])
+		order := cmp.Or(first(short(i, s.decided), short(best, s.decided)), first(short(i, s.goals), short(best, s.goals)))
 		if s.goals[best] == 0 || order < 0 || order == 0 && (2*t.own[i]+1)*s.goals[best] < (2*t.own[best]+1)*s.goals[i] {
 			best = i
 		}

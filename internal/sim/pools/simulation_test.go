@@ -69,10 +69,11 @@ func TestSimulation(t *testing.T) {
 // TestRareWorlds replays those beyond the usual seeds that have shown a fault.
 func TestRareWorlds(t *testing.T) {
 	for seed, about := range map[uint64]string{
-		18122: "a victim that must stay has the lowest cost from its user",
-		27478: "a victim that must stay has the lowest cost from an earlier pass",
-		32281: "a rollout removes an available pod before one that is only ready",
-		41537: "an eviction comes while an old refusal of a standby is remembered",
+		18122:  "a victim that must stay has the lowest cost from its user",
+		27478:  "a victim that must stay has the lowest cost from an earlier pass",
+		32281:  "a rollout removes an available pod before one that is only ready",
+		41537:  "an eviction comes while an old refusal of a standby is remembered",
+		105034: "a blocked pool still runs pods, and an evicted one's successor must not go back",
 	} {
 		if err := simulate(randomWorld(seed)); err != nil {
 			t.Errorf("seed %d, in which %s: %v", seed, about, err)
