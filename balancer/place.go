@@ -111,7 +111,7 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 			at.wanted = p.supposing(supposed, i, result.holding, at.aim)
 			if s.Policy == Cheapest && p.split == nil && !result.holding {
 				// Two that return may thin out a third, where neither would alone.
-				at.wanted = max(at.wanted, healthy[i].count)
+				at.wanted = max(at.wanted, min(healthy[i].count, p.total-p.frozenBeside(i)))
 			}
 		}
 		if t.Access == Frozen && t.Drained && result.unplaced > 0 {
@@ -133,6 +133,16 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 		}
 	}
 	return result
+}
+
+// frozenBeside is how many replicas the other targets hold and cannot give up.
+func (p placer) frozenBeside(target int) (n int64) {
+	for i := range p.targets {
+		if t := &p.targets[i]; i != target && t.Access == Frozen {
+			n += t.Requested
+		}
+	}
+	return n
 }
 
 // sure places the total on proven capacity. It is nil if that is no better than the aims.

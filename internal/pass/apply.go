@@ -2,6 +2,7 @@ package pass
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"time"
 
@@ -97,7 +98,10 @@ func retry(ctx context.Context, c Cluster, t *plan.Target, now time.Time) (f obs
 			if kube.Raced(err) {
 				err = f.Err
 			}
-			f = f.Again(err, false, c.Now())
+			if f = f.Again(err, false, c.Now()); fmt.Sprint(err) != fmt.Sprint(t.Failure.Err) {
+				// The status has yet to give the new cause.
+				return f, now
+			}
 			return f, f.RetryAt
 		}
 	}

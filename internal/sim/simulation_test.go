@@ -40,6 +40,21 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// TestRareWorlds replays those beyond the usual seeds that have shown a fault.
+func TestRareWorlds(t *testing.T) {
+	for seed, about := range map[uint64]string{
+		19691: "a window closes while a target is missing",
+		23023: "a target refuses writes for a new cause",
+		32004: "a blocked target is probed for replicas that a frozen one cannot give up",
+		39191: "a window closes on a blocked target that is not probed",
+		65412: "a frozen target's replicas pass their start-up timeout",
+	} {
+		if err := simulate(randomWorld(seed)); err != nil {
+			t.Errorf("seed %d, in which %s: %v", seed, about, err)
+		}
+	}
+}
+
 // TestSimulationSeesFaults shows that the checks have teeth: without each safeguard, some world fails.
 func TestSimulationSeesFaults(t *testing.T) {
 	forget := func(spoil func(*v1alpha1.TargetMemory)) sabotage {

@@ -68,7 +68,7 @@ func neverTwice(ctx context.Context, store Store, b *v1alpha1.Balancer, t *Scala
 func judgesBlock(t *Scalable, q Query) bool {
 	f, block, starting := spec.Fallback(q.Balancer), q.Previous.Blocked, q.Previous.Memory.Starting
 	switch {
-	case f == nil || t.Reading.Available >= t.Reading.Requested:
+	case f == nil, t.Reading.Available >= t.Reading.Requested, q.Previous.State == v1alpha1.TargetUnknown:
 		return false
 	case block != nil:
 		return block.Futile || !q.Now.Before(block.Until.Time)

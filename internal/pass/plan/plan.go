@@ -145,8 +145,10 @@ func nextLook(p *Plan) (at time.Time, looks int) {
 // nextWindow is when a window opens or closes, if that changes anything.
 func nextWindow(p *Plan) time.Time {
 	d := &p.Decision
-	holds := slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Held > 0 || t.Needed })
-	if p.Snapshot.Paused || d.Settled && d.Deferred == 0 && !holds {
+	holds := slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Held > 0 || t.Memory.Blocked != nil })
+	// Replicas that run elsewhere for a target's fault may have to wait for a window too.
+	faulty := slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Access != balancer.Managed })
+	if p.Snapshot.Paused || d.Settled && d.Deferred == 0 && !holds && !faulty {
 		return time.Time{}
 	}
 	return p.Window.Until
