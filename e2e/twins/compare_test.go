@@ -136,7 +136,7 @@ func (c *comparison) judgeRemoval(before, f frame, replaced bool) {
 		c.fault(protectedLost, f.at, fmt.Sprintf("%s was removed in spite of %s", p.name, c.guard))
 	case left < c.budgetFloor(f) && !surprised && !before.rolling():
 		c.fault(protectedLost, f.at, fmt.Sprintf("%s was removed in spite of %s, which left %d of %d", p.name, c.budget, left, f.desired))
-	case replaced || left >= c.serving(f):
+	case replaced || slices.ContainsFunc(recent, func(r frame) bool { return left >= c.serving(r) }):
 	case !drained:
 		c.fault(fewerAvailable, f.at, fmt.Sprintf("%s was removed with no successor, which left %d of %d; the plain copy had %d", p.name, left, f.desired, c.plain.at(f.at).available()))
 	case c.adopted && !slices.ContainsFunc(recent[:len(recent)-1], func(r frame) bool { return !c.couldSave(r, p) }) && !c.mayGoUnheld(f.at):

@@ -32,6 +32,9 @@ func (p *planner) move() {
 		return first(!p.orders.Pools[a.Pool].Blocked, !p.orders.Pools[b.Pool].Blocked)
 	})
 	standbys = heirs.handIn(standbys, p.victims(p.newest, func(r *Replica) bool { return surplus[r] || p.stuck(r) || r.Unschedulable > 0 }))
+	// One that has to leave may stay for long, as under a budget. It still does better than a pod that gets no node.
+	leaving := p.where(func(r *Replica) bool { return r.Standby != "" && r.Available && r.Leaving && !p.gone[r] })
+	heirs.handIn(leaving, p.victims(p.newest, func(r *Replica) bool { return r.Unschedulable > 0 && p.stuck(r) }))
 
 	// What is left of the surplus counts toward the ceiling until it has gone, and then its successors do.
 	left := p.where(func(r *Replica) bool { return surplus[r] && !p.gone[r] && !r.Leaving && !p.stuck(r) })

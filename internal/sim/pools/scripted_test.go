@@ -171,3 +171,21 @@ func TestAScoutThatAQuotaRefusedIsTriedAgain(t *testing.T) {
 	w.quota = plenty
 	w.await(t, 20, "a=4,b=1")
 }
+
+func TestAStandbyOnACordonedNodeTakesThePlaceOfAPodWithNone(t *testing.T) {
+	w := scripted(nil, "1")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+	for w.count(func(p *pod) bool { return p.Standby != "" && p.Node != "" }) == 0 {
+		w.step()
+	}
+	standby := w.pods[len(w.pods)-1]
+	standby.Ready, standby.WasReady, standby.Pending, standby.Running = true, true, false, true
+	w.leaving[standby.Node], w.kinds["a"].node, w.kinds[general].room, w.size = false, "", 0, 6
+	w.generation++
+	for range 2 * 60 {
+		w.step()
+	}
+	if standby.Standby != "" || w.count(w.available) != 5 || w.violation != nil {
+		t.Fatalf("want it handed in, and 5 available: %v\n%s", w.violation, w.transcript)
+	}
+}
