@@ -134,3 +134,88 @@ func TestAProbeLeavesTheQuotaToAnotherWorkload(t *testing.T) {
 		})
 	}
 }
+
+// zoned makes a pool's nodes, one in each of some zones. Its key is the scenario's own.
+func (s *scenario) zoned(name string, zones ...string) (pool fixture.Pool) {
+	s.Helper()
+	pool = s.pool(name, 0)
+	for _, zone := range zones {
+		pool.Labels = map[string]string{s.ns: zone}
+		s.must(pool.Add(s.ctx, fixture.Unlimited))
+	}
+	return pool
+}
+
+// spreadOver keeps the pods to some zones, and evenly so.
+func (s *scenario) spreadOver(zones ...string) func(*appsv1.DeploymentSpec) {
+	return func(spec *appsv1.DeploymentSpec) {
+		pod := &spec.Template.Spec
+		pod.Tolerations = []corev1.Toleration{{Key: fixture.Pool{}.Overlay().Tolerations[0].Key, Operator: corev1.TolerationOpExists}}
+		pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: s.ns, Operator: corev1.NodeSelectorOpIn, Values: zones}},
+		}}}
+		pod.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+			MaxSkew: 1, TopologyKey: s.ns, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": fixture.App}},
+		}}
+	}
+}
+
+// awaitZones waits until the available pods are all that there are, but for those with no node, and are so many in each zone.
+func (s *scenario) awaitZones(want sizes) {
+	s.Helper()
+	s.eventually(func() error {
+		have := sizes{}
+		for _, pod := range slices.DeleteFunc(s.pods("web"), func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }) {
+			node, err := s.cluster.Clientset.CoreV1().Nodes().Get(s.ctx, pod.Spec.NodeName, metav1.GetOptions{})
+			if err != nil || !observe.Available(&pod) {
+				return errors.Join(err, fmt.Errorf("%s is not available", pod.Name))
+			}
+			have[node.Labels[s.ns]]++
+		}
+		if !maps.Equal(have, want) {
+			return fmt.Errorf("want the zones %v, have %v", want, have)
+		}
+		return nil
+	})
+}
+
+func (s *scenario) overPools(b *v1alpha1.Balancer, pools ...fixture.Pool) *v1alpha1.Balancer {
+	b.Spec.Replicas, b.Spec.Selector, b.Spec.WorkloadRef = nil, nil, &v1alpha1.WorkloadReference{Name: fixture.App}
+	for i, pool := range pools {
+		b.Spec.Targets[i] = v1alpha1.Target{Name: b.Spec.Targets[i].Name, Overlay: pool.Overlay()}
+	}
+	return b
+}
+
+// Counting every zone would leave the new pods waiting for the one that the template does not use.
+func TestASpreadOverSomeZonesGrowsInAPatchedPool(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		b := s.overPools(fixture.Priority(s.ns, 0, "spot", "ondemand"), s.zoned("spot", "a", "b", "c"), s.zoned("ondemand", "a", "b", "c"))
+		b.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"metadata": {"annotations": {"tier": "cheap"}}}`)}
+		s.ownDeployment(2, s.spreadOver("a", "b"))
+		s.balance(b, sizes{"spot": 2})
+		s.kubectl("scale", "deployment/web", "--replicas=6")
+		s.restAt(sizes{"spot": 6})
+		s.awaitZones(sizes{"a": 3, "b": 3})
+	})
+}
+
+func TestAScaleInKeepsAHardSpreadBeforeTheSplit(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		b := s.overPools(withFallback(fixture.Priority(s.ns, 0, "spot", "ondemand")), s.zoned("spot", "a"), s.zoned("ondemand", "a", "b", "c"))
+		s.ownDeployment(6, s.spreadOver("a", "b", "c"))
+		s.balance(b, sizes{"spot": 2, "ondemand": 4, "waiting standby spot": 1})
+		s.expectCondition(v1alpha1.ConditionReady, true, "must stay spread over "+s.ns)
+		s.eventually(func() error {
+			costs := map[string]bool{}
+			for _, pod := range s.pods("web") {
+				costs[pod.Annotations[corev1.PodDeletionCost]] = true
+			}
+			return map[bool]error{false: errors.New("want a cost of its own on each pod")}[len(costs) >= 6]
+		})
+		s.kubectl("scale", "deployment/web", "--replicas=3")
+		s.awaitZones(sizes{"a": 1, "b": 1, "c": 1})
+	})
+}
