@@ -10,9 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
+
+// sweepPage is small, since a sweep reads every pod of every pool. A page of 100 with very large templates took 300 MiB.
+const sweepPage = 10
 
 // Sweep removes what a Deployment that no longer has a Balancer cannot be rid of by itself: standbys, steered pods that
 // have no node, and Evenkeel's costs. The namespace is empty for all. It returns how many pods it has written.
@@ -46,9 +50,10 @@ func Sweep(ctx context.Context, reader target.Reader, namespace string, balanced
 // findAbandoned goes by the pods' marks, which only say where to look.
 func findAbandoned(ctx context.Context, c *Client, namespace string, balanced func(types.NamespacedName) bool) (map[types.NamespacedName]bool, error) {
 	abandoned, seen := map[types.NamespacedName]bool{}, map[types.UID]bool{}
+	marked := c.reader.Client.Resource(pods.Resource).Namespace(namespace)
 	var errs []error
 	for _, mark := range []string{overlay.StandbyLabel, overlay.TargetLabel} {
-		errs = append(errs, c.each(ctx, pods.Resource, namespace, mark, func(u *unstructured.Unstructured) {
+		errs = append(errs, kube.Each(ctx, marked, metav1.ListOptions{LabelSelector: mark, Limit: sweepPage}, func(u *unstructured.Unstructured) {
 			pod, _ := trimPod(u)
 			if seen[pod.Owner] || pod.Owner == "" || pod.Standby == "" && !pod.waitsInVain() && pod.Cost == pod.Users {
 				return

@@ -103,7 +103,7 @@ func main() {
 		if load == "outage" {
 			*balancers = *stricken
 		}
-		if err := run(chosen, &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet"}); err != nil {
+		if err := run(load, chosen, &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet"}); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -116,10 +116,11 @@ func between[T int | time.Duration](name string, value, least, most T) error {
 	return nil
 }
 
-func run(chosen []string, b *bench) (err error) {
+func run(load string, chosen []string, b *bench) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
-	if b.Cluster, err = cluster.Start(ctx, cluster.Options{Name: "bench", AuditPolicy: auditPolicy}); err != nil {
+	// The client remembers a certificate by its file's path, so each cluster needs a name of its own.
+	if b.Cluster, err = cluster.Start(ctx, cluster.Options{Name: "bench-" + load, AuditPolicy: auditPolicy}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.Stop()) }()
