@@ -112,6 +112,7 @@ func TestAProtectedPodStaysWhileItIsUnready(t *testing.T) {
 }
 
 func TestAProbeLeavesTheQuotaToAnotherWorkload(t *testing.T) {
+	t.Parallel()
 	for kind, start := range map[string]func(*scenario){
 		"Deployment": func(s *scenario) {
 			s.deployment("other", 1)

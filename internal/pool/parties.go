@@ -53,7 +53,7 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 			parties = append(parties, group)
 		}
 	}
-	if p.roomBeyond(room) && !slices.ContainsFunc(parties, p.hopeful) {
+	if !slices.ContainsFunc(parties, p.hopeful) && p.roomBeyond(room) {
 		parties = append(parties, newParty([]int{p.Rest()}, overlay.Span{Beyond: true}, p.Spec))
 	}
 	return parties

@@ -103,7 +103,7 @@ func main() {
 		if load == "outage" {
 			*balancers = *stricken
 		}
-		if err := run(load, chosen, &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet"}); err != nil {
+		if err := run(load, chosen); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -116,7 +116,8 @@ func between[T int | time.Duration](name string, value, least, most T) error {
 	return nil
 }
 
-func run(load string, chosen []string, b *bench) (err error) {
+func run(load string, chosen []string) (err error) {
+	b := &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet"}
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 	// The client remembers a certificate by its file's path, so each cluster needs a name of its own.

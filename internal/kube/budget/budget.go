@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
@@ -29,9 +28,7 @@ type Budget struct {
 var source = watch.Source[Budget]{
 	Query: watch.Query{Purpose: "budgets", Resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")},
 	Trim: func(u *unstructured.Unstructured) (Budget, string) {
-		var whole policyv1.PodDisruptionBudget
-		// What the API server stores fits the type.
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &whole)
+		whole := typed[policyv1.PodDisruptionBudget](u)
 		spec := whole.Spec
 		selector, err := metav1.LabelSelectorAsSelector(spec.Selector)
 		if err != nil || spec.Selector == nil {
