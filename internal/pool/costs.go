@@ -108,9 +108,10 @@ func Spare(victim Pod, later []Action) []Action {
 }
 
 // tidyCosts takes Evenkeel's off the pods that must not have one: earlier victims that are still there, and all while a user ranks them.
-// During a move it also puts the pods on leaving nodes last.
+// During a move it also puts the pods on leaving nodes last, if the ReplicaSet has others to choose from.
 func (p *planner) tidyCosts() {
 	theirs := ranksItself(p.Pods)
+	mixed := slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return !r.Leaving && r.Node != "" && (r.Standby == "" || p.gone[r]) })
 	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] }) {
 		switch {
 		case p.doomed && (r.Users == victimCost || r.Cost == victimCost):
@@ -118,7 +119,7 @@ func (p *planner) tidyCosts() {
 		case r.joins, p.settling && r.Cost < 0:
 		case theirs, r.Cost < 0:
 			p.setCost(r, 0)
-		case r.Leaving && r.Standby == "" && r.Cost > leastCost && !r.protected && !p.orders.AtRest && !p.settling:
+		case mixed && r.Leaving && r.Standby == "" && r.Cost > leastCost && !r.protected && !p.orders.AtRest && !p.settling:
 			// All are ranked again at rest.
 			p.setCost(r, leastCost)
 		}

@@ -41,6 +41,8 @@ type Action struct {
 	Set  Set
 	// Route is a new standby's. A Join has only its Overlay, and a SetCost only its Cost.
 	Route
+	// Joins makes the hand-in of a scout its Join too.
+	Joins bool
 	// Limits and Scatter spread a new standby, and Prompt has its news come at once.
 	Limits  []spread.Limit
 	Scatter spread.Scatter
@@ -184,8 +186,14 @@ func (p *planner) setOf(r *Replica) Set {
 // handIn has the ReplicaSet take a standby. With no victim, it must be short of a pod.
 func (p *planner) handIn(standby, victim *Replica) {
 	a := Action{Kind: HandIn, Pod: standby.Pod, Set: p.setOf(standby)}
+	if standby.isScout() && standby.located {
+		a.Joins, a.Overlay = true, p.overlay(standby.Pool)
+	}
 	if standby.Cost == victimCost {
 		a.Pod.Cost = standby.spared()
+	} else if a.Joins && victim.Node == "" {
+		// It is starting, and so changes all the time. Whatever becomes of it, the victim had less.
+		a.Pod.Version = ""
 	}
 	if victim != nil {
 		p.doom(victim)

@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
@@ -15,14 +14,11 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// sweepPage is small, since a sweep reads every pod of every pool. A page of 100 with very large templates took 300 MiB.
-const sweepPage = 10
-
 // Sweep removes what a Deployment that no longer has a Balancer cannot be rid of by itself: standbys, steered pods that
 // have no node, and Evenkeel's costs. The namespace is empty for all. It returns how many pods it has written.
 func Sweep(ctx context.Context, reader target.Reader, namespace string, balanced func(deployment types.NamespacedName) bool) (swept int, err error) {
 	reader.Session = nil
-	abandoned, err := findAbandoned(ctx, NewClient(reader), namespace, balanced)
+	abandoned, err := findAbandoned(ctx, reader, namespace, balanced)
 	for key := range abandoned {
 		c, w := NewClient(reader), &Workload{Namespace: key.Namespace, Name: key.Name}
 		failure := c.readDeployment(ctx, w, 0)
@@ -47,28 +43,36 @@ func Sweep(ctx context.Context, reader target.Reader, namespace string, balanced
 	return swept, err
 }
 
-// findAbandoned goes by the pods' marks, which only say where to look.
-func findAbandoned(ctx context.Context, c *Client, namespace string, balanced func(types.NamespacedName) bool) (map[types.NamespacedName]bool, error) {
+// findAbandoned goes by the pods' marks, which only say where to look. It reads every pod of every pool, and so only their metadata.
+func findAbandoned(ctx context.Context, reader target.Reader, namespace string, balanced func(types.NamespacedName) bool) (map[types.NamespacedName]bool, error) {
 	abandoned, seen := map[types.NamespacedName]bool{}, map[types.UID]bool{}
-	marked := c.reader.Client.Resource(pods.Resource).Namespace(namespace)
 	var errs []error
-	for _, mark := range []string{overlay.StandbyLabel, overlay.TargetLabel} {
-		errs = append(errs, kube.Each(ctx, marked, metav1.ListOptions{LabelSelector: mark, Limit: sweepPage}, func(u *unstructured.Unstructured) {
-			pod, _ := trimPod(u)
-			if seen[pod.Owner] || pod.Owner == "" || pod.Standby == "" && !pod.waitsInVain() && pod.Cost == pod.Users {
-				return
-			}
-			seen[pod.Owner] = true
-			key, owner := types.NamespacedName{Namespace: u.GetNamespace(), Name: NamedAfter(u)}, metav1.GetControllerOfNoCopy(u)
-			if owner.Kind == "ReplicaSet" && !balanced(key) {
-				set, err := getSet(ctx, c.reader.Client, key.Namespace, *owner)
-				key.Name, errs = set.Deployment, append(errs, err)
-			}
-			if key.Name != "" && !balanced(key) {
-				abandoned[key] = true
-			}
-		}))
+	suspect := func(pod *metav1.PartialObjectMetadata) {
+		owner := metav1.GetControllerOfNoCopy(pod)
+		if owner == nil || seen[owner.UID] {
+			return
+		}
+		seen[owner.UID] = true
+		key := types.NamespacedName{Namespace: pod.Namespace, Name: NamedAfter(pod)}
+		if owner.Kind == "ReplicaSet" && !balanced(key) {
+			set, err := getSet(ctx, reader.Client, key.Namespace, *owner)
+			key.Name, errs = set.Deployment, append(errs, err)
+		}
+		if key.Name != "" && !balanced(key) {
+			abandoned[key] = true
+		}
 	}
+	each := func(mark, fields string, visit func(*metav1.PartialObjectMetadata)) {
+		err := kube.Each(ctx, reader.Metadata.Resource(pods.Resource).Namespace(namespace), metav1.ListOptions{LabelSelector: mark, FieldSelector: fields, Limit: pageSize}, visit)
+		errs = append(errs, err)
+	}
+	each(overlay.StandbyLabel, "", suspect)
+	each(overlay.TargetLabel, "spec.nodeName=", suspect)
+	each(overlay.TargetLabel, "", func(pod *metav1.PartialObjectMetadata) {
+		if costs := costsIn(pod.Annotations); costs.Cost != costs.Users {
+			suspect(pod)
+		}
+	})
 	return abandoned, errors.Join(errs...)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,9 +63,14 @@ func joining(a Action) metadata {
 }
 
 func handingIn(a Action) metadata {
-	changes := metadata{
-		Version: a.Pod.Version, Owners: controlledBy("ReplicaSet", a.Set.Name, a.Set.UID),
-		Labels: map[string]*string{overlay.StandbyLabel: nil}, Annotations: a.Pod.annotations(),
+	changes := metadata{Labels: map[string]*string{}, Annotations: map[string]*string{}}
+	if a.Joins {
+		changes = joining(a)
+	}
+	changes.Owners, changes.Labels[overlay.StandbyLabel] = controlledBy("ReplicaSet", a.Set.Name, a.Set.UID), nil
+	// With no version to check, a cost might overwrite one that the user has just set.
+	if changes.Version = a.Pod.Version; changes.Version != "" {
+		maps.Copy(changes.Annotations, a.Pod.annotations())
 	}
 	changes.Annotations[promptAnnotation] = nil
 	if a.Pod.Standby == evictableStandby {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -23,8 +24,9 @@ import (
 
 // Reader is the API server as a Store.
 type Reader struct {
-	Client dynamic.Interface
-	Mapper meta.RESTMapper
+	Client   dynamic.Interface
+	Metadata metadata.Interface
+	Mapper   meta.RESTMapper
 	// Session, if set, serves reads from watches. Without it each goes to the API server.
 	Session *watch.Session
 	// Key, if set, is read of Fleets and their game servers.
@@ -38,11 +40,15 @@ func NewReader(config *rest.Config, httpClient *http.Client, mapper meta.RESTMap
 	if err != nil {
 		return Reader{}, err
 	}
+	partial, err := metadata.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return Reader{}, err
+	}
 	documents, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return Reader{}, err
 	}
-	return Reader{Client: client, Mapper: mapper, catalog: &catalog{discovery: documents, answers: cache.NewExpiring()}}, nil
+	return Reader{Client: client, Metadata: partial, Mapper: mapper, catalog: &catalog{discovery: documents, answers: cache.NewExpiring()}}, nil
 }
 
 // Read reads a target, from a copy of at least the given generation.

@@ -136,7 +136,9 @@ func (f *fleet) loseSpot(ctx context.Context) error {
 	}
 	done()
 	f.add("Spot is lost with no notice, until all are on demand (30 s of that is the timeout)", seconds(time.Since(start)), "")
-	err := f.awaitQuiet(ctx)
+	requests, err := f.audit.since(start)
+	f.add("Requests in that time", tally(requests), "")
+	err = errors.Join(err, f.awaitQuiet(ctx))
 	f.Reset()
 	err = errors.Join(err, f.countAtRest(ctx, "While spot is out"))
 	f.add("In that time", summary(f.Reset()), "a few probe")

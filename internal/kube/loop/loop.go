@@ -46,6 +46,7 @@ type Loop struct {
 	Everywhere bool
 	name       string
 	waker      waker
+	gate       *gatedQueue
 }
 
 // Pass is one pass. Until the next, its loop is woken by changes in what it has read through the
@@ -71,7 +72,8 @@ func (l *Loop) options() controller.Options {
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) Queue {
 			queue := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
 			l.waker.start(queue)
-			return newGatedQueue(queue, l.Concurrency)
+			l.gate = newGatedQueue(queue, l.Concurrency)
+			return l.gate
 		},
 	}
 }
@@ -79,6 +81,12 @@ func (l *Loop) options() controller.Options {
 // Wake asks for a pass: at once if it is urgent, and otherwise after a lull.
 func (l *Loop) Wake(key client.ObjectKey, urgent bool) {
 	l.waker.wake(reconcile.Request{NamespacedName: key}, urgent)
+}
+
+// KeepPlace has a pass count toward the concurrency until resume is called, however long that takes.
+// It is for a request that is slow only when the API server is, so that more passes would make it slower.
+func (l *Loop) KeepPlace(key client.ObjectKey) (resume func()) {
+	return l.gate.keepPlace(reconcile.Request{NamespacedName: key})
 }
 
 // Reconciler runs passes, and only within the Lease. A write's version check stops only a

@@ -59,6 +59,16 @@ func (q *gatedQueue) takePlace() {
 	}
 }
 
+// keepPlace stops a pass's clock until resume is called. It does nothing for one that has already lost its place.
+func (q *gatedQueue) keepPlace(request reconcile.Request) (resume func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if timer := q.timers[request]; timer != nil && timer.Stop() {
+		return func() { timer.Reset(slowPass) }
+	}
+	return func() {}
+}
+
 func (q *gatedQueue) Done(request reconcile.Request) {
 	q.mu.Lock()
 	if timer := q.timers[request]; timer != nil && timer.Stop() {

@@ -15,7 +15,7 @@ import (
 )
 
 // serve runs a real controller with one place for a minute, and returns when each name's passes began.
-func serve(t *testing.T, inner func(name string) error, names ...string) map[string][]time.Duration {
+func serve(t *testing.T, inner func(l *Loop, key client.ObjectKey) error, names ...string) map[string][]time.Duration {
 	var mu sync.Mutex
 	passes, began := map[string][]time.Duration{}, time.Now()
 	c := New("test", Options{Concurrency: 1})
@@ -24,7 +24,7 @@ func serve(t *testing.T, inner func(name string) error, names ...string) map[str
 		mu.Lock()
 		passes[r.Name] = append(passes[r.Name], time.Since(began))
 		mu.Unlock()
-		return reconcile.Result{}, inner(r.Name)
+		return reconcile.Result{}, inner(c, r.NamespacedName)
 	})
 	runner, err := controller.NewUnmanaged("test", options)
 	if err != nil {
@@ -46,8 +46,8 @@ func serve(t *testing.T, inner func(name string) error, names ...string) map[str
 
 func TestSlowPassGivesUpItsPlaceAndNeverOverlaps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		passes := serve(t, func(name string) error {
-			if name == "slow" {
+		passes := serve(t, func(_ *Loop, key client.ObjectKey) error {
+			if key.Name == "slow" {
 				time.Sleep(5 * time.Second)
 			}
 			return nil
@@ -58,9 +58,25 @@ func TestSlowPassGivesUpItsPlaceAndNeverOverlaps(t *testing.T) {
 	})
 }
 
+func TestPassKeepsItsPlaceWhileTheAPIServerIsBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		passes := serve(t, func(l *Loop, key client.ObjectKey) error {
+			resume := l.KeepPlace(key)
+			time.Sleep(2 * time.Second)
+			if resume(); key.Name == "hangs" {
+				time.Sleep(30 * time.Second)
+			}
+			return nil
+		}, "first", "hangs", "last")
+		if !slices.Equal(passes["hangs"], []time.Duration{2 * time.Second}) || !slices.Equal(passes["last"], []time.Duration{4*time.Second + slowPass}) {
+			t.Errorf("passes began at %v", passes)
+		}
+	})
+}
+
 func TestSlowPassThatFailsBacksOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		passes := serve(t, func(string) error {
+		passes := serve(t, func(*Loop, client.ObjectKey) error {
 			time.Sleep(time.Second)
 			return errors.New("no answer")
 		}, "slow")["slow"]

@@ -178,7 +178,7 @@ func (*visit) Explain(context.Context, *pool.Workload, string) v1alpha1.Cause {
 func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 	return v.write(func() error {
 		p := v.find(a.Pod.UID)
-		switch guarded := a.Kind == pool.HandIn || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
+		switch guarded := a.Kind == pool.HandIn && a.Pod.Version != "" || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
 		case a.Kind == pool.Create && v.refusal() != nil:
 			v.note("a standby is refused")
 			return v.refusal()
@@ -217,18 +217,27 @@ func (v *visit) do(a pool.Action, p *pod) {
 		p.give(a.Route)
 		v.pods = append(v.pods, p)
 	case pool.Join:
-		if p.Label, p.Digest, p.Span = "", "", ""; a.Overlay != nil {
-			p.Label, p.Digest = a.Overlay.Label, a.Overlay.Digest
-		}
+		p.join(a.Overlay)
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)
 	case pool.HandIn:
-		p.Owner, p.Standby, p.Cost = a.Set.UID, "", a.Pod.Cost
+		if p.Owner, p.Standby = a.Set.UID, ""; a.Pod.Version != "" {
+			p.Cost = a.Pod.Cost
+		}
+		if a.Joins {
+			p.join(a.Overlay)
+		}
 	default:
 		v.remove(p)
 	}
 	v.touch(p)
 	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "create", "evict"}[a.Kind], p.Name, p.Label, p.Hash)
+}
+
+func (p *pod) join(o *overlay.Pool) {
+	if p.Label, p.Digest, p.Span = "", "", ""; o != nil {
+		p.Label, p.Digest = o.Label, o.Digest
+	}
 }
 
 func (p *pod) give(r pool.Route) {
