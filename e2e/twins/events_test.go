@@ -134,16 +134,35 @@ func (s *side) kill(ctx context.Context, pods []pod) (err error) {
 }
 
 // lose takes nodes and their pods away with no notice.
-func lose(nodes selection) event {
-	return onNodes("lose", nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
+func lose(nodes selection) event { return takeAway("lose", nodes, (*side).kill) }
+
+// loseSilently leaves the pods to the garbage collector. Until that comes, they still say that they are ready.
+func loseSilently(nodes selection) event { return takeAway("silently lose", nodes, (*side).writeOff) }
+
+func (s *side) writeOff(_ context.Context, pods []pod) error {
+	for _, p := range pods {
+		s.record(func(f *frame) {
+			if p.exiting = true; slices.ContainsFunc(f.pods, p.same) {
+				f.pods, f.was = replace(f.pods, p, false)
+				f.is = p
+			}
+		})
+	}
+	return nil
+}
+
+func takeAway(verb string, nodes selection, end func(*side, context.Context, []pod) error) event {
+	return onNodes(verb, nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
 		s.record(func(f *frame) { f.nodes = filter(f.nodes, func(n node) bool { return !slices.Contains(nodes, n) }) })
 		for _, n := range nodes {
 			err = errors.Join(err, shared.Clientset.CoreV1().Nodes().Delete(ctx, s.nodeName(n.name), metav1.DeleteOptions{}))
 		}
 		// The scheduler may still bind a pod to a node that it has not seen go.
+		var ended []pod
 		for quiet := 0; quiet < 4 && err == nil && sleep(ctx, 100*time.Millisecond); quiet++ {
-			if stranded := filter(slices.Concat(s.now().pods, s.now().others), isOn(nodes)); len(stranded) > 0 {
-				quiet, err = 0, s.kill(ctx, stranded)
+			stranded := filter(slices.Concat(s.now().pods, s.now().others), func(p pod) bool { return isOn(nodes)(p) && !slices.ContainsFunc(ended, p.same) })
+			if len(stranded) > 0 {
+				quiet, ended, err = 0, append(ended, stranded...), end(s, ctx, stranded)
 			}
 		}
 		return err
@@ -155,10 +174,12 @@ func replenish(spotZones int) event {
 	return event{name: fmt.Sprintf("add the missing nodes, with spot in %d zones", spotZones), do: func(ctx context.Context, s *side) error {
 		whole := s.fleet
 		whole.spotZones = spotZones
-		return s.addNodes(ctx, filter(whole.nodes(), func(n node) bool {
+		missing := filter(whole.nodes(), func(n node) bool {
 			_, found := s.now().node(n.name)
 			return !found
-		}))
+		})
+		// They have their old names, and must not bring their old pods back to life.
+		return errors.Join(s.kill(ctx, filter(slices.Concat(s.now().pods, s.now().others), isOn(missing))), s.addNodes(ctx, missing))
 	}}
 }
 

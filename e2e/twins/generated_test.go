@@ -115,7 +115,10 @@ func (d dice) events(s *script) []event {
 		case 4:
 			next = []event{cordon(oneOf(d, busiest, spot)), uncordon().after(d.seconds(2, 15))}
 		case 5, 6:
-			next = []event{lose(oneOf(d, busiest, spot, zone(oneOf(d, zones...))))}
+			lost := oneOf(d, busiest, spot, zone(oneOf(d, zones...)))
+			if next = []event{lose(lost)}; d.oneIn(3) {
+				next = []event{loseSilently(lost)}
+			}
 			if d.oneIn(2) {
 				next = append(next, replenish(len(zones)).after(d.seconds(5, 40)))
 			}

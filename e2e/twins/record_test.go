@@ -173,12 +173,14 @@ func (s *side) see(object *corev1.Pod, deleted bool) {
 		cores: int(object.Spec.Containers[0].Resources.Requests.Cpu().Value()), replica: owner != nil && owner.Kind == "ReplicaSet",
 		failed: object.Status.Phase == corev1.PodFailed, guarded: object.Labels[guardedLabel] != "", fault: fixture.FaultOf(object), pool: object.Labels[poolLabel],
 	}
-	p.exiting = deleted || p.failed || object.DeletionTimestamp != nil
+	before := s.now()
+	writtenOff := before.count(func(q pod) bool { return q.same(p) && q.exiting }) > 0
+	p.exiting = deleted || p.failed || object.DeletionTimestamp != nil || writtenOff
 	for _, c := range object.Status.Conditions {
 		p.ready = p.ready || c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		p.preempted = p.preempted || c.Type == corev1.DisruptionTarget && c.Reason == corev1.PodReasonPreemptionByScheduler
 	}
-	gone, before := deleted || p.failed, s.now()
+	gone := deleted || p.failed
 	if object.Labels["app"] != app {
 		// A pod that preempts has its node from the start, since the scheduler keeps the room for it.
 		if host := object.Spec.NodeSelector[corev1.LabelHostname]; host != "" {

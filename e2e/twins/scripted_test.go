@@ -135,6 +135,20 @@ func shortages() []*script {
 		workload: workload{replicas: 3}, fleet: onSpot,
 		events: []event{adopt(), preempt(spot).after(moment)}, expect: runOn(onDemand, 3),
 	}, {
+		name:     "SpotGoesAndLeavesItsPods",
+		workload: workload{replicas: 6}, fleet: onSpot,
+		events: []event{
+			adopt(), loseSilently(spot).after(moment), require("all run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
+		},
+		expect: runOn(onDemand, 6),
+	}, {
+		name:     "SpotGoesAndLeavesItsPodsUnderAHardSpread",
+		workload: workload{replicas: 6, spread: hardZones}, fleet: onSpot,
+		events: []event{
+			adopt(), loseSilently(spot).after(moment), require("all run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
+		},
+		expect: zonesHold(2),
+	}, {
 		name:     "GrowWhileSpotIsFull",
 		workload: workload{replicas: 4}, fleet: onSpot,
 		events: []event{adopt(), fill(spot), scale(8).after(moment)}, expect: runOn(anyNode, 8),

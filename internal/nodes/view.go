@@ -89,9 +89,14 @@ func InZone(ctx context.Context, session *watch.Session, zone string) bool {
 func Lookup(ctx context.Context, session *watch.Session, name string) (Node, error) {
 	found, err := watch.Watched(ctx, session, all, "", name)
 	if len(found) == 0 {
-		return Node{Name: name, notice: Notice{Reason: "deleted", Reclaim: true}, Gone: true}, err
+		return Deleted(name), err
 	}
 	return found[0], nil
+}
+
+// Deleted is a node that no longer exists.
+func Deleted(name string) Node {
+	return Node{Name: name, notice: Notice{Reason: "deleted", Reclaim: true}, Gone: true}
 }
 
 // All lists the nodes if a lookup has started their watch. No change in them wakes the session.

@@ -51,7 +51,7 @@ func (p *planner) move() {
 	}
 	for _, i := range pools {
 		o := p.orders.Pools[i]
-		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })))
+		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving }))) - p.arrived(i)
 		if o.Frozen || lack <= 0 || p.wouldLinger() {
 			continue
 		}

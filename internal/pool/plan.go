@@ -331,7 +331,7 @@ func (p *planner) resteer() (done bool) {
 		done = true
 	}
 	for _, r := range p.where(func(r *Replica) bool {
-		return r.Standby == "" && r.Digest != "" && r.Span == "" && !r.WasReady && !p.gone[r]
+		return r.Standby == "" && r.strict() && !r.WasReady && !p.gone[r]
 	}) {
 		t, counted := tallies[r.Hash]
 		if !counted {

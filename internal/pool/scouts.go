@@ -9,12 +9,15 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
 
+// firstWave is how many scouts set out together. Most losses take only a few of a Deployment's pods, which then need one turn at the scheduler.
+const firstWave = 4
+
 // search is one ReplicaSet's scouts, and the pods for which they look for room.
 type search struct {
 	*planner
 	set     Set
 	parties []party
-	// stranded either all have no node, or are all leaving.
+	// stranded are either all missing, or all held on leaving nodes.
 	stranded []*Replica
 	ground   spread.Ground
 }
@@ -24,19 +27,21 @@ type swap struct{ scout, pod *Replica }
 
 // progress is how far a party's scouts have come.
 type progress struct {
-	// standing is how many have no node. found is set once one has a node that a stranded pod could not have had.
+	// standing is how many have no node.
 	standing int
-	found    bool
+	// found is set once one has a node that a stranded pod could not have had, and refused once the scheduler has found one none.
+	found, refused bool
 }
 
-// scout sees to one ReplicaSet's scouts. Each party has one standing. Once one has found room in another pool, all the stranded pods get one.
+// scout sees to one ReplicaSet's scouts. If the first find no room, each party keeps one standing. Once one has found room in another pool, all the stranded pods get one.
 func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	s := &search{planner: p, set: set, parties: p.parties(stranded), stranded: stranded, ground: p.succession(set).ground}
 	scouts := slices.DeleteFunc(slices.Clone(p.scouts), func(r *Replica) bool { return r.Hash != set.Hash })
 	all := make([]progress, len(s.parties))
 	for _, r := range scouts {
-		if i := s.partyOf(r); i >= 0 && r.Node != "" {
-			all[i].found = all[i].found || r.Pool != stranded[0].Pool
+		if i := s.partyOf(r); i >= 0 {
+			all[i].found = all[i].found || r.Node != "" && r.Pool != stranded[0].Pool
+			all[i].refused = all[i].refused || r.Unschedulable > 0
 		}
 	}
 	swaps := s.swaps(scouts, false)
@@ -52,7 +57,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	gone := func(r *Replica) bool { return p.gone[r] }
 	s.stranded = slices.DeleteFunc(slices.Clone(stranded), gone)
 	placed, scheduling := s.review(slices.DeleteFunc(scouts, gone), all, len(swaps) > 0)
-	s.send(all, s.stranded[placed:], scheduling)
+	s.send(all, slices.DeleteFunc(slices.Clone(s.stranded[placed:]), (*Replica).untried), scheduling)
 	return len(swaps) > 0
 }
 
@@ -64,13 +69,13 @@ func (s *search) partyOf(scout *Replica) int {
 // swaps gives stranded pods the scouts that have found room. The scheduler has counted each scout as it placed the next, so
 // not every choice of them keeps the spreads. With cautious set, a scout must also fit as the pods run now.
 func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
-	after, left, taken := s.ground.Clone(), slices.Clone(s.stranded), make([]int64, len(s.parties))
+	after, left, taken := s.ground.Clone(), s.removable(), make([]int64, len(s.parties))
 	scouts = slices.DeleteFunc(slices.Clone(scouts), func(r *Replica) bool { return r.Node == "" || s.partyOf(r) < 0 })
 	for before := -1; len(swaps) > before; {
 		before = len(swaps)
 		scouts = slices.DeleteFunc(scouts, func(scout *Replica) bool {
 			i, group := slices.IndexFunc(choices(left), func(pod *Replica) bool {
-				return (!pod.Ready || scout.Available && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
+				return (pod.Node == "" || scout.Available && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
 			}), s.partyOf(scout)
 			if i < 0 || taken[group] >= s.parties[group].room {
 				return false
@@ -82,6 +87,12 @@ func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
 		})
 	}
 	return swaps
+}
+
+// removable is the stranded pods that their ReplicaSet can be made to remove now: those that have come least far of all its pods.
+func (s *search) removable() []*Replica {
+	own := s.where(func(r *Replica) bool { return r.Owner == s.set.UID })
+	return slices.DeleteFunc(slices.Clone(s.stranded), func(r *Replica) bool { return r.stage() > own[0].stage() })
 }
 
 // choices leaves only one of the pods that have no node, since they are all alike.
@@ -99,14 +110,13 @@ func fits(g spread.Ground, scout, pod *Replica) bool {
 
 // review deletes the scouts that are of no use. It returns how many stay that have a node, and how many the scheduler has yet to look at.
 func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (placed, scheduling int) {
-	untried := func(r *Replica) bool { return r.Node == "" && r.Unschedulable == 0 }
 	// While the counts are changing, a scout that does not fit may yet do so.
-	unsettled := handedIn || slices.ContainsFunc(scouts, untried)
+	unsettled := handedIn || slices.ContainsFunc(scouts, (*Replica).untried)
 	for _, r := range scouts {
 		i := s.partyOf(r)
 		wanted := i >= 0 && r.Node != "" && placed < len(s.stranded) && s.parties[i].room > 0
 		switch {
-		case i >= 0 && untried(r):
+		case i >= 0 && r.untried():
 			all[i].standing, scheduling = all[i].standing+1, scheduling+1
 		case i >= 0 && r.Node == "" && (all[i].standing == 0 || r.Nominated) && !s.outdated(r):
 			all[i].standing++
@@ -151,16 +161,19 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) {
 	preempts := !slices.ContainsFunc(pods, func(r *Replica) bool { return r.Nominated })
 	for i, group := range s.parties {
 		wanted := min(1, len(pods)) - all[i].standing
-		if all[i].found && all[i].standing == 0 {
+		switch {
+		case all[i].found && all[i].standing == 0:
 			wanted = len(pods) - scheduling
+		case !all[i].refused && !slices.ContainsFunc(pods, func(r *Replica) bool { return r.Available }):
+			wanted = max(wanted, min(firstWave, len(pods))-scheduling)
 		}
-		for range min(int64(wanted), group.room) {
+		for range min(int64(wanted), group.room-int64(all[i].standing)) {
 			if !s.mayCreate(Route{Span: group.span}) {
 				break
 			}
 			a := s.newStandby(s.set, group.pools...)
 			a.Span, a.Prompt, a.Urgent = group.span, true, preempts
-			if pod := pods[scheduling%len(pods)]; pod.Leaving {
+			if pod := pods[scheduling%len(pods)]; pod.located {
 				a.Limits = s.ground.Limits([]nodes.Node{pod.node}, true)
 			}
 			s.do(a)

@@ -133,7 +133,7 @@ func (s *succession) claim(victim *Replica) {
 func (s *succession) match(standby *Replica) {
 	candidates := s.candidates(standby.Pool)
 	if !standby.located || s.overdue(standby) {
-		s.scheduling, s.waiting[standby.Pool] = s.scheduling || standby.Node == "" && standby.Unschedulable == 0, true
+		s.scheduling, s.waiting[standby.Pool] = s.scheduling || standby.untried(), true
 		if i := slices.IndexFunc(candidates, func(r *Replica) bool { return s.ground.Within(standby.Selects, r.node) }); i >= 0 {
 			s.tried[attempt{standby.Pool, candidates[i]}] = true
 		}

@@ -141,7 +141,12 @@ func (w *world) node(name string) nodes.Node {
 	kind, _, _ := strings.Cut(name, "/")
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"kind": kind, corev1.LabelTopologyZone: kind}}}
 	reclaimed, leaves := w.leaving[name]
-	if node.Spec.Unschedulable = leaves; reclaimed {
+	switch node.Spec.Unschedulable = leaves; {
+	case w.deaths[name].deleted:
+		return nodes.Deleted(name)
+	case !w.lives(name):
+		node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable}}
+	case reclaimed:
 		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}
 	}
 	return nodes.Trim(node)
@@ -153,7 +158,7 @@ func (v *visit) Nodes() (all []nodes.Node) {
 		names = append(names, kind.node)
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if name != "" {
+		if name != "" && !v.deaths[name].deleted {
 			all = append(all, v.node(name))
 		}
 	}

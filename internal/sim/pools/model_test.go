@@ -19,6 +19,8 @@ import (
 const (
 	tick      = 500 * time.Millisecond
 	startTime = 2 * time.Second
+	// collectAfter is how long the pods of a dead node remain.
+	collectAfter = 45 * time.Second
 	// general is where a pod with no overlay runs. It is in no pool.
 	general = "general"
 )
@@ -48,6 +50,12 @@ type nodeKind struct {
 	room int
 }
 
+// death is a node's. If it was deleted, its pods still say that they are ready. Otherwise it is unreachable.
+type death struct {
+	at      time.Time
+	deleted bool
+}
+
 // cluster is the Deployment and all that acts on it, Evenkeel aside.
 type cluster struct {
 	now time.Time
@@ -74,6 +82,8 @@ type cluster struct {
 	kinds    map[string]*nodeKind
 	// leaving has the nodes that have a notice, and is true for those that are being reclaimed.
 	leaving map[string]bool
+	// deaths has those of them that have failed, and whose pods have yet to be collected.
+	deaths  map[string]death
 	version int
 	// admit is the webhook.
 	admit func(*pod)
@@ -98,7 +108,11 @@ func (c *cluster) remove(p *pod) {
 	c.pods, c.failed = slices.DeleteFunc(c.pods, is), slices.DeleteFunc(c.failed, is)
 }
 
-func (c *cluster) available(p *pod) bool { return p.Ready && c.now.Unix() >= p.ReadySince+c.minReady }
+func (c *cluster) available(p *pod) bool {
+	return p.Ready && c.now.Unix() >= p.ReadySince+c.minReady && c.lives(p.Node)
+}
+
+func (c *cluster) lives(node string) bool { return c.deaths[node].at.IsZero() }
 
 func (c *cluster) count(match func(*pod) bool) (n int64) {
 	for _, p := range c.pods {
@@ -233,7 +247,7 @@ func (c *cluster) schedule(p *pod) string {
 			bad = append(bad, slices.Sorted(maps.Keys(c.leaving))...)
 		}
 		allowed := func(node string) bool { return !slices.Contains(strings.Fields(p.Avoids), node) }
-		if i := slices.IndexFunc(bad, func(node string) bool { return strings.HasPrefix(node, name+"/") && allowed(node) }); i >= 0 {
+		if i := slices.IndexFunc(bad, func(node string) bool { return strings.HasPrefix(node, name+"/") && allowed(node) && c.lives(node) }); i >= 0 {
 			return bad[i]
 		}
 		if kind.node != "" && allowed(kind.node) && c.count(func(o *pod) bool { return o.Node == kind.node }) < int64(kind.room) {
@@ -245,8 +259,15 @@ func (c *cluster) schedule(p *pod) string {
 
 // runPods is the scheduler and the kubelets.
 func (c *cluster) runPods() {
+	for node, d := range c.deaths {
+		if c.now.Sub(d.at) > collectAfter {
+			c.lose(node)
+		}
+	}
 	for _, p := range slices.Clone(c.pods) {
 		switch node := c.schedule(p); {
+		case !c.lives(p.Node):
+			continue
 		case p.Node == "" && c.rejecting[node]:
 			c.remove(p)
 			p.Node, p.Unschedulable, p.Pending, p.Gone, p.Ended, p.Rejected = node, 0, false, true, true, true
@@ -271,4 +292,16 @@ func (c *cluster) runPods() {
 func (c *cluster) lose(node string) {
 	c.pods = slices.DeleteFunc(c.pods, func(p *pod) bool { return p.Node == node && node != "" })
 	delete(c.leaving, node)
+	delete(c.deaths, node)
+}
+
+// kill has a node fail, and leaves its pods.
+func (c *cluster) kill(node string, deleted bool) {
+	c.leaving[node], c.deaths[node] = true, death{c.now, deleted}
+	for _, p := range c.pods {
+		if p.Node == node && p.Ready && !deleted {
+			p.Ready, p.ReadySince = false, c.now.Unix()
+			c.touch(p)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -58,6 +59,27 @@ func TestPodsOfALostPoolDoNotWaitForOneThatHasFailedBefore(t *testing.T) {
 	}
 	if w.count(w.available) != 4 || w.violation != nil {
 		t.Fatalf("want 4 available: %v\n%s", w.violation, w.transcript)
+	}
+}
+
+func TestPodsThatWentDownWithTheirNodeStartWhereThereIsRoom(t *testing.T) {
+	for _, deleted := range []bool{true, false} {
+		for _, delay := range []time.Duration{0, 15 * time.Second} {
+			w := scripted(nil, "1", "8")
+			w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+			w.await(t, 60, "a=4")
+			w.kill(w.kinds["a"].node, deleted)
+			w.kinds["a"].node, w.delay = "", delay
+			// With the delay, a is blocked while they start.
+			most := int64(0)
+			for end := w.now.Add(3*time.Second + startTime + delay); w.now.Before(end); w.step() {
+				most = max(most, w.count(func(p *pod) bool { return p.Node == "b/0" }))
+			}
+			if w.count(w.available) != 4 || most != 4 || w.violation != nil {
+				t.Fatalf("deleted %t, delay %s: want 4 available and no more in b, have %d there: %v\n%s", deleted, delay, most, w.violation, w.transcript)
+			}
+			w.await(t, 30, "a=0/1,b=4")
+		}
 	}
 }
 

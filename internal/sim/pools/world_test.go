@@ -50,6 +50,8 @@ type world struct {
 	once, webhook bool
 	// autoscaled is set if an HPA scales the Deployment, and byMemory if that goes by memory.
 	autoscaled, byMemory bool
+	// lingers is set if a node that is lost leaves its pods behind, where the Balancer can tell.
+	lingers bool
 	// unreadable is set while ReplicaSets cannot be read.
 	unreadable bool
 	// faults is the share of writes that fail. laggy is set while watches fall behind.
@@ -88,10 +90,10 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 
 func randomWorld(seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
-	w := &world{random: r, once: r.IntN(10) == 0, webhook: true, runner: pass.NewRunner(time.Minute, 1)}
+	w := &world{random: r, once: r.IntN(10) == 0, webhook: true, lingers: seed%4 == 3, runner: pass.NewRunner(time.Minute, 1)}
 	w.cluster = cluster{
 		now: epoch, size: r.Int64N(13), minReady: pick[int64](r, 0, 0, 2), quota: plenty, admit: w.steer,
-		kinds: map[string]*nodeKind{general: {pick(r, general, general, "a/0"), plenty}}, leaving: map[string]bool{}, rejecting: map[string]bool{}, tolerant: r.IntN(6) == 0,
+		kinds: map[string]*nodeKind{general: {pick(r, general, general, "a/0"), plenty}}, leaving: map[string]bool{}, deaths: map[string]death{}, rejecting: map[string]bool{}, tolerant: r.IntN(6) == 0,
 	}
 	budgets := pick(r, [2]int64{1, 0}, [2]int64{3, 0}, [2]int64{3, 2}, [2]int64{0, 1})
 	w.surge, w.unavailable = budgets[0], budgets[1]
@@ -200,8 +202,11 @@ func (w *world) upset() {
 		w.ship(r.IntN(3) == 0)
 		w.note("ship %s, broken %t", w.template.Hash, w.template.broken)
 	case 6:
-		w.note("lose %s", name)
-		w.lose(kind.node)
+		if w.note("lose %s", name); w.lingers && w.stored.Spec.Evacuation != nil && kind.node != "" {
+			w.kill(kind.node, r.IntN(2) == 0)
+		} else {
+			w.lose(kind.node)
+		}
 		kind.node, w.troubled = "", true
 	case 7:
 		kind.node, kind.room = fmt.Sprint(name, "/", w.version), pick(r, 2, plenty, plenty)
