@@ -165,6 +165,14 @@ func shortages() []*script {
 		},
 		expect: runOn(onDemand, 2),
 	}, {
+		name:     "QuotaGetsRoomAfterManyRefusals",
+		workload: workload{replicas: 3, quota: 3}, fleet: onSpot,
+		events: []event{
+			adopt(), scale(4).after(moment), raiseQuotaLate(4),
+			require("all have a node", 3*moment, func(f frame) bool { return f.count(pod.placed) == 4 }),
+		},
+		expect: runOn(spot, 4),
+	}, {
 		// The taint keeps the plain copy off that node.
 		name:     "KubeletRejectsEveryPod",
 		workload: workload{replicas: 4}, fleet: fleet{preset: gke, perZone: 1, room: 10},
@@ -199,6 +207,13 @@ func drains() []*script {
 		name:     "DrainUnderAQuotaBesideAProbe",
 		workload: workload{replicas: 3, quota: 4}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
 		events: []event{adopt(), drain(busiest).after(8 * time.Second)}, expect: all(neverBelow(3), runOn(named("od-a0"), 0)),
+	}, {
+		name:     "DrainWhileAReleaseWithNoRoomHasTheQuota",
+		workload: workload{replicas: 3, strategy: surgeOnly, quota: 4}, fleet: onSpot, shortened: brief,
+		events: []event{
+			adopt(), fill(anyNode), release().after(moment), drain(named("spot-a0")).after(time.Second),
+			require("the drain has ended", 2*seconds(brief.unschedulable)+2*moment, func(f frame) bool { return f.count(f.drains) == 0 }),
+		},
 	}, {
 		name:     "DrainWherePlaceholdersKeepTheRoom",
 		workload: workload{replicas: 2, class: important}, fleet: fleet{preset: karpenter, spotZones: 2, perZone: 1, room: 2, startOn: named("spot-a0")}, shortened: brief,

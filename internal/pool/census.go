@@ -42,6 +42,8 @@ type Query struct {
 	Notes
 	// Cramped is set if the last standby was refused, as under a quota.
 	Cramped bool
+	// Freed is set if a pod has gone since the last pass, and may have left room in a quota.
+	Freed bool
 	// Trying names the pools that are to run one pod, whatever their maximum.
 	Trying []string
 }

@@ -31,6 +31,8 @@ const (
 	// Create makes a standby.
 	Create
 	Evict
+	// Nudge changes a pod for no other reason than to wake its ReplicaSet.
+	Nudge
 	DeleteCopy
 )
 
@@ -107,6 +109,8 @@ type Moves struct {
 	Heirless []string
 	// Awaited is how many scouts are starting. The decision does not count them as replacements.
 	Awaited int64
+	// Jammed is set if a rollout has pods that will get no node, and so give no quota back.
+	Jammed bool
 	// Waits is the census's, without those that end because Evenkeel itself removes the pod.
 	Waits Waits
 	Wake  time.Time
@@ -149,6 +153,8 @@ func Plan(c *Census, orders Orders) Moves {
 	p.countAwaited()
 	p.tidyCosts()
 	p.reconsult()
+	p.nudge()
+	p.moves.Jammed = p.jammed()
 	p.shield()
 	for _, i := range c.pools() {
 		p.moves.Withheld += max(p.moves.Requested[i]-orders.Pools[i].Staying-orders.Pools[i].Leaving, 0)

@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -65,6 +66,27 @@ func (p *planner) yield() (done bool) {
 		}
 	}
 	return p.Spec > p.owned()
+}
+
+// nudge wakes a ReplicaSet that a quota has refused, once a dry run has passed. Its own wait doubles with
+// every change to one of its pods, Evenkeel's included, and room in the quota does not end it.
+func (p *planner) nudge() {
+	if !OutOfQuota(p.Failure) || !slices.ContainsFunc(slices.Collect(maps.Values(p.Trials)), func(t Trial) bool { return t.Err == nil && t.at.Equal(p.Now) }) {
+		return
+	}
+	for _, set := range p.active {
+		own := p.where(func(r *Replica) bool { return r.Owner == set.UID })
+		if n := len(own); n > 0 && int64(n) < set.Size && !p.gone[own[n-1]] {
+			p.do(Action{Kind: Nudge, Pod: own[n-1].Pod})
+		}
+	}
+}
+
+// jammed reports whether a rollout's pod has no node, though its pool has had its time and no other is about to be tried.
+func (p *planner) jammed() bool {
+	return p.rolling && !p.settling && slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+		return r.Standby == "" && r.Unschedulable > 0 && p.steering.shut[r.Pool] && !p.gone[r]
+	})
 }
 
 // byNeed orders the pools by their right to a scarce quota: those that work first, and then those that replace leaving pods.

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,7 +22,7 @@ import (
 type Rehearsal struct {
 	// Err is nil if the pod was admitted.
 	Err error
-	// Blameless is set if a pod without the overlay was refused in the same words, as under a quota that is used up.
+	// Blameless is set if a pod without the overlay would be refused too, as under a quota that is used up.
 	Blameless bool
 	// Unanswered is set if the API server gave no verdict.
 	Unanswered bool
@@ -81,5 +82,7 @@ func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehe
 	if err == nil {
 		return Rehearsal{}
 	}
-	return Rehearsal{Err: err, Blameless: plainErr != nil && plainErr.Error() == err.Error(), Unanswered: !kube.Refused(err) || apierrors.IsTooManyRequests(err)}
+	// A quota's use can change between the two. Only a patch could make a pod need more of it.
+	blameless := fmt.Sprint(plainErr) == err.Error() || OutOfQuota(err.Error()) && (p.Patch == nil || OutOfQuota(fmt.Sprint(plainErr)))
+	return Rehearsal{Err: err, Blameless: blameless, Unanswered: !kube.Refused(err) || apierrors.IsTooManyRequests(err)}
 }

@@ -19,7 +19,7 @@ type Trial struct {
 	Rehearsal
 	template string
 	count    int
-	next     time.Time
+	at, next time.Time
 }
 
 // try rehearses an overlay that is new, that has been refused or whose template is new,
@@ -40,9 +40,11 @@ func try(ctx context.Context, store Store, q Query, l Layout) (admitted []bool, 
 			last = again
 		} else if last.template != w.Facts.Template {
 			last = Trial{}
+		} else if q.Freed && OutOfQuota(w.Failure) && !last.at.Equal(q.Now) {
+			last.count, last.next = 0, q.Now
 		}
 		if !q.Now.Before(last.next) {
-			last = Trial{store.Rehearse(ctx, w, *o), w.Facts.Template, last.count + 1, q.Now.Add(pace.BackOff(firstRetrial, last.count, longestRetrial))}
+			last = Trial{store.Rehearse(ctx, w, *o), w.Facts.Template, last.count + 1, q.Now, q.Now.Add(pace.BackOff(firstRetrial, last.count, longestRetrial))}
 		}
 		if trials == nil {
 			trials = Trials{}

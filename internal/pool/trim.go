@@ -23,6 +23,7 @@ const (
 	ticketAnnotation = "balancer.x-k8s.io/admission"
 	avoidsAnnotation = "balancer.x-k8s.io/avoids"
 	promptAnnotation = "balancer.x-k8s.io/prompt"
+	nudgeAnnotation  = "balancer.x-k8s.io/nudge"
 	// shieldAnnotation repeats the value of doNotDisrupt, if that is Evenkeel's own.
 	shieldAnnotation = "balancer.x-k8s.io/shield"
 

@@ -40,6 +40,8 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 		return c.patch(ctx, w, a.Pod, metadata{Version: a.Pod.Version, Annotations: a.Pod.with(a.Cost).annotations()})
 	case Shield:
 		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{doNotDisrupt: a.For.String(), shieldAnnotation: a.For.String()})})
+	case Nudge:
+		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{nudgeAnnotation: a.Pod.Version})})
 	case HandIn:
 		return c.patch(ctx, w, a.Pod, handingIn(a))
 	case Delete:

@@ -35,7 +35,7 @@ func (v *forcedVisit) WriteStatus(_ context.Context, b *v1alpha1.Balancer) (*v1a
 // forcePass runs one while no status or cache lags, and leaves the world as it was. A pass writes the status before any target.
 func (w *world) forcePass() {
 	// A doubt is settled by looks that no watch announces, so an earlier look may learn more. It must have its timer all the same.
-	polls := !w.wake.IsZero() && slices.ContainsFunc(w.stored.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Memory.CreditLimit != nil })
+	polls := !w.wake.IsZero() && w.wake.Sub(w.now) <= 4*time.Second && slices.ContainsFunc(w.stored.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Memory.CreditLimit != nil })
 	if w.sabotaged || polls || slices.ContainsFunc(w.targets, (*model).lagging) {
 		return
 	}

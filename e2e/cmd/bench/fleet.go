@@ -135,7 +135,7 @@ func (f *fleet) loseSpot(ctx context.Context) error {
 		return err
 	}
 	done()
-	f.add("Spot is lost with no notice, until all are on demand (30 s of that is the timeout)", seconds(time.Since(start)), "")
+	f.add("Spot is lost with no notice, until all are on demand", seconds(time.Since(start)), "")
 	requests, err := f.audit.since(start)
 	f.add("Requests in that time", tally(requests), "")
 	err = errors.Join(err, f.awaitQuiet(ctx))
@@ -146,7 +146,7 @@ func (f *fleet) loseSpot(ctx context.Context) error {
 }
 
 func (f *fleet) regainSpot(ctx context.Context) error {
-	return f.moveToSpot(ctx, "Spot is back (60 s of that is the first probe's wait)", func() error { return f.spot.Add(ctx, fixture.Unlimited) })
+	return f.moveToSpot(ctx, "Spot is back", func() error { return f.spot.Add(ctx, fixture.Unlimited) })
 }
 
 func (f *fleet) delete(ctx context.Context) error {

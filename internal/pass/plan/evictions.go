@@ -15,9 +15,10 @@ func noStandby(seen *observe.Observation) bool {
 	return seen.Census.Failure != "" || seen.Notes.Cramped()
 }
 
-// rolloutLacksRoom reports whether a rollout will take the room that any pod leaves, so that none comes to a standby.
-func rolloutLacksRoom(seen *observe.Observation) bool {
-	return seen.Census.Status.Hold == v1alpha1.HoldRollout && seen.Census.Failure != ""
+// rolloutLacksRoom reports whether a rollout will take the room that any pod leaves, or keep what it has, so that none comes to a standby.
+func rolloutLacksRoom(p *Plan) bool {
+	c := p.Seen.Census
+	return c.Status.Hold == v1alpha1.HoldRollout && c.Failure != "" || p.Pools.Jammed
 }
 
 // settle says which of the evictions that have been asked for may go ahead.
@@ -27,7 +28,7 @@ func settle(p *Plan) evict.Settlement {
 		return evict.Settlement{}
 	}
 	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued}
-	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p.Seen))
+	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p))
 	var heirless int64
 	for i := range p.Targets {
 		t := &p.Targets[i]
