@@ -35,7 +35,7 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 		return nil
 	}
 	room := slices.Clone(p.steering.most)
-	for _, r := range p.where(func(r *Replica) bool { return r.Node != "" && !slices.Contains(stranded, r) }) {
+	for _, r := range slices.Concat(p.settled, p.where(func(r *Replica) bool { return r.Node != "" && !slices.Contains(stranded, r) })) {
 		room[r.Pool]--
 	}
 	open := slices.DeleteFunc(p.pools(), func(i int) bool { return room[i] <= 0 || p.orders.Pools[i].Frozen })

@@ -122,6 +122,8 @@ type planner struct {
 	moves  Moves
 	// gone has the replicas that the actions so far remove or hand in.
 	gone map[*Replica]bool
+	// settled has the scouts that they hand in.
+	settled []*Replica
 	// doomed is set once they make a ReplicaSet remove a pod.
 	doomed bool
 	// successions has one for each ReplicaSet that has been asked about.

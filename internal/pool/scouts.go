@@ -51,6 +51,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	}
 	for _, w := range swaps {
 		p.handIn(w.scout, w.pod)
+		p.settled = append(p.settled, w.scout)
 		p.moves.Requested[w.scout.Pool]++
 		s.parties[s.partyOf(w.scout)].room--
 	}

@@ -69,6 +69,7 @@ func TestSimulation(t *testing.T) {
 // TestRareWorlds replays those beyond the usual seeds that have shown a fault.
 func TestRareWorlds(t *testing.T) {
 	for seed, about := range map[uint64]string{
+		3057:   "two ReplicaSets have scouts in a pool that has room for only some",
 		18122:  "a victim that must stay has the lowest cost from its user",
 		27478:  "a victim that must stay has the lowest cost from an earlier pass",
 		32281:  "a rollout removes an available pod before one that is only ready",
