@@ -90,6 +90,8 @@ func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *wa
 	api := &apiServer{controller: c, key: key, reader: c.Reader(session), reading: reading}
 	api.reader.Key = spec.Key(b)
 	api.pools = guardedPools{pool.NewClient(api.reader), api}
+	// A list waits until the API server's cache has caught up with all writes to pods. Further passes would add to those.
+	api.pools.Listing = func() func() { return c.loop.KeepPlace(key) }
 	in, err := c.gather(reading, api, b)
 	if err != nil {
 		return time.Time{}, err

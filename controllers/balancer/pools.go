@@ -17,9 +17,6 @@ type guardedPools struct {
 }
 
 func (g guardedPools) Refresh(ctx context.Context, cached *pool.Workload) (*pool.Workload, error) {
-	// The list waits until the API server's cache has caught up with all writes to pods. Further passes would add to those.
-	resume := g.api.loop.KeepPlace(g.api.key)
-	defer resume()
 	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
 	defer cancel()
 	return g.guard(g.Client.Refresh(ctx, cached))

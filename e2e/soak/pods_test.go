@@ -13,8 +13,8 @@ import (
 )
 
 type podState struct {
-	pool                         string
-	available, standby, nodeless bool
+	pool                                string
+	available, standby, nodeless, spans bool
 }
 
 // workloadLedger follows one Deployment's pods, until their deletion begins.
@@ -43,7 +43,10 @@ func (l *workloadLedger) count(match func(podState) bool) (n int) {
 // podStored is told whether the API server has just died. A ReplicaSet may then delete one pod too many, whoever asked for the first.
 func (l *workloadLedger) podStored(pod *corev1.Pod, gone, shaken bool) {
 	was, lived := l.pods[pod.Name]
-	is := podState{pool: pod.Labels[poolLabel], available: observe.Available(pod), standby: pod.Labels[standbyLabel] != "", nodeless: pod.Spec.NodeName == ""}
+	is := podState{
+		pool: pod.Labels[poolLabel], available: observe.Available(pod), standby: pod.Labels[standbyLabel] != "",
+		nodeless: pod.Spec.NodeName == "", spans: pod.Annotations[anyPool] != "",
+	}
 	violate := func(what string) {
 		l.violations = append(l.violations, fmt.Sprintf("%s %s at %s, leaving %+v", pod.Name, what, time.Now().Format(time.TimeOnly), l.pods))
 	}
@@ -62,7 +65,7 @@ func (l *workloadLedger) podStored(pod *corev1.Pod, gone, shaken bool) {
 	switch l.pods[pod.Name] = is; {
 	case was.standby && !is.standby:
 		// A scout takes the place of a pod that has no node as soon as it has one itself.
-		rescues := pod.Annotations[anyPool] != "" && !is.nodeless && l.called[pod.Name]
+		rescues := was.spans && !is.nodeless && l.called[pod.Name]
 		if l.handIns++; !is.available && !rescues {
 			violate("was handed in before it was available")
 		}
@@ -94,7 +97,7 @@ func TestOnlyAScoutWithANodeIsHandedInEarly(t *testing.T) {
 				Spec:       corev1.PodSpec{NodeName: test.node},
 			}
 			l.podStored(pod, false, false)
-			pod.Labels = nil
+			pod.Labels, pod.Annotations = nil, nil
 			l.podStored(pod, false, false)
 			if found := strings.Join(l.violations, "; "); strings.Contains(found, "before it was available") == test.allowed {
 				t.Errorf("found %q", found)

@@ -16,6 +16,8 @@ import (
 // pool, and small beside the 2^27 by which Karpenter divides them.
 const (
 	mostCost, leastCost = 20_000, 10_000
+	// scoutCost lasts until the pods are next ranked. Only those that are leaving, or beyond their pool's goal, go sooner.
+	scoutCost = leastCost + 1
 	// victimCost marks the pod that is to go next. No cost that someone else writes can be lower.
 	victimCost = math.MinInt32
 	// earlierVictimCost is the mark that Evenkeel eb25cfb gave.

@@ -51,7 +51,7 @@ func (p *planner) move() {
 	}
 	for _, i := range pools {
 		o := p.orders.Pools[i]
-		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving }))) - p.arrived(i)
+		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })))
 		if o.Frozen || lack <= 0 || p.wouldLinger() {
 			continue
 		}
@@ -124,7 +124,7 @@ func (p *planner) surplus() map[*Replica]bool {
 		})
 		spent := int64(len(leaving)) - o.Leaving
 		for _, r := range leaving {
-			if r.Standby != "" && !r.Available || r.Standby == "" && !r.Ready {
+			if r.Standby != "" && !r.Available || r.Standby == "" && !r.evacuee.Serves {
 				surplus[r] = true
 			} else if spent > 0 && (r.Standby != "" || !p.pins(r)) {
 				surplus[r], spent = true, spent-1

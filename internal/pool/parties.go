@@ -21,9 +21,9 @@ func newParty(pools []int, span overlay.Span, room int64) party {
 	return party{pools: pools, span: span, key: span.String(), room: room}
 }
 
-// adds reports whether a scout could find a pod more than has been tried. For one that still serves, that is only the room which preemption makes.
+// adds reports whether a scout could find a pod more than has been tried. For a leaving one, that is only the room which preemption makes.
 func (group party) adds(r *Replica) bool {
-	if r.Leaving && !r.lost() {
+	if r.Leaving {
 		return r.Outranks
 	}
 	return len(group.pools) > 1 || r.Pool != group.pools[0]

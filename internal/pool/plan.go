@@ -28,6 +28,8 @@ const (
 	HandIn
 	// Delete is only for a standby, or a pod that has never been ready.
 	Delete
+	// Bury deletes a pod at once, if its node no longer exists.
+	Bury
 	// Create makes a standby.
 	Create
 	Evict
@@ -144,7 +146,7 @@ func Plan(c *Census, orders Orders) Moves {
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.bury() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}

@@ -111,6 +111,12 @@ type Pod struct {
 // isScout reports whether it is a standby that looks for room in any pool.
 func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" }
 
+// strict reports whether it was steered to one pool.
+func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }
+
+// untried reports whether the scheduler has yet to look at it.
+func (p *Pod) untried() bool { return p.Node == "" && p.Unschedulable == 0 }
+
 // removalOrder puts first the pod that a ReplicaSet would delete first, as far as that can be known.
 func removalOrder(a, b *Pod) int {
 	return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.Cost, b.Cost), cmp.Compare(b.Created, a.Created), strings.Compare(a.Name, b.Name))

@@ -30,7 +30,9 @@ const pageSize = 100
 
 // Client is the API server as a Store, for one pass over one workload.
 type Client struct {
-	reader target.Reader
+	// Listing, if set, is called before Refresh lists the pods, and what it returns after that.
+	Listing func() (done func())
+	reader  target.Reader
 	// scalable is the Deployment as it was last read.
 	scalable *target.Scalable
 	// answers has what was asked once for the whole pass.
@@ -67,8 +69,12 @@ func (c *Client) Read(ctx context.Context, namespace, name string, generation in
 
 // Refresh leaves the ReplicaSets as the watch has them. One that is behind does not match its pods, and so holds every move.
 func (c *Client) Refresh(ctx context.Context, cached *Workload) (w *Workload, err error) {
-	w = new(*cached)
-	if w.Pods, err = c.listPods(ctx, w); err != nil {
+	done := func() {}
+	if w = new(*cached); c.Listing != nil {
+		done = c.Listing()
+	}
+	w.Pods, err = c.listPods(ctx, w)
+	if done(); err != nil {
 		return nil, err
 	}
 	w.Live = true

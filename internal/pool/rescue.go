@@ -13,7 +13,6 @@ import (
 // start in any pool, and that autoscalers pass over. It stands for as long as the pod waits, and takes that
 // pod's place as soon as it has a node. If it finds none, another tries the nodes that are in no pool.
 //
-// A pod that has gone down with its node is missing too. It gets a scout once its replacement finds no node.
 // Scouts are also the last resort of a drain, once no pool has found a node for a replacement.
 //
 // Where there can be no extra pod, the waiting pod is deleted instead, and its successor may start in any pool.
@@ -25,9 +24,6 @@ func (c *Census) stranded() []*Replica {
 	}
 	return c.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 && r.strict() })
 }
-
-// strict reports whether a pod was steered to one pool.
-func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }
 
 // shortfall is how many pods the Deployment lacks on nodes that stay, given which are of no use. Nor is a release that has yet to work.
 // What a move may take down is not missing. To find such a pod room where it came from would only undo the move.
@@ -73,51 +69,10 @@ func (p *planner) unsaved() []*Replica {
 	return held[min(len(placed), len(held)):]
 }
 
-// lost reports whether a pod has gone down with its node.
-func (r *Replica) lost() bool {
-	return r.Standby == "" && r.Leaving && r.evacuee.Notice.Reclaim && !r.evacuee.Serves
-}
-
-// untried reports whether the scheduler has yet to look at a pod.
-func (r *Replica) untried() bool { return r.Node == "" && r.Unschedulable == 0 }
-
-// wanting lists the pods that a scout could replace, the stranded first. A search that has begun also
-// goes on for the pods that the scheduler has yet to look at, since a lost pod's successor begins as one.
-func (p *planner) wanting() []*Replica {
-	if spec.Fallback(p.query.Balancer) == nil || p.blind {
-		return nil
-	}
-	pods := p.stranded()
-	if len(p.scouts) > 0 {
-		pods = append(pods, p.where(func(r *Replica) bool { return r.Standby == "" && r.untried() && r.strict() })...)
-	}
-	waits := slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Unschedulable > 0 && (!p.stuck(r) || p.steering.stuck) })
-	// The replacements have the first claim on a scarce quota.
-	if !p.rolling && (p.arrived(p.pools()...) > 0 || waits && !p.orders.Rationed) {
-		pods = append(pods, p.where(func(r *Replica) bool { return r.lost() && !r.protected })...)
-	}
-	return pods
-}
-
-// arrived is how many scouts have a node in some pools, and have yet to be handed in.
-func (p *planner) arrived(pools ...int) (n int64) {
-	for _, r := range p.scouts {
-		if r.Node != "" && !p.gone[r] && slices.Contains(pools, r.Pool) {
-			n++
-		}
-	}
-	return n
-}
-
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.
 func (p *planner) rescue() (done bool) {
-	stranded := p.wanting()
-	short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) })
-	if slices.ContainsFunc(stranded, (*Replica).lost) {
-		// A scout that is starting does not give way to a standby that only is too.
-		short = max(short, min(p.arrived(p.pools()...), p.shortfall(func(r *Replica) bool { return r.Standby != "" && !r.Available })))
-	}
-	switch {
+	stranded := p.stranded()
+	switch short := p.shortfall(func(r *Replica) bool { return r.Standby != "" && p.stuck(r) }); {
 	case short <= 0, p.withoutScouts(stranded):
 		stranded = nil
 	case !p.rolling:

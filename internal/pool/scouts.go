@@ -17,7 +17,7 @@ type search struct {
 	*planner
 	set     Set
 	parties []party
-	// stranded are either all missing, or all held on leaving nodes.
+	// stranded either all have no node, or are all leaving.
 	stranded []*Replica
 	ground   spread.Ground
 }
@@ -58,7 +58,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	gone := func(r *Replica) bool { return p.gone[r] }
 	s.stranded = slices.DeleteFunc(slices.Clone(stranded), gone)
 	placed, scheduling := s.review(slices.DeleteFunc(scouts, gone), all, len(swaps) > 0)
-	s.send(all, slices.DeleteFunc(slices.Clone(s.stranded[placed:]), (*Replica).untried), scheduling)
+	s.send(all, s.stranded[placed:], scheduling)
 	return len(swaps) > 0
 }
 
@@ -70,7 +70,7 @@ func (s *search) partyOf(scout *Replica) int {
 // swaps gives stranded pods the scouts that have found room. The scheduler has counted each scout as it placed the next, so
 // not every choice of them keeps the spreads. With cautious set, a scout must also fit as the pods run now.
 func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
-	after, left, taken := s.ground.Clone(), s.removable(), make([]int64, len(s.parties))
+	after, left, taken := s.ground.Clone(), slices.Clone(s.stranded), make([]int64, len(s.parties))
 	scouts = slices.DeleteFunc(slices.Clone(scouts), func(r *Replica) bool { return r.Node == "" || s.partyOf(r) < 0 })
 	for before := -1; len(swaps) > before; {
 		before = len(swaps)
@@ -88,12 +88,6 @@ func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
 		})
 	}
 	return swaps
-}
-
-// removable is the stranded pods that their ReplicaSet can be made to remove now: those that have come least far of all its pods.
-func (s *search) removable() []*Replica {
-	own := s.where(func(r *Replica) bool { return r.Owner == s.set.UID })
-	return slices.DeleteFunc(slices.Clone(s.stranded), func(r *Replica) bool { return r.stage() > own[0].stage() })
 }
 
 // choices leaves only one of the pods that have no node, since they are all alike.
@@ -123,6 +117,7 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 			all[i].standing++
 		case wanted && s.awaits(r):
 			placed++
+			s.parties[i].room--
 		case wanted && unsettled:
 			if placed++; handedIn {
 				s.moves.Wake = s.Now
@@ -165,7 +160,7 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) {
 		switch {
 		case all[i].found && all[i].standing == 0:
 			wanted = len(pods) - scheduling
-		case !all[i].refused && !slices.ContainsFunc(pods, func(r *Replica) bool { return r.Available }):
+		case !all[i].refused && len(pods) > 0 && !pods[0].Leaving:
 			wanted = max(wanted, min(firstWave, len(pods))-scheduling)
 		}
 		for range min(int64(wanted), group.room-int64(all[i].standing)) {
@@ -174,7 +169,10 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) {
 			}
 			a := s.newStandby(s.set, group.pools...)
 			a.Span, a.Prompt, a.Urgent = group.span, true, preempts
-			if pod := pods[scheduling%len(pods)]; pod.located {
+			if !group.span.Beyond && !ranksItself(s.Pods) {
+				a.Cost = scoutCost
+			}
+			if pod := pods[scheduling%len(pods)]; pod.Leaving {
 				a.Limits = s.ground.Limits([]nodes.Node{pod.node}, true)
 			}
 			s.do(a)

@@ -46,6 +46,8 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 		return c.patch(ctx, w, a.Pod, handingIn(a))
 	case Delete:
 		return c.pods(w).Delete(ctx, a.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}})
+	case Bury:
+		return c.bury(ctx, w, a.Pod)
 	case Evict:
 		return c.evict(ctx, w, a)
 	default:

@@ -198,7 +198,9 @@ func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 		}
 		before, staying, guarded := v.serving(anyPod), v.serving(v.unasked), v.serving(isGuarded)
 		v.checkAction(a, p)
-		yields := a.Kind == pool.Delete && v.standsInTheWay(p)
+		// Beside the user's costs Evenkeel's must go, whichever pod a ReplicaSet then picks.
+		ranked := slices.ContainsFunc(v.pods, func(o *pod) bool { return o.Users != 0 })
+		yields := a.Kind == pool.Delete && v.standsInTheWay(p) || a.Kind == pool.SetCost && a.Cost == 0 && p.Cost > 0 && ranked
 		// A ReplicaSet that is shrinking may have been about to remove the victim anyway, and then takes the next pod too.
 		shrinking := slices.ContainsFunc(v.sets, func(s *set) bool { return s.UID == a.Set.UID && s.Size < a.Set.Size })
 		v.do(a, p)
@@ -237,7 +239,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 		v.remove(p)
 	}
 	v.touch(p)
-	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
+	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "bury", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
 }
 
 func (p *pod) join(o *overlay.Pool) {

@@ -62,24 +62,49 @@ func TestPodsOfALostPoolDoNotWaitForOneThatHasFailedBefore(t *testing.T) {
 	}
 }
 
-func TestPodsThatWentDownWithTheirNodeStartWhereThereIsRoom(t *testing.T) {
-	for _, deleted := range []bool{true, false} {
-		for _, delay := range []time.Duration{0, 15 * time.Second} {
-			w := scripted(nil, "1", "8")
-			w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
-			w.await(t, 60, "a=4")
-			w.kill(w.kinds["a"].node, deleted)
-			w.kinds["a"].node, w.delay = "", delay
-			// With the delay, a is blocked while they start.
-			most := int64(0)
-			for end := w.now.Add(3*time.Second + startTime + delay); w.now.Before(end); w.step() {
-				most = max(most, w.count(func(p *pod) bool { return p.Node == "b/0" }))
-			}
-			if w.count(w.available) != 4 || most != 4 || w.violation != nil {
-				t.Fatalf("deleted %t, delay %s: want 4 available and no more in b, have %d there: %v\n%s", deleted, delay, most, w.violation, w.transcript)
-			}
-			w.await(t, 30, "a=0/1,b=4")
-		}
+func TestPodsOfADeletedNodeStartWhereThereIsRoom(t *testing.T) {
+	w := scripted(nil, "1", "8")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+	w.await(t, 60, "a=4")
+	w.kill(w.kinds["a"].node, true)
+	w.kinds["a"].node = ""
+	for end := w.now.Add(3*time.Second + startTime); w.now.Before(end); {
+		w.step()
+	}
+	if w.count(w.available) != 4 || w.violation != nil {
+		t.Fatalf("want 4 available: %v\n%s", w.violation, w.transcript)
+	}
+}
+
+func TestAStandbyTakesThePlaceOfAPodWhoseNodeIsDeleted(t *testing.T) {
+	w := scripted(nil, "1")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+	w.await(t, 60, "a=4")
+	old := w.kinds["a"].node
+	w.leaving[old], w.kinds["a"].node, w.delay = false, "a/new", 5*time.Second
+	w.await(t, 5, "a=4/8")
+	w.step()
+	w.kill(old, true)
+	before := strings.Count(w.transcript.String(), "hand in")
+	if w.await(t, 15, "a=4"); strings.Count(w.transcript.String(), "hand in") != before+4 {
+		t.Fatalf("want 4 hand-ins:\n%s", w.transcript)
+	}
+}
+
+func TestAScaleInTakesALeavingPodBeforeOneThatWasAScout(t *testing.T) {
+	w := scripted(nil, "1", "8")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+	w.await(t, 60, "a=4")
+	w.kinds["a"].room, w.kinds["b"].room, w.size = 4, 2, 6
+	w.generation++
+	for w.count(w.available) < 6 && w.now.Before(epoch.Add(time.Minute)) {
+		w.step()
+	}
+	w.leaving[w.kinds["a"].node], w.kinds["a"].node = false, ""
+	w.step()
+	w.step()
+	if next := w.owned(w.template)[0]; w.stays(next) || w.violation != nil {
+		t.Fatalf("%s on %s would go first: %v\n%s", next.Name, next.Node, w.violation, w.transcript)
 	}
 }
 
