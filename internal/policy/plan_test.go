@@ -38,9 +38,15 @@ func settled(names string, turns int32) Input {
 
 func TestTurns(t *testing.T) {
 	// A Balancer is . at its goal, w waiting, m moving, s stalled, r rolling out, b blocked, B blocked just now, u with a probe up, or R returning.
+	// It is a with a pod on spot, l waiting to move there, or L moving there.
 	states := map[rune]func(*v1alpha1.BalancerStatus){
 		'.': func(*v1alpha1.BalancerStatus) {},
 		'w': func(s *v1alpha1.BalancerStatus) { s.DeferredReplicas = 1 },
+		'a': func(s *v1alpha1.BalancerStatus) { s.Targets[0].AvailableReplicas = 1 },
+		'l': func(s *v1alpha1.BalancerStatus) { s.DeferredReplicas, s.Targets[0].GoalReplicas = 1, 1 },
+		'L': func(s *v1alpha1.BalancerStatus) {
+			s.Progress, s.Targets[0].GoalReplicas = &v1alpha1.Progress{Moving: true}, 1
+		},
 		'm': func(s *v1alpha1.BalancerStatus) { s.Progress = &v1alpha1.Progress{Moving: true} },
 		's': func(s *v1alpha1.BalancerStatus) {
 			s.Progress, s.Conditions = &v1alpha1.Progress{Moving: true}, append(s.Conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Message: "stalled"})
@@ -67,15 +73,18 @@ func TestTurns(t *testing.T) {
 		most   int32
 		rounds []round
 	}{
-		"they go round":                     {2, []round{{"wwww", 0, "MM.."}, {"m.ww", 0, "M.M."}, {"wwmw", time.Hour, "M.M."}, {".w.w", 0, ".M.M"}}},
-		"a fallback takes no turn":          {2, []round{{"mm", 0, ".."}}},
-		"a rollout gives its turn up":       {1, []round{{"ww", 0, "M."}, {"rw", 0, ".M"}}},
-		"a stalled move gives way":          {1, []round{{"ww", 0, "M."}, {"sw", time.Second, "M."}, {"sw", time.Minute, ".M"}}},
-		"unless nobody waits":               {1, []round{{"w.", 0, "M."}, {"s.", time.Hour, "M."}}},
-		"a few probe, and change over":      {9, []round{{"bbbbb", 0, "PPP.."}, {"bbbbb", time.Minute, "PPP.."}, {"ubbbb", 2 * time.Minute, "P..PP"}}},
-		"a probe gives way to a move":       {1, []round{{"b.", 0, "P."}, {"bw", time.Minute, ".M"}}},
-		"one probe brings the others back":  {4, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRR."}, {".mmmb", 0, ".MMMR"}}},
-		"a return that fails ends the rush": {5, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRRR"}, {".Bbbb", time.Minute, ".PPP."}}},
+		"they go round":                       {2, []round{{"wwww", 0, "MM.."}, {"m.ww", 0, "M.M."}, {"wwmw", time.Hour, "M.M."}, {".w.w", 0, ".M.M"}}},
+		"a fallback takes no turn":            {2, []round{{"mm", 0, ".."}}},
+		"a rollout gives its turn up":         {1, []round{{"ww", 0, "M."}, {"rw", 0, ".M"}}},
+		"a stalled move gives way":            {1, []round{{"ww", 0, "M."}, {"sw", time.Second, "M."}, {"sw", time.Minute, ".M"}}},
+		"unless nobody waits":                 {1, []round{{"w.", 0, "M."}, {"s.", time.Hour, "M."}}},
+		"a few probe, and change over":        {9, []round{{"bbbbb", 0, "PPP.."}, {"bbbbb", time.Minute, "PPP.."}, {"ubbbb", 2 * time.Minute, "P..PP"}}},
+		"a probe gives way to a move":         {1, []round{{"b.", 0, "P."}, {"bw", time.Minute, ".M"}}},
+		"one probe brings the others back":    {4, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRR."}, {".mmmb", 0, ".MMMR"}}},
+		"a move to a pool that is out probes": {9, []round{{"lllll", 0, "MMMMM"}, {"bbbll", time.Minute, "PPP.."}, {"bbbll", 3 * time.Minute, "P..PP"}, {"bbbLL", time.Second, ".P.PP"}}},
+		"and waits for a probe to hold":       {9, []round{{"bbbll", 0, "PPP.."}, {"ubbll", 0, "PPP.."}, {"Rbbll", 0, "RRRMM"}}},
+		"unless the pool works for another":   {9, []round{{"bbbla", 0, "PPPM."}}},
+		"a return that fails ends the rush":   {5, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRRR"}, {".Bbbb", time.Minute, ".PPP."}}},
 	} {
 		status := settled("a", 1).Policies[0].Policy.Status
 		now := epoch

@@ -53,6 +53,25 @@ func (f *fleet) pools() (pools []v1alpha1.PoolStatus) {
 	return pools[:min(len(pools), mostPoolStatuses)]
 }
 
+// out has the pools that enough Balancers have blocked to do the probing, and in which no other has an available pod.
+func (f *fleet) out(pools []v1alpha1.PoolStatus) map[string]bool {
+	out := map[string]bool{}
+	for _, p := range pools {
+		out[p.Name] = p.BlockedDeployments >= mostProbing && p.BackSince.IsZero()
+	}
+	for _, m := range f.members {
+		if m.Balancer == nil {
+			continue
+		}
+		for _, t := range m.Balancer.Status.Targets {
+			if t.Blocked == nil && t.AvailableReplicas > 0 {
+				delete(out, t.Name)
+			}
+		}
+	}
+	return out
+}
+
 // backSince is now if a Balancer that was to probe a pool has found it to work, and otherwise as it was.
 func (f *fleet) backSince(pool string) metav1.MicroTime {
 	for _, turn := range f.Status.Turns {

@@ -56,7 +56,7 @@ func stageOf(m *Member, s *v1alpha1.BalancerPolicyStatus) Stage {
 		return Paused
 	case m.outdated, !m.current(), s.Trial != nil, m.need.reason != "" && m.need.reason != v1alpha1.TurnProbe:
 		return Waiting
-	case m.Balancer.Status.State == string(health.Fallback):
+	case m.Balancer.Status.State == string(health.Fallback), m.need.displaced:
 		return Troubled
 	case m.Balancer.Spec.Paused && !meta.IsStatusConditionTrue(m.Balancer.Status.Conditions, v1alpha1.ConditionReady):
 		return Waiting

@@ -31,6 +31,8 @@ type need struct {
 	pools  []string
 	// hopeful is set if it can be expected to get somewhere.
 	hopeful bool
+	// displaced is set if its pods run on a fallback, though it has no pool blocked.
+	displaced bool
 	// opens is set while its windows are closed.
 	opens time.Time
 }
@@ -38,7 +40,7 @@ type need struct {
 func (f *fleet) mostTurns() int { return int(ptr.Deref(f.Spec.MaxConcurrentMoves, 10)) }
 
 // needOf goes by the Balancer's status. held is the turn that it has, or nil.
-func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) need {
+func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus, out map[string]bool) need {
 	switch {
 	case m.Wanted == nil, m.Balancer == nil, m.paused():
 		return need{}
@@ -60,9 +62,12 @@ func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, po
 	if s.Workload == nil || s.Workload.Hold != "" {
 		return need{}
 	}
-	var blocked, back []string
+	var blocked, back, lacking []string
 	var up bool
 	for _, t := range s.Targets {
+		if t.GoalReplicas > t.AvailableReplicas {
+			lacking = append(lacking, t.Name)
+		}
 		if t.Blocked == nil || !t.Blocked.Needed {
 			continue
 		}
@@ -76,6 +81,9 @@ func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, po
 	switch sound := m.obstacle(nil) == ""; {
 	case len(back) > 0:
 		return need{reason: v1alpha1.TurnReturn, pools: back, hopeful: sound}
+	case (moving || s.DeferredReplicas > 0) && len(blocked) == 0 && len(lacking) > 0 && !slices.ContainsFunc(lacking, func(pool string) bool { return !out[pool] }):
+		// Its pods found room elsewhere before it could block those pools itself. To try them is only a probe.
+		return need{reason: v1alpha1.TurnProbe, pools: lacking, displaced: true}
 	case moving, s.DeferredReplicas > 0:
 		return need{reason: v1alpha1.TurnMove, hopeful: sound}
 	case len(blocked) > 0 && (held != nil || s.Progress == nil):
@@ -114,9 +122,10 @@ func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns
 		holders[t.Deployment] = &f.Status.Turns[i]
 	}
 	var ranked time.Time
+	out := f.out(pools)
 	for _, m := range f.members {
 		held := holders[m.Key()]
-		if m.need = f.needOf(m, held, trial, pools); m.need.reason == "" || f.paused() {
+		if m.need = f.needOf(m, held, trial, pools, out); m.need.reason == "" || f.paused() {
 			continue
 		}
 		if m.need.reason != v1alpha1.TurnProbe {
