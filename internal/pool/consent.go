@@ -112,7 +112,12 @@ func (p *planner) mayGo(r *Replica) bool {
 	if len(p.moves.Actions)+3 > mostActions {
 		return false
 	}
-	return !r.WasReady || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)
+	return !p.needsConsent(r) || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)
+}
+
+// needsConsent reports whether a pod has served, or is starting well and so may be serving by the time that it is removed.
+func (p *planner) needsConsent(r *Replica) bool {
+	return r.WasReady || r.Node != "" && !r.Leaving && !r.Failing && !p.stuck(r)
 }
 
 // reconsult asks again about the pods that a refusal protects, so that they move as soon as that has ended.

@@ -89,7 +89,7 @@ func (p *planner) setCost(r *Replica, cost int32) {
 
 // doom makes a pod the one that its ReplicaSet removes next, among those that have come as far.
 func (p *planner) doom(victim *Replica) {
-	if victim.WasReady {
+	if p.needsConsent(victim) {
 		p.do(Action{Kind: Consult, Pod: victim.Pod, Victim: victim.UID})
 	}
 	if victim.Cost != victimCost {

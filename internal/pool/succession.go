@@ -238,7 +238,7 @@ func (s *succession) handIn(standbys, victims []*Replica) []*Replica {
 			// If the unready pod's eviction is refused, any other hand-in would remove it all the same.
 			return standbys
 		}
-		doubted = doubted || !victim.Ready && victim.WasReady
+		doubted = doubted || !victim.Ready && s.needsConsent(victim)
 		fits := func(standby *Replica) bool { _, allowed := s.ground.Skew(victim.node, standby.node); return allowed }
 		i := slices.IndexFunc(standbys, func(r *Replica) bool { return s.heirs[r] == victim && fits(r) })
 		if i < 0 {

@@ -108,6 +108,31 @@ func TestAScaleInTakesALeavingPodBeforeOneThatWasAScout(t *testing.T) {
 	}
 }
 
+// Its ReplicaSet acts a moment after a hand-in, and by then the pod may serve.
+func TestAProtectedPodThatIsStartingStays(t *testing.T) {
+	w := scripted(nil, "1")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+	w.await(t, 60, "a=4")
+	old := w.kinds["a"].node
+	w.leaving[old], w.kinds["a"].node = false, "a/new"
+	w.await(t, 5, "a=4/8")
+	w.step()
+	// The successors of the drained pods come later than the standbys.
+	w.step()
+	w.lose(old)
+	w.syncReplicaSets()
+	successors := w.owned(w.template)
+	for _, p := range successors {
+		p.guarded = true
+	}
+	for range 60 {
+		w.step()
+	}
+	if len(w.pods) != 4 || w.count(isGuarded) != 4 || len(successors) != 4 || w.violation != nil {
+		t.Fatalf("want the 4 protected pods alone: %v\n%s", w.violation, w.transcript)
+	}
+}
+
 func TestEachPodIsEvictedOnceForAPoolThatHasFailedBefore(t *testing.T) {
 	w := scripted(&v1alpha1.Easing{MaxSurge: new(intstr.FromInt(0)), MaxUnavailable: new(intstr.FromInt(1))}, "1", "8")
 	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Paused = true })
