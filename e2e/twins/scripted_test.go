@@ -200,6 +200,14 @@ func drains() []*script {
 		workload: workload{replicas: 3}, fleet: onSpot,
 		events: []event{adopt(), sicken(zone("c"), time.Hour).after(moment), drain(named("spot-a0")).after(moment)}, expect: runOn(named("spot-a0"), 0),
 	}, {
+		name:     "DrainUnderAHardSpreadWhileAPodElsewhereIsUnready",
+		workload: workload{replicas: 3, spread: hardZones}, fleet: onSpot, shortened: brief,
+		events: []event{
+			adopt(), fill(spot), sicken(zone("c"), time.Hour).after(moment), drain(named("spot-a0")),
+			require("the drained pod has its substitute", 3*seconds(brief.unschedulable), func(f frame) bool { return f.on(named("od-a0")) == 1 }),
+		},
+		expect: runOn(named("spot-a0"), 0),
+	}, {
 		name:     "DrainUnderAQuota",
 		workload: workload{replicas: 6, quota: 7}, fleet: onOneNode,
 		events: []event{adopt(), drain(busiest).after(moment)}, expect: all(neverBelow(6), runOn(named("spot-a0"), 0)),

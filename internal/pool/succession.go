@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -88,8 +89,10 @@ func (p *planner) succession(set Set) *succession {
 	s.unclaimed = p.where(func(r *Replica) bool {
 		return r.Standby == "" && r.Hash == set.Hash && (r.Node != "" || r.Unschedulable > 0)
 	})
-	// A pod that has to go has the first claim on a standby.
-	slices.SortStableFunc(s.unclaimed, func(a, b *Replica) int { return first(s.urgent(a), s.urgent(b)) })
+	// A pod that has to go has the first claim on a standby. One that is only unready must not hold up a drain.
+	slices.SortStableFunc(s.unclaimed, func(a, b *Replica) int {
+		return cmp.Or(first(a.Node == "", b.Node == ""), first(a.Leaving, b.Leaving), first(s.urgent(a), s.urgent(b)))
+	})
 	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), p.counted)
 	s.planned = s.ground.Clone()
 	// Those that have come furthest choose first.
