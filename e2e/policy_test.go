@@ -41,7 +41,8 @@ func TestPolicyMovesAFleetInTurns(t *testing.T) {
 		s.expectNoWrites(func() {})
 
 		s.must(f.spot.Lose(s.ctx))
-		f.awaitState("SomeInTrouble", "8 troubled", "spot is blocked for 8")
+		// All find room on demand before any timeout, so only those that get a turn block spot.
+		f.awaitState("SomeInTrouble", "8 troubled", "spot is blocked for ")
 		s.eventually(func() error {
 			if have := f.Pools(); have["ondemand"] != 16 || have["other"] == 0 || have["other"] > 3 {
 				return fmt.Errorf("want all on demand, and a few probes, have %v", have)
