@@ -52,6 +52,9 @@ func TestPolicyMovesAFleetInTurns(t *testing.T) {
 		f.Reset()
 		time.Sleep(2 * *podStart)
 		f.expectEased(3)
+		if spot := f.status().Pools[0]; spot.BlockedDeployments < 3 || spot.BlockedDeployments > 4 {
+			s.Fatalf("want spot blocked for the 4 Deployments that may have a turn, or the 3 that probe, have %+v", spot)
+		}
 
 		s.must(f.spot.Add(s.ctx, fixture.Unlimited))
 		f.restWith(sizes{"spot": 16, "none": 1}, "8 of 9 Deployments are ready")

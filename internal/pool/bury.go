@@ -23,8 +23,7 @@ func (p *planner) bury() (done bool) {
 	dead := p.where(func(r *Replica) bool {
 		return r.Standby == "" && r.Leaving && r.node.Gone && !p.orders.Pools[r.Pool].Frozen
 	})
-	placed := p.where(func(r *Replica) bool { return r.Standby != "" && r.Node != "" && !r.Leaving && !p.stuck(r) })
-	for _, r := range dead[min(len(placed), len(dead)):] {
+	for _, r := range p.unreplaced(dead) {
 		p.do(Action{Kind: Bury, Pod: r.Pod})
 		p.remove(r)
 		p.moves.Requested[r.Pool]++

@@ -62,11 +62,15 @@ func (p *planner) unsaved() []*Replica {
 		slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && !r.Ready }) {
 		return nil
 	}
-	held := p.where(func(r *Replica) bool {
+	return p.unreplaced(p.where(func(r *Replica) bool {
 		return r.Standby == "" && r.Leaving && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until) && !r.protected
-	})
+	}))
+}
+
+// unreplaced leaves out one of the leaving pods for each standby that has found a node.
+func (p *planner) unreplaced(leaving []*Replica) []*Replica {
 	placed := p.where(func(r *Replica) bool { return r.Standby != "" && r.Node != "" && !r.Leaving && !p.stuck(r) })
-	return held[min(len(placed), len(held)):]
+	return leaving[min(len(placed), len(leaving)):]
 }
 
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.

@@ -155,6 +155,7 @@ func (p *planner) countAwaited() {
 func (s *search) send(all []progress, pods []*Replica, scheduling int) {
 	// A scout preempts as the pod itself would without Evenkeel, unless that has already done so.
 	preempts := !slices.ContainsFunc(pods, func(r *Replica) bool { return r.Nominated })
+	priced := len(pods) > 0 && !ranksItself(s.Pods)
 	for i, group := range s.parties {
 		wanted := min(1, len(pods)) - all[i].standing
 		switch {
@@ -169,7 +170,7 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) {
 			}
 			a := s.newStandby(s.set, group.pools...)
 			a.Span, a.Prompt, a.Urgent = group.span, true, preempts
-			if !group.span.Beyond && !ranksItself(s.Pods) {
+			if priced && !group.span.Beyond {
 				a.Cost = scoutCost
 			}
 			if pod := pods[scheduling%len(pods)]; pod.Leaving {

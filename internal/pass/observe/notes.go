@@ -35,6 +35,9 @@ type Notes struct {
 // Cramped reports whether the last standby was refused, as under a quota.
 func (n Notes) Cramped() bool { return kube.Refused(n.Pods[pool.Create].Err) }
 
+// Freed reports whether a pod of the workload has gone since the last plan. It may have left room in a quota.
+func (n Notes) Freed(w *pool.Workload) bool { return len(w.Pods) < n.PodCount }
+
 // WithoutRefusal is the notes with no memory of a standby that could not be created, so that the next is tried at once.
 func (n Notes) WithoutRefusal() Notes {
 	n.Pods = maps.Clone(n.Pods)

@@ -26,7 +26,7 @@ func census(ctx context.Context, store pool.Store, in Input, retired []string) (
 	return pool.Count(ctx, store, pool.Query{
 		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Notes: in.Notes.Pools, Trying: trying,
 		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(), Cramped: in.Notes.Cramped(),
-		Freed: len(in.Workload.Pods) < in.Notes.PodCount,
+		Freed: in.Notes.Freed(in.Workload),
 	})
 }
 

@@ -49,8 +49,7 @@ func withPools(seen *observe.Observation, s balancer.Snapshot) balancer.Snapshot
 // notePods brings the notes on a workload's pods up to date.
 func notePods(c *pool.Census, notes observe.Notes) observe.Notes {
 	notes.Pools = c.Notes
-	if len(c.Pods) < notes.PodCount {
-		// The pod that has gone may have had the quota that a standby needs.
+	if notes.Freed(c.Workload) {
 		notes = notes.WithoutRefusal()
 	}
 	notes.PodCount = len(c.Pods)
