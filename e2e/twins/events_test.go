@@ -292,10 +292,11 @@ func scale(to int) event {
 }
 
 // raiseQuotaLate first changes a pod again and again. Each time its ReplicaSet is refused, and doubles its wait.
+// It keeps the earliest of its timers, so the changes go on until the short ones have run out.
 func raiseQuotaLate(to int) event {
 	return event{name: fmt.Sprint("raise the quota to ", to), do: func(ctx context.Context, s *side) (err error) {
-		for i := 0; i < 14 && sleep(ctx, 100*time.Millisecond); i++ {
-			err = errors.Join(err, s.editPod(ctx, s.now().pods[0], func(m *metav1.ObjectMeta) { m.Annotations = map[string]string{"seen": strconv.Itoa(i)} }))
+		for i := 0; i < 50 && sleep(ctx, 100*time.Millisecond); i++ {
+			err = errors.Join(err, s.editPod(ctx, s.now().pods[0], func(m *metav1.ObjectMeta) { metav1.SetMetaDataAnnotation(m, "seen", strconv.Itoa(i)) }))
 		}
 		sleep(ctx, time.Second)
 		return errors.Join(err, s.patch(ctx, &corev1.ResourceQuota{ObjectMeta: s.meta(app)}, fmt.Sprintf(`{"spec":{"hard":{"pods":%d}}}`, to)))

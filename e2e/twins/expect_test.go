@@ -58,6 +58,15 @@ func neverBelow(want int) expectation {
 	}
 }
 
+// reachesFirst wants a pod on the first nodes no later than one on the second.
+func reachesFirst(first, second selection) expectation {
+	return func(_ context.Context, p *pair) error {
+		frames := p.compare().managed
+		i := slices.IndexFunc(frames, func(f frame) bool { return f.on(first)+f.on(second) > 0 })
+		return unless(i >= 0 && frames[i].on(first) > 0, fmt.Sprintf("no pod was on %s by the time that one was on %s", first.name, second.name))
+	}
+}
+
 func extraPodsAtMost(most int) expectation {
 	return func(_ context.Context, p *pair) error {
 		c := p.compare()

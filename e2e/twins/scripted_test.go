@@ -206,7 +206,7 @@ func drains() []*script {
 			adopt(), fill(spot), sicken(zone("c"), time.Hour).after(moment), drain(named("spot-a0")),
 			require("the drained pod has its substitute", 3*seconds(brief.unschedulable), func(f frame) bool { return f.on(named("od-a0")) == 1 }),
 		},
-		expect: runOn(named("spot-a0"), 0),
+		expect: all(reachesFirst(named("od-a0"), named("od-c0")), runOn(named("spot-a0"), 0)),
 	}, {
 		name:     "DrainUnderAQuota",
 		workload: workload{replicas: 6, quota: 7}, fleet: onOneNode,
