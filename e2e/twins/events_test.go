@@ -284,11 +284,35 @@ func release() event {
 	}}
 }
 
+// oversizedRelease asks for more cores than any node has.
+func oversizedRelease() event {
+	return event{name: "release a version that fits no node", do: func(ctx context.Context, s *side) error {
+		s.record(func(f *frame) { f.version = "2" })
+		return shared.Client.Patch(ctx, &appsv1.Deployment{ObjectMeta: s.meta(app)}, client.RawPatch(types.JSONPatchType, []byte(`[
+			{"op": "replace", "path": "/spec/template/metadata/labels/`+versionLabel+`", "value": "2"},
+			{"op": "replace", "path": "/spec/template/spec/containers/0/resources/requests/cpu", "value": "50"}]`)))
+	}}
+}
+
 func scale(to int) event {
 	return event{name: fmt.Sprint("scale to ", to), do: func(ctx context.Context, s *side) error {
 		s.record(func(f *frame) { f.desired = to })
 		return s.patch(ctx, &appsv1.Deployment{ObjectMeta: s.meta(app)}, fmt.Sprintf(`{"spec":{"replicas":%d}}`, to))
 	}}
+}
+
+// reregister deletes Node objects whose machines go on running. Their kubelets register again after a while.
+func reregister(nodes selection, away time.Duration) event {
+	return onNodes(fmt.Sprintf("delete for %s the Node object of", away), nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
+		for _, n := range nodes {
+			err = errors.Join(err, shared.Clientset.CoreV1().Nodes().Delete(ctx, s.nodeName(n.name), metav1.DeleteOptions{}))
+		}
+		sleep(ctx, away)
+		for _, n := range nodes {
+			err = errors.Join(err, shared.Client.Create(ctx, s.fleet.object(s.name, n)))
+		}
+		return err
+	})
 }
 
 // raiseQuotaLate first changes a pod again and again. Each time its ReplicaSet is refused, and doubles its wait.

@@ -116,8 +116,14 @@ func (d dice) events(s *script) []event {
 			next = []event{cordon(oneOf(d, busiest, spot)), uncordon().after(d.seconds(2, 15))}
 		case 5, 6:
 			lost := oneOf(d, busiest, spot, zone(oneOf(d, zones...)))
-			if next = []event{lose(lost)}; d.oneIn(3) {
+			switch how := d.IntN(6); {
+			case how < 2:
 				next = []event{loseSilently(lost)}
+			case how == 2 && s.quota == 0:
+				// Under a full quota, a deleted node's pods have to make room for their successors.
+				next = []event{reregister(lost, time.Second)}
+			default:
+				next = []event{lose(lost)}
 			}
 			if d.oneIn(2) {
 				next = append(next, replenish(len(zones)).after(d.seconds(5, 40)))

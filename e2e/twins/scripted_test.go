@@ -105,6 +105,14 @@ func protections() []*script {
 			workload: workload{replicas: 3, guard: notForHours, guarded: 1}, fleet: allZones,
 			events: []event{adopt()}, expect: runOn(spot, 2),
 		}, {
+			name:     "NodeRegistersAgain",
+			workload: workload{replicas: 3}, fleet: onOneNode,
+			events: []event{adopt(), reregister(named("spot-a0"), time.Second).after(moment)}, expect: neverBelow(3),
+		}, {
+			name:     "NodeOfProtectedPodsRegistersAgain",
+			workload: workload{replicas: 3, guard: secondWebhook}, fleet: onOneNode,
+			events: []event{adopt(), reregister(named("spot-a0"), 5*time.Second).after(moment)}, expect: runOn(named("spot-a0"), 3),
+		}, {
 			name:     "DeletionCosts",
 			workload: workload{replicas: 6}, fleet: onSpot,
 			events: []event{adopt(), getBusy().after(moment), scale(3).after(moment)}, expect: busyPodsStay,
@@ -148,6 +156,15 @@ func shortages() []*script {
 			adopt(), loseSilently(spot).after(moment), require("all run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
 		},
 		expect: zonesHold(2),
+	}, {
+		// The cordoned node's standby is in another zone, and so is of no use to the lost pod.
+		name:     "SpotGoesBesideASlowStandby",
+		workload: workload{replicas: 3, spread: hardZones, start: "12s"}, fleet: twoPerZone, shortened: timeouts{30, 15, 5},
+		events: []event{
+			adopt(), cordon(named("spot-a0")).after(moment), loseSilently(named("spot-b0", "spot-b1")).after(time.Second),
+			require("the lost replica has a node", moment, func(f frame) bool { return f.on(named("od-b0", "od-b1")) == 1 }),
+		},
+		expect: zonesHold(1),
 	}, {
 		name:     "GrowWhileSpotIsFull",
 		workload: workload{replicas: 4}, fleet: onSpot,
@@ -222,6 +239,16 @@ func drains() []*script {
 			adopt(), fill(anyNode), release().after(moment), drain(named("spot-a0")).after(time.Second),
 			require("the drain has ended", 2*seconds(brief.unschedulable)+2*moment, func(f frame) bool { return f.count(f.drains) == 0 }),
 		},
+	}, {
+		name:     "DrainWhileAnOversizedReleaseBlocksEveryPool",
+		workload: workload{replicas: 3}, fleet: onOneNode, shortened: timeouts{60, 5, 5},
+		events: []event{adopt(), fill(spot), oversizedRelease().after(moment), drain(named("spot-a0")).after(16 * time.Second)},
+		expect: all(neverBelow(3), runOn(onDemand, 3)),
+	}, {
+		name:     "DrainBesideAnOversizedReleaseUnderAQuota",
+		workload: workload{replicas: 4, strategy: surgeOnly, quota: 6}, fleet: onOneNode, shortened: timeouts{60, 5, 5},
+		events: []event{adopt(), oversizedRelease().after(moment), drain(named("spot-a0")).after(16 * time.Second)},
+		expect: all(neverBelow(4), runOn(named("spot-a0"), 0)),
 	}, {
 		name:     "DrainWherePlaceholdersKeepTheRoom",
 		workload: workload{replicas: 2, class: important}, fleet: fleet{preset: karpenter, spotZones: 2, perZone: 1, room: 2, startOn: named("spot-a0")}, shortened: brief,

@@ -77,6 +77,8 @@ type workload struct {
 	quota   int // pods
 	// class is the pods' priority class.
 	class string
+	// start, if set, is how long a pod takes to start.
+	start string
 	// passive pods are ready only while they hold a lease, which one of them does.
 	passive                                   bool
 	toleratesAll, service, slowExits, sidecar bool
@@ -94,7 +96,7 @@ func (w workload) String() string {
 		when(w.selectsNothing, "no nodeSelector"), string(w.apart), string(w.budget),
 		when(w.guard != "", fmt.Sprintf("%s pods under %s", cmp.Or(when(w.guarded > 0, fmt.Sprint(w.guarded)), "all"), w.guard)),
 		when(w.quota > 0, fmt.Sprint("a quota of ", w.quota)), when(w.class != "", "the class "+w.class), when(w.passive, "ready only with a lease"), when(w.toleratesAll, "tolerates everything"),
-		when(w.service, "a Service"), when(w.slowExits, "slow exits"), when(w.sidecar, "a sidecar injector"),
+		when(w.start != "", "a start of "+w.start), when(w.service, "a Service"), when(w.slowExits, "slow exits"), when(w.sidecar, "a sidecar injector"),
 	}, func(text string) bool { return text == "" }), ", ")
 }
 
@@ -147,6 +149,9 @@ func (w workload) template(namespace string) corev1.PodTemplateSpec {
 	t.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: cores(1), corev1.ResourceMemory: resource.MustParse("100Mi")}
 	if w.guard != "" && w.guarded == 0 {
 		w.guard.mark(&t.ObjectMeta)
+	}
+	if w.start != "" {
+		metav1.SetMetaDataAnnotation(&t.ObjectMeta, "e2e.evenkeel.test/start", w.start)
 	}
 	if w.toleratesAll {
 		t.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}

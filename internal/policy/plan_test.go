@@ -15,6 +15,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/config/crd"
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -38,7 +39,7 @@ func settled(names string, turns int32) Input {
 
 func TestTurns(t *testing.T) {
 	// A Balancer is . at its goal, w waiting, m moving, s stalled, r rolling out, b blocked, B blocked just now, u with a probe up, or R returning.
-	// It is a with a pod on spot, l waiting to move there, or L moving there.
+	// It is a with a pod on spot, l waiting to move there, L moving there, or n waiting with a pod in no pool.
 	states := map[rune]func(*v1alpha1.BalancerStatus){
 		'.': func(*v1alpha1.BalancerStatus) {},
 		'w': func(s *v1alpha1.BalancerStatus) { s.DeferredReplicas = 1 },
@@ -46,6 +47,10 @@ func TestTurns(t *testing.T) {
 		'l': func(s *v1alpha1.BalancerStatus) { s.DeferredReplicas, s.Targets[0].GoalReplicas = 1, 1 },
 		'L': func(s *v1alpha1.BalancerStatus) {
 			s.Progress, s.Targets[0].GoalReplicas = &v1alpha1.Progress{Moving: true}, 1
+		},
+		'n': func(s *v1alpha1.BalancerStatus) {
+			s.DeferredReplicas, s.Targets[0].GoalReplicas = 1, 1
+			s.Targets = append(s.Targets, v1alpha1.TargetStatus{Name: spec.ImpliedPrefix + "a", AvailableReplicas: 1})
 		},
 		'm': func(s *v1alpha1.BalancerStatus) { s.Progress = &v1alpha1.Progress{Moving: true} },
 		's': func(s *v1alpha1.BalancerStatus) {
@@ -84,6 +89,7 @@ func TestTurns(t *testing.T) {
 		"a move to a pool that is out probes": {9, []round{{"lllll", 0, "MMMMM"}, {"bbbll", time.Minute, "PPP.."}, {"bbbll", 3 * time.Minute, "P..PP"}, {"bbbLL", time.Second, ".P.PP"}}},
 		"and waits for a probe to hold":       {9, []round{{"bbbll", 0, "PPP.."}, {"ubbll", 0, "PPP.."}, {"Rbbll", 0, "RRRMM"}}},
 		"unless the pool works for another":   {9, []round{{"bbbla", 0, "PPPM."}}},
+		"or the pods are in no pool":          {9, []round{{"bbbln", 0, "PPP.M"}}},
 		"a return that fails ends the rush":   {5, []round{{"bbbbb", 0, "PPP.."}, {"Rbbbb", 0, "RRRRR"}, {".Bbbb", time.Minute, ".PPP."}}},
 	} {
 		status := settled("a", 1).Policies[0].Policy.Status

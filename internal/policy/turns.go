@@ -63,8 +63,9 @@ func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, po
 		return need{}
 	}
 	var blocked, back, lacking []string
-	var up bool
+	var up, unplaced bool
 	for _, t := range s.Targets {
+		unplaced = unplaced || spec.Implied(m.Wanted, t.Name) && t.AvailableReplicas > t.GoalReplicas
 		if t.GoalReplicas > t.AvailableReplicas {
 			lacking = append(lacking, t.Name)
 		}
@@ -78,11 +79,12 @@ func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, po
 	}
 	// A fallback is a move too, and needs no turn. So only a move that began in one is seen through.
 	moving := held != nil && s.Progress != nil && s.Progress.Moving && (held.Reason != v1alpha1.TurnProbe || len(blocked) == 0)
+	// Its pods may have found room in another pool before it could block their own. To try those is then only a probe.
+	displaced := len(blocked) == 0 && !unplaced && len(lacking) > 0 && !slices.ContainsFunc(lacking, func(pool string) bool { return !out[pool] })
 	switch sound := m.obstacle(nil) == ""; {
 	case len(back) > 0:
 		return need{reason: v1alpha1.TurnReturn, pools: back, hopeful: sound}
-	case (moving || s.DeferredReplicas > 0) && len(blocked) == 0 && len(lacking) > 0 && !slices.ContainsFunc(lacking, func(pool string) bool { return !out[pool] }):
-		// Its pods found room elsewhere before it could block those pools itself. To try them is only a probe.
+	case (moving || s.DeferredReplicas > 0) && displaced:
 		return need{reason: v1alpha1.TurnProbe, pools: lacking, displaced: true}
 	case moving, s.DeferredReplicas > 0:
 		return need{reason: v1alpha1.TurnMove, hopeful: sound}
@@ -128,7 +130,7 @@ func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns
 		if m.need = f.needOf(m, held, trial, pools, out); m.need.reason == "" || f.paused() {
 			continue
 		}
-		if m.need.reason != v1alpha1.TurnProbe {
+		if m.need.reason != v1alpha1.TurnProbe || m.need.displaced {
 			window, _ := spec.WindowAt(m.Wanted, f.now)
 			if wake = pace.Earliest(wake, window.Until); !window.Open {
 				m.need.opens = window.Until

@@ -83,7 +83,7 @@ type Census struct {
 	missing []int64
 	// working is set for the templates that have an available pod.
 	working map[string]bool
-	// leftovers are the standbys that have ended, or whose ReplicaSet has, and those that never started with an overlay that is gone.
+	// leftovers are the standbys that have ended, or whose ReplicaSet or node has, and those that never started with an overlay that is gone.
 	leftovers []Pod
 	steering  *Steering
 	// budgets cover the template's pods, and spares is as in a survey.
@@ -118,7 +118,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	}
 	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
-	c.findReplicas()
+	c.findReplicas(ctx, store)
 	if err := errors.Join(c.locate(ctx, store), c.findNeighbours(ctx, store)); err != nil {
 		return nil, err
 	}
@@ -162,15 +162,16 @@ func (c *Census) activeSets() (active []Set) {
 }
 
 // findReplicas takes the pods as they will be once the ReplicaSets have reached their sizes.
-func (c *Census) findReplicas() {
+func (c *Census) findReplicas(ctx context.Context, store Store) {
 	c.active = c.activeSets()
 	active, owned := c.active, map[types.UID][]*Replica{}
 	for _, p := range c.Pods {
-		switch standby := p.Owner == c.UID && p.Standby != ""; {
+		standby := p.Owner == c.UID && p.Standby != ""
+		switch p.lost = standby && !p.Gone && lost(ctx, store, p.Node); {
 		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
 			c.leftovers = append(c.leftovers, p)
 		case p.Gone:
-		case standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
+		case p.lost, standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
 			c.leftovers = append(c.leftovers, p)
 		case standby && p.isScout():
 			c.scouts = append(c.scouts, &Replica{Pod: p, Pool: c.poolOf(&p)})

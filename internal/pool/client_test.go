@@ -2,6 +2,7 @@ package pool
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,15 +23,16 @@ import (
 
 var web = &Workload{Namespace: "shop", Name: "web"}
 
-func TestAPodIsNotBuriedForANodeThatTheWatchHasYetToSee(t *testing.T) {
-	for node, buried := range map[string]bool{"new": false, "gone": true} {
-		api := fake.NewSimpleDynamicClient(scheme.Scheme,
-			&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: "p"}})
-		c := NewClient(target.Reader{Client: api})
-		err := c.Do(t.Context(), web, Action{Kind: Bury, Pod: Pod{Member: target.Member{Name: "p", Node: node}}})
-		_, read := c.pods(web).Get(t.Context(), "p", metav1.GetOptions{})
-		if apierrors.IsNotFound(read) != buried || apierrors.IsConflict(err) == buried {
-			t.Errorf("on the node %s: got %v, and reading the pod gives %v", node, err, read)
+func TestAPodIsNotWrittenOffForANodeThatTheWatchHasYetToSee(t *testing.T) {
+	for _, kind := range []Kind{Detach, Bury} {
+		for node, gone := range map[string]bool{"new": false, "gone": true} {
+			api := fake.NewSimpleDynamicClient(scheme.Scheme,
+				&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: "p"}})
+			err := NewClient(target.Reader{Client: api}).Do(t.Context(), web, Action{Kind: kind, Pod: Pod{Member: target.Member{Name: "p", Node: node}}})
+			written := slices.ContainsFunc(api.Actions(), func(a clienttesting.Action) bool { return a.GetResource() == pods.Resource })
+			if written != gone || apierrors.IsConflict(err) == gone {
+				t.Errorf("an action of the kind %d on the node %s: got %v after %v", kind, node, err, api.Actions())
+			}
 		}
 	}
 }

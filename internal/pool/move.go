@@ -187,12 +187,17 @@ func (p *planner) replace(set Set) {
 		})
 	}
 	p.succession(set).handIn(slices.DeleteFunc(slices.Clone(standbys), func(r *Replica) bool { return !r.Available || r.Leaving }), victims)
+	// A release that fits no node blocks every pool, though the pods that have to leave would fit.
+	leaves := slices.ContainsFunc(wanting, func(r *Replica) bool { return r.Leaving })
+	lastResort := func(pool int) bool {
+		return leaves && p.orders.Pools[pool].Blocked && (p.steering.stuck || p.steering.shut[pool] && p.steering.goals[pool] > 0)
+	}
 	for _, r := range slices.Backward(standbys) {
 		sound := r.Available && !r.Leaving
 		switch wanted := len(wanting) > 0; {
 		case p.gone[r]:
 		case r.Available && p.needs(&r.Pod):
-		case wanted && (sound || !r.Leaving && !p.stuck(r) && p.Failure == ""):
+		case wanted && (sound || !r.Leaving && (!p.stuck(r) || lastResort(r.Pool)) && p.Failure == ""):
 		default:
 			p.delete(r)
 			continue
@@ -204,7 +209,8 @@ func (p *planner) replace(set Set) {
 	t := p.tally(set.Hash)
 	for _, r := range wanting {
 		t.add(r.Pool, true, r.Cost, -1)
-		if pool := p.steering.next(t); !p.steering.shut[pool] && !p.orders.Pools[pool].Blocked && p.Failure == "" {
+		pool := p.steering.next(t)
+		if open := !p.steering.shut[pool] && !p.orders.Pools[pool].Blocked; (open || r.Leaving && lastResort(pool)) && p.Failure == "" {
 			p.create(t, set, pool)
 		}
 	}

@@ -21,10 +21,11 @@ func newParty(pools []int, span overlay.Span, room int64) party {
 	return party{pools: pools, span: span, key: span.String(), room: room}
 }
 
-// adds reports whether a scout could find a pod more than has been tried. For a leaving one, that is only the room which preemption makes.
-func (group party) adds(r *Replica) bool {
+// adds reports whether a scout could find a pod more than has been tried. For a leaving one, that is
+// the room which preemption makes, and in a rollout that of the pools which only the new pods have blocked.
+func (p *planner) adds(group party, r *Replica) bool {
 	if r.Leaving {
-		return r.Outranks
+		return r.Outranks || p.rolling
 	}
 	return len(group.pools) > 1 || r.Pool != group.pools[0]
 }
@@ -49,7 +50,7 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 		for _, i := range pools {
 			group.room = min(group.room, room[i])
 		}
-		if slices.ContainsFunc(stranded, group.adds) {
+		if slices.ContainsFunc(stranded, func(r *Replica) bool { return p.adds(group, r) }) {
 			parties = append(parties, group)
 		}
 	}

@@ -26,6 +26,8 @@ const (
 	SetCost
 	// HandIn makes a ReplicaSet the controller of a standby. The ReplicaSet then removes its pod with the lowest cost.
 	HandIn
+	// Detach makes a ReplicaSet's pod a standby, if its node no longer exists.
+	Detach
 	// Delete is only for a standby, or a pod that has never been ready.
 	Delete
 	// Bury deletes a pod at once, if its node no longer exists.
@@ -109,7 +111,7 @@ type Moves struct {
 	Removed []string
 	// Heirless names the pods on leaving nodes that have no replacement, however many standbys are available.
 	Heirless []string
-	// Awaited is how many scouts are starting. The decision does not count them as replacements.
+	// Awaited is how many replacements the scouts are bringing. The decision does not count them.
 	Awaited int64
 	// Jammed is set if a rollout has pods that will get no node, and so give no quota back.
 	Jammed bool
@@ -146,7 +148,7 @@ func Plan(c *Census, orders Orders) Moves {
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.bury() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.writeOff() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
@@ -290,13 +292,22 @@ func (p *planner) wait() (done bool) {
 			// It is the evidence against its node.
 			p.moves.Wake = pace.Earliest(p.moves.Wake, due)
 		} else if !pod.Ready || pod.Ended || !p.needs(&pod) {
-			p.do(Action{Kind: Delete, Pod: pod})
+			p.clear(pod)
 		} else if !slices.ContainsFunc(p.orders.Pools, func(o Order) bool { return o.Blocked || o.Leaving > 0 }) {
 			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
 			p.orders.Slack--
 		}
 	}
 	return false
+}
+
+// clear deletes a standby that counts in no pool.
+func (p *planner) clear(pod Pod) {
+	if !pod.lost {
+		p.do(Action{Kind: Delete, Pod: pod})
+	} else if !slices.Contains(p.orders.Barred, Bury) {
+		p.do(Action{Kind: Bury, Pod: pod})
+	}
 }
 
 // needs reports whether a standby that serves must stay, because the Deployment is short of available pods. A budget may have let an eviction

@@ -106,6 +106,8 @@ type Pod struct {
 	Failing, Outranks bool
 	// Prompt is set on a standby whose news cannot wait to be batched. Nominated is set while it waits for the pods that it has preempted.
 	Prompt, Nominated bool
+	// lost is set by a census, on a standby whose node no longer exists.
+	lost bool
 }
 
 // isScout reports whether it is a standby that looks for room in any pool.

@@ -83,8 +83,10 @@ func (p *planner) nudge() {
 }
 
 // jammed reports whether a rollout's pod has no node, though its pool has had its time and no other is about to be tried.
+// A standby, or a pod that is exiting, shows that the quota has room beside it.
 func (p *planner) jammed() bool {
-	return p.rolling && !p.settling && slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+	room := slices.ContainsFunc(p.Pods, func(pod Pod) bool { return pod.Terminating || pod.Standby != "" && !pod.Gone })
+	return p.rolling && !p.settling && !room && slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
 		return r.Standby == "" && r.Unschedulable > 0 && p.steering.shut[r.Pool] && !p.gone[r]
 	})
 }

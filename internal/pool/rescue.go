@@ -51,26 +51,20 @@ func (p *planner) withoutScouts(stranded []*Replica) bool {
 	return p.Status.AnyPool != "" && (p.Once != "" || p.Failure != "" || p.query.Cramped && slices.ContainsFunc(stranded, spans))
 }
 
-// unsaved lists the pods whose evictions wait in vain, since every pool is blocked or has a standby with no node.
-// A ReplicaSet would remove any unready pod before them.
-func (p *planner) unsaved() []*Replica {
+// unsaved lists a ReplicaSet's pods whose evictions wait in vain, since every pool is blocked or has a standby with no node.
+// It would remove any unready pod before them. And the Deployment's controller would spend a hand-in to the newest on its rollout.
+func (p *planner) unsaved(set Set) []*Replica {
 	waits := p.where(func(r *Replica) bool { return r.Standby != "" && r.Unschedulable > 0 })
 	hope := func(pool int) bool {
 		return p.steering.most[pool] > 0 && !p.orders.Pools[pool].Blocked && !slices.ContainsFunc(waits, func(r *Replica) bool { return r.Pool == pool })
 	}
-	if len(waits) == 0 || p.rolling || p.blind || spec.Fallback(p.query.Balancer) == nil || slices.ContainsFunc(p.pools(), hope) ||
-		slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && !r.Ready }) {
+	if len(waits) == 0 || p.rolling && set.UID == p.newest.UID || p.blind || spec.Fallback(p.query.Balancer) == nil || slices.ContainsFunc(p.pools(), hope) ||
+		slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Owner == set.UID && !r.Ready }) {
 		return nil
 	}
-	return p.unreplaced(p.where(func(r *Replica) bool {
-		return r.Standby == "" && r.Leaving && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until) && !r.protected
-	}))
-}
-
-// unreplaced leaves out one of the leaving pods for each standby that has found a node.
-func (p *planner) unreplaced(leaving []*Replica) []*Replica {
-	placed := p.where(func(r *Replica) bool { return r.Standby != "" && r.Node != "" && !r.Leaving && !p.stuck(r) })
-	return leaving[min(len(placed), len(leaving)):]
+	return p.unreplaced(func(r *Replica) bool {
+		return r.Owner == set.UID && r.Leaving && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until) && !r.protected
+	})
 }
 
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.
@@ -82,11 +76,12 @@ func (p *planner) rescue() (done bool) {
 	case !p.rolling:
 		stranded = stranded[:min(int64(len(stranded)), short)]
 	}
-	if len(stranded) == 0 {
-		stranded = p.unsaved()
-	}
 	for _, set := range p.active {
-		done = p.scout(set, slices.DeleteFunc(slices.Clone(stranded), func(r *Replica) bool { return r.Hash != set.Hash })) || done
+		pods := slices.DeleteFunc(slices.Clone(stranded), func(r *Replica) bool { return r.Hash != set.Hash })
+		if len(pods) == 0 {
+			pods = p.unsaved(set)
+		}
+		done = p.scout(set, pods) || done
 	}
 	return done
 }

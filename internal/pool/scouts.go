@@ -58,7 +58,10 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	gone := func(r *Replica) bool { return p.gone[r] }
 	s.stranded = slices.DeleteFunc(slices.Clone(stranded), gone)
 	placed, scheduling := s.review(slices.DeleteFunc(scouts, gone), all, len(swaps) > 0)
-	s.send(all, s.stranded[placed:], scheduling)
+	if left := s.stranded[placed:]; s.send(all, left, scheduling) > 0 && len(left) > 0 && left[0].Leaving {
+		// Their evictions wait for the scheduler's answer.
+		p.moves.Awaited += int64(len(left))
+	}
 	return len(swaps) > 0
 }
 
@@ -151,8 +154,8 @@ func (p *planner) countAwaited() {
 	}
 }
 
-// send creates scouts for the pods that have none with a node.
-func (s *search) send(all []progress, pods []*Replica, scheduling int) {
+// send creates scouts for the pods that have none with a node. It returns how many the scheduler then has to look at.
+func (s *search) send(all []progress, pods []*Replica, scheduling int) int {
 	// A scout preempts as the pod itself would without Evenkeel, unless that has already done so.
 	preempts := !slices.ContainsFunc(pods, func(r *Replica) bool { return r.Nominated })
 	priced := len(pods) > 0 && !ranksItself(s.Pods)
@@ -180,4 +183,5 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) {
 			scheduling++
 		}
 	}
+	return scheduling
 }

@@ -44,6 +44,8 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{nudgeAnnotation: a.Pod.Version})})
 	case HandIn:
 		return c.patch(ctx, w, a.Pod, handingIn(a))
+	case Detach:
+		return c.detach(ctx, w, a.Pod)
 	case Delete:
 		return c.pods(w).Delete(ctx, a.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}})
 	case Bury:

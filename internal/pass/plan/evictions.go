@@ -7,6 +7,7 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -15,10 +16,13 @@ func noStandby(seen *observe.Observation) bool {
 	return seen.Census.Failure != "" || seen.Notes.Cramped()
 }
 
+// firmRefusals take about 2 s, in which a watch shows a standby that did get room, and a quota counts a pod as gone.
+const firmRefusals = 4
+
 // rolloutLacksRoom reports whether a rollout will take the room that any pod leaves, or keep what it has, so that none comes to a standby.
 func rolloutLacksRoom(p *Plan) bool {
 	c := p.Seen.Census
-	return c.Status.Hold == v1alpha1.HoldRollout && c.Failure != "" || p.Pools.Jammed
+	return c.Status.Hold == v1alpha1.HoldRollout && c.Failure != "" || p.Pools.Jammed && p.Notes.Pods[pool.Create].Count >= firmRefusals
 }
 
 // settle says which of the evictions that have been asked for may go ahead.

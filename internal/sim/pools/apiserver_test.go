@@ -225,6 +225,9 @@ func (v *visit) do(a pool.Action, p *pod) {
 		v.pods = append(v.pods, p)
 	case pool.Join:
 		p.join(a.Overlay)
+	case pool.Detach:
+		p.Owner, p.Standby = "web", "true"
+		p.join(nil)
 	case pool.Nudge:
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)
@@ -239,7 +242,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 		v.remove(p)
 	}
 	v.touch(p)
-	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "bury", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
+	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "detach", "delete", "bury", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
 }
 
 func (p *pod) join(o *overlay.Pool) {

@@ -54,6 +54,8 @@ type nodeKind struct {
 type death struct {
 	at      time.Time
 	deleted bool
+	// returns is set if a deleted node registers again, with its pods still running.
+	returns bool
 }
 
 // cluster is the Deployment and all that acts on it, Evenkeel aside.
@@ -262,6 +264,8 @@ func (c *cluster) runPods() {
 	for node, d := range c.deaths {
 		if c.now.Sub(d.at) > collectAfter {
 			c.lose(node)
+		} else if d.returns && c.now.Sub(d.at) > startTime {
+			c.revive(node)
 		}
 	}
 	for _, p := range slices.Clone(c.pods) {
@@ -295,11 +299,22 @@ func (c *cluster) lose(node string) {
 	delete(c.deaths, node)
 }
 
-// kill has a node fail, and leaves its pods.
-func (c *cluster) kill(node string, deleted bool) {
-	c.leaving[node], c.deaths[node] = true, death{c.now, deleted}
+func (c *cluster) revive(node string) {
+	delete(c.leaving, node)
+	delete(c.deaths, node)
 	for _, p := range c.pods {
-		if p.Node == node && p.Ready && !deleted {
+		if p.Node == node {
+			c.touch(p)
+		}
+	}
+}
+
+// kill has a node fail, and leaves its pods.
+func (c *cluster) kill(node string, d death) {
+	d.at = c.now
+	c.leaving[node], c.deaths[node] = true, d
+	for _, p := range c.pods {
+		if p.Node == node && p.Ready && !d.deleted {
 			p.Ready, p.ReadySince = false, c.now.Unix()
 			c.touch(p)
 		}

@@ -66,7 +66,7 @@ func TestPodsOfADeletedNodeStartWhereThereIsRoom(t *testing.T) {
 	w := scripted(nil, "1", "8")
 	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
 	w.await(t, 60, "a=4")
-	w.kill(w.kinds["a"].node, true)
+	w.kill(w.kinds["a"].node, death{deleted: true})
 	w.kinds["a"].node = ""
 	for end := w.now.Add(3*time.Second + startTime); w.now.Before(end); {
 		w.step()
@@ -84,7 +84,7 @@ func TestAStandbyTakesThePlaceOfAPodWhoseNodeIsDeleted(t *testing.T) {
 	w.leaving[old], w.kinds["a"].node, w.delay = false, "a/new", 5*time.Second
 	w.await(t, 5, "a=4/8")
 	w.step()
-	w.kill(old, true)
+	w.kill(old, death{deleted: true})
 	before := strings.Count(w.transcript.String(), "hand in")
 	if w.await(t, 15, "a=4"); strings.Count(w.transcript.String(), "hand in") != before+4 {
 		t.Fatalf("want 4 hand-ins:\n%s", w.transcript)

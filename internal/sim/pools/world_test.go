@@ -203,7 +203,7 @@ func (w *world) upset() {
 		w.note("ship %s, broken %t", w.template.Hash, w.template.broken)
 	case 6:
 		if w.note("lose %s", name); w.lingers && w.stored.Spec.Evacuation != nil && kind.node != "" {
-			w.kill(kind.node, r.IntN(2) == 0)
+			w.kill(kind.node, pick(r, death{}, death{deleted: true}, death{}, death{deleted: true, returns: true}))
 		} else {
 			w.lose(kind.node)
 		}

@@ -1,0 +1,76 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+)
+
+// A pod outlives its node by up to a minute, until Kubernetes collects it. No Service sends it requests, but its
+// ReplicaSet still counts it. Once it has left the ReplicaSet, its successor is a missing replica, which starts wherever there is room.
+//
+// The node may register again in that minute. So a pod that is ready becomes a standby, and stays until the Deployment can do without it.
+
+// lost reports whether a node no longer exists, as far as the watch knows.
+func lost(ctx context.Context, store Store, name string) bool {
+	node, err := store.Node(ctx, name)
+	return name != "" && err == nil && node.Gone
+}
+
+// writeOff takes the pods whose nodes have been deleted from their ReplicaSets, but for those whose place a standby is about to take.
+func (p *planner) writeOff() (done bool) {
+	// The node's machine may still be running the pod.
+	if p.Once != "" {
+		return false
+	}
+	for _, r := range p.unreplaced(func(r *Replica) bool { return r.Leaving && r.node.Gone && !p.orders.Pools[r.Pool].Frozen }) {
+		switch {
+		case !r.Ready && !slices.Contains(p.orders.Barred, Bury):
+			p.do(Action{Kind: Bury, Pod: r.Pod})
+		case r.Ready && !slices.Contains(p.orders.Barred, Detach) && p.mayGo(r):
+			p.do(Action{Kind: Consult, Pod: r.Pod, Victim: r.UID})
+			p.do(Action{Kind: Detach, Pod: r.Pod, Victim: r.UID})
+		default:
+			continue
+		}
+		p.remove(r)
+		p.moves.Requested[r.Pool]++
+		done = true
+	}
+	return done
+}
+
+// confirmLost asks the API server about a pod's node, since a watch cannot tell one that has gone from one that it has yet to see.
+func (c *Client) confirmLost(ctx context.Context, pod Pod) error {
+	_, err := ask(c, "node/"+pod.Node, func() (nodes.Node, error) { return nodes.Get(ctx, c.reader.Client, pod.Node) })
+	if err == nil {
+		return apierrors.NewConflict(pods.Resource.GroupResource(), pod.Name, fmt.Errorf("its node %s exists", pod.Node))
+	} else if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// detach also takes the pod out of its pool, so that its successor is steered there.
+func (c *Client) detach(ctx context.Context, w *Workload, pod Pod) error {
+	if err := c.confirmLost(ctx, pod); err != nil {
+		return err
+	}
+	changes := joining(Action{Pod: pod})
+	changes.Owners, changes.Labels[overlay.StandbyLabel] = controlledBy("Deployment", w.Name, w.UID), new(plainStandby)
+	return c.patch(ctx, w, pod, changes)
+}
+
+// bury gives no grace period, since no kubelet would end it.
+func (c *Client) bury(ctx context.Context, w *Workload, pod Pod) error {
+	if err := c.confirmLost(ctx, pod); err != nil {
+		return err
+	}
+	return c.pods(w).Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
+}
