@@ -52,6 +52,8 @@ func (c *Census) join(trying []string) {
 		}
 	}
 	t, fits := c.tally(c.newest.Hash), map[*Replica]int{}
+	// A standby that is to replace a pool's pod must not push another pod into that pool, or the move would never end.
+	t.all[c.Rest()] -= int64(len(c.where(func(r *Replica) bool { return r.Pool == c.Rest() && r.Standby != "" })))
 	for _, r := range strays {
 		if due := pace.Ahead(time.Unix(r.Created, 0).Add(schedulingTime), c.Now); r.Node == "" && r.Unschedulable == 0 && !due.IsZero() {
 			c.settling, c.Wake = true, pace.Earliest(c.Wake, due)

@@ -71,6 +71,7 @@ func TestRareWorlds(t *testing.T) {
 	for seed, about := range map[uint64]string{
 		3057:   "two ReplicaSets have scouts in a pool that has room for only some",
 		18122:  "a victim that must stay has the lowest cost from its user",
+		24459:  "a pool at its maximum has a leaving pod, whose standby is in no pool",
 		27478:  "a victim that must stay has the lowest cost from an earlier pass",
 		32281:  "a rollout removes an available pod before one that is only ready",
 		41537:  "an eviction comes while an old refusal of a standby is remembered",
