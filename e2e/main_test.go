@@ -13,6 +13,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"testing"
@@ -75,7 +76,15 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
-	os.Exit(testEnv.Run(m))
+	code := testEnv.Run(m)
+	// The framework only logs what its last steps return.
+	if code == 0 && shared != nil {
+		if err := shared.Crashes(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
 }
 
 // pace sets the times, and gives go test's own flags the provider's defaults.
@@ -146,8 +155,11 @@ func startKwok(ctx context.Context, cfg *envconf.Config) (_ context.Context, err
 }
 
 func attach(ctx context.Context, cfg *envconf.Config) (_ context.Context, err error) {
-	shared, err = cluster.Attach("e2e-"+*provider, cfg.KubeconfigFile())
-	return ctx, err
+	if shared, err = cluster.Attach("e2e-"+*provider, cfg.KubeconfigFile()); err != nil {
+		return ctx, err
+	}
+	// An earlier run may have left a crash in it.
+	return ctx, os.RemoveAll(filepath.Join(shared.Dir, "controller.log"))
 }
 
 // startProcess runs the controller, its webhook and a metrics API on this machine.

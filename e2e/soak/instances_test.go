@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strconv"
 	"time"
@@ -21,8 +20,6 @@ type instance struct {
 	*cluster.Controller
 	metrics, pprof string
 }
-
-var crash = regexp.MustCompile(`(?m)WARNING: DATA RACE|^panic: |^fatal error: |Observed a panic`)
 
 func (s *soak) startInstance(name, kubeconfig string, webhook []string) *instance {
 	in := &instance{metrics: s.freeAddress(), pprof: s.freeAddress()}
@@ -47,14 +44,6 @@ func (s *soak) startInstance(name, kubeconfig string, webhook []string) *instanc
 			default:
 			}
 		}, time.Second)
-	})
-	s.Cleanup(func() {
-		log, err := os.ReadFile(in.LogFile)
-		if err != nil {
-			s.Error(err)
-		} else if at := crash.FindIndex(log); at != nil {
-			s.Errorf("%s:\n%.4000s", in.LogFile, log[at[0]:])
-		}
 	})
 	return in
 }

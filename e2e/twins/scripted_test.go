@@ -157,6 +157,20 @@ func shortages() []*script {
 		},
 		expect: zonesHold(2),
 	}, {
+		name:     "SpotGoesAndLeavesProtectedPods",
+		workload: workload{replicas: 6, spread: hardZones, guard: neverDisrupt}, fleet: onSpot,
+		events: []event{
+			adopt(), loseSilently(spot).after(moment), require("six run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
+		},
+		expect: all(zonesHold(2), runOn(onDemand, 6)),
+	}, {
+		name:     "SpotGoesAndLeavesPodsUnderABudget",
+		workload: workload{replicas: 3, budget: noneDown}, fleet: onSpot,
+		events: []event{
+			adopt(), loseSilently(spot).after(moment), require("three run on demand", moment, func(f frame) bool { return f.on(onDemand) == 3 }),
+		},
+		expect: runOn(onDemand, 3),
+	}, {
 		// The cordoned node's standby is in another zone, and so is of no use to the lost pod.
 		name:     "SpotGoesBesideASlowStandby",
 		workload: workload{replicas: 3, spread: hardZones, start: "12s"}, fleet: twoPerZone, shortened: timeouts{30, 15, 5},

@@ -21,10 +21,10 @@ func newParty(pools []int, span overlay.Span, room int64) party {
 	return party{pools: pools, span: span, key: span.String(), room: room}
 }
 
-// adds reports whether a scout could find a pod more than has been tried. For a leaving one, that is
+// adds reports whether a scout could find a pod more than has been tried. For one that still has its node, that is
 // the room which preemption makes, and in a rollout that of the pools which only the new pods have blocked.
 func (p *planner) adds(group party, r *Replica) bool {
-	if r.Leaving {
+	if r.located {
 		return r.Outranks || p.rolling
 	}
 	return len(group.pools) > 1 || r.Pool != group.pools[0]

@@ -13,7 +13,7 @@ import (
 // start in any pool, and that autoscalers pass over. It stands for as long as the pod waits, and takes that
 // pod's place as soon as it has a node. If it finds none, another tries the nodes that are in no pool.
 //
-// Scouts are also the last resort of a drain, once no pool has found a node for a replacement.
+// Scouts also stand in for a protected pod whose node has gone. And they are the last resort of a drain, once no pool has found a node for a replacement.
 //
 // Where there can be no extra pod, the waiting pod is deleted instead, and its successor may start in any pool.
 
@@ -51,20 +51,25 @@ func (p *planner) withoutScouts(stranded []*Replica) bool {
 	return p.Status.AnyPool != "" && (p.Once != "" || p.Failure != "" || p.query.Cramped && slices.ContainsFunc(stranded, spans))
 }
 
-// unsaved lists a ReplicaSet's pods whose evictions wait in vain, since every pool is blocked or has a standby with no node.
-// It would remove any unready pod before them. And the Deployment's controller would spend a hand-in to the newest on its rollout.
+// unsaved lists a ReplicaSet's leaving pods whose standbys have found no node. One whose node has gone is missing already.
+// Any other counts only while its eviction waits in vain, since every pool is blocked or has a standby with no node.
 func (p *planner) unsaved(set Set) []*Replica {
 	waits := p.where(func(r *Replica) bool { return r.Standby != "" && r.Unschedulable > 0 })
-	hope := func(pool int) bool {
-		return p.steering.most[pool] > 0 && !p.orders.Pools[pool].Blocked && !slices.ContainsFunc(waits, func(r *Replica) bool { return r.Pool == pool })
-	}
-	if len(waits) == 0 || p.rolling && set.UID == p.newest.UID || p.blind || spec.Fallback(p.query.Balancer) == nil || slices.ContainsFunc(p.pools(), hope) ||
-		slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Owner == set.UID && !r.Ready }) {
+	if len(waits) == 0 || p.blind || spec.Fallback(p.query.Balancer) == nil {
 		return nil
 	}
-	return p.unreplaced(func(r *Replica) bool {
-		return r.Owner == set.UID && r.Leaving && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until) && !r.protected
+	inVain := p.givesUpLeaving(set) && !slices.ContainsFunc(p.pools(), func(pool int) bool {
+		return p.steering.most[pool] > 0 && !p.orders.Pools[pool].Blocked && !slices.ContainsFunc(waits, func(r *Replica) bool { return r.Pool == pool })
 	})
+	return p.unreplaced(func(r *Replica) bool {
+		return r.Owner == set.UID && r.Leaving && (r.node.Gone || inVain && !r.protected && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until))
+	})
+}
+
+// givesUpLeaving reports whether a hand-in can make a ReplicaSet remove a pod that is leaving. It would remove
+// any unready pod first. And the Deployment's controller would spend a hand-in to the newest on its rollout.
+func (p *planner) givesUpLeaving(set Set) bool {
+	return (!p.rolling || set.UID != p.newest.UID) && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Owner == set.UID && !r.Ready })
 }
 
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.

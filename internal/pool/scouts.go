@@ -79,7 +79,7 @@ func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
 		before = len(swaps)
 		scouts = slices.DeleteFunc(scouts, func(scout *Replica) bool {
 			i, group := slices.IndexFunc(choices(left), func(pod *Replica) bool {
-				return (pod.Node == "" || scout.Available && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
+				return (pod.Node == "" || scout.Available && s.givesUpLeaving(s.set) && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
 			}), s.partyOf(scout)
 			if i < 0 || taken[group] >= s.parties[group].room {
 				return false
@@ -135,9 +135,11 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 }
 
 // awaits reports whether a scout can take the place of a leaving pod once it is available, and still has time for that.
+// One that serves for a lost pod waits until Kubernetes has collected it.
 func (s *search) awaits(scout *Replica) bool {
-	return s.Now.Before(s.deadline(scout)) && slices.ContainsFunc(s.stranded, func(pod *Replica) bool {
-		return pod.Leaving && (!scout.located || fits(s.ground, scout, pod))
+	return slices.ContainsFunc(s.stranded, func(pod *Replica) bool {
+		inTime := s.Now.Before(s.deadline(scout)) || scout.Ready && pod.node.Gone
+		return inTime && pod.Leaving && (!scout.located || fits(s.ground, scout, pod))
 	})
 }
 
@@ -176,7 +178,7 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) int {
 			if priced && !group.span.Beyond {
 				a.Cost = scoutCost
 			}
-			if pod := pods[scheduling%len(pods)]; pod.Leaving {
+			if pod := pods[scheduling%len(pods)]; pod.located {
 				a.Limits = s.ground.Limits([]nodes.Node{pod.node}, true)
 			}
 			s.do(a)

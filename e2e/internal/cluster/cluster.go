@@ -5,6 +5,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,8 +73,8 @@ func Attach(name, kubeconfig string) (*Cluster, error) {
 	return c, nil
 }
 
-// Stop ends a cluster that Start made, and every controller started on it.
-func (c *Cluster) Stop() error { return c.stop() }
+// Stop ends a cluster that Start made, and every controller started on it. It fails if one of them has crashed.
+func (c *Cluster) Stop() error { return errors.Join(c.stop(), c.Crashes()) }
 
 // Install applies the shipped CRDs and RBAC, and waits until the CRDs are served.
 func (c *Cluster) Install(ctx context.Context) error {
