@@ -211,7 +211,8 @@ func (c *comparison) waitedTooLong(shortSince, from, to time.Time) bool {
 func (c *comparison) judgeNeighbours() {
 	for _, f := range c.managed {
 		n, found := f.node(f.is.node)
-		if found && f.is.alive() && f.on(selection{picks: func(other node) bool { return c.neighbour(n, other) }}) > 1 {
+		beside := selection{picks: func(other node) bool { return c.neighbour(n, other) }}
+		if found && f.is.alive() && f.on(beside) > 1 && !c.excused(nodeAway, c.wasDetached(f, beside)) {
 			c.fault(ruleBroken, f.at, fmt.Sprintf("%s ran on %s in spite of %s", f.is.name, n.name, c.apart))
 		}
 	}

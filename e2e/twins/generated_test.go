@@ -119,8 +119,7 @@ func (d dice) events(s *script) []event {
 			switch how := d.IntN(6); {
 			case how < 2:
 				next = []event{loseSilently(lost)}
-			case how == 2 && s.quota == 0:
-				// Under a full quota, a deleted node's pods have to make room for their successors.
+			case how == 2:
 				next = []event{reregister(lost, time.Second)}
 			default:
 				next = []event{lose(lost)}

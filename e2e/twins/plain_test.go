@@ -77,9 +77,12 @@ func (s *script) fits(f frame, replaced pod) []node {
 	})
 }
 
-// quotaFull counts only replicas, since without Evenkeel there are no other pods.
+// quotaFull counts only replicas, since without Evenkeel there are no other pods. One whose node has gone would still be a replica.
 func (s *script) quotaFull(f frame) bool {
-	return s.quota > 0 && f.count(func(p pod) bool { return p.replica && !p.pending() }) >= s.quota
+	return s.quota > 0 && f.count(func(p pod) bool {
+		_, hasNode := f.node(p.node)
+		return p.replica && !p.pending() || p.node != "" && !hasNode
+	}) >= s.quota
 }
 
 // couldStart reports whether a missing replica would get a node now.

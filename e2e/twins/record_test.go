@@ -29,7 +29,9 @@ type pod struct {
 	replica                           bool
 	ready, exiting, preempted, failed bool
 	guarded                           bool
-	fault                             fixture.Fault
+	// detached is true if Evenkeel has taken it from its ReplicaSet.
+	detached bool
+	fault    fixture.Fault
 }
 
 func (p pod) same(other pod) bool { return p.uid == other.uid }
@@ -172,6 +174,7 @@ func (s *side) see(object *corev1.Pod, deleted bool) {
 		uid: object.UID, name: object.Name, node: strings.TrimPrefix(object.Spec.NodeName, s.name+"-"), version: object.Labels[versionLabel],
 		cores: int(object.Spec.Containers[0].Resources.Requests.Cpu().Value()), replica: owner != nil && owner.Kind == "ReplicaSet",
 		failed: object.Status.Phase == corev1.PodFailed, guarded: object.Labels[guardedLabel] != "", fault: fixture.FaultOf(object), pool: object.Labels[poolLabel],
+		detached: object.Labels[standbyLabel] == "detached",
 	}
 	before := s.now()
 	writtenOff := before.count(func(q pod) bool { return q.same(p) && q.exiting }) > 0

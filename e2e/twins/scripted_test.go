@@ -40,7 +40,7 @@ var (
 // TestScripted has the pairs that were once worse, and those that hold a promise which no comparison shows.
 func TestScripted(t *testing.T) {
 	t.Parallel()
-	playAll(t, slices.Concat(moves(), protections(), shortages(), drains(), endings(), marks()), true)
+	playAll(t, slices.Concat(moves(), protections(), shortages(), deletedNodes(), drains(), endings(), marks()), true)
 }
 
 // TestScriptedReleaseWhileSpotIsFull begins before all other pairs. Their nodes would change what the scheduler says
@@ -105,14 +105,6 @@ func protections() []*script {
 			workload: workload{replicas: 3, guard: notForHours, guarded: 1}, fleet: allZones,
 			events: []event{adopt()}, expect: runOn(spot, 2),
 		}, {
-			name:     "NodeRegistersAgain",
-			workload: workload{replicas: 3}, fleet: onOneNode,
-			events: []event{adopt(), reregister(named("spot-a0"), time.Second).after(moment)}, expect: neverBelow(3),
-		}, {
-			name:     "NodeOfProtectedPodsRegistersAgain",
-			workload: workload{replicas: 3, guard: secondWebhook}, fleet: onOneNode,
-			events: []event{adopt(), reregister(named("spot-a0"), 5*time.Second).after(moment)}, expect: runOn(named("spot-a0"), 3),
-		}, {
 			name:     "DeletionCosts",
 			workload: workload{replicas: 6}, fleet: onSpot,
 			events: []event{adopt(), getBusy().after(moment), scale(3).after(moment)}, expect: busyPodsStay,
@@ -142,43 +134,6 @@ func shortages() []*script {
 		name:     "PreemptedFromSpot",
 		workload: workload{replicas: 3}, fleet: onSpot,
 		events: []event{adopt(), preempt(spot).after(moment)}, expect: runOn(onDemand, 3),
-	}, {
-		name:     "SpotGoesAndLeavesItsPods",
-		workload: workload{replicas: 6}, fleet: onSpot,
-		events: []event{
-			adopt(), loseSilently(spot).after(moment), require("all run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
-		},
-		expect: runOn(onDemand, 6),
-	}, {
-		name:     "SpotGoesAndLeavesItsPodsUnderAHardSpread",
-		workload: workload{replicas: 6, spread: hardZones}, fleet: onSpot,
-		events: []event{
-			adopt(), loseSilently(spot).after(moment), require("all run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
-		},
-		expect: zonesHold(2),
-	}, {
-		name:     "SpotGoesAndLeavesProtectedPods",
-		workload: workload{replicas: 6, spread: hardZones, guard: neverDisrupt}, fleet: onSpot,
-		events: []event{
-			adopt(), loseSilently(spot).after(moment), require("six run on demand", moment, func(f frame) bool { return f.on(onDemand) == 6 }),
-		},
-		expect: all(zonesHold(2), runOn(onDemand, 6)),
-	}, {
-		name:     "SpotGoesAndLeavesPodsUnderABudget",
-		workload: workload{replicas: 3, budget: noneDown}, fleet: onSpot,
-		events: []event{
-			adopt(), loseSilently(spot).after(moment), require("three run on demand", moment, func(f frame) bool { return f.on(onDemand) == 3 }),
-		},
-		expect: runOn(onDemand, 3),
-	}, {
-		// The cordoned node's standby is in another zone, and so is of no use to the lost pod.
-		name:     "SpotGoesBesideASlowStandby",
-		workload: workload{replicas: 3, spread: hardZones, start: "12s"}, fleet: twoPerZone, shortened: timeouts{30, 15, 5},
-		events: []event{
-			adopt(), cordon(named("spot-a0")).after(moment), loseSilently(named("spot-b0", "spot-b1")).after(time.Second),
-			require("the lost replica has a node", moment, func(f frame) bool { return f.on(named("od-b0", "od-b1")) == 1 }),
-		},
-		expect: zonesHold(1),
 	}, {
 		name:     "GrowWhileSpotIsFull",
 		workload: workload{replicas: 4}, fleet: onSpot,
@@ -263,6 +218,15 @@ func drains() []*script {
 		workload: workload{replicas: 4, strategy: surgeOnly, quota: 6}, fleet: onOneNode, shortened: timeouts{60, 5, 5},
 		events: []event{adopt(), oversizedRelease().after(moment), drain(named("spot-a0")).after(16 * time.Second)},
 		expect: all(neverBelow(4), runOn(named("spot-a0"), 0)),
+	}, {
+		// The quota no longer counts the stuck pod, so no room will come of its exit.
+		name:     "DrainBesideAStuckPodWhileAnOversizedReleaseFillsAQuota",
+		workload: workload{replicas: 4, strategy: surgeOnly, quota: 4}, fleet: onOneNode, shortened: timeouts{60, 5, 5},
+		events: []event{
+			adopt(), setFinalizers("example.com/keep").after(moment), scale(3).after(time.Second), setFinalizers().after(moment),
+			oversizedRelease().after(moment), drain(named("spot-a0")).after(16 * time.Second),
+		},
+		expect: runOn(named("spot-a0"), 0),
 	}, {
 		name:     "DrainWherePlaceholdersKeepTheRoom",
 		workload: workload{replicas: 2, class: important}, fleet: fleet{preset: karpenter, spotZones: 2, perZone: 1, room: 2, startOn: named("spot-a0")}, shortened: brief,
@@ -388,6 +352,16 @@ func forgePool() event {
 		}
 		return s.patch(ctx, &corev1.Pod{ObjectMeta: s.meta(stayed.name)}, fmt.Sprintf(`{"metadata":{"labels":{%q:%q,%q:null},"annotations":{%q:%q,%q:null}}}`,
 			poolLabel, moved.Labels[poolLabel], guardedLabel, digestAnnotation, moved.Annotations[digestAnnotation], doNotDisrupt))
+	}}
+}
+
+// setFinalizers leaves alone the pods that are being deleted.
+func setFinalizers(names ...string) event {
+	return event{name: fmt.Sprint("give the pods the finalizers ", names), do: func(ctx context.Context, s *side) (err error) {
+		for _, p := range filter(s.now().pods, pod.alive) {
+			err = errors.Join(err, s.editPod(ctx, p, func(m *metav1.ObjectMeta) { m.Finalizers = names }))
+		}
+		return err
 	}}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
@@ -15,7 +17,8 @@ import (
 // A pod outlives its node by up to a minute, until Kubernetes collects it. No Service sends it requests, but its
 // ReplicaSet still counts it. Once it has left the ReplicaSet, its successor is a missing replica, which starts wherever there is room.
 //
-// The node may register again in that minute. So a pod that is ready becomes a standby, and stays until the Deployment can do without it.
+// The node may register again in that minute. So a pod that is ready is only detached from its ReplicaSet. It stays
+// until a successor is available, and is handed back if its node returns before that. It counts in no pool meanwhile.
 
 // lost reports whether a node no longer exists, as far as the watch knows.
 func lost(ctx context.Context, store Store, name string) bool {
@@ -34,7 +37,7 @@ func (p *planner) writeOff() (done bool) {
 		case !r.Ready && !slices.Contains(p.orders.Barred, Bury):
 			p.do(Action{Kind: Bury, Pod: r.Pod})
 		case r.Ready && !slices.Contains(p.orders.Barred, Detach) && p.mayGo(r):
-			p.do(Action{Kind: Consult, Pod: r.Pod, Victim: r.UID})
+			p.do(Action{Kind: Consult, Pod: r.Pod, Victim: r.UID, Stays: true})
 			p.do(Action{Kind: Detach, Pod: r.Pod, Victim: r.UID})
 		default:
 			continue
@@ -45,6 +48,40 @@ func (p *planner) writeOff() (done bool) {
 	}
 	return done
 }
+
+// recall keeps a detached pod for each successor that is not yet available, and deletes the others. It reports whether it has handed any back.
+func (p *planner) recall() (done bool) {
+	for _, set := range p.active {
+		detached := slices.DeleteFunc(slices.Clone(p.detached), func(r *Replica) bool { return r.Hash != set.Hash })
+		if len(detached) == 0 {
+			continue
+		}
+		slices.SortStableFunc(detached, func(a, b *Replica) int { return first(!a.lost, !b.lost) })
+		missing := int(set.Size) - len(p.where(func(r *Replica) bool { return r.Owner == set.UID }))
+		awaited := missing + len(p.where(func(r *Replica) bool { return r.Owner == set.UID && r.newcomer() }))
+		victims := p.victims(set, func(r *Replica) bool { return r.newcomer() && p.mayGo(r) })
+		for i, r := range detached {
+			switch {
+			case i >= awaited:
+				p.clear(r.Pod)
+				continue
+			case !r.lost && i < missing:
+				p.handIn(r, nil)
+			case !r.lost && len(victims) > 0:
+				p.handIn(r, victims[0])
+				p.moves.Requested[r.Pool]++
+				victims = victims[1:]
+			default:
+				continue
+			}
+			done = true
+		}
+	}
+	return done
+}
+
+// newcomer reports whether a pod has yet to become available for the first time.
+func (r *Replica) newcomer() bool { return !r.WasReady || r.Ready && !r.Available && !r.Leaving }
 
 // confirmLost asks the API server about a pod's node, since a watch cannot tell one that has gone from one that it has yet to see.
 func (c *Client) confirmLost(ctx context.Context, pod Pod) error {
@@ -57,14 +94,15 @@ func (c *Client) confirmLost(ctx context.Context, pod Pod) error {
 	return err
 }
 
-// detach also takes the pod out of its pool, so that its successor is steered there.
+// detach needs room in the quota for one successor. A ReplicaSet that is refused all its pods backs off, and nothing can nudge it.
 func (c *Client) detach(ctx context.Context, w *Workload, pod Pod) error {
 	if err := c.confirmLost(ctx, pod); err != nil {
 		return err
 	}
-	changes := joining(Action{Pod: pod})
-	changes.Owners, changes.Labels[overlay.StandbyLabel] = controlledBy("Deployment", w.Name, w.UID), new(plainStandby)
-	return c.patch(ctx, w, pod, changes)
+	if _, err := c.rehearsePlain(ctx, w); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("its successor would be refused: %w", err)
+	}
+	return c.patch(ctx, w, pod, metadata{Owners: controlledBy("Deployment", w.Name, w.UID), Labels: values(labels.Set{overlay.StandbyLabel: Detached})})
 }
 
 // bury gives no grace period, since no kubelet would end it.

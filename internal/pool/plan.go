@@ -57,6 +57,8 @@ type Action struct {
 	Urgent bool
 	// Wasted is set on the deletion of a standby that has landed where it can take no pod's place.
 	Wasted bool
+	// Stays is set on a Consult after which the pod goes on running, and so spends none of its budget.
+	Stays bool
 	// Victim is the pod that the action serves to remove.
 	Victim types.UID
 	Copy   string
@@ -126,6 +128,8 @@ type planner struct {
 	moves  Moves
 	// gone has the replicas that the actions so far remove or hand in.
 	gone map[*Replica]bool
+	// needed has the standbys that stay because the Deployment is short.
+	needed map[types.UID]bool
 	// settled has the scouts that they hand in.
 	settled []*Replica
 	// doomed is set once they make a ReplicaSet remove a pod.
@@ -139,7 +143,7 @@ type planner struct {
 // Plan follows the orders as far as the Deployment can bear it. It makes no request.
 func Plan(c *Census, orders Orders) Moves {
 	p := &planner{
-		Census: c, orders: orders, gone: map[*Replica]bool{}, successions: map[string]*succession{}, blanks: map[string]Action{},
+		Census: c, orders: orders, gone: map[*Replica]bool{}, needed: map[types.UID]bool{}, successions: map[string]*succession{}, blanks: map[string]Action{},
 		moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)},
 	}
 	for _, r := range c.Replicas {
@@ -148,7 +152,7 @@ func Plan(c *Census, orders Orders) Moves {
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.writeOff() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.recall() && !p.writeOff() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
@@ -310,11 +314,11 @@ func (p *planner) clear(pod Pod) {
 	}
 }
 
-// needs reports whether a standby that serves must stay, because the Deployment is short of available pods. A budget may have let an eviction
+// needs reports whether a standby that serves must stay, because the Deployment lacks an available pod. A budget may have let an eviction
 // through on its account. It gives way only where it may be what keeps one of the Deployment's pods from a node, or from the quota.
 func (p *planner) needs(standby *Pod) bool {
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {
-		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
+		if standby.lost || r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
 			continue
 		}
 		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
@@ -323,8 +327,12 @@ func (p *planner) needs(standby *Pod) bool {
 		}
 	}
 	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
-	doubtful := slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available })
-	return !OutOfQuota(p.Failure) && (doubtful || int64(len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available }))) < p.Spec)
+	doubtful := len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available }))
+	lacking := max(int(p.Spec)-len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available })), 0)
+	if !OutOfQuota(p.Failure) && len(p.needed) < lacking+doubtful {
+		p.needed[standby.UID] = true
+	}
+	return p.needed[standby.UID]
 }
 
 // stuck reports whether a pod is waited for in vain.

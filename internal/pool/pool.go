@@ -97,6 +97,8 @@ type Pod struct {
 	Costs
 	// PinnedUntil is until when an annotation asks node autoscalers not to disrupt it, in Unix seconds.
 	PinnedUntil int64
+	// ExitBy is when its grace period ends, if it is being deleted.
+	ExitBy int64
 	// StartTime is when a node took it on, in Unix seconds. Shielded is set if it has Karpenter's annotation, with any value.
 	StartTime int64
 	Shielded  bool
@@ -111,7 +113,7 @@ type Pod struct {
 }
 
 // isScout reports whether it is a standby that looks for room in any pool.
-func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" }
+func (p *Pod) isScout() bool { return p.Standby != "" && p.Standby != Detached && p.Span != "" }
 
 // strict reports whether it was steered to one pool.
 func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }

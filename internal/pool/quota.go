@@ -83,11 +83,15 @@ func (p *planner) nudge() {
 }
 
 // jammed reports whether a rollout's pod has no node, though its pool has had its time and no other is about to be tried.
-// A standby, or a pod that is exiting, shows that the quota has room beside it.
+// A standby, or a pod that is exiting and is not overdue, shows that the quota has room beside it.
 func (p *planner) jammed() bool {
-	room := slices.ContainsFunc(p.Pods, func(pod Pod) bool { return pod.Terminating || pod.Standby != "" && !pod.Gone })
-	return p.rolling && !p.settling && !room && slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+	waits := func(r *Replica) bool {
 		return r.Standby == "" && r.Unschedulable > 0 && p.steering.shut[r.Pool] && !p.gone[r]
+	}
+	return p.rolling && !p.settling && slices.ContainsFunc(p.Replicas, waits) && !slices.ContainsFunc(p.Pods, func(pod Pod) bool {
+		due := pace.Ahead(time.Unix(pod.ExitBy+1, 0), p.Now)
+		p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+		return pod.Terminating && !due.IsZero() || pod.Standby != "" && !pod.Gone
 	})
 }
 

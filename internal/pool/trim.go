@@ -19,6 +19,8 @@ import (
 const (
 	// The value of a standby's label says whether safeToEvict was added too, and so has to go at the hand-in.
 	plainStandby, evictableStandby = "true", "evictable"
+	// Detached is its value on a pod that was taken from its ReplicaSet when its node was deleted.
+	Detached = "detached"
 
 	ticketAnnotation = "balancer.x-k8s.io/admission"
 	avoidsAnnotation = "balancer.x-k8s.io/avoids"
@@ -91,7 +93,11 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 	if isDeployment(metav1.GetControllerOfNoCopy(u)) {
 		p.Standby, p.Prompt = labels[overlay.StandbyLabel], notes[promptAnnotation] != ""
 	}
-	p.Ended = p.Gone && u.GetDeletionTimestamp() == nil
+	if due := u.GetDeletionTimestamp(); due != nil {
+		p.ExitBy = due.Unix()
+	} else {
+		p.Ended = p.Gone
+	}
 	created, failing := containersOf(u)
 	priority, _, _ := unstructured.NestedInt64(u.Object, "spec", "priority")
 	p.Rejected, p.Failing, p.Outranks = p.Ended && phase == string(corev1.PodFailed) && !created, failing || p.Crashes > 0, priority > 0

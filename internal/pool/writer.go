@@ -35,7 +35,7 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 	case Join:
 		return c.patch(ctx, w, a.Pod, joining(a))
 	case Consult:
-		return c.consult(ctx, w, a.Pod)
+		return c.consult(ctx, w, a)
 	case SetCost:
 		return c.patch(ctx, w, a.Pod, metadata{Version: a.Pod.Version, Annotations: a.Pod.with(a.Cost).annotations()})
 	case Shield:

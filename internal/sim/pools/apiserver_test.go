@@ -184,7 +184,7 @@ func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 	return v.write(func() error {
 		p := v.find(a.Pod.UID)
 		switch guarded := a.Kind == pool.HandIn && a.Pod.Version != "" || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
-		case a.Kind == pool.Create && v.refusal() != nil:
+		case (a.Kind == pool.Create || a.Kind == pool.Detach) && v.refusal() != nil:
 			v.note("a standby is refused")
 			return v.refusal()
 		case a.Kind == pool.Evict && !v.webhook:
@@ -226,8 +226,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 	case pool.Join:
 		p.join(a.Overlay)
 	case pool.Detach:
-		p.Owner, p.Standby = "web", "true"
-		p.join(nil)
+		p.Owner, p.Standby = "web", pool.Detached
 	case pool.Nudge:
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)

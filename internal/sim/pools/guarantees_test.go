@@ -50,7 +50,7 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("deletion", "%s may still be running", p.Name)
 	case a.Kind == pool.Bury && p.Ready && p.Standby == "", a.Kind == pool.Detach && p.guarded && !w.sabotage.noConsent:
 		w.violate("deletion", "%s would serve again if its node came back", p.Name)
-	case a.Kind == pool.HandIn && p.Span != "":
+	case a.Kind == pool.HandIn && p.Span != "" && p.Standby != pool.Detached:
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
 		}
@@ -75,7 +75,7 @@ const leastRound = 4
 // for every replica and have a round of probes, and a standby that has to go no longer counts.
 func (w *world) checkCeiling(in *overlay.Pool) {
 	most, _ := w.budgets()
-	counts := func(p *pod) bool { return p.Standby != "" && p.Span == "" }
+	counts := func(p *pod) bool { return p.Standby != "" && p.Standby != pool.Detached && p.Span == "" }
 	if w.troubled || w.evacuates() {
 		most = max(most, leastRound) + max(w.size, w.count(func(p *pod) bool { return p.Standby == "" }))
 		counts = func(p *pod) bool {
