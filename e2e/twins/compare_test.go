@@ -212,7 +212,7 @@ func (c *comparison) judgeNeighbours() {
 	for _, f := range c.managed {
 		n, found := f.node(f.is.node)
 		beside := selection{picks: func(other node) bool { return c.neighbour(n, other) }}
-		if found && f.is.alive() && f.on(beside) > 1 && !c.excused(nodeAway, c.wasDetached(f, beside)) {
+		if found && f.is.alive() && f.on(beside) > 1 && !c.excused(nodeAway, c.wasAway(f, beside)) {
 			c.fault(ruleBroken, f.at, fmt.Sprintf("%s ran on %s in spite of %s", f.is.name, n.name, c.apart))
 		}
 	}

@@ -2,13 +2,20 @@ package twins
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
 // deletedNodes has the pairs in which a Node object is deleted, and its pods are not.
 func deletedNodes() []*script {
-	a0, oneEach := named("spot-a0"), fleet{preset: karpenter, spotZones: 2, perZone: 2, room: 1, startOn: spot}
+	a0, b0, oneEach := named("spot-a0"), named("spot-b0"), fleet{preset: karpenter, spotZones: 2, perZone: 2, room: 1, startOn: spot}
 	return []*script{{
 		name:     "SpotGoesAndLeavesItsPods",
 		workload: workload{replicas: 6}, fleet: onSpot,
@@ -50,7 +57,8 @@ func deletedNodes() []*script {
 		name:     "SpotGoesUnderAQuotaWithRoomForOne",
 		workload: workload{replicas: 3, quota: 4}, fleet: onSpot,
 		events: []event{
-			adopt(), loseSilently(spot).after(moment), require("all run on demand", 20*time.Second, func(f frame) bool { return f.on(onDemand) == 3 }),
+			adopt(), loseSilently(spot).after(moment), require("one runs on demand", moment, func(f frame) bool { return f.on(onDemand) > 0 }),
+			require("Kubernetes has collected the others", 90*time.Second, func(f frame) bool { return f.on(onDemand) == 3 }),
 		},
 		expect: runOn(onDemand, 3),
 	}, {
@@ -82,18 +90,88 @@ func deletedNodes() []*script {
 		name:     "NodeRegistersAgainDuringAReleaseInAFullCluster",
 		workload: workload{replicas: 4, start: "6s"}, fleet: oneEach,
 		events: []event{fill(onDemand), adopt(), release().after(moment), reregisterUnderNewPod().once(hasNewPod)}, expect: released,
+	}, {
+		name:     "OneNodeGoesAndAnotherRegistersAgainUnderAntiAffinity",
+		workload: workload{replicas: 3, apart: apartByZone, start: "10s"}, fleet: twoPerZone,
+		events: []event{adopt(), unregister(a0).after(moment), loseSilently(b0), register(a0).after(moment)}, expect: zonesHold(1),
+	}, {
+		name:     "OneNodeGoesAndAnotherRegistersAgainUnderAHardSpread",
+		workload: workload{replicas: 3, spread: hardZones, start: "10s"}, fleet: twoPerZone,
+		events: []event{adopt(), unregister(b0).after(moment), loseSilently(a0), register(b0).after(moment)}, expect: zonesHold(1),
+	}, {
+		name:     "PodsAreUnreadyAsTheirNodeRegistersAgain",
+		workload: workload{replicas: 3, start: "20s"}, fleet: onOneNode,
+		events: []event{
+			adopt(), reregister(a0, moment).after(moment), markAll(a0, fixture.Unready), markAll(a0, fixture.Healthy).after(time.Second),
+			require("they serve again", moment, func(f frame) bool { return f.available() >= 3 }),
+		},
+		expect: runOn(a0, 3),
+	}, {
+		name:     "StandbysFailWithinMinReadySecondsWhileANodeIsAway",
+		workload: workload{replicas: 3}, fleet: onOneNode,
+		events: []event{
+			adopt(), setMinReady(12), unregister(a0).after(14 * time.Second), markAll(except(a0), fixture.Unready).after(6 * time.Second), register(a0).after(moment),
+		},
+		expect: all(neverBelow(3), runOn(a0, 3)),
+	}}
+}
+
+// unregister deletes Node objects, whose machines go on running.
+func unregister(nodes selection) event {
+	return onNodes("delete the Node object of", nodes, func(ctx context.Context, s *side, nodes []node) error { return s.unregister(ctx, nodes) })
+}
+
+func register(nodes selection) event {
+	return onNodes("register", nodes, func(ctx context.Context, s *side, nodes []node) error { return s.register(ctx, nodes) })
+}
+
+func reregister(nodes selection, away time.Duration) event {
+	return onNodes(fmt.Sprintf("delete for %s the Node object of", away), nodes, func(ctx context.Context, s *side, nodes []node) error {
+		err := s.unregister(ctx, nodes)
+		sleep(ctx, away)
+		return errors.Join(err, s.register(ctx, nodes))
+	})
+}
+
+func (s *side) unregister(ctx context.Context, nodes []node) (err error) {
+	s.record(func(f *frame) { f.away = nodes })
+	for _, n := range nodes {
+		err = errors.Join(err, shared.Clientset.CoreV1().Nodes().Delete(ctx, s.nodeName(n.name), metav1.DeleteOptions{}))
+	}
+	return err
+}
+
+func (s *side) register(ctx context.Context, nodes []node) (err error) {
+	for _, n := range nodes {
+		err = errors.Join(err, shared.Client.Create(ctx, s.fleet.object(s.name, n)))
+	}
+	s.record(func(f *frame) { f.away = nil })
+	return err
+}
+
+func except(nodes selection) selection {
+	return selection{name: "all but " + nodes.name, picks: func(n node) bool { return !nodes.picks(n) }}
+}
+
+// markAll gives every pod on some nodes a fault, or ends it.
+func markAll(nodes selection, fault fixture.Fault) event {
+	return onNodes(fmt.Sprintf("set the fault %q on the pods of", fault), nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
+		for _, p := range filter(s.now().pods, isOn(nodes)) {
+			err = errors.Join(err, s.setFault(ctx, p, fault))
+		}
+		return err
+	})
+}
+
+func setMinReady(to int) event {
+	return event{name: fmt.Sprint("set minReadySeconds to ", to), do: func(ctx context.Context, s *side) error {
+		return s.patch(ctx, &appsv1.Deployment{ObjectMeta: s.meta(app)}, fmt.Sprintf(`{"spec":{"minReadySeconds":%d}}`, to))
 	}}
 }
 
 func isNewAndReady(p pod) bool { return p.version == "2" && p.available() }
 func hasNewPod(f frame) bool   { return slices.ContainsFunc(f.pods, isNewAndReady) }
 
-// reregisterUnderNewPod picks the node of the first pod of a release that is ready.
 func reregisterUnderNewPod() event {
-	return event{name: "delete for 2s the Node object of the first new pod", do: func(ctx context.Context, s *side) error {
-		if !s.await(ctx, time.Minute, hasNewPod) {
-			return finding{releaseHangs, "no new pod got ready"}
-		}
-		return reregister(named(filter(s.now().pods, isNewAndReady)[0].node), 2*time.Second).do(ctx, s)
-	}}
+	return onNewPods("delete for 2s", 1, func(nodes selection) event { return reregister(nodes, 2*time.Second) })
 }

@@ -301,20 +301,6 @@ func scale(to int) event {
 	}}
 }
 
-// reregister deletes Node objects whose machines go on running. Their kubelets register again after a while.
-func reregister(nodes selection, away time.Duration) event {
-	return onNodes(fmt.Sprintf("delete for %s the Node object of", away), nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
-		for _, n := range nodes {
-			err = errors.Join(err, shared.Clientset.CoreV1().Nodes().Delete(ctx, s.nodeName(n.name), metav1.DeleteOptions{}))
-		}
-		sleep(ctx, away)
-		for _, n := range nodes {
-			err = errors.Join(err, shared.Client.Create(ctx, s.fleet.object(s.name, n)))
-		}
-		return err
-	})
-}
-
 // raiseQuotaLate first changes a pod again and again. Each time its ReplicaSet is refused, and doubles its wait.
 // It keeps the earliest of its timers, so the changes go on until the short ones have run out.
 func raiseQuotaLate(to int) event {

@@ -19,7 +19,7 @@ var (
 	noNode          = excuse{"no-node", "An eviction waits 30 s for each pool in which its replacement finds no node."}
 	neverReady      = excuse{"never-ready", "An eviction waits up to the start-up timeout for a replacement that runs and never gets ready."}
 	passiveReplica  = excuse{"passive-replica", "A passive replica gets one substitute in each pool, which ends after a start-up timeout."}
-	nodeAway        = excuse{"node-away", "While a Node object is deleted, the scheduler does not count its pods, so a successor can start beside one in spite of an anti-affinity."}
+	nodeAway        = excuse{"node-away", "While a Node object is deleted, the scheduler does not count its pods, so a standby can start beside one in spite of an anti-affinity."}
 	controllerAway  = excuse{"controller-away", "While no controller runs, evictions do not wait, and a pod that was already steered waits for its pool."}
 	readsFailing    = excuse{"reads-failing", "While the controller's reads fail, and until it tries them again, held evictions and steered pods go on waiting."}
 )
@@ -119,12 +119,9 @@ func (c *comparison) forRest() allowance {
 	return allowance{passiveReplica: 3 * seconds(c.timeouts().startup)}
 }
 
-// wasDetached reports whether a pod on some nodes is detached, or is being handed back.
-func (c *comparison) wasDetached(f frame, nodes selection) bool {
+// wasAway reports whether the Node object of one of some nodes is deleted, or has only just come back.
+func (c *comparison) wasAway(f frame, nodes selection) bool {
 	return slices.ContainsFunc(c.managed.between(f.at.Add(-slack(f.at, f.at)), f.at), func(earlier frame) bool {
-		return slices.ContainsFunc(earlier.pods, func(p pod) bool {
-			n, found := earlier.node(p.node)
-			return p.detached && found && nodes.picks(n)
-		})
+		return slices.ContainsFunc(earlier.away, nodes.picks)
 	})
 }

@@ -29,9 +29,7 @@ type pod struct {
 	replica                           bool
 	ready, exiting, preempted, failed bool
 	guarded                           bool
-	// detached is true if Evenkeel has taken it from its ReplicaSet.
-	detached bool
-	fault    fixture.Fault
+	fault                             fixture.Fault
 }
 
 func (p pod) same(other pod) bool { return p.uid == other.uid }
@@ -46,6 +44,8 @@ type frame struct {
 	desired int
 	version string
 	nodes   []node
+	// away has those among them whose Node objects are deleted for now.
+	away []node
 	// pods are the workload's, oldest first, and others belong to other workloads. Failed pods are in neither.
 	pods, others []pod
 	// was and is are the workload's pod that changed. Either is empty if it did not exist.
@@ -174,7 +174,6 @@ func (s *side) see(object *corev1.Pod, deleted bool) {
 		uid: object.UID, name: object.Name, node: strings.TrimPrefix(object.Spec.NodeName, s.name+"-"), version: object.Labels[versionLabel],
 		cores: int(object.Spec.Containers[0].Resources.Requests.Cpu().Value()), replica: owner != nil && owner.Kind == "ReplicaSet",
 		failed: object.Status.Phase == corev1.PodFailed, guarded: object.Labels[guardedLabel] != "", fault: fixture.FaultOf(object), pool: object.Labels[poolLabel],
-		detached: object.Labels[standbyLabel] == "detached",
 	}
 	before := s.now()
 	writtenOff := before.count(func(q pod) bool { return q.same(p) && q.exiting }) > 0

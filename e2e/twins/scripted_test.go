@@ -40,7 +40,7 @@ var (
 // TestScripted has the pairs that were once worse, and those that hold a promise which no comparison shows.
 func TestScripted(t *testing.T) {
 	t.Parallel()
-	playAll(t, slices.Concat(moves(), protections(), shortages(), deletedNodes(), drains(), endings(), marks()), true)
+	playAll(t, slices.Concat(moves(), protections(), shortages(), deletedNodes(), drains(), drainsInARelease(), endings(), marks()), true)
 }
 
 // TestScriptedReleaseWhileSpotIsFull begins before all other pairs. Their nodes would change what the scheduler says

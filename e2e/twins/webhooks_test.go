@@ -58,6 +58,9 @@ func admitPod(_ context.Context, request admission.Request) admission.Response {
 	var patches []jsonpatch.Operation
 	if seat, found := s.takeSeat(); found {
 		patches = append(patches, jsonpatch.NewOperation("add", "/spec/nodeName", s.nodeName(seat)))
+		if s.start != "" {
+			patches = append(patches, jsonpatch.NewOperation("replace", "/metadata/annotations/e2e.evenkeel.test~1start", "1s"))
+		}
 	}
 	sidecar := corev1.Container{Name: "sidecar", Image: fixture.Image}
 	if s.sidecar && !slices.ContainsFunc(object.Spec.Containers, func(c corev1.Container) bool { return c.Name == sidecar.Name }) {

@@ -66,10 +66,8 @@ type Census struct {
 	// active has the ReplicaSets that should have pods, with the newest last.
 	active []Set
 	// scouts are the standbys that look for room in any pool. They count in none until they are handed in.
-	scouts []*Replica
-	// detached are the ready pods that were taken from their ReplicaSets when their nodes were deleted.
-	detached []*Replica
-	shunned  shunned
+	scouts  []*Replica
+	shunned shunned
 	// blind is set if the nodes cannot be read. Otherwise nodes lists them.
 	blind bool
 	nodes func() []nodes.Node
@@ -173,9 +171,7 @@ func (c *Census) findReplicas(ctx context.Context, store Store) {
 		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
 			c.leftovers = append(c.leftovers, p)
 		case p.Gone:
-		case standby && p.Standby == Detached && p.Ready:
-			c.detached = append(c.detached, &Replica{Pod: p, Pool: c.poolOf(&p)})
-		case p.lost, standby && p.Standby == Detached, standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
+		case p.lost, standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
 			c.leftovers = append(c.leftovers, p)
 		case standby && p.isScout():
 			c.scouts = append(c.scouts, &Replica{Pod: p, Pool: c.poolOf(&p)})

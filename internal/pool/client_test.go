@@ -24,15 +24,13 @@ import (
 var web = &Workload{Namespace: "shop", Name: "web"}
 
 func TestAPodIsNotWrittenOffForANodeThatTheWatchHasYetToSee(t *testing.T) {
-	for _, kind := range []Kind{Detach, Bury} {
-		for node, gone := range map[string]bool{"new": false, "gone": true} {
-			api := fake.NewSimpleDynamicClient(scheme.Scheme, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name}},
-				&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: "p"}})
-			err := NewClient(target.Reader{Client: api}).Do(t.Context(), web, Action{Kind: kind, Pod: Pod{Member: target.Member{Name: "p", Node: node}}})
-			written := slices.ContainsFunc(api.Actions(), func(a clienttesting.Action) bool { return a.GetResource() == pods.Resource })
-			if written != gone || apierrors.IsConflict(err) == gone {
-				t.Errorf("an action of the kind %d on the node %s: got %v after %v", kind, node, err, api.Actions())
-			}
+	for node, gone := range map[string]bool{"new": false, "gone": true} {
+		api := fake.NewSimpleDynamicClient(scheme.Scheme,
+			&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: "p"}})
+		err := NewClient(target.Reader{Client: api}).Do(t.Context(), web, Action{Kind: Bury, Pod: Pod{Member: target.Member{Name: "p", Node: node}}})
+		written := slices.ContainsFunc(api.Actions(), func(a clienttesting.Action) bool { return a.GetResource() == pods.Resource })
+		if written != gone || apierrors.IsConflict(err) == gone {
+			t.Errorf("on the node %s: got %v after %v", node, err, api.Actions())
 		}
 	}
 }

@@ -130,11 +130,10 @@ func (p *planner) reconsult() {
 }
 
 // consult makes the dry run. That reserves nothing, so it also counts the pass's pods against their budget.
-func (c *Client) consult(ctx context.Context, w *Workload, a Action) error {
-	pod := a.Pod
+func (c *Client) consult(ctx context.Context, w *Workload, pod Pod) error {
 	if err := c.reader.Evict(ctx, w.Namespace, evict.Pod{Name: pod.Name, UID: pod.UID}, metav1.DryRunAll); err != nil {
 		return err
-	} else if !pod.Ready || a.Stays {
+	} else if !pod.Ready {
 		return nil
 	}
 	all, err := ask(c, "budgets", func() ([]budget.Budget, error) {

@@ -7,18 +7,14 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/internal/nodes"
-	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
-// A pod outlives its node by up to a minute, until Kubernetes collects it. No Service sends it requests, but its
-// ReplicaSet still counts it. Once it has left the ReplicaSet, its successor is a missing replica, which starts wherever there is room.
+// A pod outlives its node by up to a minute, until Kubernetes collects it. No Service sends it requests, but its ReplicaSet still counts it.
 //
-// The node may register again in that minute. So a pod that is ready is only detached from its ReplicaSet. It stays
-// until a successor is available, and is handed back if its node returns before that. It counts in no pool meanwhile.
+// The node may register again in that minute. So a pod that is ready stays until a standby or a scout is available to take its place.
+// Any other is deleted. Its successor is then a missing replica, which starts wherever there is room.
 
 // lost reports whether a node no longer exists, as far as the watch knows.
 func lost(ctx context.Context, store Store, name string) bool {
@@ -26,62 +22,47 @@ func lost(ctx context.Context, store Store, name string) bool {
 	return name != "" && err == nil && node.Gone
 }
 
-// writeOff takes the pods whose nodes have been deleted from their ReplicaSets, but for those whose place a standby is about to take.
+// writeOff deletes the unready pods whose nodes have been deleted, but for those whose place a standby is about to take.
 func (p *planner) writeOff() (done bool) {
 	// The node's machine may still be running the pod.
-	if p.Once != "" {
+	if p.Once != "" || slices.Contains(p.orders.Barred, Bury) {
 		return false
 	}
 	for _, r := range p.unreplaced(func(r *Replica) bool { return r.Leaving && r.node.Gone && !p.orders.Pools[r.Pool].Frozen }) {
-		switch {
-		case !r.Ready && !slices.Contains(p.orders.Barred, Bury):
+		if !r.Ready {
 			p.do(Action{Kind: Bury, Pod: r.Pod})
-		case r.Ready && !slices.Contains(p.orders.Barred, Detach) && p.mayGo(r):
-			p.do(Action{Kind: Consult, Pod: r.Pod, Victim: r.UID, Stays: true})
-			p.do(Action{Kind: Detach, Pod: r.Pod, Victim: r.UID})
-		default:
-			continue
-		}
-		p.remove(r)
-		p.moves.Requested[r.Pool]++
-		done = true
-	}
-	return done
-}
-
-// recall keeps a detached pod for each successor that is not yet available, and deletes the others. It reports whether it has handed any back.
-func (p *planner) recall() (done bool) {
-	for _, set := range p.active {
-		detached := slices.DeleteFunc(slices.Clone(p.detached), func(r *Replica) bool { return r.Hash != set.Hash })
-		if len(detached) == 0 {
-			continue
-		}
-		slices.SortStableFunc(detached, func(a, b *Replica) int { return first(!a.lost, !b.lost) })
-		missing := int(set.Size) - len(p.where(func(r *Replica) bool { return r.Owner == set.UID }))
-		awaited := missing + len(p.where(func(r *Replica) bool { return r.Owner == set.UID && r.newcomer() }))
-		victims := p.victims(set, func(r *Replica) bool { return r.newcomer() && p.mayGo(r) })
-		for i, r := range detached {
-			switch {
-			case i >= awaited:
-				p.clear(r.Pod)
-				continue
-			case !r.lost && i < missing:
-				p.handIn(r, nil)
-			case !r.lost && len(victims) > 0:
-				p.handIn(r, victims[0])
-				p.moves.Requested[r.Pool]++
-				victims = victims[1:]
-			default:
-				continue
-			}
+			p.remove(r)
+			p.moves.Requested[r.Pool]++
 			done = true
 		}
 	}
 	return done
 }
 
-// newcomer reports whether a pod has yet to become available for the first time.
-func (r *Replica) newcomer() bool { return !r.WasReady || r.Ready && !r.Available && !r.Leaving }
+// separate deletes the standbys that the template's anti-affinity would have kept from where they are. The scheduler does not count a pod while its node is away.
+func (p *planner) separate() (done bool) {
+	for _, set := range p.active {
+		rules := set.Rules.Rules()
+		if len(rules.Apart) == 0 {
+			continue
+		}
+		own := p.where(func(r *Replica) bool { return r.Owner == set.UID && r.located })
+		clashes := func(standby *Replica) bool {
+			return standby.Standby != "" && standby.Hash == set.Hash && slices.ContainsFunc(own, func(r *Replica) bool { return rules.Clash(r.node, standby.node) })
+		}
+		for _, r := range p.where(clashes) {
+			p.delete(r)
+			done = true
+		}
+		for _, r := range p.scouts {
+			if clashes(r) {
+				p.do(Action{Kind: Delete, Pod: r.Pod})
+				p.gone[r], done = true, true
+			}
+		}
+	}
+	return done
+}
 
 // confirmLost asks the API server about a pod's node, since a watch cannot tell one that has gone from one that it has yet to see.
 func (c *Client) confirmLost(ctx context.Context, pod Pod) error {
@@ -92,17 +73,6 @@ func (c *Client) confirmLost(ctx context.Context, pod Pod) error {
 		return nil
 	}
 	return err
-}
-
-// detach needs room in the quota for one successor. A ReplicaSet that is refused all its pods backs off, and nothing can nudge it.
-func (c *Client) detach(ctx context.Context, w *Workload, pod Pod) error {
-	if err := c.confirmLost(ctx, pod); err != nil {
-		return err
-	}
-	if _, err := c.rehearsePlain(ctx, w); client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("its successor would be refused: %w", err)
-	}
-	return c.patch(ctx, w, pod, metadata{Owners: controlledBy("Deployment", w.Name, w.UID), Labels: values(labels.Set{overlay.StandbyLabel: Detached})})
 }
 
 // bury gives no grace period, since no kubelet would end it.

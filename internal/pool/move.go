@@ -196,8 +196,8 @@ func (p *planner) replace(set Set) {
 		sound := r.Available && !r.Leaving
 		switch wanted := len(wanting) > 0; {
 		case p.gone[r]:
-		case r.Available && p.needs(&r.Pod):
 		case wanted && (sound || !r.Leaving && (!p.stuck(r) || lastResort(r.Pool)) && p.Failure == ""):
+		case r.Available && p.needs(&r.Pod):
 		default:
 			p.delete(r)
 			continue

@@ -26,8 +26,6 @@ const (
 	SetCost
 	// HandIn makes a ReplicaSet the controller of a standby. The ReplicaSet then removes its pod with the lowest cost.
 	HandIn
-	// Detach makes a ReplicaSet's pod a standby, if its node no longer exists.
-	Detach
 	// Delete is only for a standby, or a pod that has never been ready.
 	Delete
 	// Bury deletes a pod at once, if its node no longer exists.
@@ -57,8 +55,6 @@ type Action struct {
 	Urgent bool
 	// Wasted is set on the deletion of a standby that has landed where it can take no pod's place.
 	Wasted bool
-	// Stays is set on a Consult after which the pod goes on running, and so spends none of its budget.
-	Stays bool
 	// Victim is the pod that the action serves to remove.
 	Victim types.UID
 	Copy   string
@@ -152,7 +148,7 @@ func Plan(c *Census, orders Orders) Moves {
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.recall() && !p.writeOff() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.separate() && !p.writeOff() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
@@ -317,8 +313,18 @@ func (p *planner) clear(pod Pod) {
 // needs reports whether a standby that serves must stay, because the Deployment lacks an available pod. A budget may have let an eviction
 // through on its account. It gives way only where it may be what keeps one of the Deployment's pods from a node, or from the quota.
 func (p *planner) needs(standby *Pod) bool {
+	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
+	lacking := len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available }))
+	lacking += max(int(p.Spec)-len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available })), 0)
+	switch {
+	case lacking == 0 || OutOfQuota(p.Failure):
+		return false
+	case standby.lost:
+		// It serves only if its node returns, so it stands in for no pod.
+		return true
+	}
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {
-		if standby.lost || r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
+		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
 			continue
 		}
 		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
@@ -326,10 +332,7 @@ func (p *planner) needs(standby *Pod) bool {
 			return false
 		}
 	}
-	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
-	doubtful := len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available }))
-	lacking := max(int(p.Spec)-len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available })), 0)
-	if !OutOfQuota(p.Failure) && len(p.needed) < lacking+doubtful {
+	if len(p.needed) < lacking {
 		p.needed[standby.UID] = true
 	}
 	return p.needed[standby.UID]

@@ -113,7 +113,7 @@ type Pod struct {
 }
 
 // isScout reports whether it is a standby that looks for room in any pool.
-func (p *Pod) isScout() bool { return p.Standby != "" && p.Standby != Detached && p.Span != "" }
+func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" }
 
 // strict reports whether it was steered to one pool.
 func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }

@@ -46,7 +46,10 @@ func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehe
 	if err != nil {
 		return Rehearsal{Err: err, Unanswered: true}
 	}
-	template := plainPod(deployment)
+	template := overlay.TemplateOf(deployment)
+	// With one name, two refusals for the same cause read the same.
+	template.SetName(w.Name + "-dry-run")
+	template.SetOwnerReferences(controlledBy("Deployment", w.Name, deployment.GetUID()))
 	submit := func(pod *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return c.pods(w).Create(ctx, pod, dryRun)
 	}
@@ -62,7 +65,7 @@ func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehe
 	if _, unfit := errors.AsType[*field.Error](err); unfit || err == nil && p.Patch == nil {
 		return Rehearsal{Err: err}
 	}
-	admitted, plainErr := c.rehearsePlain(ctx, w)
+	admitted, plainErr := ask(c, "plain pod", func() (*unstructured.Unstructured, error) { return submit(template) })
 	if err == nil && plainErr == nil {
 		// The webhook gets a pod that has its defaults already, and a patch may clash with those. But not every
 		// pod can pass admission twice, so a refusal counts only if the same pod passes without the overlay.
@@ -82,21 +85,4 @@ func (c *Client) Rehearse(ctx context.Context, w *Workload, p overlay.Pool) Rehe
 	// A quota's use can change between the two. Only a patch could make a pod need more of it.
 	blameless := fmt.Sprint(plainErr) == err.Error() || OutOfQuota(err.Error()) && (p.Patch == nil || OutOfQuota(fmt.Sprint(plainErr)))
 	return Rehearsal{Err: err, Blameless: blameless, Unanswered: !kube.Refused(err) || apierrors.IsTooManyRequests(err)}
-}
-
-// rehearsePlain submits the workload's template with no overlay, once in a pass.
-func (c *Client) rehearsePlain(ctx context.Context, w *Workload) (*unstructured.Unstructured, error) {
-	deployment, err := c.whole(ctx, w, target.Deployments, w.Name)
-	if err != nil {
-		return nil, err
-	}
-	return ask(c, "plain pod", func() (*unstructured.Unstructured, error) { return c.pods(w).Create(ctx, plainPod(deployment), dryRun) })
-}
-
-func plainPod(deployment *unstructured.Unstructured) *unstructured.Unstructured {
-	pod := overlay.TemplateOf(deployment)
-	// With one name, two refusals for the same cause read the same.
-	pod.SetName(deployment.GetName() + "-dry-run")
-	pod.SetOwnerReferences(controlledBy("Deployment", deployment.GetName(), deployment.GetUID()))
-	return pod
 }

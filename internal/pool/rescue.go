@@ -13,7 +13,7 @@ import (
 // start in any pool, and that autoscalers pass over. It stands for as long as the pod waits, and takes that
 // pod's place as soon as it has a node. If it finds none, another tries the nodes that are in no pool.
 //
-// Scouts also stand in for a protected pod whose node has gone. And they are the last resort of a drain, once no pool has found a node for a replacement.
+// Scouts also stand in for a pod whose node has gone. And they are the last resort of a drain, once no pool has found a node for a replacement.
 //
 // Where there can be no extra pod, the waiting pod is deleted instead, and its successor may start in any pool.
 

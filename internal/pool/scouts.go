@@ -9,8 +9,12 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
 
-// firstWave is how many scouts set out together. Most losses take only a few of a Deployment's pods, which then need one turn at the scheduler.
-const firstWave = 4
+const (
+	// firstWave is how many scouts set out together. Most losses take only a few of a Deployment's pods, which then need one turn at the scheduler.
+	firstWave = 4
+	// headStart is the least that makes it worth keeping a scout beside the pod that it was to stand in for.
+	headStart = 2 * time.Second
+)
 
 // search is one ReplicaSet's scouts, and the pods for which they look for room.
 type search struct {
@@ -125,7 +129,7 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 			if placed++; handedIn {
 				s.moves.Wake = s.Now
 			}
-		case r.Ready && s.needs(&r.Pod):
+		case (r.Ready || s.ahead(r)) && s.needs(&r.Pod):
 		default:
 			s.do(Action{Kind: Delete, Pod: r.Pod, Wasted: wanted})
 			s.gone[r] = true
@@ -141,6 +145,13 @@ func (s *search) awaits(scout *Replica) bool {
 		inTime := s.Now.Before(s.deadline(scout)) || scout.Ready && pod.node.Gone
 		return inTime && pod.Leaving && (!scout.located || fits(s.ground, scout, pod))
 	})
+}
+
+// ahead reports whether a scout that is starting is likely to serve before a pod that has only just got a node.
+func (p *planner) ahead(scout *Replica) bool {
+	due := pace.Ahead(p.deadline(scout), p.Now)
+	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	return !due.IsZero() && scout.StartTime > 0 && p.Now.Sub(time.Unix(scout.StartTime, 0)) >= headStart
 }
 
 func (p *planner) deadline(scout *Replica) time.Time {
@@ -166,7 +177,7 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) int {
 		switch {
 		case all[i].found && all[i].standing == 0:
 			wanted = len(pods) - scheduling
-		case !all[i].refused && len(pods) > 0 && !pods[0].Leaving:
+		case !all[i].refused && len(pods) > 0 && (!pods[0].Leaving || pods[0].node.Gone):
 			wanted = max(wanted, min(firstWave, len(pods))-scheduling)
 		}
 		for range min(int64(wanted), group.room-int64(all[i].standing)) {

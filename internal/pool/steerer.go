@@ -95,7 +95,7 @@ func (l *Ledger) Pick(b Birth, insist bool) (Route, bool) {
 		}
 	}
 	for i := range b.Pods {
-		if p := &b.Pods[i]; !p.Gone && !p.isScout() && p.Standby != Detached {
+		if p := &b.Pods[i]; !p.Gone && !p.isScout() {
 			count(p)
 		}
 	}

@@ -19,8 +19,6 @@ import (
 const (
 	// The value of a standby's label says whether safeToEvict was added too, and so has to go at the hand-in.
 	plainStandby, evictableStandby = "true", "evictable"
-	// Detached is its value on a pod that was taken from its ReplicaSet when its node was deleted.
-	Detached = "detached"
 
 	ticketAnnotation = "balancer.x-k8s.io/admission"
 	avoidsAnnotation = "balancer.x-k8s.io/avoids"

@@ -35,7 +35,7 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 	case Join:
 		return c.patch(ctx, w, a.Pod, joining(a))
 	case Consult:
-		return c.consult(ctx, w, a)
+		return c.consult(ctx, w, a.Pod)
 	case SetCost:
 		return c.patch(ctx, w, a.Pod, metadata{Version: a.Pod.Version, Annotations: a.Pod.with(a.Cost).annotations()})
 	case Shield:
@@ -44,8 +44,6 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{nudgeAnnotation: a.Pod.Version})})
 	case HandIn:
 		return c.patch(ctx, w, a.Pod, handingIn(a))
-	case Detach:
-		return c.detach(ctx, w, a.Pod)
 	case Delete:
 		return c.pods(w).Delete(ctx, a.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}})
 	case Bury:

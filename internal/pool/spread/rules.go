@@ -148,6 +148,15 @@ func (r Rules) Reachable(all []nodes.Node, pooled func(nodes.Node) bool, tolerat
 	})
 }
 
+// Clash reports whether the anti-affinity forbids pods on both of two nodes.
+func (r Rules) Clash(a, b nodes.Node) bool {
+	return slices.ContainsFunc(r.Apart, func(key string) bool {
+		one, has := a.Label(key)
+		other, too := b.Label(key)
+		return has && too && one == other
+	})
+}
+
 // Crowded reports whether the anti-affinity of the pods on some nodes leaves no domain for another.
 func (r Rules) Crowded(all, occupied []nodes.Node, tolerates string) bool {
 	return slices.ContainsFunc(r.Apart, func(key string) bool {

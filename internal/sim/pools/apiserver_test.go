@@ -184,7 +184,7 @@ func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 	return v.write(func() error {
 		p := v.find(a.Pod.UID)
 		switch guarded := a.Kind == pool.HandIn && a.Pod.Version != "" || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
-		case (a.Kind == pool.Create || a.Kind == pool.Detach) && v.refusal() != nil:
+		case a.Kind == pool.Create && v.refusal() != nil:
 			v.note("a standby is refused")
 			return v.refusal()
 		case a.Kind == pool.Evict && !v.webhook:
@@ -225,8 +225,6 @@ func (v *visit) do(a pool.Action, p *pod) {
 		v.pods = append(v.pods, p)
 	case pool.Join:
 		p.join(a.Overlay)
-	case pool.Detach:
-		p.Owner, p.Standby = "web", pool.Detached
 	case pool.Nudge:
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)
@@ -241,7 +239,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 		v.remove(p)
 	}
 	v.touch(p)
-	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "detach", "delete", "bury", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
+	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "bury", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
 }
 
 func (p *pod) join(o *overlay.Pool) {

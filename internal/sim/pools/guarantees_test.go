@@ -46,11 +46,11 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("turn", "a pod was moved, or a pool probed, with no turn")
 	case a.Kind == pool.Delete && p.Standby == "" && p.Node != "":
 		w.violate("deletion", "%s has served, or may only be slow", p.Name)
-	case (a.Kind == pool.Bury || a.Kind == pool.Detach) && (w.unmoved() && p.Standby == "" || !w.deaths[p.Node].deleted):
+	case a.Kind == pool.Bury && (w.unmoved() && p.Standby == "" || !w.deaths[p.Node].deleted):
 		w.violate("deletion", "%s may still be running", p.Name)
-	case a.Kind == pool.Bury && p.Ready && p.Standby == "", a.Kind == pool.Detach && p.guarded && !w.sabotage.noConsent:
+	case a.Kind == pool.Bury && p.Ready && p.Standby == "":
 		w.violate("deletion", "%s would serve again if its node came back", p.Name)
-	case a.Kind == pool.HandIn && p.Span != "" && p.Standby != pool.Detached:
+	case a.Kind == pool.HandIn && p.Span != "":
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
 		}
@@ -75,7 +75,7 @@ const leastRound = 4
 // for every replica and have a round of probes, and a standby that has to go no longer counts.
 func (w *world) checkCeiling(in *overlay.Pool) {
 	most, _ := w.budgets()
-	counts := func(p *pod) bool { return p.Standby != "" && p.Standby != pool.Detached && p.Span == "" }
+	counts := func(p *pod) bool { return p.Standby != "" && p.Span == "" }
 	if w.troubled || w.evacuates() {
 		most = max(most, leastRound) + max(w.size, w.count(func(p *pod) bool { return p.Standby == "" }))
 		counts = func(p *pod) bool {

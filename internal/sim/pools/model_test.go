@@ -277,7 +277,7 @@ func (c *cluster) runPods() {
 			p.Node, p.Unschedulable, p.Pending, p.Gone, p.Ended, p.Rejected = node, 0, false, true, true, true
 			c.failed = append(c.failed, p)
 		case p.Node == "" && node != "":
-			p.Node, p.Unschedulable, p.started = node, 0, c.now
+			p.Node, p.Unschedulable, p.started, p.StartTime = node, 0, c.now, c.now.Unix()
 		case p.Node == "" && p.Unschedulable == 0:
 			p.Unschedulable = c.now.Unix()
 		case p.Node != "" && p.Pending && !c.now.Before(p.started.Add(startTime+c.delay)):
