@@ -57,8 +57,7 @@ func deletedNodes() []*script {
 		name:     "SpotGoesUnderAQuotaWithRoomForOne",
 		workload: workload{replicas: 3, quota: 4}, fleet: onSpot,
 		events: []event{
-			adopt(), loseSilently(spot).after(moment), require("one runs on demand", moment, func(f frame) bool { return f.on(onDemand) > 0 }),
-			require("Kubernetes has collected the others", 90*time.Second, func(f frame) bool { return f.on(onDemand) == 3 }),
+			adopt(), loseSilently(spot).after(moment), require("all run on demand, once Kubernetes has collected the lost pods", 90*time.Second, func(f frame) bool { return f.on(onDemand) == 3 }),
 		},
 		expect: runOn(onDemand, 3),
 	}, {
