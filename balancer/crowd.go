@@ -34,7 +34,7 @@ func strand(f *Fallback, all []standing, t *standing, now time.Time) (stranded i
 		return 0, time.Time{}, time.Time{}
 	case t.Nodeless == 0, !crowded.IsZero():
 		return t.Nodeless, crowded, crowded
-	case t.block != nil && t.block.Verdict == UnschedulableTimeout && !t.Budgeted:
+	case t.lacksNodes() && !t.Budgeted:
 		// It has had its wait, which a new probe must not begin again.
 	case !t.Refused && now.Before(due):
 		return 0, time.Time{}, due

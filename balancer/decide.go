@@ -19,6 +19,10 @@ func Decide(s Snapshot, now time.Time) Decision {
 	tracked := track(&s, size, assessed, placed, probed, eased, now)
 
 	queued, queueEnds := assessed.evacuation.queues(now)
+	if assessed.evacuation.cornered && eased.coming == 0 && placed.unplaced >= max(eased.lacking, 1) {
+		// Room in the quota is of no use while no target has a node.
+		queued = false
+	}
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
 		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,

@@ -1,6 +1,9 @@
 package balancer
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // An eviction waits for its own replacement, and not for the whole total. What was missing or unready when the evacuation
 // began, or has fallen out since, is a bystander: it is not waited for, and is no sign that a replacement is coming.
@@ -18,6 +21,8 @@ type episode struct {
 	*Evacuation
 	// short is how many of the older bystanders the total is still short by.
 	short int64
+	// cornered is set under a quota, once a target has been blocked for want of nodes since the evacuation began.
+	cornered bool
 }
 
 // followEvacuation brings the memory of an evacuation up to date.
@@ -51,7 +56,11 @@ func followEvacuation(s *Snapshot, a assessment, total int64, now time.Time) epi
 	} else if e.Rationed && e.RoomUntil.IsZero() {
 		e.RoomUntil = now.Add(roomComesBack)
 	}
-	return episode{&e, short}
+	return episode{&e, short, e.Rationed && slices.ContainsFunc(a.targets, func(t standing) bool { return t.lacksNodes() && !t.block.Since.Before(e.Since) })}
+}
+
+func (t *standing) lacksNodes() bool {
+	return t.block != nil && t.block.Verdict == UnschedulableTimeout
 }
 
 // bystanders leaves out a blocked target's replicas that have no node. Those come and go with its rounds.
@@ -111,8 +120,8 @@ func (l *leg) coming(t *standing, e episode, f *Fallback) int64 {
 		return 0
 	}
 	next, aside := l.next, e.excused(t.bystanders())
-	if t.stranded > 0 {
-		// A shrink takes the stranded first. What is added to them has no better prospect.
+	if t.stranded > 0 || e.cornered && t.lacksNodes() {
+		// A shrink takes the stranded first. What is added to them has no better prospect, nor has a probe that a quota keeps out.
 		next, aside = min(next, l.Requested-t.stranded), max(aside-t.bystanders().Nodeless, 0)
 	}
 	n := max(next-l.credit-aside, 0)

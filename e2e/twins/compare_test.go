@@ -330,6 +330,9 @@ func (c *comparison) unrest() (kind, string) {
 	f := c.managed.last()
 	extra := f.count(func(p pod) bool { return p.alive() && !p.replica && !c.mayStand(p) })
 	replicas := f.count(func(p pod) bool { return p.alive() && p.replica })
+	if c.excused(servingStandby, extra > 0 && extra == f.count(isServingStandby) && f.available() <= f.desired) {
+		extra = 0
+	}
 	switch {
 	case f.controllerLost || f.readsFail:
 		return restless, "the controller's outage was not over"

@@ -98,13 +98,48 @@ func deletedNodes() []*script {
 		workload: workload{replicas: 3, spread: hardZones, start: "10s"}, fleet: twoPerZone,
 		events: []event{adopt(), unregister(b0).after(moment), loseSilently(a0), register(b0).after(moment)}, expect: zonesHold(1),
 	}, {
-		name:     "PodsAreUnreadyAsTheirNodeRegistersAgain",
+		name:     "TwoNodesRegisterAgainUnderAntiAffinityWhileZoneAIsFull",
+		workload: workload{replicas: 3, apart: apartByZone}, fleet: twoPerZone,
+		events: []event{fill(zone("a")), adopt(), reregister(named("spot-a0", "spot-b0"), 2*moment).after(moment)}, expect: zonesHold(1),
+	}, {
+		name:     "TwoNodesRegisterAgainUnderAntiAffinityWhileZoneBIsFull",
+		workload: workload{replicas: 3, apart: apartByZone}, fleet: twoPerZone,
+		events: []event{fill(zone("b")), adopt(), reregister(named("spot-a0", "spot-b0"), 2*moment).after(moment)}, expect: zonesHold(1),
+	}, {
+		name:     "NodeOfUnreadyPodsRegistersAgain",
 		workload: workload{replicas: 3, start: "20s"}, fleet: onOneNode,
 		events: []event{
-			adopt(), reregister(a0, moment).after(moment), markAll(a0, fixture.Unready), markAll(a0, fixture.Healthy).after(time.Second),
+			adopt(), markAll(a0, fixture.Unready).after(moment), reregister(a0, moment).after(time.Second), markAll(a0, fixture.Healthy).after(time.Second),
 			require("they serve again", moment, func(f frame) bool { return f.available() >= 3 }),
 		},
 		expect: runOn(a0, 3),
+	}, {
+		name:     "SpotGoesAndLeavesUnreadyPods",
+		workload: workload{replicas: 3}, fleet: onSpot,
+		events: []event{
+			adopt(), markAll(spot, fixture.Unready).after(moment), loseSilently(spot).after(time.Second),
+			require("all run on demand", moment, func(f frame) bool { return f.on(onDemand) == 3 }),
+		},
+		expect: runOn(onDemand, 3),
+	}, {
+		name:     "ScaleInAfterProtectedPodsHaveLostTheirNode",
+		workload: workload{replicas: 4, start: "12s", guard: neverDisrupt}, fleet: fleet{preset: karpenter, spotZones: 1, perZone: 1, room: 4, startOn: a0},
+		events: []event{
+			adopt(), scale(6).after(time.Second), loseSilently(a0).after(18 * time.Second), scale(2).after(moment),
+			require("the two that served stay", 0, func(f frame) bool { return f.available() >= 2 }).after(time.Second),
+		},
+		expect: neverBelow(2),
+	}, {
+		name:     "ReleaseUnderAQuotaAfterAProtectedPodHasLostItsNode",
+		workload: workload{replicas: 3, guard: neverDisrupt, quota: 4, strategy: surgeOnly, start: "6s"}, fleet: onSpot,
+		events: []event{
+			adopt(), loseSilently(a0).after(moment), release().after(10 * time.Second),
+			require("a new pod serves", 90*time.Second, hasNewPod),
+		},
+		expect: all(released, func(_ context.Context, p *pair) error {
+			dips := slices.ContainsFunc(p.managed.history().between(p.played[2], time.Now()), func(f frame) bool { return f.available() < 3 })
+			return unless(!dips, "the standby was dropped while the Deployment was short")
+		}),
 	}, {
 		name:     "StandbysFailWithinMinReadySecondsWhileANodeIsAway",
 		workload: workload{replicas: 3}, fleet: onOneNode,

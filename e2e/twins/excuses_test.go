@@ -15,6 +15,7 @@ var (
 	poolFirst       = excuse{"pool-first", "A missing replica may wait 3 s longer than it would without Evenkeel."}
 	rejectedFirst   = excuse{"rejected-first", "A missing replica may wait 10 s longer while a kubelet of its preferred pool rejects it."}
 	standingProbe   = excuse{"standing-probe", "A probe may stand pending, or be tried again, in a pool that has no room or whose kubelet rejects it."}
+	servingStandby  = excuse{"serving-standby", "A standby that serves may stay for each available pod that the Deployment lacks."}
 	replacementTime = excuse{"replacement-time", "An eviction waits while its replacement starts, and under a quota also while the pod before it exits."}
 	noNode          = excuse{"no-node", "An eviction waits 30 s for each pool in which its replacement finds no node."}
 	neverReady      = excuse{"never-ready", "An eviction waits up to the start-up timeout for a replacement that runs and never gets ready."}

@@ -202,6 +202,20 @@ func drains() []*script {
 		workload: workload{replicas: 3, quota: 4}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
 		events: []event{adopt(), drain(busiest).after(8 * time.Second)}, expect: all(neverBelow(3), runOn(named("od-a0"), 0)),
 	}, {
+		name:     "DrainUnderAQuotaWhileNoNodeHasRoom",
+		workload: workload{replicas: 3, quota: 5}, fleet: onOneNode, shortened: brief,
+		events: []event{
+			adopt(), fill(anyNode), drain(named("spot-a0")).after(moment),
+			require("the drain has ended", 2*seconds(brief.unschedulable)+2*moment, func(f frame) bool { return f.count(f.drains) == 0 }),
+		},
+	}, {
+		name:     "DrainUnderAQuotaWhileSpotIsOutAndOnDemandIsFull",
+		workload: workload{replicas: 3, quota: 5}, fleet: fleet{preset: karpenter, perZone: 1, room: 10, startOn: named("od-a0")}, shortened: brief,
+		events: []event{
+			adopt(), fill(anyNode), drain(named("od-a0")).after(8 * time.Second),
+			require("the drain has ended", 2*seconds(brief.unschedulable)+2*moment, func(f frame) bool { return f.count(f.drains) == 0 }),
+		},
+	}, {
 		name:     "DrainWhileAReleaseWithNoRoomHasTheQuota",
 		workload: workload{replicas: 3, strategy: surgeOnly, quota: 4}, fleet: onSpot, shortened: brief,
 		events: []event{

@@ -109,6 +109,9 @@ func Spare(victim Pod, later []Action) []Action {
 	return later
 }
 
+// keptLast reports whether a scale-in should spare a pod. One whose node has gone serves nobody, whatever protects it.
+func (r *Replica) keptLast() bool { return r.protected && !r.node.Gone }
+
 // tidyCosts takes Evenkeel's off the pods that must not have one: earlier victims that are still there, and all while a user ranks them.
 // During a move it also puts the pods on leaving nodes last, if the ReplicaSet has others to choose from.
 func (p *planner) tidyCosts() {
@@ -121,7 +124,7 @@ func (p *planner) tidyCosts() {
 		case r.joins, p.settling && r.Cost < 0:
 		case theirs, r.Cost < 0:
 			p.setCost(r, 0)
-		case mixed && r.Leaving && r.Standby == "" && r.Cost > leastCost && !r.protected && !p.orders.AtRest && !p.settling:
+		case mixed && r.Leaving && r.Standby == "" && r.Cost > leastCost && !r.keptLast() && !p.orders.AtRest && !p.settling:
 			// All are ranked again at rest.
 			p.setCost(r, leastCost)
 		}

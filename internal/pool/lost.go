@@ -13,8 +13,7 @@ import (
 
 // A pod outlives its node by up to a minute, until Kubernetes collects it. No Service sends it requests, but its ReplicaSet still counts it.
 //
-// The node may register again in that minute. So a pod that is ready stays until a standby or a scout is available to take its place.
-// Any other is deleted. Its successor is then a missing replica, which starts wherever there is room.
+// The node may register again in that minute. So the pod stays until a standby or a scout is available to take its place.
 
 // lost reports whether a node no longer exists, as far as the watch knows.
 func lost(ctx context.Context, store Store, name string) bool {
@@ -22,21 +21,10 @@ func lost(ctx context.Context, store Store, name string) bool {
 	return name != "" && err == nil && node.Gone
 }
 
-// writeOff deletes the unready pods whose nodes have been deleted, but for those whose place a standby is about to take.
-func (p *planner) writeOff() (done bool) {
-	// The node's machine may still be running the pod.
-	if p.Once != "" || slices.Contains(p.orders.Barred, Bury) {
-		return false
-	}
-	for _, r := range p.unreplaced(func(r *Replica) bool { return r.Leaving && r.node.Gone && !p.orders.Pools[r.Pool].Frozen }) {
-		if !r.Ready {
-			p.do(Action{Kind: Bury, Pod: r.Pod})
-			p.remove(r)
-			p.moves.Requested[r.Pool]++
-			done = true
-		}
-	}
-	return done
+// mayClash reports whether a pod's successor could be beside another pod whose node is away. Which zone that was in is no longer known.
+func (p *planner) mayClash(victim *Replica) bool {
+	return victim.Node != "" && slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r != victim && r.node.Gone }) &&
+		len(p.setOf(victim).Rules.Rules().Apart) > 0
 }
 
 // separate deletes the standbys that the template's anti-affinity would have kept from where they are. The scheduler does not count a pod while its node is away.

@@ -45,7 +45,7 @@ func (p *planner) move() {
 			t.add(r.Pool, r.Hash == p.newest.Hash, r.Cost, -1)
 		}
 	}
-	pools, before := p.pools(), len(p.moves.Actions)
+	pools := p.pools()
 	if p.orders.Rationed {
 		slices.SortStableFunc(pools, p.byNeed)
 	}
@@ -58,10 +58,11 @@ func (p *planner) move() {
 		if !o.Blocked {
 			lack, taken = max(lack-taken, 0), max(taken-lack, 0)
 		}
+		wanted := false
 		for range min(lack, mostActions) {
-			p.create(t, p.newest, i)
+			wanted = p.create(t, p.newest, i) || wanted
 		}
-		if p.orders.Rationed && len(p.moves.Actions) > before {
+		if p.orders.Rationed && wanted {
 			p.ration(i)
 			return
 		}
@@ -186,7 +187,12 @@ func (p *planner) replace(set Set) {
 			return r.Ready || !slices.ContainsFunc(wanting, func(w *Replica) bool { return !w.Ready })
 		})
 	}
-	p.succession(set).handIn(slices.DeleteFunc(slices.Clone(standbys), func(r *Replica) bool { return !r.Available || r.Leaving }), victims)
+	spare := p.succession(set).handIn(slices.DeleteFunc(slices.Clone(standbys), func(r *Replica) bool { return !r.Available || r.Leaving }), victims)
+	// A ReplicaSet is short only while its pods are refused, perhaps for the quota that its standbys use.
+	missing := int(set.Size) - len(p.where(func(r *Replica) bool { return r.Owner == set.UID }))
+	for _, r := range spare[:min(max(missing, 0), len(spare))] {
+		p.handIn(r, nil)
+	}
 	// A release that fits no node blocks every pool, though the pods that have to leave would fit.
 	leaves := slices.ContainsFunc(wanting, func(r *Replica) bool { return r.Leaving })
 	lastResort := func(pool int) bool {

@@ -28,7 +28,7 @@ const (
 	HandIn
 	// Delete is only for a standby, or a pod that has never been ready.
 	Delete
-	// Bury deletes a pod at once, if its node no longer exists.
+	// Bury deletes a standby at once, if its node no longer exists.
 	Bury
 	// Create makes a standby.
 	Create
@@ -62,12 +62,8 @@ type Action struct {
 	For time.Duration
 }
 
-const (
-	// mostActions keeps a pass well within its time. The changes that it makes bring the next.
-	mostActions = 200
-	// yieldAfter is how long a pod of the Deployment may lack a node before a standby that serves gives way. An autoscaler takes about half of that.
-	yieldAfter = 2 * time.Minute
-)
+// mostActions keeps a pass well within its time. The changes that it makes bring the next.
+const mostActions = 200
 
 // Orders is what the decision wants of a workload.
 type Orders struct {
@@ -148,7 +144,7 @@ func Plan(c *Census, orders Orders) Moves {
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.separate() && !p.writeOff() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.separate() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
@@ -221,13 +217,15 @@ func (p *planner) mayCreate(r Route) bool {
 }
 
 // create starts a standby in a pool, if that could take the place of one of a ReplicaSet's pods.
-func (p *planner) create(t tally, set Set, pool int) {
-	if !p.mayCreate(Route{Overlay: p.overlay(pool)}) || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] {
-		return
+// It reports whether it has, or would have but for the refusal of the last one.
+func (p *planner) create(t tally, set Set, pool int) (wanted bool) {
+	barred := slices.Contains(p.orders.Barred, Create)
+	if !barred && !p.mayCreate(Route{Overlay: p.overlay(pool)}) || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] {
+		return false
 	}
 	limits, possible := p.succession(set).aim(pool)
-	if !possible {
-		return
+	if !possible || barred {
+		return possible
 	}
 	a := p.newStandby(set, pool)
 	a.Overlay, a.Limits, a.Prompt = p.overlay(pool), limits, p.query.Brief || len(limits) > 0
@@ -236,6 +234,7 @@ func (p *planner) create(t tally, set Set, pool int) {
 	}
 	p.do(a)
 	p.moves.Requested[pool]++
+	return true
 }
 
 // resize sets the Deployment's size. Its new pods are steered, and its costs say which go.
@@ -280,62 +279,6 @@ func (p *planner) resize() (done bool) {
 // owned is how many pods the ReplicaSets have.
 func (p *planner) owned() int64 {
 	return int64(len(p.where(func(r *Replica) bool { return r.Standby == "" })))
-}
-
-// wait does nothing while the Deployment's own controllers are at work. Otherwise it clears away the standbys that are of no more use.
-func (p *planner) wait() (done bool) {
-	if p.settling {
-		return true
-	}
-	for _, pod := range p.leftovers {
-		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(shunFor), p.Now); pod.Rejected && !due.IsZero() {
-			// It is the evidence against its node.
-			p.moves.Wake = pace.Earliest(p.moves.Wake, due)
-		} else if !pod.Ready || pod.Ended || !p.needs(&pod) {
-			p.clear(pod)
-		} else if !slices.ContainsFunc(p.orders.Pools, func(o Order) bool { return o.Blocked || o.Leaving > 0 }) {
-			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
-			p.orders.Slack--
-		}
-	}
-	return false
-}
-
-// clear deletes a standby that counts in no pool.
-func (p *planner) clear(pod Pod) {
-	if !pod.lost {
-		p.do(Action{Kind: Delete, Pod: pod})
-	} else if !slices.Contains(p.orders.Barred, Bury) {
-		p.do(Action{Kind: Bury, Pod: pod})
-	}
-}
-
-// needs reports whether a standby that serves must stay, because the Deployment lacks an available pod. A budget may have let an eviction
-// through on its account. It gives way only where it may be what keeps one of the Deployment's pods from a node, or from the quota.
-func (p *planner) needs(standby *Pod) bool {
-	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
-	lacking := len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available }))
-	lacking += max(int(p.Spec)-len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available })), 0)
-	switch {
-	case lacking == 0 || OutOfQuota(p.Failure):
-		return false
-	case standby.lost:
-		// It serves only if its node returns, so it stands in for no pod.
-		return true
-	}
-	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {
-		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
-			continue
-		}
-		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
-		if p.moves.Wake = pace.Earliest(p.moves.Wake, due); due.IsZero() {
-			return false
-		}
-	}
-	if len(p.needed) < lacking {
-		p.needed[standby.UID] = true
-	}
-	return p.needed[standby.UID]
 }
 
 // stuck reports whether a pod is waited for in vain.

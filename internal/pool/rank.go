@@ -73,7 +73,7 @@ func (p *planner) lots(byHost bool) (all []*lot, zones int) {
 		found := map[string]*lot{}
 		for _, r := range p.where(func(r *Replica) bool { return r.Pool == pool && r.Standby == "" }) {
 			zone, _ := r.node.Label(key)
-			going := !r.protected && (r.Leaving || r.node.Cordoned())
+			going := !r.keptLast() && (r.Leaving || r.node.Cordoned())
 			if seen[zone] = true; going {
 				zone = "?"
 			}
@@ -84,7 +84,7 @@ func (p *planner) lots(byHost bool) (all []*lot, zones int) {
 			if found[place] == nil {
 				found[place] = &lot{pool: pool, zone: zone, going: going}
 			}
-			if found[place].pods = append(found[place].pods, r); r.protected {
+			if found[place].pods = append(found[place].pods, r); r.keptLast() {
 				found[place].pinned++
 			}
 		}
@@ -128,7 +128,7 @@ func (p *planner) rank() {
 	}
 	// A pod in no pool has no cost, and so goes first. One that is protected must not.
 	for _, r := range p.where(func(r *Replica) bool { return r.Pool == p.Rest() && r.Standby == "" && r.Cost >= 0 }) {
-		if r.protected && zones > 0 {
+		if r.keptLast() && zones > 0 {
 			p.setCost(r, mostCost)
 		} else {
 			p.setCost(r, 0)
@@ -173,7 +173,7 @@ func layers(replicas []*Replica) (all [][]*Replica) {
 	all = [][]*Replica{nil}
 	onNode := map[string]int{}
 	for _, r := range replicas {
-		if r.protected {
+		if r.keptLast() {
 			all[0] = append(all[0], r)
 			continue
 		}

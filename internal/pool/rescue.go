@@ -58,18 +58,19 @@ func (p *planner) unsaved(set Set) []*Replica {
 	if len(waits) == 0 || p.blind || spec.Fallback(p.query.Balancer) == nil {
 		return nil
 	}
-	inVain := p.givesUpLeaving(set) && !slices.ContainsFunc(p.pools(), func(pool int) bool {
+	inVain := !slices.ContainsFunc(p.pools(), func(pool int) bool {
 		return p.steering.most[pool] > 0 && !p.orders.Pools[pool].Blocked && !slices.ContainsFunc(waits, func(r *Replica) bool { return r.Pool == pool })
 	})
-	return p.unreplaced(func(r *Replica) bool {
-		return r.Owner == set.UID && r.Leaving && (r.node.Gone || inVain && !r.protected && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until))
-	})
+	held := func(r *Replica) bool {
+		return r.Ready && !r.protected && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until)
+	}
+	return p.succession(set).unreplaced(func(r *Replica) bool { return r.Leaving && (r.node.Gone || inVain && held(r) && p.givesUp(r)) })
 }
 
-// givesUpLeaving reports whether a hand-in can make a ReplicaSet remove a pod that is leaving. It would remove
-// any unready pod first. And the Deployment's controller would spend a hand-in to the newest on its rollout.
-func (p *planner) givesUpLeaving(set Set) bool {
-	return (!p.rolling || set.UID != p.newest.UID) && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Owner == set.UID && !r.Ready })
+// givesUp reports whether a hand-in can make a ReplicaSet remove a pod that is leaving. It would first remove
+// any that has come less far. And the Deployment's controller would spend a hand-in to the newest on its rollout.
+func (p *planner) givesUp(pod *Replica) bool {
+	return (!p.rolling || pod.Owner != p.newest.UID) && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Owner == pod.Owner && r.stage() < pod.stage() })
 }
 
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.

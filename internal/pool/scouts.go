@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
@@ -83,7 +82,7 @@ func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
 		before = len(swaps)
 		scouts = slices.DeleteFunc(scouts, func(scout *Replica) bool {
 			i, group := slices.IndexFunc(choices(left), func(pod *Replica) bool {
-				return (pod.Node == "" || scout.Available && s.givesUpLeaving(s.set) && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
+				return (pod.Node == "" || scout.Available && s.givesUp(pod) && s.mayGo(pod)) && fits(after, scout, pod) && (!cautious || fits(s.ground, scout, pod))
 			}), s.partyOf(scout)
 			if i < 0 || taken[group] >= s.parties[group].room {
 				return false
@@ -142,27 +141,20 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 // One that serves for a lost pod waits until Kubernetes has collected it.
 func (s *search) awaits(scout *Replica) bool {
 	return slices.ContainsFunc(s.stranded, func(pod *Replica) bool {
-		inTime := s.Now.Before(s.deadline(scout)) || scout.Ready && pod.node.Gone
-		return inTime && pod.Leaving && (!scout.located || fits(s.ground, scout, pod))
+		return pod.Leaving && (scout.Ready && pod.node.Gone || s.inTime(scout)) && (!scout.located || fits(s.ground, scout, pod))
 	})
 }
 
 // ahead reports whether a scout that is starting is likely to serve before a pod that has only just got a node.
 func (p *planner) ahead(scout *Replica) bool {
-	due := pace.Ahead(p.deadline(scout), p.Now)
-	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
-	return !due.IsZero() && scout.StartTime > 0 && p.Now.Sub(time.Unix(scout.StartTime, 0)) >= headStart
-}
-
-func (p *planner) deadline(scout *Replica) time.Time {
-	return time.Unix(scout.Created+1, 0).Add(p.orders.Pools[scout.Pool].Timeout)
+	return scout.StartTime > 0 && p.Now.Sub(time.Unix(scout.StartTime, 0)) >= headStart && p.inTime(scout)
 }
 
 // countAwaited counts the scouts that have found room, and have time left to start.
 func (p *planner) countAwaited() {
 	for _, r := range p.scouts {
-		if due := pace.Ahead(p.deadline(r), p.Now); !p.gone[r] && (r.Node != "" || r.Nominated) && !due.IsZero() {
-			p.moves.Awaited, p.moves.Wake = p.moves.Awaited+1, pace.Earliest(p.moves.Wake, due)
+		if !p.gone[r] && (r.Node != "" || r.Nominated) && p.inTime(r) {
+			p.moves.Awaited++
 		}
 	}
 }

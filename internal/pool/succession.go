@@ -169,24 +169,17 @@ func (s *succession) replaces(pod *Replica) bool {
 	return false
 }
 
-// unreplaced picks among the Deployment's own pods, and leaves out those whose place a standby that has found a node can take.
-func (p *planner) unreplaced(pick func(*Replica) bool) (pods []*Replica) {
-	for _, set := range p.active {
-		picked := p.where(func(r *Replica) bool { return r.Owner == set.UID && pick(r) })
-		if len(picked) == 0 {
-			continue
+// unreplaced picks among the ReplicaSet's pods, and leaves out those whose place a standby that has found a node can take.
+func (s *succession) unreplaced(pick func(*Replica) bool) []*Replica {
+	picked := s.where(func(r *Replica) bool { return r.Owner == s.set.UID && pick(r) })
+	for _, standby := range s.where(func(r *Replica) bool {
+		return r.Standby != "" && r.Hash == s.set.Hash && r.Node != "" && !r.Leaving && !s.stuck(r)
+	}) {
+		if i := slices.IndexFunc(picked, func(r *Replica) bool { return s.ground == nil || s.heirs[standby] == r }); i >= 0 {
+			picked = slices.Delete(picked, i, i+1)
 		}
-		s := p.succession(set)
-		for _, standby := range p.where(func(r *Replica) bool {
-			return r.Standby != "" && r.Hash == set.Hash && r.Node != "" && !r.Leaving && !p.stuck(r)
-		}) {
-			if i := slices.IndexFunc(picked, func(r *Replica) bool { return s.ground == nil || s.heirs[standby] == r }); i >= 0 {
-				picked = slices.Delete(picked, i, i+1)
-			}
-		}
-		pods = append(pods, picked...)
 	}
-	return pods
+	return picked
 }
 
 // heirless names the pods on leaving nodes that the spreads let none of the available standbys replace.

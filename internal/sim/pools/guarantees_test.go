@@ -46,10 +46,8 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("turn", "a pod was moved, or a pool probed, with no turn")
 	case a.Kind == pool.Delete && p.Standby == "" && p.Node != "":
 		w.violate("deletion", "%s has served, or may only be slow", p.Name)
-	case a.Kind == pool.Bury && (w.unmoved() && p.Standby == "" || !w.deaths[p.Node].deleted):
-		w.violate("deletion", "%s may still be running", p.Name)
-	case a.Kind == pool.Bury && p.Ready && p.Standby == "":
-		w.violate("deletion", "%s would serve again if its node came back", p.Name)
+	case a.Kind == pool.Bury && (p.Standby == "" || !w.deaths[p.Node].deleted):
+		w.violate("deletion", "%s may still be running, or would be if its node came back", p.Name)
 	case a.Kind == pool.HandIn && p.Span != "":
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)

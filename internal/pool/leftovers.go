@@ -1,0 +1,83 @@
+package pool
+
+import (
+	"slices"
+	"time"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+)
+
+// A standby that no order asks for is deleted, unless it serves and the Deployment is short without it.
+
+// yieldAfter is how long a pod of the Deployment may lack a node before a standby that serves gives way. An autoscaler takes about half of that.
+const yieldAfter = 2 * time.Minute
+
+// wait does nothing while the Deployment's own controllers are at work. Otherwise it clears away the standbys that are of no more use.
+func (p *planner) wait() (done bool) {
+	if p.settling {
+		return true
+	}
+	for _, pod := range p.leftovers {
+		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(shunFor), p.Now); pod.Rejected && !due.IsZero() {
+			// It is the evidence against its node.
+			p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+		} else if !pod.Ready || pod.Ended || !p.needs(&pod) {
+			p.clear(pod)
+		} else if !slices.ContainsFunc(p.orders.Pools, func(o Order) bool { return o.Blocked || o.Leaving > 0 }) {
+			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
+			p.orders.Slack--
+		}
+	}
+	return false
+}
+
+// clear deletes a standby that counts in no pool.
+func (p *planner) clear(pod Pod) {
+	if !pod.lost {
+		p.do(Action{Kind: Delete, Pod: pod})
+	} else if !slices.Contains(p.orders.Barred, Bury) {
+		p.do(Action{Kind: Bury, Pod: pod})
+	}
+}
+
+// needs reports whether a standby that serves must stay, because the Deployment lacks an available pod. A budget may have let an eviction
+// through on its account. It gives way only where it may be what keeps one of the Deployment's pods from a node, or from the quota.
+func (p *planner) needs(standby *Pod) bool {
+	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
+	lacking := len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available }))
+	lacking += max(int(p.Spec)-len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available })), 0)
+	switch {
+	case lacking == 0 || OutOfQuota(p.Failure) && !p.bridges(standby):
+		return false
+	case standby.lost:
+		// It serves only if its node returns, so it stands in for no pod.
+		return true
+	}
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {
+		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
+			continue
+		}
+		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
+		if p.moves.Wake = pace.Earliest(p.moves.Wake, due); due.IsZero() {
+			return false
+		}
+	}
+	if len(p.needed) < lacking {
+		p.needed[standby.UID] = true
+	}
+	return p.needed[standby.UID]
+}
+
+// bridges reports whether a standby serves only until a pod of its own template, which is starting, does.
+func (p *planner) bridges(standby *Pod) bool {
+	return slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+		return r.Standby == "" && r.Hash == standby.Hash && !r.WasReady && r.Unschedulable == 0 && !r.Failing && p.inTime(r)
+	})
+}
+
+// inTime reports whether a new pod still has time to start, and brings a pass when that ends.
+func (p *planner) inTime(r *Replica) bool {
+	due := pace.Ahead(time.Unix(r.Created+1, 0).Add(p.orders.Pools[r.Pool].Timeout), p.Now)
+	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	return !due.IsZero()
+}
