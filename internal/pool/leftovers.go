@@ -49,8 +49,8 @@ func (p *planner) needs(standby *Pod) bool {
 	switch {
 	case lacking == 0 || OutOfQuota(p.Failure) && !p.bridges(standby):
 		return false
-	case standby.lost:
-		// It serves only if its node returns, so it stands in for no pod.
+	case standby.lost || !standby.Ready:
+		// It may soon serve, but must not take the place of one that does.
 		return true
 	}
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && r.Unschedulable > 0 }) {

@@ -260,7 +260,7 @@ func (p *pod) give(r pool.Route) {
 	}
 	p.Label, p.Digest, p.selects = pools[0].Label, pools[0].Digest, nil
 	for _, o := range pools {
-		p.selects = append(p.selects, cmp.Or(o.NodeSelector["kind"], o.NodeSelector[corev1.LabelTopologyZone]))
+		p.selects = append(p.selects, kindOf(o.NodeSelector))
 	}
 	if r.Span.Beyond {
 		p.selects = append(p.selects, general)
@@ -288,4 +288,9 @@ func (w *world) steer(p *pod) {
 			return
 		}
 	}
+}
+
+// kindOf is the kind of node that a pool selects.
+func kindOf(selector map[string]string) string {
+	return cmp.Or(selector["kind"], selector[corev1.LabelTopologyZone])
 }

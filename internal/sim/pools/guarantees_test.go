@@ -53,7 +53,7 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
 		}
 		for _, t := range w.stored.Spec.Targets {
-			if in := func(o *pod) bool { return o != p && o.Node != "" && o.Label == t.Name && o.Span == "" }; strings.HasPrefix(p.Node, t.Name+"/") && t.MaxReplicas != nil && w.count(in) >= *t.MaxReplicas {
+			if in := func(o *pod) bool { return o != p && o.Node != "" && o.Label == t.Name && o.Span == "" }; t.Overlay != nil && strings.HasPrefix(p.Node, kindOf(t.Overlay.NodeSelector)+"/") && t.MaxReplicas != nil && w.count(in) >= *t.MaxReplicas {
 				w.violate("maximum", "the scout %s takes %s past its maximum", p.Name, t.Name)
 			}
 		}
