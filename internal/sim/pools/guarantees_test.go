@@ -37,6 +37,13 @@ func (w *world) unmoved() bool { return w.once || w.surge == 0 && w.stored.Spec.
 
 func isGuarded(p *pod) bool { return p.guarded && p.Standby == "" }
 
+// noPoolIsOpen reports whether every pool is blocked, or has a maximum of 0.
+func (w *world) noPoolIsOpen() bool {
+	return !slices.ContainsFunc(w.stored.Spec.Targets, func(t v1alpha1.Target) bool {
+		return ptr.Deref(t.MaxReplicas, 1) > 0 && !slices.ContainsFunc(w.stored.Status.Targets, func(s v1alpha1.TargetStatus) bool { return s.Name == t.Name && s.Blocked != nil })
+	})
+}
+
 // checkAction is called before the write.
 func (w *world) checkAction(a pool.Action, p *pod) {
 	switch {
@@ -51,6 +58,10 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 	case a.Kind == pool.HandIn && p.Span != "":
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
+		}
+		if slices.Equal(p.selects, []string{general}) && w.noPoolIsOpen() {
+			// As any pod that no pool can start, it runs as its template says.
+			return
 		}
 		for _, t := range w.stored.Spec.Targets {
 			if in := func(o *pod) bool { return o != p && o.Node != "" && o.Label == t.Name && o.Span == "" }; t.Overlay != nil && strings.HasPrefix(p.Node, kindOf(t.Overlay.NodeSelector)+"/") && t.MaxReplicas != nil && w.count(in) >= *t.MaxReplicas {
