@@ -20,6 +20,8 @@ func TestPolicyMovesAFleetInTurns(t *testing.T) {
 	run(t, func(s *scenario) {
 		s.useWebhook()
 		f := s.fleetOf(8, 2, 4)
+		// On a busy machine, all eight take a few seconds to find room.
+		f.policy.Spec.Template.Spec.Policy.Fallback.UnschedulableTimeoutSeconds = new(int32(10))
 		s.kubectl("autoscale", "deployment/s1", "--min=2", "--max=4")
 		s.kubectl("create", "poddisruptionbudget", "s2", "--selector=target=s2", "--min-available=2")
 		once := fixture.Service(s.ns, s.ns, "once", 1)
