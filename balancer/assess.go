@@ -57,6 +57,14 @@ func (t *Target) up() int64 { return min(t.Available, t.Requested) }
 // running is how much of its request the target can be expected to run.
 func (t *standing) running() int64 {
 	if t.block != nil {
+		return min(t.Requested, t.block.holds())
+	}
+	return t.Requested
+}
+
+// shown is how much of its request the target is known to have room for.
+func (t *standing) shown() int64 {
+	if t.block != nil {
 		return min(t.Requested, t.block.Room)
 	}
 	return t.Requested
@@ -78,7 +86,7 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 			a.available += t.credit
 		}
 		a.evacuating, a.noticed = a.evacuating || t.Evacuating > 0, a.noticed || t.noticed > 0
-		wanting -= min(t.credit, t.running())
+		wanting -= min(t.credit, t.shown())
 	}
 	for i := range a.targets {
 		if t := &a.targets[i]; t.block != nil {
@@ -86,6 +94,7 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 			wanting -= t.gained
 		}
 	}
+	await(s.Fallback, a.targets, total, now)
 	a.futile = findFutile(s.Fallback, a.targets, wanting, now)
 	if s.Policy == Cheapest {
 		eventful := total != s.previousTotal() || slices.ContainsFunc(a.targets, func(t standing) bool { return t.news != nothing || t.reclaimed > 0 })
@@ -154,7 +163,11 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	if deadline.IsZero() || now.Before(deadline) {
 		return starting, nil, nothing
 	}
-	return nil, &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready >= max(starting.overdue(t.timeout(s.Fallback), now), 1)}, stuck
+	b := &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready >= max(starting.overdue(t.timeout(s.Fallback), now), 1)}
+	if verdict == Refused {
+		b.Awaited, b.AwaitedUntil = t.hopeful(b.Room), starting[0].Since.Add(t.timeout(s.Fallback))
+	}
+	return nil, b, stuck
 }
 
 // withArrivals raises a blocked target's room by the replicas that have come up

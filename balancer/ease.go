@@ -287,7 +287,7 @@ func raise(under []*leg, legs []leg, z size, fallback *Fallback, cause Reason) {
 			reason = cause
 		}
 		// A return goes no faster than the other targets give way.
-		first := min(l.aim, l.block.Room+max(fallback.Probes, 1))
+		first := min(l.aim, max(l.block.holds(), l.block.Room+max(fallback.Probes, 1)))
 		l.add(max(l.next, first, l.aim-max(used-z.ceiling, 0))-l.next, reason)
 	}
 }

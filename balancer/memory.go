@@ -122,6 +122,7 @@ type Phase string
 // The phases of probing.
 const (
 	Resting   Phase = "Resting"
+	Open      Phase = "Open"
 	Retrying  Phase = "Retrying"
 	Returning Phase = "Returning"
 )
@@ -142,8 +143,13 @@ type Blocked struct {
 	Since   time.Time
 	Verdict Verdict
 	// Room is how many replicas the target has shown that it can hold.
-	Room  int64
-	Phase Phase
+	Room int64
+	// Awaited is how many more it is given until AwaitedUntil, since nothing has refused them.
+	Awaited      int64
+	AwaitedUntil time.Time
+	// BackedOff is set while its node autoscaler is taken to be backing off.
+	BackedOff bool
+	Phase     Phase
 	// Until is when the phase ends, unless a replica comes up first.
 	Until time.Time
 	// Width is how many probes the latest round keeps in flight.

@@ -172,7 +172,7 @@ func (t *standing) room() span {
 	case t.Access == Frozen:
 		return span{t.Requested, t.Requested}
 	case t.block != nil:
-		return span{min(s.least, t.block.Room), min(s.most, t.block.Room)}
+		return span{min(s.least, t.block.holds()), min(s.most, t.block.holds())}
 	case t.closed && t.Unbarred:
 		// To withdraw those that are starting might take the evacuating ones, open the target, and begin again.
 		return span{s.least, clamp(t.Requested, s.least, s.most)}

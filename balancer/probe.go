@@ -50,6 +50,8 @@ type prober struct {
 	now  time.Time
 	// wanting is how much of the total is not available.
 	wanting int64
+	// missing is set if other targets have yet to start that.
+	missing bool
 	warned  bool
 	// serving is set if any replica is available, evacuating or not.
 	serving bool
@@ -68,6 +70,7 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 	fallback := s.Fallback
 	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0), warned: a.noticed}
 	p.deferring, p.waiting = placed.holding && placed.unplaced == 0, s.Turn == OutOfTurn && placed.unplaced == 0
+	p.missing = p.wanting > 0 && placed.unplaced == 0
 	for i := range a.targets {
 		if a.targets[i].returning() {
 			p.returns++
@@ -85,6 +88,9 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 			// Its stuck replicas are reviewed then, even if it is not probed.
 			all[i].wake = earliest(all[i].wake, b.Until)
 		}
+		if b := all[i].block; b != nil {
+			all[i].wake = earliest(all[i].wake, earliest(b.AwaitedUntil, b.opens(now)))
+		}
 	}
 	return all
 }
@@ -94,6 +100,10 @@ func (p prober) probe(t *standing, at position) probing {
 		return p.idle(t, at)
 	}
 	b := p.next(*t.block, t.news)
+	if t.lapsed(p.now) && b.Invites() {
+		b = p.rest(b)
+	}
+	b = p.backOff(t, b)
 	aim := max(at.aim, t.Min)
 	if p.wanting > 0 {
 		// A stuck replica goes only once its substitute is available.
@@ -115,28 +125,30 @@ func (p prober) probe(t *standing, at position) probing {
 		return probing{aim: aim}
 	}
 	if at.wanted > b.Room && p.waiting {
-		if b.UpSince = (time.Time{}); b.Phase != Resting {
+		if b.UpSince = (time.Time{}); !b.between() {
 			// The next round begins with the next turn.
-			b.Phase, b.Until = Resting, p.now
+			if b.Phase, b.Until = Resting, p.now; b.BackedOff {
+				b.Phase = Open
+			}
 		}
 		return probing{block: &b, deferred: true, aim: aim}
 	}
 	if at.wanted > b.Room {
 		b.Width = clamp(b.Width, p.Probes, p.widest())
-		if p.brief && b.Phase != Resting {
+		if p.brief && !b.between() {
 			b.Until = earliest(b.Until, p.hopeless(t))
-		} else if p.brief {
+		} else if p.brief && !b.BackedOff {
 			// It may have begun under a longer timeout, or with no HPA.
 			b.Until = earliest(b.Until, p.now.Add(p.round))
 		}
-		if proof.IsZero() && !p.now.Before(b.Until) {
+		if proof.IsZero() && !p.now.Before(p.ends(b)) {
 			b = p.next(b, elapsed)
 		}
-		wake := proof
-		if proof.IsZero() {
-			wake = b.Until
+		probes := p.inFlight(t, b, at.wanted)
+		if p.missing && b.between() {
+			probes = clamp(t.Requested-b.Room, 0, probes)
 		}
-		return probing{block: &b, active: true, aim: max(aim, min(b.Room+p.inFlight(t, b, at.wanted), t.Max)), wake: wake}
+		return probing{block: &b, active: true, aim: max(aim, min(b.Room+probes, t.Max)), wake: cmp.Or(proof, p.ends(b))}
 	}
 	if whole := t.up() == t.Requested && t.up() >= t.Min && at.aim <= b.Room; !whole {
 		return probing{block: &b, aim: aim, wake: proof}
@@ -146,6 +158,21 @@ func (p prober) probe(t *standing, at position) probing {
 		return probing{block: &b, aim: aim, wake: earliest(proof, b.Until)}
 	}
 	return probing{aim: at.aim}
+}
+
+// between reports whether no round is going on.
+func (b *Blocked) between() bool { return b.Phase == Resting || b.Phase == Open }
+
+// ends is when a block's phase does. The cluster autoscaler grows one node group at a time, so a new probe could take the turn of
+// replicas that are missing. It waits for those, but no longer than a round, since a demand that keeps growing always has some.
+func (p prober) ends(b Blocked) time.Time {
+	if p.missing && b.between() && !b.BackedOff {
+		return b.Until.Add(p.round)
+	}
+	if p.missing && b.between() {
+		return b.Until.Add(punctual)
+	}
+	return b.Until
 }
 
 // hopeless is when a brief round is given up for want of a node. It is zero while its probes have one, or the promise of one.
@@ -169,13 +196,13 @@ func (p prober) next(b Blocked, e event) Blocked {
 	case on{"", stuck}:
 		b.Width = p.Probes
 		return p.rest(b)
-	case on{Resting, elapsed}:
+	case on{Resting, elapsed}, on{Open, elapsed}:
 		b.Width, b.Retries = clamp(2*b.Width, 1, p.widest()), min(b.Retries+1, longestRest)
 		if b.Phase, b.Until = Retrying, p.now.Add(p.round); p.brief && p.round < usualRound {
 			b.Until = p.now.Add(min(p.round<<(b.Retries-1), usualRound))
 		}
 		return b
-	case on{Resting, proved}:
+	case on{Resting, proved}, on{Open, proved}:
 		b.Width, b.Retries = max(p.Probes, 1), 0
 		return p.widen(b)
 	case on{Retrying, proved}, on{Returning, proved}:
@@ -189,7 +216,7 @@ func (p prober) next(b Blocked, e event) Blocked {
 
 // rest waits twice as long after each round that brought nothing.
 func (p prober) rest(b Blocked) Blocked {
-	b.Phase, b.Until = Resting, p.now
+	b.Phase, b.Until, b.BackedOff = Resting, p.now, false
 	if p.brief {
 		// With no probe between rounds, a long rest would hide that the target works again.
 		b.Until = b.Until.Add(p.round)
@@ -212,9 +239,11 @@ func (p prober) widen(b Blocked) Blocked {
 // inFlight is how many replicas to request beyond the target's room.
 func (p prober) inFlight(t *standing, b Blocked, wanted int64) int64 {
 	switch {
-	case b.Phase == Resting && (!b.UpSince.IsZero() || t.Warming > 0):
+	case b.between() && (!b.UpSince.IsZero() || t.Warming > 0):
 		// One that is up stays until it has proved itself, or failed.
 		return max(p.Probes, 1)
+	case b.between() && b.BackedOff:
+		return 0
 	case b.Phase == Resting && (p.brief || t.Evacuating > 0):
 		// A probe would keep the target from being scaled to 0 ahead of its nodes, or request a replica again that has yet to go.
 		return 0

@@ -211,8 +211,8 @@ type Reading struct {
 	// Nodeless is how many replicas have no node and no promise of one, and Unschedulable since when one of them has had no answer.
 	Nodeless      int64
 	Unschedulable time.Time
-	// Refused is set when a replica could not be created, or has been denied a node.
-	Refused bool
+	// Refused is set when a replica could not be created, or has been denied a node. BackedOff is set if that was for an earlier failure.
+	Refused, BackedOff bool
 	// Unbarred is set when nothing keeps new replicas off one of the leaving nodes.
 	Unbarred bool
 	// Serial is set if it starts one replica at a time.

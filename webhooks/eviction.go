@@ -25,7 +25,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/nodes"
-	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -107,7 +106,7 @@ func (h holder) Pod(ctx context.Context, namespace, name string) (evict.Subject,
 	}
 	pod := target.TrimPod(u)
 	return evict.Subject{
-		Pod: evict.Pod{Name: pod.Name, Node: pod.Node, UID: pod.UID}, Serves: pod.Ready && !pod.Gone, Grace: spec.Seconds(pod.Grace),
+		Pod: evict.Pod{Name: pod.Name, Node: pod.Node, UID: pod.UID}, Serves: pod.Ready && !pod.Gone, Grace: pod.Grace,
 		Labels: u.GetLabels(), Controller: ptr.Deref(metav1.GetControllerOfNoCopy(u), metav1.OwnerReference{}),
 	}, nil
 }

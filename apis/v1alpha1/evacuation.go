@@ -25,7 +25,8 @@ type Evacuation struct {
 	// +kubebuilder:validation:Maximum=86400
 	HoldSeconds *int32 `json:"holdSeconds,omitempty"`
 
-	// cordon says whether a cordoned node is leaving.
+	// cordon says whether a cordon starts the replacements where no eviction can wait for them:
+	// with holdSeconds 0, with the webhook off, and for game servers. Elsewhere only the eviction does.
 	// +optional
 	// +kubebuilder:default=true
 	Cordon *bool `json:"cordon,omitempty"`
@@ -99,7 +100,11 @@ type Eviction struct {
 	// +kubebuilder:validation:MaxLength=128
 	UID types.UID `json:"uid,omitempty"`
 
-	// since is when it was first asked for.
+	// queued is true while that pod waits for its turn to be replaced.
+	// +optional
+	Queued bool `json:"queued,omitempty"`
+
+	// since is when it was first asked for, or when its turn began.
 	Since metav1.Time `json:"since"`
 
 	// until is when the hold ends.

@@ -300,6 +300,8 @@ type ProbePhase string
 const (
 	// ProbeResting keeps probeReplicas requested between rounds.
 	ProbeResting ProbePhase = "Resting"
+	// ProbeOpen keeps none, and has new replicas try the target first.
+	ProbeOpen ProbePhase = "Open"
 	// ProbeRetrying keeps a wider round of probes requested.
 	ProbeRetrying ProbePhase = "Retrying"
 	// ProbeReturning brings replicas back, in the steps of a move.
@@ -319,11 +321,23 @@ type Blocked struct {
 	// room is how many replicas the target has shown that it can hold.
 	Room int32 `json:"room"`
 
+	// awaited is how many more replicas have a node or the promise of one, and so get no substitute.
+	// +optional
+	Awaited int32 `json:"awaited,omitempty"`
+
+	// awaitedUntil is when their start-up timeout ends.
+	// +optional
+	AwaitedUntil metav1.MicroTime `json:"awaitedUntil,omitzero"`
+
+	// backedOff is true while the cluster autoscaler is taken to back off from the target's nodes. No probe then stands between rounds.
+	// +optional
+	BackedOff bool `json:"backedOff,omitempty"`
+
 	// needed is true while the target would get more replicas if it worked. Only then is it probed.
 	// +optional
 	Needed bool `json:"needed,omitempty"`
 
-	// phase is Resting, Retrying or Returning.
+	// phase is Resting, Open, Retrying or Returning.
 	// +kubebuilder:validation:MaxLength=32
 	Phase ProbePhase `json:"phase"`
 

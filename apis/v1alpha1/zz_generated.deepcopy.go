@@ -371,6 +371,7 @@ func (in *Batch) DeepCopy() *Batch {
 func (in *Blocked) DeepCopyInto(out *Blocked) {
 	*out = *in
 	in.Since.DeepCopyInto(&out.Since)
+	in.AwaitedUntil.DeepCopyInto(&out.AwaitedUntil)
 	in.Until.DeepCopyInto(&out.Until)
 	if in.ProbeUpSince != nil {
 		in, out := &in.ProbeUpSince, &out.ProbeUpSince

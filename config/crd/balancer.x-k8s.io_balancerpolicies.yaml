@@ -187,7 +187,9 @@ spec:
                         properties:
                           cordon:
                             default: true
-                            description: cordon says whether a cordoned node is leaving.
+                            description: |-
+                              cordon says whether a cordon starts the replacements where no eviction can wait for them:
+                              with holdSeconds 0, with the webhook off, and for game servers. Elsewhere only the eviction does.
                             type: boolean
                           holdSeconds:
                             default: 300

@@ -92,7 +92,9 @@ spec:
                 properties:
                   cordon:
                     default: true
-                    description: cordon says whether a cordoned node is leaving.
+                    description: |-
+                      cordon says whether a cordon starts the replacements where no eviction can wait for them:
+                      with holdSeconds 0, with the webhook off, and for game servers. Elsewhere only the eviction does.
                     type: boolean
                   holdSeconds:
                     default: 300
@@ -1216,6 +1218,10 @@ spec:
                       description: pod is the one pod, if the node stays.
                       maxLength: 253
                       type: string
+                    queued:
+                      description: queued is true while that pod waits for its turn
+                        to be replaced.
+                      type: boolean
                     released:
                       description: released names the pods that may be evicted now.
                       items:
@@ -1225,7 +1231,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     since:
-                      description: since is when it was first asked for.
+                      description: since is when it was first asked for, or when its
+                        turn began.
                       format: date-time
                       type: string
                     uid:
@@ -1379,6 +1386,21 @@ spec:
                     blocked:
                       description: blocked is set while the target is blocked.
                       properties:
+                        awaited:
+                          description: awaited is how many more replicas have a node
+                            or the promise of one, and so get no substitute.
+                          format: int32
+                          type: integer
+                        awaitedUntil:
+                          description: awaitedUntil is when their start-up timeout
+                            ends.
+                          format: date-time
+                          type: string
+                        backedOff:
+                          description: backedOff is true while the cluster autoscaler
+                            is taken to back off from the target's nodes. No probe
+                            then stands between rounds.
+                          type: boolean
                         futile:
                           description: |-
                             futile is true while replicas run without being ready in every target that
@@ -1389,7 +1411,7 @@ spec:
                             replicas if it worked. Only then is it probed.
                           type: boolean
                         phase:
-                          description: phase is Resting, Retrying or Returning.
+                          description: phase is Resting, Open, Retrying or Returning.
                           maxLength: 32
                           type: string
                         probeUpSince:

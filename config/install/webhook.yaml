@@ -34,6 +34,8 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
 # Gives a new pod the overlay of its pool.
 - name: pods.balancer.x-k8s.io
@@ -96,6 +98,8 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
 - name: balancers.balancer.x-k8s.io
   admissionReviewVersions: [v1]

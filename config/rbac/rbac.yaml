@@ -37,6 +37,10 @@ rules:
 - apiGroups: [karpenter.sh]
   resources: [nodeclaims]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status]
+  verbs: [list, watch]
 ---
 # For spec.workloadRef, and to finish an eviction that was held.
 apiVersion: rbac.authorization.k8s.io/v1

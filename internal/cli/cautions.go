@@ -61,7 +61,7 @@ func templateCautions(d *appsv1.Deployment, p preset) (found []string) {
 	if anti := affinity.PodAntiAffinity; anti != nil && len(anti.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
 		found = append(found, "the Deployment has a required anti-affinity, so a move needs a node to spare. With none, set policy.easing to maxSurge 0 and maxUnavailable 1")
 	}
-	if p.Spot.Key != "" && p.OnDemand.Key == "" && slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return t.Key == p.Spot.Key || t.Key == "" }) {
+	if p.Spot.Key != "" && p.OnDemand.Key == "" && slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return t.Key == p.Taint.Key || t.Key == "" }) {
 		found = append(found, "the Deployment tolerates the spot nodes' taint, so give the on-demand overlay a nodeSelector")
 	}
 	return found

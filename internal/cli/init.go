@@ -11,6 +11,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/provider"
 )
 
 func (a *app) initialize() *cobra.Command {
@@ -41,13 +42,15 @@ func (a *app) initialize() *cobra.Command {
 					return err
 				}
 			}
-			choose := func() preset {
-				p := a.choosePreset(cmd.Context(), chosen, noPools)
+			choose := func() (p preset, err error) {
+				if !noPools {
+					p.Provider, err = a.chooseProvider(cmd.Context(), chosen)
+				}
 				p.Zones = zones
-				return p
+				return p, err
 			}
 			if asPolicy {
-				return a.printPolicy(strings.Join(args, ""), choose())
+				return a.printPolicy(strings.Join(args, ""), choose)
 			}
 			return a.printStarter(cmd.Context(), args[0], choose)
 		},
@@ -62,21 +65,24 @@ func (a *app) initialize() *cobra.Command {
 	return cmd
 }
 
-// choosePreset takes an index, or -1 to let the nodes tell. For no pools it is empty.
-func (a *app) choosePreset(ctx context.Context, chosen int, noPools bool) preset {
-	if noPools {
-		return preset{}
+// chooseProvider takes an index, or -1 to let the nodes tell.
+func (a *app) chooseProvider(ctx context.Context, chosen int) (provider.Provider, error) {
+	if chosen >= 0 {
+		return a.withCurrentLabel(ctx, provider.All[chosen]), nil
 	}
-	if chosen < 0 {
-		chosen = a.detectPreset(ctx)
-	}
-	if chosen < 0 {
+	p, err := a.detectProvider(ctx)
+	if err == nil && p.Name == "" {
 		a.complain("Warning", "no node shows whose cluster this is, so Karpenter's labels are used; --preset takes "+strings.Join(presetNames(), ", ")+", and --no-pools needs none")
+		return provider.Karpenter, nil
 	}
-	return presets[max(chosen, 0)]
+	return a.withCurrentLabel(ctx, p), err
 }
 
-func (a *app) printPolicy(name string, p preset) error {
+func (a *app) printPolicy(name string, choose func() (preset, error)) error {
+	p, err := choose()
+	if err != nil {
+		return err
+	}
 	if name == "" && p.Name == "" {
 		name = "replace-first"
 	}
@@ -89,7 +95,7 @@ func (a *app) printPolicy(name string, p preset) error {
 	return err
 }
 
-func (a *app) printStarter(ctx context.Context, operand string, choose func() preset) error {
+func (a *app) printStarter(ctx context.Context, operand string, choose func() (preset, error)) error {
 	namespace, _, err := a.flags.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return err
@@ -106,7 +112,13 @@ func (a *app) printStarter(ctx context.Context, operand string, choose func() pr
 	} else if workload == nil {
 		return fmt.Errorf("there is no Deployment %q in namespace %q", name, namespace)
 	}
-	p := choose()
+	p, err := choose()
+	if err == nil {
+		err = a.checkComputeClass(ctx, workload, p)
+	}
+	if err != nil {
+		return err
+	}
 	text, err := starterFor(workload, p)
 	if err != nil {
 		return err

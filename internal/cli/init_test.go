@@ -13,7 +13,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
+	"github.com/evenkeel/evenkeel/internal/provider"
 )
+
+var presets = func() (all []preset) {
+	for _, p := range provider.All {
+		all = append(all, preset{Provider: p})
+	}
+	return all
+}()
 
 const ownDeployment = `apiVersion: apps/v1
 kind: Deployment

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,64 +13,103 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/provider"
 )
 
-// preset is how one provider marks its spot and on-demand nodes.
+// preset is a provider as init writes it. It is empty for no pools.
 type preset struct {
-	Name string
-	// Sign is a label that tells the provider's nodes from others.
-	Sign string
-	// OnDemand has no key if such nodes have no label of their own.
-	Spot, OnDemand label
-	// Tainted is set if spot nodes may have their label as a NoSchedule taint too.
-	Tainted bool
-	// Reserved is a further value of the on-demand label.
-	Reserved string
-	// Diverse is set if the provider finds spot nodes of another type when one is reclaimed, and says at once if there are none.
-	Diverse bool
+	provider.Provider
 	// Zones is the cluster's, if each is to have a spot pool.
 	Zones []string
 }
 
-type label struct{ Key, Value string }
-
-// Karpenter is first, since it runs beside a cloud's own node pools.
-var presets = []preset{
-	{
-		Name: "karpenter", Sign: "karpenter.sh/capacity-type", Reserved: "reserved", Diverse: true,
-		Spot: label{"karpenter.sh/capacity-type", "spot"}, OnDemand: label{"karpenter.sh/capacity-type", "on-demand"},
-	},
-	{
-		Name: "eks", Sign: "eks.amazonaws.com/capacityType",
-		Spot: label{"eks.amazonaws.com/capacityType", "SPOT"}, OnDemand: label{"eks.amazonaws.com/capacityType", "ON_DEMAND"},
-	},
-	{
-		Name: "gke", Sign: "cloud.google.com/gke-nodepool", Tainted: true,
-		Spot: label{"cloud.google.com/gke-spot", "true"}, OnDemand: label{"cloud.google.com/gke-provisioning", "standard"},
-	},
-	{
-		Name: "aks", Sign: "kubernetes.azure.com/cluster", Tainted: true,
-		Spot: label{"kubernetes.azure.com/scalesetpriority", "spot"},
-	},
-}
+// NodeGroups reports whether the cluster autoscaler launches its nodes.
+func (p preset) NodeGroups() bool { return p.Name != provider.Karpenter.Name }
 
 func presetNames() (names []string) {
-	for _, p := range presets {
+	for _, p := range provider.All {
 		names = append(names, p.Name)
 	}
 	return names
 }
 
-// detectPreset is the index of the first preset whose sign a node has. It is -1 if none has, or if nodes cannot be listed.
-func (a *app) detectPreset(ctx context.Context) int {
+// sampleSize is how many nodes are enough to tell what kind of cluster they are in.
+const sampleSize = 20
+
+// someNodes names a few of those that a selector picks.
+func (a *app) someNodes(ctx context.Context, selector string) (names []string, err error) {
 	c, err := a.dynamicClient()
 	if err != nil {
-		return -1
+		return nil, err
 	}
-	return slices.IndexFunc(presets, func(p preset) bool {
-		nodes, err := c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: p.Sign, Limit: 1})
-		return err == nil && len(nodes.Items) > 0
-	})
+	nodes, err := c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: selector, Limit: sampleSize})
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes.Items {
+		names = append(names, node.GetName())
+	}
+	return names, nil
+}
+
+// detectProvider finds the first whose sign a node has. It is empty if none has.
+func (a *app) detectProvider(ctx context.Context) (provider.Provider, error) {
+	for _, p := range provider.All {
+		switch names, err := a.someNodes(ctx, p.Sign); {
+		case err != nil:
+			return provider.Provider{}, fmt.Errorf("the nodes cannot be listed, so name the kind of cluster with --preset (%s): %w", strings.Join(presetNames(), ", "), err)
+		case len(names) == 0:
+		case p.Name == provider.GKE.Name && !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "gk3-") }):
+			return provider.Autopilot, nil
+		default:
+			return p, nil
+		}
+	}
+	return provider.Provider{}, nil
+}
+
+// withCurrentLabel has AKS's spot pool select the newer label, if the nodes show that all have it.
+func (a *app) withCurrentLabel(ctx context.Context, p provider.Provider) provider.Provider {
+	if p.Name != provider.AKS.Name {
+		return p
+	}
+	newer, _ := a.someNodes(ctx, provider.AKSPriority.Key) // the older label is still set on every spot node
+	if older, err := a.someNodes(ctx, p.Sign+",!"+provider.AKSPriority.Key); err == nil && len(newer) > 0 && len(older) == 0 {
+		p.Spot = provider.AKSPriority
+	}
+	return p
+}
+
+// GKE's words for compute classes. Its own four may be used with spot nodes.
+const computeClass, defaultComputeClass = "cloud.google.com/compute-class", "cloud.google.com/default-compute-class"
+
+var predefinedClasses = []string{"Balanced", "Scale-Out", "Performance", "Accelerator"}
+
+// checkComputeClass fails for a Deployment whose pods GKE would refuse with a spot pool's selector.
+func (a *app) checkComputeClass(ctx context.Context, workload *unstructured.Unstructured, p preset) error {
+	if p.Spot != provider.GKE.Spot {
+		return nil
+	}
+	var classes []string
+	selects, _ := overlay.NodesOf(overlay.TemplateOf(workload)).Requirements()
+	for _, r := range selects {
+		if r.Key() == computeClass {
+			classes = append(classes, r.ValuesUnsorted()...)
+		}
+	}
+	if c, err := a.dynamicClient(); err == nil && len(classes) == 0 {
+		// If the namespace cannot be read, the controller's dry run still finds the refusal.
+		if namespace, err := c.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, workload.GetNamespace(), metav1.GetOptions{}); err == nil {
+			classes = []string{namespace.GetLabels()[defaultComputeClass], namespace.GetLabels()[defaultComputeClass+"-non-daemonset"]}
+		}
+	}
+	for _, class := range classes {
+		if class != "" && !slices.Contains(predefinedClasses, class) {
+			return fmt.Errorf("the Deployment's pods get the compute class %q, and GKE refuses a pod that also selects %s. Put spot first in that class's priorities, and use --no-pools", class, p.Spot.Key)
+		}
+	}
+	return nil
 }
 
 // zones lists those that have a node.

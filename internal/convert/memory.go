@@ -121,6 +121,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 		status.Blocked = &v1alpha1.Blocked{
 			Since: metav1.NewMicroTime(b.Since), Reason: string(b.Verdict), Room: Int32(b.Room), Phase: v1alpha1.ProbePhase(b.Phase),
 			Until: metav1.NewMicroTime(b.Until), Width: Int32(b.Width), Retries: Int32(b.Retries), Unready: b.Unready, Futile: b.Futile,
+			Awaited: Int32(b.Awaited), AwaitedUntil: metav1.NewMicroTime(b.AwaitedUntil), BackedOff: b.BackedOff,
 		}
 		if !b.UpSince.IsZero() {
 			status.Blocked.ProbeUpSince = new(metav1.NewMicroTime(b.UpSince))
@@ -156,6 +157,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 		m.Blocked = &balancer.Blocked{
 			Since: b.Since.Time, Verdict: balancer.Verdict(b.Reason), Room: int64(b.Room), Phase: balancer.Phase(b.Phase),
 			Until: b.Until.Time, Width: int64(b.Width), Retries: int64(b.Retries), Unready: b.Unready, Futile: b.Futile,
+			Awaited: int64(b.Awaited), AwaitedUntil: b.AwaitedUntil.Time, BackedOff: b.BackedOff,
 		}
 		if b.ProbeUpSince != nil {
 			m.Blocked.UpSince = b.ProbeUpSince.Time

@@ -41,15 +41,6 @@ func Allows(e v1alpha1.Eviction, pod string, now time.Time) bool {
 	return !now.Before(e.Until.Time) || slices.Contains(e.Released, pod)
 }
 
-// Ahead finds the eviction that one on a node that stays must wait for. The descheduler and the VPA
-// try the next pod after a refusal, so they would otherwise have every pod replaced at once.
-func Ahead(entries []v1alpha1.Eviction, now time.Time) (v1alpha1.Eviction, bool) {
-	if i := slices.IndexFunc(entries, func(e v1alpha1.Eviction) bool { return e.Pod != "" && !Lapsed(e, now) }); i >= 0 {
-		return entries[i], true
-	}
-	return v1alpha1.Eviction{}, false
-}
-
 // With returns a Balancer's entries with one more, which is for the whole node if that is leaving. It reports false if there is no room.
 func With(b *v1alpha1.Balancer, pod Pod, leaving bool, now time.Time) ([]v1alpha1.Eviction, bool) {
 	entries, since := slices.Clone(b.Status.Evictions), now.Truncate(time.Second)
@@ -58,7 +49,9 @@ func With(b *v1alpha1.Balancer, pod Pod, leaving bool, now time.Time) ([]v1alpha
 	}
 	e := v1alpha1.Eviction{Node: pod.Node, Since: metav1.NewTime(since), Until: metav1.NewTime(since.Add(spec.HoldFor(b)))}
 	if !leaving {
-		e.Pod, e.UID = pod.Name, pod.UID
+		if e.Pod, e.UID, e.Queued = pod.Name, pod.UID, inQueue(entries, now) > 0; e.Queued {
+			e.Until = queueEnds(entries, spec.HoldFor(b), now)
+		}
 	}
 	return append(entries, e), len(entries) < mostEntries
 }

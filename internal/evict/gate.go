@@ -48,7 +48,7 @@ type Subject struct {
 	Pod
 	// Serves is set if it is ready and is not being deleted.
 	Serves bool
-	Grace  time.Duration
+	Grace  nodes.Grace
 	Labels labels.Set
 	// Controller is empty if it has none.
 	Controller metav1.OwnerReference
@@ -112,12 +112,13 @@ func Ask(ctx context.Context, c Cluster, r Request) Answer {
 func AnswerOf(b *v1alpha1.Balancer, pod Pod, now time.Time) Answer {
 	entries := b.Status.Evictions
 	i := Find(entries, pod)
-	switch ahead, waits := Ahead(entries, now); {
-	case i < 0 && waits:
-		return Answer{Refusal: fmt.Sprintf("Balancer %s replaces one pod at a time. This one's turn comes after that of %s, by %s at the latest",
-			b.Name, ahead.Pod, stamp(ahead.Until))}
+	switch {
+	case i < 0 && inQueue(entries, now) >= mostQueued:
+		return Answer{Refusal: fmt.Sprintf("Balancer %s has %d evictions queued, and takes no more until some are done", b.Name, mostQueued)}
 	case i < 0, Allows(entries[i], pod.Name, now):
 		return Answer{}
+	case entries[i].Queued:
+		return Answer{Refusal: fmt.Sprintf("Balancer %s has queued this eviction, and finishes it once a replacement for the pod is available", b.Name)}
 	}
 	a := Answer{
 		Refusal: fmt.Sprintf("Balancer %s holds this eviction until a replacement for the pod is available, or until %s", b.Name, stamp(entries[i].Until)),
@@ -208,14 +209,14 @@ func selects(selector string, pod Subject) bool {
 	return err == nil && !parsed.Empty() && parsed.Matches(pod.Labels)
 }
 
-// note adds an eviction to the status, unless it has to wait its turn. It returns the Balancer as it then is.
+// note adds an eviction to the status, unless the queue is full. It returns the Balancer as it then is.
 func note(ctx context.Context, c Cluster, b *v1alpha1.Balancer, pod Subject) (*v1alpha1.Balancer, error) {
 	// Without the right to read nodes, every node is one that stays.
 	node, _ := c.Node(ctx, pod.Node)
 	notice, fits := node.Notice(b.Spec.Evacuation), true
 	noted, err := c.Note(ctx, b, func(latest *v1alpha1.Balancer) bool {
 		now, leaving := c.Now(), notice.Reason != ""
-		if _, waits := Ahead(latest.Status.Evictions, now); Find(latest.Status.Evictions, pod.Pod) >= 0 || waits && !leaving {
+		if Find(latest.Status.Evictions, pod.Pod) >= 0 || !leaving && inQueue(latest.Status.Evictions, now) >= mostQueued {
 			return false
 		}
 		var entries []v1alpha1.Eviction

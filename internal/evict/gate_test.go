@@ -105,7 +105,7 @@ func TestAsk(t *testing.T) {
 		c := &oneOfEach{
 			now: noon, setOwner: "web", request: Request{Name: "a"}, node: corev1.Node{Spec: corev1.NodeSpec{Unschedulable: true}},
 			pod: Subject{
-				Pod: Pod{Name: "a", Node: "n"}, Serves: true, Grace: 30 * time.Second, Labels: labels.Set{"app": "web"},
+				Pod: Pod{Name: "a", Node: "n"}, Serves: true, Grace: nodes.Grace{Full: 30, Least: 15}, Labels: labels.Set{"app": "web"},
 				Controller: metav1.OwnerReference{Kind: "ReplicaSet", Name: "web-1", UID: "set"},
 			},
 			balancer: v1alpha1.Balancer{

@@ -37,10 +37,12 @@ type Evacuee struct {
 	Heirless bool
 	// Removed is set if its ReplicaSet is about to remove it. It has then spent its replacement, and need not be evicted.
 	Removed bool
+	// Stops is set if it is evicted once it has a replacement, though nobody has asked. It would otherwise die with its node.
+	Stops bool
 }
 
 // Judge says whether a pod has to go, given its node's notice. Unless evictions are held, a dormant notice counts at once.
-func Judge(b *v1alpha1.Balancer, pod Pod, notice nodes.Notice, grace time.Duration, held bool, now time.Time) (Evacuee, bool) {
+func Judge(b *v1alpha1.Balancer, pod Pod, notice nodes.Notice, grace nodes.Grace, held bool, now time.Time) (Evacuee, bool) {
 	e := Evacuee{Pod: pod, Notice: notice, Entry: Find(b.Status.Evictions, pod)}
 	if e.Entry >= 0 {
 		entry := b.Status.Evictions[e.Entry]
@@ -48,7 +50,8 @@ func Judge(b *v1alpha1.Balancer, pod Pod, notice nodes.Notice, grace time.Durati
 		switch {
 		case notice.Reason != "" && (entry.Pod == "" || !notice.Dormant):
 			return e, true
-		case entry.Pod != "" && !Lapsed(entry, now):
+		case inTurn(entry, now), notice.Reason != "" && !Lapsed(entry, now):
+			// A pod whose node is being drained does not wait for its turn.
 			e.Notice = nodes.Notice{Reason: Asked}
 			return e, true
 		}
@@ -81,6 +84,9 @@ type Situation struct {
 	// Lacking, Coming and Queued are the decision's.
 	Lacking, Coming int64
 	Queued          bool
+	// Turns is how many pods on nodes that stay are replaced at once, and Hold how long each may take.
+	Turns int64
+	Hold  time.Duration
 	// Partial is set if some target could not be read, so that there may be more evacuees.
 	Partial bool
 }
@@ -90,7 +96,7 @@ type Settlement struct {
 	Entries []v1alpha1.Eviction
 	// RanOut has the entries whose time is over while pods still wait.
 	RanOut []v1alpha1.Eviction
-	// Due has the pods on nodes that stay whose replacements are available. Whoever asked may not ask again, so the pass evicts them.
+	// Due has the pods whose replacements are available, and whose eviction may not be asked for again, or at all. The pass evicts them.
 	Due  []Pod
 	Wake time.Time
 }
@@ -101,12 +107,15 @@ func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Set
 	for i, e := range entries {
 		next[i] = v1alpha1.Eviction{Node: e.Node, Pod: e.Pod, UID: e.UID, Since: e.Since, Until: e.Until, Held: new(int32)}
 	}
-	var asked []*Evacuee
+	var asked, stopping []*Evacuee
 	replaced, ended := -s.Lacking, metav1.NewTime(now.Truncate(time.Second))
 	for i := range s.Evacuees {
 		e := &s.Evacuees[i]
 		if e.Serves && !e.Removed {
 			replaced++
+		}
+		if e.Entry < 0 && e.Stops && e.Serves && !e.Removed && !e.Heirless {
+			stopping = append(stopping, e)
 		}
 		if e.Entry >= 0 {
 			present[e.Entry], next[e.Entry].Until = true, metav1.NewTime(pace.Earliest(next[e.Entry].Until.Time, e.Until))
@@ -130,10 +139,14 @@ func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Set
 		case entry.Pod != "" && !hasReplacement:
 			entry.Until = ended
 		default:
-			if entry.Released = append(entry.Released, e.Name); entry.Pod != "" {
+			if entry.Released = append(entry.Released, e.Name); entry.Pod != "" || e.Stops && hasReplacement {
 				result.Due = append(result.Due, e.Pod)
 			}
 		}
+	}
+	slices.SortFunc(stopping, Compare)
+	for _, e := range stopping[:min(max(replaced-int64(len(asked)), 0), int64(len(stopping)))] {
+		result.Due = append(result.Due, e.Pod)
 	}
 
 	for i, e := range next {
@@ -157,6 +170,9 @@ func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Set
 		if expires.IsZero() || now.Before(expires) {
 			result.Entries, result.Wake = append(result.Entries, e), pace.Earliest(result.Wake, pace.Ahead(e.Until.Time, now), expires)
 		}
+	}
+	if !s.Partial && advance(result.Entries, s.Turns, s.Hold, now) {
+		result.Wake = now
 	}
 	return result
 }

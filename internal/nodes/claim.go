@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -11,12 +12,13 @@ import (
 
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
+	"github.com/evenkeel/evenkeel/internal/provider"
 )
 
 // Karpenter's words.
 const (
-	nodePoolLabel, capacityLabel, spot = "karpenter.sh/nodepool", "karpenter.sh/capacity-type", "spot"
-	terminationAnnotation              = "karpenter.sh/nodeclaim-termination-timestamp"
+	nodePoolLabel         = "karpenter.sh/nodepool"
+	terminationAnnotation = "karpenter.sh/nodeclaim-termination-timestamp"
 )
 
 // claim is a trimmed NodeClaim, which is Karpenter's record of a node. Times are in Unix seconds, or 0.
@@ -26,6 +28,9 @@ type claim struct {
 	disruption                         string
 	drifted, young                     bool
 	initialized, expires, deleted, end int64
+	// interrupted is when an event said so, and unheard is set if no such event can be read. Both are set by a lookup.
+	interrupted int64
+	unheard     bool
 }
 
 var claims = watch.Source[claim]{
@@ -71,21 +76,31 @@ func trimClaim(u *unstructured.Unstructured) (claim, string) {
 	return c, fields.Status.NodeName
 }
 
+func (c *claim) reclaimable() bool { return provider.Karpenter.Reclaims(c.labels) }
+
+// chosen is why Karpenter has deleted the claim of its own accord, or "".
+func (c *claim) chosen() string {
+	if c.disruption == "" && c.expires > 0 && c.deleted >= c.expires-1 { // the two times are from different clocks, and are cut to the second
+		return "Expired"
+	}
+	return c.disruption
+}
+
 // explain says why Karpenter removes a node that it has marked.
 func (c *claim) explain(marked Notice) Notice {
 	n := Notice{Reason: marked.Reason, Karpenter: true, ends: c.end}
-	switch {
+	switch why := c.chosen(); {
 	case c.deleted == 0:
 		// It starts a new node first. A replacement that is pending beside that would make it launch a second one.
 		n.Dormant = true
-	case c.disruption != "":
-		n.Reason += ", " + c.disruption
-	case c.expires > 0 && c.deleted >= c.expires-1: // the two times are from different clocks, and are cut to the second
-		n.Reason += ", Expired"
-	case c.labels.Get(capacityLabel) == spot:
+	case c.interrupted > 0, why == "" && c.reclaimable():
 		n.Reason, n.Reclaim = n.Reason+", Interrupted", true
-		if end := c.deleted + int64(longNotice.Seconds()); n.ends == 0 || end < n.ends {
+		if end := cmp.Or(c.interrupted, c.deleted) + int64(provider.Karpenter.Notice.Seconds()); n.ends == 0 || end < n.ends {
 			n.ends = end
+		}
+	case why != "":
+		if n.Reason += ", " + why; c.unheard {
+			n.drains = provider.Karpenter.Notice
 		}
 	}
 	return n

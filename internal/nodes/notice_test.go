@@ -21,7 +21,7 @@ type verdict struct {
 
 func verdictOf(n Notice) verdict {
 	v := verdict{n.Reason, n.Reclaim, n.Dormant, -1}
-	if deadline := n.Deadline(noon, 30*time.Second); !deadline.IsZero() {
+	if deadline := n.Deadline(noon, Grace{Full: 30, Least: 15}); !deadline.IsZero() {
 		v.hold = int(deadline.Sub(noon).Seconds())
 	}
 	return v

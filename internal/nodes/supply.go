@@ -13,8 +13,8 @@ import (
 // Supply is what the cluster's nodes say about the pods that wait for one. What cannot be watched says nothing.
 type Supply struct {
 	Arrivals []Arrival
-	// Karpenter is set if the cluster has NodeClaims.
-	Karpenter bool
+	// Karpenter is set if the cluster has NodeClaims, and ClusterAutoscaler if that is seen to run.
+	Karpenter, ClusterAutoscaler bool
 }
 
 // Arrival is a node that is on its way, or has only just come.
@@ -42,6 +42,6 @@ func Supplies(ctx context.Context, session *watch.Session) (s Supply) {
 	for _, c := range launched {
 		arrive(c.labels, c.initialized)
 	}
-	s.Karpenter = watch.Any(ctx, session, claims, everything)
+	s.Karpenter, s.ClusterAutoscaler = watch.Any(ctx, session, claims, everything), clusterAutoscaler(ctx, session)
 	return s
 }

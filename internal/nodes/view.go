@@ -67,7 +67,7 @@ func (v View) Node(ctx context.Context, name string) (Node, error) {
 	}
 	found, err := watch.Watched(ctx, v.session, claims, "", name)
 	if len(found) > 0 {
-		node.claim = &found[0]
+		node.claim = new(found[0].withInterruption(ctx, v.session, name))
 	} else if errors.Is(err, watch.ErrNotSynced) && node.notice.Karpenter {
 		// To guess now might block a pool for a consolidation.
 		return node, err

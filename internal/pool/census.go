@@ -66,8 +66,10 @@ type Census struct {
 	// active has the ReplicaSets that should have pods, with the newest last.
 	active []Set
 	// scouts are the standbys that look for room in any pool. They count in none until they are handed in.
-	scouts  []*Replica
-	shunned shunned
+	scouts []*Replica
+	// lookouts is set if no other scout may stand.
+	lookouts bool
+	shunned  shunned
 	// blind is set if the nodes cannot be read. Otherwise nodes lists them.
 	blind bool
 	nodes func() []nodes.Node
@@ -104,6 +106,8 @@ type Replica struct {
 	located bool
 	// joins is set if it has yet to get its pool's marks. protected is set if an annotation, a budget or a webhook forbids its eviction.
 	joins, crashing, protected bool
+	// hopeless is set if it is known to have neither a node nor the promise of one.
+	hopeless bool
 }
 
 // Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
@@ -128,6 +132,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.lookouts = c.needsLookouts(ctx, store)
 	c.countLosses()
 	c.findStarved(ctx, store)
 	c.Status = c.describe(q)

@@ -3,10 +3,10 @@ package pool
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // findSpare picks a pod that gets a standby and stays, if a PodDisruptionBudget keeps Karpenter from a drifted node. That one
@@ -31,16 +31,21 @@ func (c *Census) findSpare(ctx context.Context, q Query) map[string]string {
 	return map[string]string{name: fmt.Sprintf("drifted, and PodDisruptionBudget %s needs a pod to spare", tight.Name)}
 }
 
-// shield keeps Karpenter from launching a second node for a pod whose eviction is held. It provides for every pod on a node
-// that it drains, though the standby has taken the room that it made, unless the pod is marked not to be disrupted. An eviction
-// that it has begun goes on all the same. The mark is a duration, so it ends with the hold even if the controller is gone.
-func (p *planner) shield() {
-	if p.Once != "" || slices.Contains(p.orders.Barred, Shield) {
-		return
+// roving is the pools in which a new standby may start, if it is the first for a pod that Karpenter is losing to an interruption.
+// Karpenter tries them in their order within one batch. To be refused in one pool and then ask the next would take two, of up to 10 s each.
+func (p *planner) roving(pool int) (pools []int, span overlay.Span) {
+	interrupted := p.where(func(r *Replica) bool { return r.Leaving && r.evacuee.Notice.Karpenter && r.evacuee.Notice.Reclaim })
+	if len(interrupted) == 0 || pool == p.Rest() || p.blind || spec.Fallback(p.query.Balancer) == nil || p.orders.Pools[pool].Blocked {
+		return nil, overlay.Span{}
 	}
-	for _, r := range p.where(func(r *Replica) bool { return r.Leaving && r.Available && !r.Shielded && !p.gone[r] }) {
-		if e := r.evacuee; e.Notice.Karpenter && e.Entry >= 0 && p.Now.Before(e.Until) {
-			p.do(Action{Kind: Shield, Pod: r.Pod, For: e.Until.Sub(time.Unix(r.StartTime, 0))})
-		}
+	standbys := len(p.where(func(r *Replica) bool { return r.Standby != "" && !r.Leaving && !p.gone[r] }))
+	pools = p.steering.alike(pool, func(i int) bool {
+		return p.steering.most[i] >= p.Spec && !p.orders.Pools[i].Blocked && !p.orders.Pools[i].Frozen
+	})
+	// Among several other pools, only the decision could tell which comes next.
+	if len(pools) != 2 || standbys+p.rovers >= len(interrupted) {
+		return nil, overlay.Span{}
 	}
+	p.rovers++
+	return pools, p.steering.span(pools)
 }

@@ -31,10 +31,10 @@ func (p *Pod) lossKey() string {
 
 func (r Route) lossKey() string {
 	switch {
-	case !r.Span.Empty():
-		return scouting
 	case r.Overlay != nil:
 		return r.Overlay.Digest
+	case !r.Span.Empty():
+		return scouting
 	}
 	return ""
 }

@@ -108,7 +108,7 @@ func (p *planner) surplus() map[*Replica]bool {
 		}
 		staying := p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })
 		slices.SortStableFunc(staying, func(a, b *Replica) int {
-			return cmp.Or(first(!a.Available, !b.Available), first(!p.pins(a), !p.pins(b)), p.worth(a)-p.worth(b),
+			return cmp.Or(first(!a.Available, !b.Available), first(p.stuck(a), p.stuck(b)), first(!p.pins(a), !p.pins(b)), p.worth(a)-p.worth(b),
 				p.Refusals[a.UID].count-p.Refusals[b.UID].count, first(heirs.replaces(a), heirs.replaces(b)))
 		})
 		for _, r := range staying[:max(int64(len(staying))-o.Staying, 0)] {

@@ -22,10 +22,10 @@ func newParty(pools []int, span overlay.Span, room int64) party {
 }
 
 // adds reports whether a scout could find a pod more than has been tried. For one that still has its node, that is
-// the room which preemption makes, and in a rollout that of the pools which only the new pods have blocked.
+// the room which preemption makes, that of the pools which there is no time to ask, and in a rollout that of the pools which only the new pods have blocked.
 func (p *planner) adds(group party, r *Replica) bool {
 	if r.located {
-		return r.Outranks || p.rolling
+		return r.Outranks || p.rolling || p.rushed(r) && (len(group.pools) > 1 || r.Pool != group.pools[0])
 	}
 	return len(group.pools) > 1 || r.Pool != group.pools[0]
 }
@@ -62,8 +62,11 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 
 // hopeful reports whether a party has yet to have a scout that finds no node.
 func (p *planner) hopeful(group party) bool {
-	return !slices.ContainsFunc(p.scouts, func(s *Replica) bool { return s.Span == group.key && s.Unschedulable > 0 && !s.Nominated })
+	return !slices.ContainsFunc(p.scouts, func(s *Replica) bool { return s.Span == group.key && s.foundNone() && !s.Nominated })
 }
+
+// foundNone reports whether a scout shows that there is no room. A lookout is there only because an earlier one did.
+func (r *Replica) foundNone() bool { return r.Unschedulable > 0 || r.Role == Lookout && r.Node == "" }
 
 // roomBeyond reports whether some node is in no pool, so that a pod might start there as its template says. That pod must not land in a pool that is full.
 func (p *planner) roomBeyond(room []int64) (found bool) {

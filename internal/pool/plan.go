@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
@@ -19,7 +20,7 @@ type Kind int
 const (
 	// Join gives a pod the marks of the pool in which it already runs.
 	Join Kind = iota
-	// Shield tells Karpenter that a pod on a node that it drains needs no new one.
+	// Shield tells an autoscaler that a pod on a node that it drains needs no new one.
 	Shield
 	// Consult asks whether a pod could be evicted, with a dry run. If not, the later actions that have it as their Victim are dropped.
 	Consult
@@ -51,6 +52,8 @@ type Action struct {
 	Limits  []spread.Limit
 	Scatter spread.Scatter
 	Prompt  bool
+	// Role is that of a new standby that has a Span and is no ordinary scout.
+	Role Role
 	// Urgent lets a new standby preempt other pods, as its template says.
 	Urgent bool
 	// Wasted is set on the deletion of a standby that has landed where it can take no pod's place.
@@ -58,8 +61,8 @@ type Action struct {
 	// Victim is the pod that the action serves to remove.
 	Victim types.UID
 	Copy   string
-	// For is how long after the pod's start its shield ends.
-	For time.Duration
+	// Shield is the annotations that shield a pod.
+	Shield labels.Set
 }
 
 // mostActions keeps a pass well within its time. The changes that it makes bring the next.
@@ -86,6 +89,8 @@ type Orders struct {
 type Order struct {
 	// Staying and Leaving are how many pods it is to keep on nodes that stay, and on those that leave. Aim is what it is heading for.
 	Staying, Leaving, Aim int64
+	// Awaited is how many pods that are not available it still waits for, though it is blocked.
+	Awaited int64
 	// Futile is set if its pods run and are unready, as they are in every pool. No standby can help there.
 	Blocked, Frozen, Futile bool
 	// Timeout is how long a pod may take to start.
@@ -120,6 +125,10 @@ type planner struct {
 	moves  Moves
 	// gone has the replicas that the actions so far remove or hand in.
 	gone map[*Replica]bool
+	// awaited has the pods that a blocked pool still waits for.
+	awaited map[*Replica]bool
+	// rovers is how many the actions create.
+	rovers int
 	// needed has the standbys that stay because the Deployment is short.
 	needed map[types.UID]bool
 	// settled has the scouts that they hand in.
@@ -135,16 +144,18 @@ type planner struct {
 // Plan follows the orders as far as the Deployment can bear it. It makes no request.
 func Plan(c *Census, orders Orders) Moves {
 	p := &planner{
-		Census: c, orders: orders, gone: map[*Replica]bool{}, needed: map[types.UID]bool{}, successions: map[string]*succession{}, blanks: map[string]Action{},
+		Census: c, orders: orders, gone: map[*Replica]bool{}, awaited: map[*Replica]bool{}, needed: map[types.UID]bool{},
+		successions: map[string]*succession{}, blanks: map[string]Action{},
 		moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)},
 	}
+	p.findAwaited()
 	for _, r := range c.Replicas {
 		if p.moves.Requested[r.Pool]++; r.joins {
 			p.do(Action{Kind: Join, Pod: r.Pod, Route: Route{Overlay: c.overlay(r.Pool)}})
 		}
 	}
 	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.separate() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
+	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.separate() && !p.steerNewborn() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
 		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 			p.rank()
 		}
@@ -194,12 +205,12 @@ func (p *planner) setOf(r *Replica) Set {
 // handIn has the ReplicaSet take a standby. With no victim, it must be short of a pod.
 func (p *planner) handIn(standby, victim *Replica) {
 	a := Action{Kind: HandIn, Pod: standby.Pod, Set: p.setOf(standby)}
-	if standby.isScout() && standby.located {
+	if standby.Span != "" && standby.located {
 		a.Joins, a.Overlay = true, p.overlay(standby.Pool)
 	}
 	if standby.Cost == victimCost {
 		a.Pod.Cost = standby.spared()
-	} else if a.Joins && victim.Node == "" {
+	} else if a.Joins && victim != nil && victim.Node == "" {
 		// It is starting, and so changes all the time. Whatever becomes of it, the victim had less.
 		a.Pod.Version = ""
 	}
@@ -228,7 +239,11 @@ func (p *planner) create(t tally, set Set, pool int) (wanted bool) {
 		return possible
 	}
 	a := p.newStandby(set, pool)
-	a.Overlay, a.Limits, a.Prompt = p.overlay(pool), limits, p.query.Brief || len(limits) > 0
+	if pools, span := p.roving(pool); !span.Empty() {
+		a = p.newStandby(set, pools...)
+		a.Span, a.Role = span, Rover
+	}
+	a.Overlay, a.Limits, a.Prompt = p.overlay(pool), limits, p.query.Brief || len(limits) > 0 || a.Urgent
 	if a.Cost = p.steering.place(t, pool); ranksItself(p.Pods) {
 		a.Cost = 0
 	}
@@ -282,7 +297,9 @@ func (p *planner) owned() int64 {
 }
 
 // stuck reports whether a pod is waited for in vain.
-func (p *planner) stuck(r *Replica) bool { return !r.Available && p.orders.Pools[r.Pool].Blocked }
+func (p *planner) stuck(r *Replica) bool {
+	return !r.Available && p.orders.Pools[r.Pool].Blocked && !p.awaited[r]
+}
 
 // overdue reports whether a stuck pod has had its own time to start, on a node and with a template that works elsewhere.
 func (p *planner) overdue(r *Replica) bool {
@@ -296,7 +313,7 @@ func (p *planner) overdue(r *Replica) bool {
 
 // resteer deletes the Deployment's pods that cannot start in their pool and have never served, if their successors will
 // be steered to a better one. One that has a node gets a standby instead, where it can. It may only be slow, so it is
-// never deleted unless it fails. No pod that was born unsteered is deleted, since its successor might be too.
+// never deleted unless it fails. No pod that was born unsteered is deleted here, since its successor might be too.
 func (p *planner) resteer() (done bool) {
 	tallies := map[string]tally{}
 	for _, r := range p.where(func(r *Replica) bool { return !r.WasReady && p.outdated(r) }) {
@@ -306,7 +323,7 @@ func (p *planner) resteer() (done bool) {
 		done = true
 	}
 	for _, r := range p.where(func(r *Replica) bool {
-		return r.Standby == "" && r.strict() && !r.WasReady && !p.gone[r]
+		return r.Standby == "" && r.strict() && !r.WasReady && !p.gone[r] && !p.awaited[r]
 	}) {
 		t, counted := tallies[r.Hash]
 		if !counted {

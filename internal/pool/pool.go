@@ -90,6 +90,7 @@ type Pod struct {
 	Ticket string
 	// Standby is the value of that label on a pod that a Deployment controls, and is empty on any other.
 	Standby string
+	Role    Role
 	// Avoids names the nodes that it was kept off, joined by spaces.
 	Avoids string
 	// Labels is set only on a pod that was read from the API server itself.
@@ -102,6 +103,8 @@ type Pod struct {
 	// StartTime is when a node took it on, in Unix seconds. Shielded is set if it has Karpenter's annotation, with any value.
 	StartTime int64
 	Shielded  bool
+	// DelayedUntil is until when the cluster autoscaler launches no node for it, in Unix seconds.
+	DelayedUntil int64
 	// Pending and Ended tell its phase. Ended is not set while it is being deleted. Rejected is set if it ended with no container started.
 	Pending, Ended, Rejected bool
 	// Failing is set if a container cannot be started, or has crashed. Outranks is set if its priority is above 0.
@@ -112,8 +115,19 @@ type Pod struct {
 	lost bool
 }
 
+// Role sets apart some of the standbys that may start in several pools. It is empty for an ordinary scout.
+type Role string
+
+// The roles.
+const (
+	// Lookout is a scout that only waits for room, and takes no pod's place.
+	Lookout Role = "lookout"
+	// Rover is no scout. Autoscalers see it, and it counts in the pool that it prefers until it has a node.
+	Rover Role = "rover"
+)
+
 // isScout reports whether it is a standby that looks for room in any pool.
-func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" }
+func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" && p.Role != Rover }
 
 // strict reports whether it was steered to one pool.
 func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }

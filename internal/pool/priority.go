@@ -29,10 +29,16 @@ func (c *Client) disarm(ctx context.Context, w *Workload, pod *unstructured.Unst
 	if class == "" && !slices.ContainsFunc(w.Pods, func(p Pod) bool { return p.Outranks }) {
 		return nil
 	}
-	meek, err := ask(c, "class like "+class, func() (string, error) { return c.meekClass(ctx, w, pod) })
+	return c.rank(pod, "class like "+class, func() (string, error) { return c.meekClass(ctx, w, pod) })
+}
+
+// rank gives a pod the class that one question of the pass names, if it names any.
+func (c *Client) rank(pod *unstructured.Unstructured, question string, find func() (string, error)) error {
+	meek, err := ask(c, question, find)
 	if meek == "" {
 		return err
 	}
+	unstructured.RemoveNestedField(pod.Object, "spec", "priority")
 	unstructured.RemoveNestedField(pod.Object, "spec", "preemptionPolicy")
 	return unstructured.SetNestedField(pod.Object, meek, "spec", "priorityClassName")
 }
@@ -48,10 +54,15 @@ func (c *Client) meekClass(ctx context.Context, w *Workload, pod *unstructured.U
 	if priority <= 0 || priority > highestPriority || policy == string(corev1.PreemptNever) {
 		return "", nil
 	}
+	return c.ensureClass(ctx, fmt.Sprint("evenkeel-standby-", priority), int32(priority))
+}
+
+// ensureClass creates one that never preempts, and returns its name. That is "" without the right to.
+func (c *Client) ensureClass(ctx context.Context, name string, priority int32) (string, error) {
 	class := &schedulingv1.PriorityClass{
 		TypeMeta:   metav1.TypeMeta{APIVersion: schedulingv1.SchemeGroupVersion.String(), Kind: "PriorityClass"},
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("evenkeel-standby-", priority), Labels: map[string]string{"app.kubernetes.io/managed-by": kube.FieldManager}},
-		Value:      int32(priority), PreemptionPolicy: new(corev1.PreemptNever), Description: "For the pods that Evenkeel starts, which must preempt no others.",
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app.kubernetes.io/managed-by": kube.FieldManager}},
+		Value:      priority, PreemptionPolicy: new(corev1.PreemptNever), Description: "For the pods that Evenkeel starts, which must preempt no others.",
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(class)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	k8ssets "k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -46,7 +47,7 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", q.NodesErr)
 		}
 		s := target.NewSurvey(members(replicas), q.Now)
-		s.Stays = c.stays
+		s.Stays, s.Steers = c.stays, !c.blind
 		if q.Balancer.Spec.Evacuation != nil {
 			if err := s.FindEvacuating(ctx, q.Balancer, q.Notices, c.spares); err != nil {
 				return nil, err
@@ -60,6 +61,8 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			r.evacuee = s.Evacuee(r.Member)
 			if r.Leaving, r.crashing = r.evacuee != nil, s.Crashing(r.Member); r.Leaving {
 				r.evacuee.Irreplaceable = c.unplaceable() || crowded()
+				// A hand-in does better, where one can remove it.
+				r.evacuee.Stops = r.evacuee.Stops && r.Standby == "" && !r.protected && !c.givesUp(r)
 			}
 			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || r.evacuee.Serves); r.Ready {
 				c.Wake = pace.Earliest(c.Wake, counts)
@@ -116,7 +119,11 @@ func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *ta
 			"gets no pod, because a dry run of one with its overlay failed: %v", c.Trials[c.Overlays[pool].Digest].Err)}
 	}
 	prospect := c.prospects(ctx, store, q, pool, replicas)
-	state.Reading.Unschedulable, state.Reading.Nodeless, state.Reading.Refused = prospect.Unpromised, prospect.Nodeless, prospect.Refusal.Reason != ""
+	prospect.Amend(&state.Reading)
+	hopeless := k8ssets.New(prospect.Hopeless...)
+	for _, r := range replicas {
+		r.hopeless = hopeless.Has(r.UID)
+	}
 	c.Wake = pace.Earliest(c.Wake, prospect.Wake)
 
 	return found{c.Deployment, state, func(ctx context.Context) v1alpha1.Cause {
@@ -189,7 +196,7 @@ func (c *Census) proven(r *Replica) bool {
 func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, replicas []*Replica) target.Prospect {
 	f, block := spec.Fallback(q.Balancer), previous(q, pool).Blocked
 	nodeless := slices.DeleteFunc(members(replicas), func(m target.Member) bool { return !m.Nodeless() })
-	early := f != nil && pool != c.Rest() && (block == nil && f.UnschedulableTimeoutSeconds != nil || block != nil && block.Phase != v1alpha1.ProbeResting && q.Autoscaled)
+	early := f != nil && pool != c.Rest() && (f.UnschedulableTimeoutSeconds != nil || block != nil && block.Phase != v1alpha1.ProbeResting && q.Autoscaled)
 	if len(nodeless) == 0 || !early && !target.Evacuates(q.Balancer) {
 		return target.Prospect{}
 	}
@@ -202,5 +209,10 @@ func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, 
 		log.FromContext(ctx).Error(err, "Could not tell whether a pool's pods will get nodes", "deployment", c.Name)
 		return target.Prospect{}
 	}
-	return target.Prospects(members(replicas), words, func() nodes.Supply { return store.Supply(ctx) }, q.Now)
+	return target.Prospects(members(replicas), words, func() nodes.Supply {
+		if target.Rests(block) && !target.Evacuates(q.Balancer) {
+			return nodes.Supply{}
+		}
+		return store.Supply(ctx)
+	}, q.Now)
 }

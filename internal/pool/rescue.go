@@ -2,9 +2,11 @@ package pool
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -41,7 +43,7 @@ func (c *Census) lacksScouts(already bool) bool {
 	if already && (c.settling || c.rolling || slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" })) {
 		return true
 	}
-	return (c.Once != "" || c.Failure != "" || c.query.Cramped) && len(c.stranded()) > 0 && c.shortfall(func(*Replica) bool { return false }) > 0
+	return (c.Once != "" || c.Failure != "" || c.query.Cramped || c.refusedEverywhere()) && len(c.stranded()) > 0 && c.shortfall(func(*Replica) bool { return false }) > 0
 }
 
 // withoutScouts reports whether none can run, or they would take the quota that the Deployment's own pods need.
@@ -52,7 +54,7 @@ func (p *planner) withoutScouts(stranded []*Replica) bool {
 }
 
 // unsaved lists a ReplicaSet's leaving pods whose standbys have found no node. One whose node has gone is missing already.
-// Any other counts only while its eviction waits in vain, since every pool is blocked or has a standby with no node.
+// Any other counts only if it is rushed, or while its eviction waits in vain, since every pool is blocked or has a standby with no node.
 func (p *planner) unsaved(set Set) []*Replica {
 	waits := p.where(func(r *Replica) bool { return r.Standby != "" && r.Unschedulable > 0 })
 	if len(waits) == 0 || p.blind || spec.Fallback(p.query.Balancer) == nil {
@@ -64,13 +66,35 @@ func (p *planner) unsaved(set Set) []*Replica {
 	held := func(r *Replica) bool {
 		return r.Ready && !r.protected && r.evacuee.Entry >= 0 && !r.evacuee.Released && p.Now.Before(r.evacuee.Until)
 	}
-	return p.succession(set).unreplaced(func(r *Replica) bool { return r.Leaving && (r.node.Gone || inVain && held(r) && p.givesUp(r)) })
+	return p.succession(set).unreplaced(func(r *Replica) bool {
+		return r.Leaving && (r.node.Gone || (inVain && held(r) || p.rushed(r)) && p.givesUp(r))
+	})
+}
+
+// rushMargin is for the scouts to find room, and for a pod that starts more slowly than the last.
+const rushMargin = 5 * time.Second
+
+// rushed reports whether a leaving pod can wait no longer for a new node, so that its replacement must start on one that runs.
+// That is at once for a notice of 30 s. Under Karpenter a rover sees to it.
+func (p *planner) rushed(r *Replica) bool {
+	e := r.evacuee
+	if !r.Leaving || !r.Ready || r.protected || e.Released || e.Notice.Karpenter || e.Entry < 0 && !e.Notice.Certain() {
+		return false
+	}
+	ends := e.Until
+	if began := p.query.Balancer.Status.Evacuation; e.Entry < 0 && began != nil {
+		ends = e.Notice.Deadline(began.Since.Time, r.Grace)
+	}
+	start := time.Duration(max(r.ReadySince-r.StartTime, 0)+p.MinReadySeconds) * time.Second
+	due := pace.Ahead(ends.Add(-start-rushMargin), p.Now)
+	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	return due.IsZero() && (e.Notice.Certain() || p.Now.Before(ends))
 }
 
 // givesUp reports whether a hand-in can make a ReplicaSet remove a pod that is leaving. It would first remove
 // any that has come less far. And the Deployment's controller would spend a hand-in to the newest on its rollout.
-func (p *planner) givesUp(pod *Replica) bool {
-	return (!p.rolling || pod.Owner != p.newest.UID) && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Owner == pod.Owner && r.stage() < pod.stage() })
+func (c *Census) givesUp(pod *Replica) bool {
+	return (!c.rolling || pod.Owner != c.newest.UID) && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Owner == pod.Owner && r.stage() < pod.stage() })
 }
 
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.

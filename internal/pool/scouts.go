@@ -44,7 +44,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	for _, r := range scouts {
 		if i := s.partyOf(r); i >= 0 {
 			all[i].found = all[i].found || r.Node != "" && r.Pool != stranded[0].Pool
-			all[i].refused = all[i].refused || r.Unschedulable > 0
+			all[i].refused = all[i].refused || r.foundNone()
 		}
 	}
 	swaps := s.swaps(scouts, false)
@@ -77,7 +77,7 @@ func (s *search) partyOf(scout *Replica) int {
 // not every choice of them keeps the spreads. With cautious set, a scout must also fit as the pods run now.
 func (s *search) swaps(scouts []*Replica, cautious bool) (swaps []swap) {
 	after, left, taken := s.ground.Clone(), slices.Clone(s.stranded), make([]int64, len(s.parties))
-	scouts = slices.DeleteFunc(slices.Clone(scouts), func(r *Replica) bool { return r.Node == "" || s.partyOf(r) < 0 })
+	scouts = slices.DeleteFunc(slices.Clone(scouts), func(r *Replica) bool { return r.Node == "" || r.Role == Lookout || s.partyOf(r) < 0 })
 	for before := -1; len(swaps) > before; {
 		before = len(swaps)
 		scouts = slices.DeleteFunc(scouts, func(scout *Replica) bool {
@@ -115,11 +115,11 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 	unsettled := handedIn || slices.ContainsFunc(scouts, (*Replica).untried)
 	for _, r := range scouts {
 		i := s.partyOf(r)
-		wanted := i >= 0 && r.Node != "" && placed < len(s.stranded) && s.parties[i].room > 0
+		wanted := i >= 0 && r.Node != "" && r.Role != Lookout && placed < len(s.stranded) && s.parties[i].room > 0
 		switch {
 		case i >= 0 && r.untried():
 			all[i].standing, scheduling = all[i].standing+1, scheduling+1
-		case i >= 0 && r.Node == "" && (all[i].standing == 0 || r.Nominated) && !s.outdated(r):
+		case i >= 0 && r.Node == "" && (all[i].standing == 0 && (r.Role == Lookout || !s.lookouts) || r.Nominated) && !s.outdated(r):
 			all[i].standing++
 		case wanted && s.awaits(r):
 			placed++
@@ -166,7 +166,9 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) int {
 	priced := len(pods) > 0 && !ranksItself(s.Pods)
 	for i, group := range s.parties {
 		wanted := min(1, len(pods)) - all[i].standing
+		lookout := s.lookouts && all[i].refused
 		switch {
+		case lookout:
 		case all[i].found && all[i].standing == 0:
 			wanted = len(pods) - scheduling
 		case !all[i].refused && len(pods) > 0 && (!pods[0].Leaving || pods[0].node.Gone):
@@ -177,7 +179,9 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) int {
 				break
 			}
 			a := s.newStandby(s.set, group.pools...)
-			a.Span, a.Prompt, a.Urgent = group.span, true, preempts
+			if a.Span, a.Prompt, a.Urgent = group.span, true, preempts; lookout {
+				a.Role = Lookout
+			}
 			if priced && !group.span.Beyond {
 				a.Cost = scoutCost
 			}

@@ -133,7 +133,7 @@ func goalsOf(s balancer.Snapshot, total int64, retry bool, now time.Time) (goals
 	rest := slices.IndexFunc(s.Targets, func(t balancer.Target) bool { return t.Overflow })
 	for i := range s.Targets[:rest] {
 		switch t := &s.Targets[i]; {
-		case t.Memory.Blocked != nil && retry && t.Memory.Blocked.Phase == balancer.Retrying:
+		case t.Memory.Blocked.Invites(), t.Memory.Blocked != nil && retry && t.Memory.Blocked.Phase == balancer.Retrying:
 			t.Memory.Blocked = nil
 		case t.Memory.Blocked != nil && s.Fallback != nil:
 			shut[i], t.Reading = true, balancer.Reading{}

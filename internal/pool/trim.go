@@ -23,6 +23,7 @@ const (
 	ticketAnnotation = "balancer.x-k8s.io/admission"
 	avoidsAnnotation = "balancer.x-k8s.io/avoids"
 	promptAnnotation = "balancer.x-k8s.io/prompt"
+	roleAnnotation   = "balancer.x-k8s.io/role"
 	nudgeAnnotation  = "balancer.x-k8s.io/nudge"
 	// shieldAnnotation repeats the value of doNotDisrupt, if that is Evenkeel's own.
 	shieldAnnotation = "balancer.x-k8s.io/shield"
@@ -89,7 +90,10 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 		PinnedUntil: pinnedUntil(notes, started), Shielded: notes[doNotDisrupt] != "", StartTime: started.Unix(),
 	}
 	if isDeployment(metav1.GetControllerOfNoCopy(u)) {
-		p.Standby, p.Prompt = labels[overlay.StandbyLabel], notes[promptAnnotation] != ""
+		p.Standby, p.Role, p.Prompt = labels[overlay.StandbyLabel], Role(notes[roleAnnotation]), notes[promptAnnotation] != ""
+	}
+	if delay, err := time.ParseDuration(notes[scaleUpDelay]); err == nil {
+		p.DelayedUntil = p.Created + int64(delay.Seconds())
 	}
 	if due := u.GetDeletionTimestamp(); due != nil {
 		p.ExitBy = due.Unix()

@@ -39,13 +39,18 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 	case SetCost:
 		return c.patch(ctx, w, a.Pod, metadata{Version: a.Pod.Version, Annotations: a.Pod.with(a.Cost).annotations()})
 	case Shield:
-		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{doNotDisrupt: a.For.String(), shieldAnnotation: a.For.String()})})
+		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(a.Shield)})
 	case Nudge:
 		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{nudgeAnnotation: a.Pod.Version})})
 	case HandIn:
 		return c.patch(ctx, w, a.Pod, handingIn(a))
 	case Delete:
-		return c.pods(w).Delete(ctx, a.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}})
+		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.Pod.UID, ResourceVersion: &a.Pod.Version}}
+		if a.Pod.Role == Lookout && !a.Pod.WasReady {
+			// The scouts that follow it need its room at once.
+			options.GracePeriodSeconds = new(int64(0))
+		}
+		return c.pods(w).Delete(ctx, a.Pod.Name, options)
 	case Bury:
 		return c.bury(ctx, w, a.Pod)
 	case Evict:
@@ -76,7 +81,7 @@ func handingIn(a Action) metadata {
 	if changes.Version = a.Pod.Version; changes.Version != "" {
 		maps.Copy(changes.Annotations, a.Pod.annotations())
 	}
-	changes.Annotations[promptAnnotation] = nil
+	changes.Annotations[promptAnnotation], changes.Annotations[roleAnnotation] = nil, nil
 	if a.Pod.Standby == evictableStandby {
 		changes.Annotations[safeToEvict] = nil
 	}
@@ -149,7 +154,10 @@ func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
 	if a.Prompt {
 		overlay.Annotate(pod, promptAnnotation, "true")
 	}
-	if !a.Span.Empty() {
+	if a.Role != "" {
+		overlay.Annotate(pod, roleAnnotation, string(a.Role))
+	}
+	if !a.Span.Empty() && a.Role != Rover {
 		if err := hide(pod); err != nil {
 			return err
 		}
@@ -162,10 +170,13 @@ func (c *Client) create(ctx context.Context, w *Workload, a Action) error {
 	}
 	pod.SetLabels(labels.Merge(pod.GetLabels(), labels.Set{overlay.StandbyLabel: mark}))
 	pod.SetOwnerReferences(controlledBy("Deployment", w.Name, w.UID))
-	if !a.Urgent {
-		if err := c.disarm(ctx, w, pod); err != nil {
-			return err
-		}
+	if a.Role == Lookout {
+		err = c.rank(pod, "lookouts' class", func() (string, error) { return c.ensureClass(ctx, "evenkeel-lookout", lookoutPriority) })
+	} else if !a.Urgent {
+		err = c.disarm(ctx, w, pod)
+	}
+	if err != nil {
+		return err
 	}
 	_, err = c.pods(w).Create(ctx, pod, metav1.CreateOptions{FieldManager: kube.FieldManager})
 	return err

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/printable"
@@ -48,7 +49,7 @@ func evacuating(p *plan.Plan, status *v1alpha1.BalancerStatus) metav1.Condition 
 			unseen = append(unseen, t.Name)
 		}
 	}
-	if held := describeHolds(status.Evictions); held != "" && len(parts) > 0 {
+	if held := describeHolds(status.Evictions, p.Seen.Now); held != "" && len(parts) > 0 {
 		parts = slices.Insert(parts, 0, held)
 	}
 	switch {
@@ -69,18 +70,24 @@ func evacuating(p *plan.Plan, status *v1alpha1.BalancerStatus) metav1.Condition 
 }
 
 // describeHolds says how many evictions wait, or returns "".
-func describeHolds(evictions []v1alpha1.Eviction) string {
-	var held int32
+func describeHolds(evictions []v1alpha1.Eviction, now time.Time) string {
+	var held, queued int32
 	var first time.Time
 	for _, e := range evictions {
-		if e.Held != nil && *e.Held > 0 {
+		if e.Queued && !evict.Lapsed(e, now) {
+			queued++
+		} else if e.Held != nil && *e.Held > 0 {
 			held, first = held+*e.Held, pace.Earliest(first, e.Until.Time)
 		}
 	}
 	if held == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d held from eviction, until %s at the latest", held, stamp(first))
+	text := fmt.Sprintf("%d held from eviction, until %s at the latest", held, stamp(first))
+	if queued > 0 {
+		text += fmt.Sprintf(", and %d more queued", queued)
+	}
+	return text
 }
 
 // HoldRanOut tells of evictions that no longer wait, though their replacements are not available.

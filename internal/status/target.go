@@ -28,7 +28,7 @@ func targetStatus(p *plan.Plan, i int, cause *v1alpha1.Cause) v1alpha1.TargetSta
 		s.Blocked.Needed = outcome.Needed
 	}
 	if s.Blocked != nil && !returning(&s) {
-		s.StuckReplicas = convert.Int32(outcome.Requested - outcome.Evacuating - outcome.Memory.Available)
+		s.StuckReplicas = convert.Int32(outcome.Requested - outcome.Evacuating - outcome.Memory.Available - int64(s.Blocked.Awaited))
 	}
 	s.State, s.Reason, s.Message = managedState(p, i, &s)
 	if s.Cause = cause; cause != nil && s.State != v1alpha1.TargetSteady {
@@ -83,10 +83,17 @@ func describeBlock(p *plan.Plan, s *v1alpha1.TargetStatus) string {
 		next = "the Balancers of BalancerPolicy " + p.Seen.Policy + " take turns to probe it"
 	case b.ProbeUpSince != nil:
 		next = "a probe is up, and replicas return at " + stamp(b.ProbeUpSince.Add(max(p.Snapshot.Fallback.ReturnAfter, spec.Seconds(s.Memory.ReturnAfterSeconds))))
+	case b.Phase == v1alpha1.ProbeOpen:
+		next = "new replicas try it first, and the next retry is at " + stamp(b.Until.Time)
+	case b.Phase == v1alpha1.ProbeResting && b.BackedOff:
+		next = "the cluster autoscaler is backing off, so the next retry is at " + stamp(b.Until.Time)
 	case b.Phase == v1alpha1.ProbeResting:
 		next = "next retry at " + stamp(b.Until.Time)
 	default:
 		next = fmt.Sprintf("retrying with %d probes until %s", b.Width, stamp(b.Until.Time))
+	}
+	if b.Awaited > 0 {
+		next = fmt.Sprintf("%d more may still start; %s", b.Awaited, next)
 	}
 	return fmt.Sprintf("blocked since %s with %d available and %d stuck; %s", stamp(b.Since.Time), s.AvailableReplicas, s.StuckReplicas, next)
 }

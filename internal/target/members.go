@@ -49,8 +49,8 @@ func TrimPod(u *unstructured.Unstructured) Member {
 		Ready: text(ready, "status") == "True", ReadySince: unixTime(ready, "lastTransitionTime"),
 		Node: text(u, "spec", "nodeName"), Tolerates: tolerated(u, "spec", "tolerations"), Unschedulable: unschedulableSince(u),
 	}
-	if pod.Grace = number(u, "spec", "terminationGracePeriodSeconds"); pod.Unschedulable > 0 {
-		pod.Selects = overlay.NodesOf(u).String()
+	if pod.Grace = graceOf(u); pod.Unschedulable > 0 {
+		pod.Selects, pod.WantsGPU = overlay.NodesOf(u).String(), wantsGPU(u)
 	}
 	// A kubelet sets the condition to False as it takes the pod on. Any later change means that it was True in between.
 	pod.WasReady = pod.Ready || pod.ReadySince > max(unixTime(u, "status", "startTime"), pod.Created)+1

@@ -3,15 +3,19 @@ package target
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 )
@@ -19,9 +23,14 @@ import (
 // Supply starts the watches that it needs.
 func (r Reader) Supply(ctx context.Context) nodes.Supply { return nodes.Supplies(ctx, r.Session) }
 
+// Rests reports whether a blocked target waits for none of its replicas. A refusal of its probe still matters, but no node that is on its way.
+func Rests(b *v1alpha1.Blocked) bool {
+	return b != nil && b.Phase == v1alpha1.ProbeResting && b.Awaited == 0
+}
+
 // FindHopeless puts in the reading what gives no reason to wait for the whole start-up timeout: a refusal, or a pod that has
 // no node and no promise of one. The target has been short since the given time. It returns when time alone changes that.
-func (t *Scalable) FindHopeless(ctx context.Context, store Store, since, now time.Time) (time.Time, error) {
+func (t *Scalable) FindHopeless(ctx context.Context, store Store, supply func() nodes.Supply, since, now time.Time) (time.Time, error) {
 	r, missing := &t.Reading, max(t.Reading.Requested-t.Reading.Existing, 0)
 	if r.Stale {
 		missing = 0
@@ -45,11 +54,12 @@ func (t *Scalable) FindHopeless(ctx context.Context, store Store, since, now tim
 	if err != nil {
 		return time.Time{}, err
 	}
-	p := Prospects(pods, words, func() nodes.Supply { return store.Supply(ctx) }, now)
+	p := Prospects(pods, words, supply, now)
 	if w := latestWords(words)[subject{t.Object.UID, Nobody}]; missing > 0 && w.At >= since.Unix() {
 		p.Refusal, p.Nodeless, r.Uncreated = w.Refusal, p.Nodeless+missing, missing
 	}
-	t.refusal, r.Unschedulable, r.Nodeless, r.Refused = p.Refusal, p.Unpromised, p.Nodeless, p.Refusal.Reason != ""
+	t.refusal = p.Refusal
+	p.Amend(r)
 	return p.Wake, nil
 }
 
@@ -59,19 +69,32 @@ func (m Member) Nodeless() bool { return !m.Gone && m.Unschedulable > 0 }
 // turn is how long after a pod has found no node each autoscaler has looked at it. Either takes up to 10 s to begin.
 const turn = 20 * time.Second
 
+// gpuBatch is how old a pod that wants a GPU must be, in seconds, before the cluster autoscaler says anything.
+const gpuBatch = 30
+
 // Prospect is what can be expected for a target's pods that have no node.
 type Prospect struct {
 	// Nodeless is how many have no promise of one, and Unpromised since when one of them has had no answer.
 	Nodeless   int64
 	Unpromised time.Time
 	Refusal    v1alpha1.Cause
-	Wake       time.Time
+	// BackedOff is set if a refusal names a node group that has failed lately.
+	BackedOff bool
+	// Hopeless has the pods among the Nodeless.
+	Hopeless []types.UID
+	Wake     time.Time
+}
+
+// Amend puts the prospect in a reading.
+func (p Prospect) Amend(r *balancer.Reading) {
+	r.Unschedulable, r.Nodeless, r.Refused, r.BackedOff = p.Unpromised, p.Nodeless, p.Refusal.Reason != "", p.BackedOff
 }
 
 // Prospects reads what the autoscalers say of a target's pods.
 //
 // Silence is no refusal: Karpenter drops most of a burst of promises, and the cluster autoscaler makes none for a pod that fits
-// a node which is booting. So a promise to a sibling covers a pod, and so does a node on its way. Nor is one autoscaler's
+// a node which is booting. So a promise to a sibling covers a pod, and so does a node on its way. The cluster autoscaler's nodes
+// cannot be seen until they register, but it does refuse what it cannot place, so its silence is a promise. Nor is one autoscaler's
 // refusal the last word where there are two, since each declines the other's pods.
 func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time.Time) (p Prospect) {
 	o := outlook{latest: latestWords(words), supply: sync.OnceValue(supply)}
@@ -88,8 +111,14 @@ func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time
 			continue
 		}
 		since, refusal, open := time.Unix(pod.Unschedulable, 0), v1alpha1.Cause{}, autoscalers
-		if w, other, refused := o.refusal(pod); refused {
+		w, other, refused := o.refusal(pod)
+		switch {
+		case refused:
 			refusal, open = w.Refusal, other
+		case o.heard[ClusterAutoscaler] || o.supply().ClusterAutoscaler:
+			continue
+		case pod.WantsGPU:
+			since = time.Unix(max(pod.Unschedulable, pod.Created+gpuBatch), 0)
 		}
 		covered, arrived := o.covers(pod, open)
 		if covered {
@@ -100,8 +129,9 @@ func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time
 			since = arrived
 		}
 		due := pace.Ahead(since.Add(turn), now)
+		p.Hopeless = append(p.Hopeless, pod.UID)
 		if p.Nodeless++; refusal.Reason != "" && (len(open) == 0 || due.IsZero()) {
-			p.Refusal = cmp.Or(p.Refusal, refusal)
+			p.Refusal, p.BackedOff = cmp.Or(p.Refusal, refusal), p.BackedOff || w.BackedOff
 			continue
 		}
 		if p.Unpromised = pace.Earliest(p.Unpromised, since); refusal.Reason != "" {
@@ -128,7 +158,7 @@ func (o *outlook) refusal(pod Member) (_ Word, open []Autoscaler, refused bool) 
 	karpenter, byKarpenter := o.latest[subject{pod.UID, Karpenter}]
 	classic, byClassic := o.latest[subject{pod.UID, ClusterAutoscaler}]
 	switch {
-	case byKarpenter && !byClassic && (o.heard[ClusterAutoscaler] || karpenter.Foreign):
+	case byKarpenter && !byClassic && (o.heard[ClusterAutoscaler] || karpenter.Foreign || o.supply().ClusterAutoscaler):
 		return karpenter, []Autoscaler{ClusterAutoscaler}, true
 	case byKarpenter:
 		return karpenter, nil, true
@@ -158,6 +188,14 @@ func (o *outlook) covers(pod Member, open []Autoscaler) (covered bool, arrived t
 		}
 	}
 	return false, arrived
+}
+
+// wantsGPU goes by a container's limits, which an extended resource must be in.
+func wantsGPU(pod *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(items(pod, "spec", "containers"), func(container *unstructured.Unstructured) bool {
+		limits, _, _ := unstructured.NestedStringMap(container.Object, "resources", "limits")
+		return slices.ContainsFunc(slices.Collect(maps.Keys(limits)), func(name string) bool { return strings.HasSuffix(name, "/gpu") })
+	})
 }
 
 // unschedulableSince is when the scheduler found no node for a pod, or 0. One that preempts others has its node promised.

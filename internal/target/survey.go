@@ -29,6 +29,8 @@ type Survey struct {
 	// Stays, if set before the search, says of a pod that has to go that nothing could remove it. It too is Unreplaced.
 	Stays      func(Member, evict.Evacuee) bool
 	Unreplaced []evict.Evacuee
+	// Steers, if set before the search, says that replacements are kept off a node that is certain to go, though nothing else bars it.
+	Steers bool
 	// doomed names those of them that are ready.
 	doomed   []string
 	unbarred bool
@@ -151,7 +153,10 @@ func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Not
 		if s.leaving[m.Name] = true; m.Occupied {
 			return false
 		}
-		s.Evacuees, s.unbarred = append(s.Evacuees, e), s.unbarred || goes && e.Notice.Reason != evict.Asked && node.Admits(m.Tolerates)
+		// The successor of a pod that is stopped may land on the same node, and is not stopped in turn.
+		e.Stops = e.Notice.Certain() && !e.Notice.Karpenter && m.UID != "" && m.Created < s.began
+		open := goes && e.Notice.Reason != evict.Asked && node.Admits(m.Tolerates) && (!s.Steers || !e.Notice.Certain())
+		s.Evacuees, s.unbarred = append(s.Evacuees, e), s.unbarred || open
 		return true
 	})
 	slices.SortFunc(s.Evacuees, func(a, b evict.Evacuee) int { return strings.Compare(a.Name, b.Name) })
@@ -176,8 +181,8 @@ func (m Member) Judge(b *v1alpha1.Balancer, n Notices, node nodes.Node, now time
 	// A pod that tolerates its node's notice may be replaced on the same node, and that replacement in turn, without end.
 	// So it goes only if it is evicted, and a pod that has arrived since the first eviction is a replacement, and stays.
 	tolerant := node.Keeps(m.Tolerates, notice)
-	notice.Dormant = notice.Dormant || tolerant || n.Brief && held && !notice.Reclaim
-	e, goes := evict.Judge(b, evict.Pod{Name: m.Name, Node: m.Node, UID: m.UID}, notice, spec.Seconds(m.Grace), held, now)
+	notice.Dormant = notice.Dormant || tolerant || held && (notice.Cordon || n.Brief && !notice.Reclaim)
+	e, goes := evict.Judge(b, evict.Pod{Name: m.Name, Node: m.Node, UID: m.UID}, notice, m.Grace, held, now)
 	if e.Serves = m.Ready && !node.Gone; tolerant && e.Entry >= 0 && b.Status.Evictions[e.Entry].Pod == "" {
 		goes = goes && m.Created < b.Status.Evictions[e.Entry].Since.Unix()
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -103,7 +104,7 @@ func mayBeCrashing(t *Scalable, previous *v1alpha1.TargetStatus) bool {
 // checkScheduling looks for replicas that need not be waited for, or returns when to. If it cannot, the start-up timeout still applies.
 func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable, brief bool) (wake time.Time) {
 	f, starting := spec.Fallback(q.Balancer), q.Previous.Memory.Starting
-	since := q.Now
+	since, supply := q.Now, func() nodes.Supply { return store.Supply(ctx) }
 	switch block := q.Previous.Blocked; {
 	case t.Reading.Available >= t.Reading.Requested:
 		return time.Time{}
@@ -113,7 +114,12 @@ func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable, bri
 		since = q.Now.Add(-time.Minute)
 	case Evacuates(q.Balancer):
 		since = starting[0].Since.Time
-	case f == nil || f.UnschedulableTimeoutSeconds == nil || len(starting) == 0:
+	case f == nil || f.UnschedulableTimeoutSeconds == nil:
+		return time.Time{}
+	case Rests(block):
+		supply = func() nodes.Supply { return nodes.Supply{} }
+	case block != nil:
+	case len(starting) == 0:
 		return time.Time{}
 	default:
 		since = starting[0].Since.Time
@@ -121,7 +127,7 @@ func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable, bri
 			return due
 		}
 	}
-	wake, err := t.FindHopeless(ctx, store, since, q.Now)
+	wake, err := t.FindHopeless(ctx, store, supply, since, q.Now)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Could not tell whether a target's replicas will get nodes", "target", t.String())
 	}

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 )
 
 // Object is a trimmed Deployment, StatefulSet, Fleet or other scalable object.
@@ -76,8 +77,9 @@ type Member struct {
 	Unschedulable int64
 	// Selects is the nodes that such a pod asks for, as a selector.
 	Selects string
-	// Grace is a pod's terminationGracePeriodSeconds.
-	Grace int64
+	// WantsGPU is set for such a pod if it asks for one.
+	WantsGPU bool
+	Grace    nodes.Grace
 	// Refused is set for a game server whose pod could not be created.
 	Refused bool
 	// Crashes is how often a pod's container has ended, and LastRun after how many seconds it last did.

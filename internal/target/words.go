@@ -39,6 +39,8 @@ type Word struct {
 	// Refusal is empty for a promise. Foreign is set if it only says that none of Karpenter's NodePools is for such a pod.
 	Refusal v1alpha1.Cause
 	Foreign bool
+	// BackedOff is set if it says that the cluster autoscaler leaves some node group alone after a failure.
+	BackedOff bool
 }
 
 var eventResource = corev1.SchemeGroupVersion.WithResource("events")
@@ -59,12 +61,15 @@ var (
 	shortages  = []string{"limits", "instance type"}
 )
 
+// inBackOff is among the reasons that the cluster autoscaler lists for a refusal. They have no codes.
+const inBackOff = "in backoff after failed scale-up"
+
 func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
 	reason, message := text(u, "reason"), text(u, "message")
 	says := func(phrase string) bool { return strings.Contains(message, phrase) }
 	switch {
 	case reason == "TriggeredScaleUp", reason == "NotTriggerScaleUp":
-		w.By = ClusterAutoscaler
+		w.By, w.BackedOff = ClusterAutoscaler, says(inBackOff)
 	case reason == "Nominated", reason == "FailedScheduling" && slices.Contains(karpenters, cmp.Or(text(u, "source", "component"), text(u, "reportingComponent"))):
 		w.By, w.Foreign = Karpenter, slices.ContainsFunc(mismatches, says) && !slices.ContainsFunc(shortages, says)
 	case reason != "FailedCreate":

@@ -33,6 +33,10 @@ rules:
 - apiGroups: [karpenter.sh]
   resources: [nodeclaims]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status]
+  verbs: [list, watch]
 {{- if ternary .Values.readNodes (not .Values.watchNamespace) (kindIs "bool" .Values.readNodes) }}
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "nodes" "") }}

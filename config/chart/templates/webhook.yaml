@@ -1,8 +1,9 @@
 {{- $e := include "evenkeel.settings" . | fromYaml -}}
 {{- if $e.webhook -}}
-{{- $annotations := dict -}}
+{{- /* AKS would rewrite each namespaceSelector, and the next server-side apply would conflict with that. */ -}}
+{{- $annotations := dict "admissions.enforcer/disabled" "true" -}}
 {{- if $e.certManager -}}
-{{- $annotations = dict "cert-manager.io/inject-ca-from" (print $e.namespace "/" $e.name "-webhook") -}}
+{{- $annotations = set $annotations "cert-manager.io/inject-ca-from" (print $e.namespace "/" $e.name "-webhook") -}}
 {{- else -}}
 # The controller fills in this Secret and the caBundle below. Naming neither field here keeps both through an upgrade.
 apiVersion: v1

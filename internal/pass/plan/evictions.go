@@ -28,10 +28,13 @@ func rolloutLacksRoom(p *Plan) bool {
 // settle says which of the evictions that have been asked for may go ahead.
 func settle(p *Plan) evict.Settlement {
 	b, d := p.Seen.Balancer, &p.Decision
-	if len(b.Status.Evictions) == 0 || spec.HoldFor(b) == 0 {
-		return evict.Settlement{}
+	entries := b.Status.Evictions
+	if spec.HoldFor(b) == 0 {
+		entries = nil
 	}
-	s := evict.Situation{Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued}
+	s := evict.Situation{
+		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: max(p.Snapshot.Easing.Surge(d.Total), 1), Hold: spec.HoldFor(b),
+	}
 	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p))
 	var heirless int64
 	for i := range p.Targets {
@@ -47,6 +50,10 @@ func settle(p *Plan) evict.Settlement {
 				heirless++
 			}
 			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || t.Pool && noRoom
+			// A shrink may take this pod or another, so none is stopped beside one.
+			if e.Stops = e.Stops && t.Access == balancer.Managed && (t.Pool || d.Targets[i].Requested >= t.State.Reading.Requested); entries == nil {
+				e.Entry = -1
+			}
 			s.Evacuees = append(s.Evacuees, e)
 		}
 		// One that serves and does not count, as when a rollout is about to remove it, has no replacement of its own. It waits with the others.
@@ -59,5 +66,5 @@ func settle(p *Plan) evict.Settlement {
 	if miscounted := heirless - s.Lacking; miscounted > 0 && spec.OnlyPools(b) {
 		s.Lacking, s.Coming = heirless, s.Coming+miscounted
 	}
-	return evict.Settle(b.Status.Evictions, s, p.Seen.Now)
+	return evict.Settle(entries, s, p.Seen.Now)
 }

@@ -94,6 +94,7 @@ func orders(p *Plan) pool.Orders {
 		if t := &p.Snapshot.Targets[i]; p.Targets[i].Pool {
 			o.Pools[i], aims = pool.Order{
 				Staying: outcome.Requested - outcome.Evacuating, Leaving: outcome.Evacuating - outcome.Spent, Aim: outcome.Aim,
+				Awaited: ptr.Deref(outcome.Memory.Blocked, balancer.Blocked{}).Awaited,
 				Blocked: outcome.Memory.Blocked != nil, Frozen: t.Access == balancer.Frozen, Futile: outcome.Futile,
 				Timeout: ptr.Deref(t.Timeout, ptr.Deref(p.Snapshot.Fallback, balancer.Fallback{}).Timeout),
 			}, aims+outcome.Aim
