@@ -33,7 +33,9 @@ func holds(usual, ago time.Duration) func(*balancer.Target) {
 
 func TestCheapest(t *testing.T) {
 	atMost := func(n int64) func(*balancer.Target) { return func(t *balancer.Target) { t.Max = n } }
-	refused := func(t *balancer.Target) { t.Available, t.Free, t.Refused = 0, t.Requested, true }
+	refused := func(t *balancer.Target) {
+		t.Available, t.Free, t.Nodeless, t.Refused = 0, t.Requested, t.Requested, true
+	}
 	reclaimed := func(t *balancer.Target) {
 		t.Evacuating, t.EvacuatingAvailable, t.Reclaimed = t.Requested, t.Requested, t.Requested
 	}

@@ -67,8 +67,11 @@ func Decide(s Snapshot, now time.Time) Decision {
 		d.Wake = earliest(earliest(d.Wake, wake), t.strands)
 		d.Targets[i] = Outcome{
 			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Aim: at.aim, Wanted: at.wanted,
-			Requested: change.next + change.kept, Evacuating: change.kept, Spent: change.spent,
+			Requested: change.next + change.kept, Evacuating: change.kept, Replaced: change.spent,
 			Available: t.credit, Needed: probing.active || probing.deferred, Futile: t.futile(), Retired: at.retired, Memory: memory,
+		}
+		if !t.Unbarred {
+			d.Targets[i].Spent = change.spent
 		}
 	}
 	return d

@@ -88,6 +88,8 @@ type Outcome struct {
 	Evacuating int64
 	// Spent is how many of the evacuating are available and no longer needed.
 	Spent int64
+	// Replaced is the same as Spent, but also where a successor could land on the same node.
+	Replaced int64
 	// Available is how many replicas can be relied on before the steps are taken.
 	Available int64
 	// Needed is set when the target is blocked and would otherwise get more. It is then probed, unless the Balancer is out of turn.

@@ -72,7 +72,7 @@ func dismiss(legs []leg, z size, available int64, r reserve) {
 			if l.kept = clamp(l.whole.Min-l.next, 0, l.outside); l.kept < l.outside {
 				l.reason = Vacate
 			}
-		} else if steady(l) && !l.Unbarred {
+		} else if steady(l) {
 			// It does not count on another target's evacuating replicas: no record shows that those have just been deleted.
 			l.spent = clamp(spare+l.serving, 0, l.serving)
 		}

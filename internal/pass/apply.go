@@ -48,22 +48,36 @@ func (r Runner) apply(ctx context.Context, c Cluster, p *plan.Plan, result Resul
 	return finishEvictions(ctx, c, p, result), nil
 }
 
-// finishEvictions evicts the pods that someone has asked for, now that their replacements are available.
+// finishEvictions evicts the pods that are due, now that their replacements are available.
 func finishEvictions(ctx context.Context, c Cluster, p *plan.Plan, result Result) Result {
 	last := result.Notes.Evicting
 	if result.Notes.Evicting = (observe.Failure{}); len(p.Evictions.Due) > 0 && p.Seen.Now.Before(last.RetryAt) {
 		result.Notes.Evicting, result.Wake = last, pace.Earliest(result.Wake, last.RetryAt)
 		return result
 	}
-	for _, pod := range p.Evictions.Due {
-		err := c.Evict(ctx, pod)
-		if !kube.Raced(err) && (err == nil || last.Count == plan.ForgivenWrites) {
-			result = result.told(status.EvictionFinished(pod.Name, err))
-		}
-		// After a success too, the watch needs a moment.
-		result.Notes.Evicting = last.Again(err, false, c.Now())
-		result.Wake = pace.Earliest(result.Wake, result.Notes.Evicting.RetryAt)
+	if len(p.Evictions.Due) == 0 {
+		return result
 	}
+	var evicted []string
+	var failure error
+	for _, pod := range p.Evictions.Due {
+		switch err := c.Evict(ctx, pod); {
+		case err == nil:
+			evicted = append(evicted, pod.Name)
+		case failure == nil && !kube.Raced(err):
+			if failure = err; last.Count == plan.ForgivenWrites {
+				result = result.told(status.EvictionFailed(pod.Name, err))
+			}
+		}
+	}
+	if len(evicted) > 0 {
+		result = result.told(status.Evicted(evicted))
+	}
+	// After a success too, the watch needs a moment. Only failures make that longer.
+	if result.Notes.Evicting = last.Again(failure, false, c.Now()); failure == nil {
+		result.Notes.Evicting = observe.Failure{}.Again(nil, false, c.Now())
+	}
+	result.Wake = pace.Earliest(result.Wake, result.Notes.Evicting.RetryAt)
 	return result
 }
 

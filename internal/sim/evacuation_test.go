@@ -112,7 +112,7 @@ func TestWithdrawnNoticeLeavesNoSurplus(t *testing.T) {
 			a, b := pair(deployment, 20)
 			s := tellOnSpot(t, 20, a, b)
 			s.spec.Elsewhere, s.spec.Fallback.ReturnAfter = elsewhere, time.Hour
-			a.warn(1, tainted)
+			a.warn(1, advised)
 			s.run(after)
 			a.heal()
 			s.reach(2*time.Second, 20, 0)

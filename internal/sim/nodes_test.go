@@ -27,6 +27,7 @@ const (
 	tainted          // it is being reclaimed, and takes no more pods
 	cordoned         // someone has chosen to drain it
 	preempted        // a condition only, so it still does
+	advised          // as tainted, but the node may yet stay
 )
 
 // word is what a node autoscaler says of every pod that has no node.
@@ -45,7 +46,7 @@ func (m *model) leaving(p pod) bool {
 // nodeFor spreads pods over the nodes that take any. It is false if none does.
 func (m *model) nodeFor(p *pod) (int, bool) {
 	for i := range poolSize {
-		if node := (int(p.ordinal) + i) % poolSize; m.notices[node] != tainted && m.notices[node] != cordoned {
+		if node := (int(p.ordinal) + i) % poolSize; m.notices[node] == staying || m.notices[node] == preempted {
 			return node, true
 		}
 	}
@@ -95,6 +96,8 @@ func (v *visit) Node(_ context.Context, name string) (nodes.Node, error) {
 	switch v.targets[v.index(pool)].notices[i] {
 	case tainted:
 		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn", Effect: corev1.TaintEffectNoSchedule}}
+	case advised:
+		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/rebalance-recommendation", Effect: corev1.TaintEffectNoSchedule}}
 	case cordoned:
 		node.Spec.Unschedulable = true
 	case preempted:
@@ -127,7 +130,8 @@ func (v *visit) Words(_ context.Context, t *target.Scalable) (words []target.Wor
 		if !p.scheduled && m.autoscaler != silence {
 			words = append(words, target.Word{About: types.UID(numbers[p.ordinal%256]), By: target.ClusterAutoscaler})
 			if m.autoscaler == refusal {
-				words[len(words)-1].Refusal = v1alpha1.Cause{Reason: "NotTriggerScaleUp", Message: "max node group size reached"}
+				words[len(words)-1].Refusal = v1alpha1.Cause{Reason: "NotTriggerScaleUp", Message: "no node group can grow"}
+				words[len(words)-1].BackedOff = m.kind%2 == 0
 			}
 		}
 	}
@@ -139,8 +143,20 @@ func (*visit) Karpenter(context.Context) bool      { return false }
 
 func (*visit) RunsOnce(context.Context, string, target.Facts) (string, error) { return "", nil }
 
-// Evict is never asked for: only the simulation of pools has the webhook.
-func (*visit) Evict(context.Context, evict.Pod) error { return errForbidden }
+// Evict stops a pod whose node is certain to go. Only the simulation of pools has the webhook, and evictions that wait.
+func (v *visit) Evict(_ context.Context, asked evict.Pod) error {
+	i := v.index(asked.Node[:strings.LastIndex(asked.Node, "-")])
+	m := v.targets[i]
+	return v.send(func() {
+		if at := slices.IndexFunc(m.pods, func(p pod) bool { return numbers[p.ordinal%256] == asked.Name && m.leaving(p) }); at >= 0 {
+			before := v.sum((*model).lasting)
+			m.keep(slices.Delete(slices.Clone(m.pods), at, at+1))
+			v.writes++
+			v.note("  " + m.name + " evicts 1")
+			v.checkFloor(i, v.limits().Total, before)
+		}
+	})
+}
 
 func (v *visit) Remove(_ context.Context, t *target.Scalable, n int64) (names []string, err error) {
 	i := v.index(string(t.Object.UID))

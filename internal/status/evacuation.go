@@ -97,10 +97,12 @@ func HoldRanOut(e v1alpha1.Eviction) Event {
 	return event
 }
 
-// EvictionFinished tells what came of evicting a pod whose replacement is available.
-func EvictionFinished(pod string, err error) Event {
-	if err != nil {
-		return warning(nil, "EvictionFailed", fmt.Sprintf("Could not finish the eviction of pod %s, so it stays until that is asked for again: %v", pod, err))
-	}
-	return normal(nil, "Evicted", "Finished the eviction of pod "+pod+", since its replacement is available")
+// Evicted tells of pods that were evicted because their replacements are available.
+func Evicted(pods []string) Event {
+	return normal(nil, "Evicted", "Evicted these pods, since their replacements are available: "+strings.Join(pods, ", "))
+}
+
+// EvictionFailed tells that such an eviction was refused, or got no answer.
+func EvictionFailed(pod string, err error) Event {
+	return warning(nil, "EvictionFailed", fmt.Sprintf("Could not evict pod %s, though its replacement is available: %v", pod, err))
 }

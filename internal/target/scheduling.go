@@ -102,6 +102,7 @@ func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time
 		o.heard[w.By] = true
 	}
 	for _, pod := range pods {
+		o.refused = o.refused || pod.Nodeless() && o.latest[subject{pod.UID, ClusterAutoscaler}].Refusal.Reason != ""
 		for _, by := range autoscalers {
 			o.promised[by] = o.promised[by] || !pod.Ready && !pod.Gone && o.promises(pod, by)
 		}
@@ -115,7 +116,7 @@ func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time
 		switch {
 		case refused:
 			refusal, open = w.Refusal, other
-		case o.heard[ClusterAutoscaler] || o.supply().ClusterAutoscaler:
+		case !o.refused && (o.heard[ClusterAutoscaler] || o.supply().ClusterAutoscaler):
 			continue
 		case pod.WantsGPU:
 			since = time.Unix(max(pod.Unschedulable, pod.Created+gpuBatch), 0)
@@ -145,7 +146,9 @@ type outlook struct {
 	latest map[subject]Word
 	// heard is set for an autoscaler that has spoken in the namespace, and promised for one whose promise to a pod is still to bear fruit.
 	heard, promised [Karpenter + 1]bool
-	supply          func() nodes.Supply
+	// refused is set if the cluster autoscaler has refused one of the pods. It writes five events a second, so the others' may be to come.
+	refused bool
+	supply  func() nodes.Supply
 }
 
 func (o *outlook) promises(pod Member, by Autoscaler) bool {

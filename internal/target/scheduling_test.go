@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,6 +23,7 @@ const (
 	nodeIsNear  = `reason: FailedScheduling, source: {component: karpenter}, message: "Failed to schedule pod, would schedule against uninitialized nodeclaim/spot-x"`
 	triggered   = `reason: TriggeredScaleUp`
 	noScaleUp   = `reason: NotTriggerScaleUp`
+	backedOff   = `reason: NotTriggerScaleUp, message: "pod didn't trigger scale-up: 1 node(s) didn't match Pod's node affinity/selector, 1 in backoff after failed scale-up"`
 	byScheduler = `reason: FailedScheduling, reportingComponent: default-scheduler`
 )
 
@@ -54,6 +56,7 @@ func TestProspects(t *testing.T) {
 		words  []string
 		supply nodes.Supply
 		after  time.Duration
+		gpu    bool
 		want   string
 	}{
 		"silence":                                   {words: []string{"a " + byScheduler}, want: "2 silent since 0s"},
@@ -75,7 +78,12 @@ func TestProspects(t *testing.T) {
 		"Karpenter has yet to have its turn":        {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, want: "2 silent since 0s, until 20s"},
 		"it has had it":                             {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, after: turn, want: "2 refused"},
 		"the other may have yet to speak":           {words: []string{"a " + notMine}, want: "2 silent since 0s, until 20s"},
-		"it has been heard before":                  {words: []string{"x " + triggered, "a " + atLimit}, want: "2 silent since 0s, until 20s"},
+		"it has been heard before":                  {words: []string{"x " + triggered, "a " + atLimit}, want: "1 silent since 0s, until 20s"},
+		"a node that another workload has brought":  {words: []string{"x " + triggered}},
+		"one of another namespace":                  {supply: nodes.Supply{ClusterAutoscaler: true}},
+		"a refusal by Karpenter beside it":          {words: []string{"a " + atLimit, "b " + atLimit}, supply: nodes.Supply{ClusterAutoscaler: true}, after: turn, want: "2 refused"},
+		"a node group that has failed":              {words: []string{"a " + triggered, "b " + triggered, "b " + backedOff}, want: "1 refused, backed off"},
+		"pods that want a GPU":                      {gpu: true, want: "2 silent since 30s"},
 		"both refuse":                               {words: []string{"a " + notMine, "a " + noScaleUp}, want: "2 refused"},
 	} {
 		var words []Word
@@ -86,9 +94,12 @@ func TestProspects(t *testing.T) {
 				words = append([]Word{w}, words...)
 			}
 		}
-		pods := []Member{{UID: "a", Unschedulable: began.Unix(), Selects: "pool=spot"}, {UID: "b", Unschedulable: began.Unix(), Selects: "pool=spot"}}
+		pods := slices.Repeat([]Member{{UID: "a", Created: began.Unix(), Unschedulable: began.Unix(), Selects: "pool=spot", WantsGPU: c.gpu}}, 2)
+		pods[1].UID = "b"
 		var have string
 		switch p := Prospects(pods, words, func() nodes.Supply { return c.supply }, began.Add(c.after)); {
+		case p.BackedOff:
+			have = fmt.Sprint(p.Nodeless, " refused, backed off")
 		case p.Refusal.Reason != "":
 			have = fmt.Sprint(p.Nodeless, " refused")
 		case !p.Wake.IsZero():

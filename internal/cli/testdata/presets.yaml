@@ -30,11 +30,12 @@ spec:
   - name: on-demand
     overlay:
       nodeSelector: {eks.amazonaws.com/capacityType: ON_DEMAND}
-  evacuation: {replaceIn: OtherTargets}
+  evacuation: {}
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    fallback: {startupTimeoutSeconds: 300, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    easing: {maxSurge: 50%}  # each step of a move may wait for a new node
 --- # gke
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
@@ -49,11 +50,31 @@ spec:
   - name: on-demand
     overlay:
       nodeSelector: {cloud.google.com/gke-provisioning: standard}
-  evacuation: {replaceIn: OtherTargets}
+  evacuation: {}
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    fallback: {startupTimeoutSeconds: 300, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    easing: {maxSurge: 50%}  # each step of a move may wait for a new node
+--- # gke-autopilot
+apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web, namespace: shop}
+spec:
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  targets:
+  - name: spot
+    overlay:
+      nodeSelector: {cloud.google.com/gke-spot: "true"}
+      tolerations: [{key: cloud.google.com/gke-spot, value: "true", effect: NoSchedule}]
+  - name: on-demand
+    overlay: {}  # the spot nodes' taint keeps these pods off them
+  evacuation: {}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [spot, on-demand]}
+    fallback: {startupTimeoutSeconds: 300, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    easing: {maxSurge: 50%}  # each step of a move may wait for a new node
 --- # aks
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer
@@ -67,11 +88,12 @@ spec:
       tolerations: [{key: kubernetes.azure.com/scalesetpriority, value: spot, effect: NoSchedule}]
   - name: on-demand
     overlay: {}  # the spot nodes' taint keeps these pods off them
-  evacuation: {replaceIn: OtherTargets}
+  evacuation: {}
   policy:
     policyName: priority
     priorities: {targetOrder: [spot, on-demand]}
-    fallback: {startupTimeoutSeconds: 180, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    fallback: {startupTimeoutSeconds: 300, unschedulableTimeoutSeconds: 30, returnAfterSeconds: 30}
+    easing: {maxSurge: 50%}  # each step of a move may wait for a new node
 --- #
 apiVersion: balancer.x-k8s.io/v1alpha1
 kind: Balancer

@@ -40,7 +40,11 @@ func settle(p *Plan) evict.Settlement {
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		s.Partial = s.Partial || t.Found == nil && t.Access == balancer.Frozen
-		var serving int64
+		// An object's status may lag, so its pods are stopped only on the decision's word. Game servers are deleted instead.
+		var serving, stoppable int64
+		if !t.State.Removable {
+			stoppable = d.Targets[i].Replaced
+		}
 		for _, e := range t.State.Evacuees {
 			if e.Serves {
 				serving++
@@ -50,8 +54,10 @@ func settle(p *Plan) evict.Settlement {
 				heirless++
 			}
 			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || t.Pool && noRoom
-			// A shrink may take this pod or another, so none is stopped beside one.
-			if e.Stops = e.Stops && t.Access == balancer.Managed && (t.Pool || d.Targets[i].Requested >= t.State.Reading.Requested); entries == nil {
+			if e.Stops = e.Stops && e.Serves && t.Access == balancer.Managed && (t.Pool || stoppable > 0); e.Stops {
+				stoppable--
+			}
+			if entries == nil {
 				e.Entry = -1
 			}
 			s.Evacuees = append(s.Evacuees, e)

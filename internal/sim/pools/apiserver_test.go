@@ -20,6 +20,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/provider"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -146,6 +147,11 @@ func (w *world) node(name string) nodes.Node {
 		return nodes.Deleted(name)
 	case !w.lives(name):
 		node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable}}
+	case leaves && !reclaimed && w.scalesDown:
+		node.Spec.Taints = []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler"}}
+	case reclaimed && w.autoscaler == karpenter:
+		node.Spec.Taints, node.DeletionTimestamp = []corev1.Taint{{Key: "karpenter.sh/disrupted"}}, &metav1.Time{Time: epoch}
+		node.Labels[provider.Karpenter.Spot.Key] = provider.Karpenter.Spot.Value
 	case reclaimed:
 		node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}
 	}
@@ -167,10 +173,7 @@ func (v *visit) Nodes() (all []nodes.Node) {
 
 func (*visit) Neighbours(context.Context, *pool.Workload, string) ([]string, error) { return nil, nil }
 
-func (*visit) Karpenter(context.Context) bool      { return false }
-func (*visit) Supply(context.Context) nodes.Supply { return nodes.Supply{} }
-
-func (*visit) Words(context.Context, *pool.Workload) ([]target.Word, error) { return nil, nil }
+func (*visit) Karpenter(context.Context) bool { return false }
 
 func (v *visit) Rehearse(context.Context, *pool.Workload, overlay.Pool) pool.Rehearsal {
 	return pool.Rehearsal{Err: v.refusal(), Blameless: v.refusal() != nil}
@@ -220,16 +223,18 @@ func (v *visit) do(a pool.Action, p *pod) {
 	switch a.Kind {
 	case pool.Create:
 		p = v.newPod(&set{Set: a.Set})
-		p.Owner, p.Standby = "web", "true"
+		p.Owner, p.Standby, p.Role = "web", "true", a.Role
 		p.give(a.Route)
 		v.pods = append(v.pods, p)
 	case pool.Join:
 		p.join(a.Overlay)
 	case pool.Nudge:
+	case pool.Shield:
+		p.Shielded, p.DelayedUntil = true, v.now.Add(3*time.Minute).Unix()
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)
 	case pool.HandIn:
-		if p.Owner, p.Standby = a.Set.UID, ""; a.Pod.Version != "" {
+		if p.Owner, p.Standby, p.Role = a.Set.UID, "", ""; a.Pod.Version != "" {
 			p.Cost = a.Pod.Cost
 		}
 		if a.Joins {

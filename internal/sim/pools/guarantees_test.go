@@ -55,6 +55,10 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("deletion", "%s has served, or may only be slow", p.Name)
 	case a.Kind == pool.Bury && (p.Standby == "" || !w.deaths[p.Node].deleted):
 		w.violate("deletion", "%s may still be running, or would be if its node came back", p.Name)
+	case a.Kind == pool.HandIn && p.Role == pool.Lookout:
+		w.violate("hand-in", "%s has a lookout's priority", p.Name)
+	case a.Kind == pool.HandIn && p.Role == pool.Rover && !w.available(p):
+		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && p.Span != "":
 		if p.Node == "" {
 			w.violate("hand-in", "the scout %s has no node", p.Name)
@@ -72,7 +76,7 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 		w.violate("hand-in", "%s is not available", p.Name)
 	case a.Kind == pool.HandIn && a.Set.UID == w.template.UID && w.rolling() && w.count(func(p *pod) bool { return p.Owner == a.Set.UID && p.Ready }) >= a.Set.Size:
 		w.violate("hand-in", "%s gives the new ReplicaSet of a rollout more ready pods than its size", p.Name)
-	case a.Kind == pool.Create && a.Span.Empty():
+	case a.Kind == pool.Create && (a.Span.Empty() || a.Role == pool.Rover):
 		w.checkCeiling(a.Overlay)
 	}
 }

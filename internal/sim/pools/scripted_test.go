@@ -15,7 +15,7 @@ import (
 func scripted(easing *v1alpha1.Easing, prices ...string) *world {
 	w := randomWorld(0)
 	w.once, w.tolerant, w.autoscaled, w.troubled, w.size, w.transcript = false, false, false, true, 4, &strings.Builder{}
-	w.surge, w.unavailable = 1, 0
+	w.surge, w.unavailable, w.scalesDown, w.autoscaler = 1, 0, true, absent
 	w.generation++
 	w.editSpec(func(s *v1alpha1.BalancerSpec) {
 		*s = v1alpha1.BalancerSpec{WorkloadRef: s.WorkloadRef, Policy: &v1alpha1.Policy{
@@ -229,7 +229,8 @@ func TestMoreHandInsThanOnePassCanMakeAllHappen(t *testing.T) {
 func TestAScoutThatAQuotaRefusedIsTriedAgain(t *testing.T) {
 	w := scripted(nil, "1", "8")
 	w.editSpec(func(s *v1alpha1.BalancerSpec) {
-		s.Policy.Fallback, s.Targets[1].MaxReplicas = &v1alpha1.Fallback{StartupTimeoutSeconds: 180}, new(int64(2))
+		s.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 180, UnschedulableTimeoutSeconds: new(int32(180))}
+		s.Targets[1].MaxReplicas = new(int64(2))
 	})
 	w.await(t, 60, "a=4")
 	w.kinds["a"].room, w.kinds[general].room, w.size, w.quota = 4, 0, 5, 5
@@ -241,7 +242,7 @@ func TestAScoutThatAQuotaRefusedIsTriedAgain(t *testing.T) {
 		t.Fatalf("want a few tries in a minute, have %d: %v\n%s", tries, w.violation, w.transcript)
 	}
 	w.quota = plenty
-	w.await(t, 20, "a=4,b=1")
+	w.await(t, 20, "a=4/5,b=1")
 }
 
 func TestAStandbyOnACordonedNodeTakesThePlaceOfAPodWithNone(t *testing.T) {

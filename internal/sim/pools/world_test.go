@@ -52,6 +52,9 @@ type world struct {
 	autoscaled, byMemory bool
 	// lingers is set if a node that is lost leaves its pods behind, where the Balancer can tell.
 	lingers bool
+	// scalesDown is set if a node that leaves by choice has the cluster autoscaler's taint, and not only a cordon.
+	scalesDown bool
+	autoscaler autoscaler
 	// unreadable is set while ReplicaSets cannot be read.
 	unreadable bool
 	// faults is the share of writes that fail. laggy is set while watches fall behind.
@@ -91,6 +94,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 func randomWorld(seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
 	w := &world{random: r, once: r.IntN(10) == 0, webhook: true, lingers: seed%4 == 3, runner: pass.NewRunner(time.Minute, 1)}
+	w.scalesDown, w.autoscaler = seed%3 == 1, autoscaler(seed/7%uint64(autoscalers))
 	w.cluster = cluster{
 		now: epoch, size: r.Int64N(13), minReady: pick[int64](r, 0, 0, 2), quota: plenty, admit: w.steer,
 		kinds: map[string]*nodeKind{general: {pick(r, general, general, "a/0"), plenty}}, leaving: map[string]bool{}, deaths: map[string]death{}, rejecting: map[string]bool{}, tolerant: r.IntN(6) == 0,
