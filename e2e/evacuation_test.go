@@ -128,15 +128,16 @@ func TestEvacuationWithdrawn(t *testing.T) {
 func TestEvacuationThatLasts(t *testing.T) {
 	run(t, func(s *scenario) {
 		node := s.spotOnTwoNodes(byDefault)
-		s.admin("cordon", node)
+		const reason = "taint ToBeDeletedByClusterAutoscaler"
+		s.admin("taint", "node", node, scaleDown)
 		s.settle(sizes{"spot": 25, "ondemand": 0})
 		s.awaitCondition(v1alpha1.ConditionReady, true)
-		status := s.awaitTarget("spot", v1alpha1.TargetEvacuating, "5 evacuating", node, "cordoned")
-		if want := []v1alpha1.LeavingNode{{Name: node, Reason: "cordoned", Replicas: 5}}; status.EvacuatingReplicas != 5 || !slices.Equal(status.LeavingNodes, want) {
+		status := s.awaitTarget("spot", v1alpha1.TargetEvacuating, "5 evacuating", node, reason)
+		if want := []v1alpha1.LeavingNode{{Name: node, Reason: reason, Replicas: 5}}; status.EvacuatingReplicas != 5 || !slices.Equal(status.LeavingNodes, want) {
 			s.Errorf("want %v, have %+v", want, status)
 		}
 		versions := s.versions()
-		s.pluginSays("balancer status web", true, "Ready, evacuating", "spot Evacuating 25 25 20", node, "cordoned", "surge 0 of 5")
+		s.pluginSays("balancer status web", true, "Ready, evacuating", "spot Evacuating 25 25 20", node, reason, "surge 0 of 5")
 		time.Sleep(calm)
 		if writes := len(versions()) - 1; writes > 0 {
 			s.Errorf("%d status writes at rest", writes)

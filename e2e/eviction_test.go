@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -109,33 +108,30 @@ func TestEvictionWaitsWithWhatInitWritesForNoPools(t *testing.T) {
 }
 
 // A descheduler goes on to the next pod after a refusal, and may not come back for minutes.
-func TestEvictionsByADeschedulerReplaceOnePod(t *testing.T) {
+func TestOneRunOfADeschedulerDoesItsJob(t *testing.T) {
 	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
-		s.onOneNode(4)
-		s.editDeployment("web", func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 5 })
-		s.protect(pooled, 4, v1alpha1.Evacuation{})
+		s.onOneNode(8)
+		s.editDeployment("web", func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 3 })
+		s.protect(pooled, 8, v1alpha1.Evacuation{})
 		pods, expectStarts := s.pods("web"), s.countStarts()
 		s.expectHeld(pods[0].Name, "Balancer web", "until a replacement for the pod is available, or until 20")
-		for _, pod := range pods[1:] {
-			s.expectHeld(pod.Name, "one pod at a time", pods[0].Name)
+		for _, pod := range pods[1:5] {
+			s.expectHeld(pod.Name, "Balancer web has queued this eviction")
 		}
-		s.awaitCondition(v1alpha1.ConditionEvacuating, true, "1 held from eviction")
-		s.kubectl("wait", "--for=delete", "pod/"+pods[0].Name, "--timeout="+patience.String())
-		s.settle(sizes{"web": 4})
+		s.awaitCondition(v1alpha1.ConditionEvacuating, true, "2 held from eviction", "more queued")
+		for _, pod := range pods[:5] {
+			s.kubectl("wait", "--for=delete", "pod/"+pod.Name, "--timeout="+patience.String())
+		}
+		s.settle(sizes{"web": 8})
 		s.awaitCondition(v1alpha1.ConditionEvacuating, false)
-		s.expectBounds(4, 5)
+		s.expectBounds(8, 10)
 		// The ReplicaSet of an object may start a pod in the moment before the request falls.
-		expectStarts(1, map[bool]int64{true: 1, false: 2}[pooled])
+		expectStarts(5, map[bool]int64{true: 5, false: 10}[pooled])
 
 		if err := s.evict(pods[0].Name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 			s.Errorf("want a pod that is gone not to be found, have %v", err)
 		}
-		s.eventually(func() error {
-			if err := s.evict(pods[1].Name, metav1.DeleteOptions{}); !mentions(fmt.Sprint(err), "until a replacement") {
-				return fmt.Errorf("want the next pod to have its turn, have %w", err)
-			}
-			return nil
-		})
+		s.kubectl("get", "pod", pods[5].Name, pods[6].Name, pods[7].Name)
 	})
 }
 
@@ -201,7 +197,7 @@ func TestEvictionThatRunsOutKeepsTheReplacementsHeadStart(t *testing.T) {
 		pool, node := s.onOneNode(1)
 		s.must(pool.AddFaulty(s.ctx, 1, fixture.Hang))
 		s.protect(true, 1, v1alpha1.Evacuation{HoldSeconds: new(int32(3))})
-		s.admin("cordon", node)
+		s.admin("taint", "node", node, scaleDown)
 		var standby corev1.Pod
 		s.await("a standby on a node", func(observe.Sample) bool {
 			return slices.ContainsFunc(s.pods("web"), func(pod corev1.Pod) bool { standby = pod; return pod.Spec.NodeName != node && pod.Spec.NodeName != "" })

@@ -32,12 +32,17 @@ func (s *scenario) tell(target string, n int, source, reason, message string) {
 	s.Helper()
 	s.await("pending pods", func(now observe.Sample) bool { return now.Targets[target].Pods == 2 })
 	for _, pod := range s.pods(target)[:n] {
-		s.create(&corev1.Event{
-			ObjectMeta:     metav1.ObjectMeta{GenerateName: pod.Name + "."},
-			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: s.ns, Name: pod.Name, UID: pod.UID},
-			Source:         corev1.EventSource{Component: source}, Reason: reason, Message: message, LastTimestamp: metav1.Now(),
-		})
+		s.tellOf(pod, source, reason, message)
 	}
+}
+
+func (s *scenario) tellOf(pod corev1.Pod, source, reason, message string) {
+	s.Helper()
+	s.create(&corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{GenerateName: pod.Name + "."},
+		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: s.ns, Name: pod.Name, UID: pod.UID},
+		Source:         corev1.EventSource{Component: source}, Reason: reason, Message: message, LastTimestamp: metav1.Now(),
+	})
 }
 
 func TestFallbackFromLostPoolInTheUnschedulableTimeout(t *testing.T) {

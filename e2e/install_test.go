@@ -125,10 +125,10 @@ func testHelmForOneNamespace(t *testing.T) {
 	// With no grant to evict, it is left to whoever asked.
 	s.must(s.evict(deschedule("EvictionFailed"), metav1.DeleteOptions{}))
 	s.settle(sizes{"web-on-demand": 10})
-	s.admin("cordon", "--selector=pool.evenkeel.test/any")
-	s.awaitCondition(v1alpha1.ConditionEvacuating, true, "on-demand has 10 evacuating", "cordoned")
+	s.admin("taint", "node", "--selector=pool.evenkeel.test/any", scaleDown)
+	s.awaitCondition(v1alpha1.ConditionEvacuating, true, "on-demand has 10 evacuating", "ToBeDeleted")
 
-	s.admin("uncordon", "--selector=pool.evenkeel.test/any")
+	s.admin("taint", "node", "--selector=pool.evenkeel.test/any", scaleDown+"-")
 
 	// With no grant to write pods, a workload keeps them where they are. This grant needs no restart either.
 	s.expectAccess("system:serviceaccount:team-system:team-controller", "create pods", "no")

@@ -116,13 +116,13 @@ func testMetrics(s *scenario) {
 	allow()
 
 	s.settle(sizes{"web-on-demand": 3})
-	s.admin("cordon", "--selector=pool.evenkeel.test/any")
-	defer s.admin("uncordon", "--selector=pool.evenkeel.test/any")
+	s.admin("taint", "node", "--selector=pool.evenkeel.test/any", scaleDown)
+	defer s.admin("taint", "node", "--selector=pool.evenkeel.test/any", scaleDown+"-")
 	s.eventually(func() error {
 		series := scrape()
 		return errors.Join(
 			findSeries(series, "evenkeel_target_evacuating_replicas", `target="on-demand"} 3`),
-			findSeries(series, "evenkeel_target_leaving_node_replicas", `node="any-`, `reason="cordoned"`, `target="on-demand"} 3`))
+			findSeries(series, "evenkeel_target_leaving_node_replicas", `node="any-`, `reason="taint ToBeDeletedByClusterAutoscaler"`, `target="on-demand"} 3`))
 	})
 
 	// No replacement has a node, and the hold ends before that is certain.

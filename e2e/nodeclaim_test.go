@@ -63,7 +63,7 @@ func TestKarpentersOwnChoiceBlocksNothing(t *testing.T) {
 
 		s.admin("delete", "nodeclaim", s.ns, "--wait=false")
 		s.awaitEvent("Evacuating", "Underutilized")
-		s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn(node)) == 0 })
+		s.awaitEmpty(node)
 		s.restAt(sizes{"spot": 2})
 		s.expectBounds(2, 4)
 		expectStarts(2, 2)
@@ -78,7 +78,7 @@ func TestKarpentersInterruptionIsAReclaim(t *testing.T) {
 		s.admin("taint", "node", node, disrupted)
 		s.awaitEvent("Evacuating", "Interrupted")
 		s.awaitEvent("TargetBlocked", "spot")
-		s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn(node)) == 0 })
+		s.awaitEmpty(node)
 		s.expectBounds(2, 5)
 	})
 }

@@ -30,12 +30,15 @@ var poolFaults = []fault{
 		s.linger(random)
 		s.loseSpot(random)
 	}},
-	{"cordon spot for a while", func(s *soak, random *rand.Rand) {
+	{"mark spot for a scale-down for a while", func(s *soak, random *rand.Rand) {
+		const taint = "ToBeDeletedByClusterAutoscaler"
 		selector := labels.FormatLabels(fixture.NodeSelector(s.spot.Name))
-		uncordon := func() { s.kubectl("uncordon", "--selector", selector) }
-		s.giveNotice(func() { s.kubectl("cordon", "--selector", selector) }, uncordon)
+		mark := func() { s.kubectl("taint", "node", "--selector", selector, taint+":NoSchedule", "--overwrite") }
+		// To remove a taint fails if some node lacks it.
+		unmark := func() { mark(); s.kubectl("taint", "node", "--selector", selector, taint+"-") }
+		s.giveNotice(mark, unmark)
 		s.linger(random)
-		uncordon()
+		unmark()
 	}},
 	{"deschedule pods", (*soak).deschedule},
 	{"drain a pool", func(s *soak, random *rand.Rand) {
@@ -55,7 +58,7 @@ func (s *soak) loseSpot(random *rand.Rand) {
 	s.linger(random)
 }
 
-// deschedule evicts pods of the first workload until one has to wait. An eviction goes ahead while no controller answers.
+// deschedule evicts a few pods of the first workload, until one has to wait. An eviction goes ahead while no controller answers.
 func (s *soak) deschedule(random *rand.Rand) {
 	s.eventually("see an eviction held", func() error {
 		var pods corev1.PodList
@@ -66,7 +69,10 @@ func (s *soak) deschedule(random *rand.Rand) {
 		if len(available) == 0 {
 			return errors.New("no pod is available")
 		}
-		err := s.cluster.Evict(s.ctx, &available[random.IntN(len(available))], metav1.DeleteOptions{})
+		var err error
+		for _, i := range random.Perm(len(available))[:min(len(available), 3)] {
+			err = s.cluster.Evict(s.ctx, &available[i], metav1.DeleteOptions{})
+		}
 		if apierrors.IsTooManyRequests(err) {
 			return nil
 		}

@@ -45,11 +45,11 @@ func deletedNodes() []*script {
 		},
 		expect: runOn(onDemand, 3),
 	}, {
-		// The cordoned node's standby is in another zone, and so is of no use to the lost pod.
+		// The marked node's standby is in another zone, and so is of no use to the lost pod.
 		name:     "SpotGoesBesideASlowStandby",
 		workload: workload{replicas: 3, spread: hardZones, start: "12s"}, fleet: twoPerZone, shortened: timeouts{30, 15, 5},
 		events: []event{
-			adopt(), cordon(named("spot-a0")).after(moment), loseSilently(named("spot-b0", "spot-b1")).after(time.Second),
+			adopt(), markToGo(named("spot-a0")).after(moment), loseSilently(named("spot-b0", "spot-b1")).after(time.Second),
 			require("the lost replica has a node", moment, func(f frame) bool { return f.on(named("od-b0", "od-b1")) == 1 }),
 		},
 		expect: zonesHold(1),

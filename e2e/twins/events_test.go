@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,6 +91,32 @@ func (s *side) setCordon(ctx context.Context, nodes []node, cordoned bool) (err 
 
 func cordon(nodes selection) event {
 	return onNodes("cordon", nodes, func(ctx context.Context, s *side, nodes []node) error { return s.setCordon(ctx, nodes, true) })
+}
+
+// markToGo does as the cluster autoscaler does before its first eviction.
+func markToGo(nodes selection) event {
+	return onNodes("mark for a scale-down", nodes, func(ctx context.Context, s *side, nodes []node) error {
+		for _, n := range nodes {
+			if _, err := shared.Kubectl(ctx, "taint", "node", s.nodeName(n.name), "ToBeDeletedByClusterAutoscaler:NoSchedule"); err != nil {
+				return err
+			}
+		}
+		return s.setCordon(ctx, nodes, true)
+	})
+}
+
+// deschedule asks once for the eviction of each pod on some nodes, which stay.
+func deschedule(nodes selection) event {
+	return onNodes("deschedule the pods of", nodes, func(ctx context.Context, s *side, nodes []node) (err error) {
+		listed := filter(s.now().pods, isOn(nodes))
+		s.record(func(f *frame) { f.draining = slices.Concat(f.draining, listed) })
+		for _, p := range listed {
+			if refusal := shared.Evict(ctx, &corev1.Pod{ObjectMeta: s.meta(p.name)}, metav1.DeleteOptions{}); !apierrors.IsTooManyRequests(refusal) {
+				err = errors.Join(err, refusal)
+			}
+		}
+		return err
+	})
 }
 
 // uncordon spares the nodes that are still being drained.

@@ -10,7 +10,7 @@ import (
 func drainsInARelease() []*script {
 	slow, oneEach := workload{replicas: 6, strategy: surgeOnly, start: "14s"}, fleet{preset: karpenter, spotZones: 3, perZone: 4, room: 1, startOn: spot}
 	prelude := []event{
-		adopt(), release().after(moment), onNewPods("cordon", 2, cordon),
+		adopt(), release().after(moment), onNewPods("mark for a scale-down", 2, markToGo),
 		require("two standbys serve", 40*time.Second, func(f frame) bool { return f.count(isServingStandby) >= 2 }),
 	}
 	return []*script{{

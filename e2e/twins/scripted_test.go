@@ -168,6 +168,14 @@ func shortages() []*script {
 
 func drains() []*script {
 	return []*script{{
+		name:     "CordonWithNoDrain",
+		workload: workload{replicas: 4}, fleet: onSpot,
+		events: []event{adopt(), cordon(spot).after(moment)}, expect: all(extraPodsAtMost(0), runOn(spot, 4)),
+	}, {
+		name:     "OneRunOfADescheduler",
+		workload: workload{replicas: 4}, fleet: onOneNode,
+		events: []event{adopt(), deschedule(busiest).after(moment)}, expect: all(neverBelow(4), runOn(spot, 4)),
+	}, {
 		// The other spot node of the zone is the fullest, so that only the spread sends the replacement there.
 		name:     "DrainUnderAHardSpread",
 		workload: workload{replicas: 3, spread: hardZones}, fleet: twoPerZone,

@@ -100,7 +100,7 @@ func (p *planner) wouldLinger() bool {
 
 // surplus picks the pods that each pool has beyond its order.
 func (p *planner) surplus() map[*Replica]bool {
-	surplus, heirs := map[*Replica]bool{}, p.succession(p.newest)
+	surplus, heirs, asked := map[*Replica]bool{}, p.succession(p.newest), p.asksEverywhere()
 	for _, i := range p.pools() {
 		o := p.orders.Pools[i]
 		if o.Frozen {
@@ -115,7 +115,7 @@ func (p *planner) surplus() map[*Replica]bool {
 			surplus[r] = true
 		}
 		for _, r := range staying {
-			if o.Futile && r.Standby != "" && !r.Ready {
+			if r.Standby != "" && (o.Futile && !r.Ready || asked && r.Node == "") {
 				surplus[r] = true
 			}
 		}

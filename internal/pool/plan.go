@@ -231,7 +231,7 @@ func (p *planner) mayCreate(r Route) bool {
 // It reports whether it has, or would have but for the refusal of the last one.
 func (p *planner) create(t tally, set Set, pool int) (wanted bool) {
 	barred := slices.Contains(p.orders.Barred, Create)
-	if !barred && !p.mayCreate(Route{Overlay: p.overlay(pool)}) || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] {
+	if !barred && !p.mayCreate(Route{Overlay: p.overlay(pool)}) || p.orders.Pools[pool].Futile || pool != p.Rest() && !p.Admitted[pool] || p.asksEverywhere() {
 		return false
 	}
 	limits, possible := p.succession(set).aim(pool)

@@ -71,8 +71,8 @@ func (p *planner) unsaved(set Set) []*Replica {
 	})
 }
 
-// rushMargin is for the scouts to find room, and for a pod that starts more slowly than the last.
-const rushMargin = 5 * time.Second
+// A pod is rushed for the last leastRush of its time, or for as long as it took to start and rushMargin more.
+const leastRush, rushMargin = 30 * time.Second, 5 * time.Second
 
 // rushed reports whether a leaving pod can wait no longer for a new node, so that its replacement must start on one that runs.
 // That is at once for a notice of 30 s. Under Karpenter a rover sees to it.
@@ -85,8 +85,8 @@ func (p *planner) rushed(r *Replica) bool {
 	if began := p.query.Balancer.Status.Evacuation; e.Entry < 0 && began != nil {
 		ends = e.Notice.Deadline(began.Since.Time, r.Grace)
 	}
-	start := time.Duration(max(r.ReadySince-r.StartTime, 0)+p.MinReadySeconds) * time.Second
-	due := pace.Ahead(ends.Add(-start-rushMargin), p.Now)
+	start := time.Duration(max(r.ReadySince-max(r.StartTime, r.Created), 0)+p.MinReadySeconds) * time.Second
+	due := pace.Ahead(ends.Add(-max(start+rushMargin, leastRush)), p.Now)
 	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
 	return due.IsZero() && (e.Notice.Certain() || p.Now.Before(ends))
 }

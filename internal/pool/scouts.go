@@ -147,7 +147,7 @@ func (s *search) awaits(scout *Replica) bool {
 
 // ahead reports whether a scout that is starting is likely to serve before a pod that has only just got a node.
 func (p *planner) ahead(scout *Replica) bool {
-	return scout.StartTime > 0 && p.Now.Sub(time.Unix(scout.StartTime, 0)) >= headStart && p.inTime(scout)
+	return scout.Node != "" && p.Now.Sub(time.Unix(max(scout.StartTime, scout.Created), 0)) >= headStart && p.inTime(scout)
 }
 
 // countAwaited counts the scouts that have found room, and have time left to start.

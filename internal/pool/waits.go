@@ -87,3 +87,19 @@ func (r *Replica) waitingSince() time.Time {
 	}
 	return time.Unix(max(r.Created, r.ReadySince)+1, 0)
 }
+
+// findAwaited picks the pods that each blocked pool's order still waits for: those that have come furthest.
+func (p *planner) findAwaited() {
+	for _, i := range p.pools() {
+		n := p.orders.Pools[i].Awaited
+		if n == 0 {
+			continue
+		}
+		pods := p.where(func(r *Replica) bool { return r.Pool == i && !r.Available && !r.Leaving && !r.hopeless })
+		slices.Reverse(pods)
+		slices.SortStableFunc(pods, func(a, b *Replica) int { return first(a.Standby == "", b.Standby == "") })
+		for _, r := range pods[:min(n, int64(len(pods)))] {
+			p.awaited[r] = true
+		}
+	}
+}
