@@ -56,7 +56,7 @@ spec:
   - name: on-demand
     scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-on-demand}
   evacuation:
-    replaceIn: OtherTargets             # spot nodes go together, so do not wait for another
+    replaceIn: OtherTargets             # for a notice that is too short to wait for another spot node
   policy:
     policyName: priority
     priorities:
