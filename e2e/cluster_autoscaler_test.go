@@ -185,6 +185,16 @@ func TestTheAutoscalerIsToldThatADrainedPodNeedsNoNode(t *testing.T) {
 			}
 			return err
 		})
+		s.pluginSays("get pods -o jsonpath={.items[*].metadata.annotations}", true, "kubernetes.io/config.source")
+
+		// It gives the drain up.
+		s.admin("taint", "node", node, scaleDown+"-")
+		s.eventually(func() error {
+			if source := s.podsOn(node)[0].Annotations["kubernetes.io/config.source"]; source != "" {
+				return fmt.Errorf("the pod still has the source %s", source)
+			}
+			return nil
+		})
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
@@ -61,8 +60,8 @@ type Action struct {
 	// Victim is the pod that the action serves to remove.
 	Victim types.UID
 	Copy   string
-	// Shield is the annotations that shield a pod.
-	Shield labels.Set
+	// Shield is the annotations that shield a pod. A nil value removes its key.
+	Shield map[string]*string
 }
 
 // mostActions keeps a pass well within its time. The changes that it makes bring the next.

@@ -69,7 +69,7 @@ func findAbandoned(ctx context.Context, reader target.Reader, namespace string, 
 	each(overlay.StandbyLabel, "", suspect)
 	each(overlay.TargetLabel, "spec.nodeName=", suspect)
 	each(overlay.TargetLabel, "", func(pod *metav1.PartialObjectMetadata) {
-		if costs := costsIn(pod.Annotations); costs.Cost != costs.Users {
+		if costs := costsIn(pod.Annotations); costs.Cost != costs.Users || pod.Annotations[configSource] == ownSource {
 			suspect(pod)
 		}
 	})
@@ -79,13 +79,13 @@ func findAbandoned(ctx context.Context, reader target.Reader, namespace string, 
 // waitsInVain reports whether a pod has no node, and would have a wider choice without its overlay.
 func (p *Pod) waitsInVain() bool { return !p.Gone && p.Node == "" && p.Digest != "" }
 
-// clearUp hands in a standby that a short Deployment may be relying on, unless that is rolling out. The costs go last, since they lead a later sweep here.
+// clearUp hands in a standby that a short Deployment may be relying on, unless that is rolling out. The costs and shields go last, since they lead a later sweep here.
 func clearUp(w *Workload) (actions []Action) {
-	var costs []Action
+	var costs, shields []Action
 	for _, pod := range w.Pods {
 		i := slices.IndexFunc(w.Sets, func(s Set) bool { return s.Hash == pod.Hash })
 		switch {
-		case pod.Standby != "" && pod.Ready && !pod.Gone && w.Available < w.Spec && w.Updated >= w.Existing && i >= 0:
+		case pod.Standby != "" && pod.Role != Lookout && pod.Ready && !pod.Gone && w.Available < w.Spec && w.Updated >= w.Existing && i >= 0:
 			pod.Costs = pod.with(0)
 			actions = append(actions, Action{Kind: HandIn, Pod: pod, Set: w.Sets[i]})
 		case pod.Standby != "" && (!pod.Gone || pod.Ended), pod.waitsInVain():
@@ -93,6 +93,9 @@ func clearUp(w *Workload) (actions []Action) {
 		case !pod.Gone && pod.Cost != pod.Users:
 			costs = append(costs, Action{Kind: SetCost, Pod: pod})
 		}
+		if pod.Disowned && !pod.Gone {
+			shields = append(shields, unshield(pod))
+		}
 	}
-	return append(actions, costs...)
+	return slices.Concat(actions, costs, shields)
 }

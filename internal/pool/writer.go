@@ -39,7 +39,7 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 	case SetCost:
 		return c.patch(ctx, w, a.Pod, metadata{Version: a.Pod.Version, Annotations: a.Pod.with(a.Cost).annotations()})
 	case Shield:
-		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(a.Shield)})
+		return c.patch(ctx, w, a.Pod, metadata{Annotations: a.Shield})
 	case Nudge:
 		return c.patch(ctx, w, a.Pod, metadata{Annotations: values(labels.Set{nudgeAnnotation: a.Pod.Version})})
 	case HandIn:

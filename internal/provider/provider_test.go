@@ -12,6 +12,11 @@ func TestTheManualHasEachProvider(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	karpenter, err := os.ReadFile("../../docs/karpenter.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page = append(page, karpenter...)
 	for _, p := range All {
 		_, rest, _ := strings.Cut(string(page), "| `"+p.Name+"`")
 		row, _, _ := strings.Cut(rest, "\n")

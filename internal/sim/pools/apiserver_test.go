@@ -230,7 +230,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 		p.join(a.Overlay)
 	case pool.Nudge:
 	case pool.Shield:
-		p.Shielded, p.DelayedUntil = true, v.now.Add(3*time.Minute).Unix()
+		p.Shielded, p.Disowned = p.Shielded || a.Shield["karpenter.sh/do-not-disrupt"] != nil, a.Shield["kubernetes.io/config.source"] != nil
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)
 	case pool.HandIn:
