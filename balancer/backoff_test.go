@@ -14,7 +14,7 @@ func TestBesideTheClusterAutoscaler(t *testing.T) {
 		block   = balancer.Blocked
 		reading = balancer.Reading
 	)
-	in := func(d time.Duration) time.Time { return epoch.Add(d) }
+	in := epoch.Add
 	pending := func(n, refused int64) reading {
 		return reading{Requested: n, Existing: n, Free: n, Nodeless: refused, Refused: refused > 0, BackedOff: refused > 0}
 	}

@@ -186,7 +186,9 @@ func shortage(t *testing.T, c trial, evenkeel bool) tally {
 	s := newService(t, c.replicas, evenkeel, "")
 	s.start(c.budget)
 	s.loseSpot()
+	s.sample()
 	s.took = s.changed.Sub(s.began)
+	s.Logf("all replaced %.1f s after the notice", s.replaced.Seconds())
 	return s.tally
 }
 

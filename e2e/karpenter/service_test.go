@@ -26,7 +26,7 @@ const (
 	// of any NodePool. If it is providing for an interruption just then, those get their nodes twice, with or without Evenkeel.
 	firstDrifts = 45 * time.Second
 	// firstInterruptions is when the other cases' interruptions have had their nodes launched. Each new pod in the cluster
-	// prolongs Karpenter's batch, up to 10 s, and a shortage takes two batches: one to be refused, and one for the fallback.
+	// prolongs Karpenter's batch, up to 10 s.
 	firstInterruptions = firstDrifts + 30*time.Second
 	// calm is longer than a node and a pod take to start together, so that what has stood still for so long is at rest.
 	calm     = 90 * time.Second
@@ -51,7 +51,8 @@ type tally struct {
 	// lost is in replica-seconds.
 	lost                          float64
 	fewest, nodes, onDemand, pods int
-	took                          time.Duration
+	// replaced is how long it took until all the replicas were available on other nodes.
+	took, replaced time.Duration
 }
 
 var notInNames = regexp.MustCompile(`^Test[A-Za-z]*/|[^A-Za-z0-9]+`)
@@ -204,10 +205,17 @@ func (s *service) sample() {
 		return !s.known[name]
 	}
 	busy := available != s.replicas
+	moved := 0
 	for _, pod := range s.podsOf("web") {
 		if isNew(pod.Name) {
 			s.pods, busy = s.pods+1, true
 		}
+		if observe.Available(&pod) && !s.old[pod.Spec.NodeName] {
+			moved++
+		}
+	}
+	if moved >= s.replicas && s.replaced == 0 {
+		s.replaced = now.Sub(s.began)
 	}
 	for _, claim := range s.claims() {
 		if busy = busy || claim.GetDeletionTimestamp() != nil; isNew(claim.GetName()) {
