@@ -34,7 +34,8 @@ func (p prober) backOff(t *standing, b Blocked) Blocked {
 		// Something else keeps the nodes away, such as the group's maximum, and a standing probe does no harm.
 		return p.rest(b)
 	case b.Phase == Open && t.gained > 0:
-		b.Until = p.now
+		// New replicas have come up, so the round that follows is the return's first step.
+		b.Until, b.Width = p.now, p.size.surge
 	case b.Phase == Resting && p.wanting == 0 && t.Requested <= b.Room && !p.now.Before(b.Until.Add(-leeway)):
 		b.Phase = Open
 	}

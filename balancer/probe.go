@@ -249,7 +249,7 @@ func (p prober) inFlight(t *standing, b Blocked, wanted int64) int64 {
 		return 0
 	case b.Phase == Resting:
 		return p.Probes
-	case b.Retries == 0:
+	case b.Retries == 0, b.BackedOff:
 		// Nothing suggests a bad node, so do not ask past the goal.
 		return min(b.Width, wanted-b.Room)
 	}

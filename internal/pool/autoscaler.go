@@ -16,13 +16,20 @@ import (
 // lookoutPriority is just below the autoscaler's default cutoff for expendable pods.
 const lookoutPriority = -11
 
-// needsLookouts asks only once some scout has found no room.
-func (c *Census) needsLookouts(ctx context.Context, store Store) bool {
-	if !slices.ContainsFunc(c.scouts, func(r *Replica) bool { return r.Unschedulable > 0 }) {
+// besideAutoscaler reports whether the cluster autoscaler runs. It asks only once some pod has found no node.
+func (c *Census) besideAutoscaler(ctx context.Context, store Store) bool {
+	waits := func(r *Replica) bool { return r.Unschedulable > 0 }
+	if !slices.ContainsFunc(c.scouts, waits) && len(c.stranded()) == 0 && (!target.Evacuates(c.query.Balancer) || !slices.ContainsFunc(c.Replicas, waits)) {
 		return false
 	}
 	words, _ := store.Words(ctx, c.Workload) // the supply may still tell
 	return store.Supply(ctx).ClusterAutoscaler || slices.ContainsFunc(words, func(w target.Word) bool { return w.By == target.ClusterAutoscaler })
+}
+
+// watched reports whether a pool needs no scout beside the cluster autoscaler, because one of the Deployment's pods waits for it.
+// That pod takes any room there. A scout would only take it from the pod, on the nodes that were launched for that.
+func (c *Census) watched(pool int) bool {
+	return c.autoscaler && slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Pool == pool && r.Standby == "" && r.strict() && r.Unschedulable > 0 })
 }
 
 // refusedEverywhere reports whether no pool can start pods, and an autoscaler has said so of one. It may only be unable to

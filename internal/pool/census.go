@@ -67,9 +67,9 @@ type Census struct {
 	active []Set
 	// scouts are the standbys that look for room in any pool. They count in none until they are handed in.
 	scouts []*Replica
-	// lookouts is set if no other scout may stand.
-	lookouts bool
-	shunned  shunned
+	// autoscaler is set if pods wait for nodes beside the cluster autoscaler.
+	autoscaler bool
+	shunned    shunned
 	// blind is set if the nodes cannot be read. Otherwise nodes lists them.
 	blind bool
 	nodes func() []nodes.Node
@@ -132,7 +132,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.lookouts = c.needsLookouts(ctx, store)
+	c.autoscaler = c.besideAutoscaler(ctx, store)
 	c.countLosses()
 	c.findStarved(ctx, store)
 	c.Status = c.describe(q)

@@ -39,7 +39,7 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 	for _, r := range slices.Concat(p.settled, p.where(func(r *Replica) bool { return r.Node != "" && !slices.Contains(stranded, r) })) {
 		room[r.Pool]--
 	}
-	open := slices.DeleteFunc(p.pools(), func(i int) bool { return room[i] <= 0 || p.orders.Pools[i].Frozen })
+	open := slices.DeleteFunc(p.pools(), func(i int) bool { return room[i] <= 0 || p.orders.Pools[i].Frozen || p.watched(i) })
 	slices.SortStableFunc(open, func(a, b int) int {
 		return cmp.Or(first(!p.orders.Pools[a].Blocked, !p.orders.Pools[b].Blocked), cmp.Compare(p.steering.goals[b], p.steering.goals[a]))
 	})

@@ -103,8 +103,8 @@ type Pod struct {
 	// StartTime is when a node took it on, in Unix seconds. Shielded is set if it has Karpenter's annotation, with any value.
 	StartTime int64
 	Shielded  bool
-	// Disowned is set while it is shielded from the cluster autoscaler.
-	Disowned bool
+	// Disowned is set while it is shielded from the cluster autoscaler, and Delayed if it has that one's scale-up delay.
+	Disowned, Delayed bool
 	// Pending and Ended tell its phase. Ended is not set while it is being deleted. Rejected is set if it ended with no container started.
 	Pending, Ended, Rejected bool
 	// Failing is set if a container cannot be started, or has crashed. Outranks is set if its priority is above 0.

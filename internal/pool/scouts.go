@@ -43,7 +43,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	all := make([]progress, len(s.parties))
 	for _, r := range scouts {
 		if i := s.partyOf(r); i >= 0 {
-			all[i].found = all[i].found || r.Node != "" && r.Pool != stranded[0].Pool
+			all[i].found = all[i].found || r.Node != "" && r.Pool != stranded[0].Pool && !p.watched(r.Pool)
 			all[i].refused = all[i].refused || r.foundNone()
 		}
 	}
@@ -119,7 +119,7 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 		switch {
 		case i >= 0 && r.untried():
 			all[i].standing, scheduling = all[i].standing+1, scheduling+1
-		case i >= 0 && r.Node == "" && (all[i].standing == 0 && (r.Role == Lookout || !s.lookouts) || r.Nominated) && !s.outdated(r):
+		case i >= 0 && r.Node == "" && (all[i].standing == 0 && (r.Role == Lookout || !s.autoscaler) || r.Nominated) && !s.outdated(r):
 			all[i].standing++
 		case wanted && s.awaits(r):
 			placed++
@@ -166,7 +166,7 @@ func (s *search) send(all []progress, pods []*Replica, scheduling int) int {
 	priced := len(pods) > 0 && !ranksItself(s.Pods)
 	for i, group := range s.parties {
 		wanted := min(1, len(pods)) - all[i].standing
-		lookout := s.lookouts && all[i].refused
+		lookout := s.autoscaler && all[i].refused
 		switch {
 		case lookout:
 		case all[i].found && all[i].standing == 0:

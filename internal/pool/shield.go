@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 // Either autoscaler provides for every pod on a node that it drains, though the pod's standby has taken the room that was meant
@@ -31,9 +33,35 @@ func (p *planner) shield() {
 			lasts := e.Until.Sub(time.Unix(r.StartTime, 0)).String()
 			p.do(Action{Kind: Shield, Pod: r.Pod, Shield: values(labels.Set{doNotDisrupt: lasts, shieldAnnotation: lasts})})
 		case e.Notice.ScaleDown && !r.Disowned:
-			lasts := p.Now.Add(scaleDownTime).Sub(time.Unix(r.Created, 0)).Round(time.Second).String()
-			p.do(Action{Kind: Shield, Pod: r.Pod, Shield: values(labels.Set{scaleUpDelay: lasts, configSource: ownSource})})
+			p.do(Action{Kind: Shield, Pod: r.Pod, Shield: values(labels.Set{scaleUpDelay: r.ageAt(p.Now.Add(scaleDownTime)), configSource: ownSource})})
 		}
+	}
+	p.shieldStandbys()
+}
+
+func (r *Replica) ageAt(t time.Time) string {
+	return t.Sub(time.Unix(r.Created, 0)).Round(time.Second).String()
+}
+
+// handOver is how long before and after a hold's end the standbys that have no node are shielded.
+const handOver = 3 * time.Second
+
+// shieldStandbys is for a hold that runs out. For a moment the evicted pods' successors then wait beside
+// the standbys, and the cluster autoscaler, which from 1.35 on looks at once, would launch nodes for both.
+func (p *planner) shieldStandbys() {
+	var ends time.Time
+	for _, r := range p.where(func(r *Replica) bool { return r.Leaving && r.evacuee.Entry >= 0 }) {
+		ends = pace.Earliest(ends, pace.Ahead(r.evacuee.Until, p.Now))
+	}
+	if !p.autoscaler || ends.IsZero() {
+		return
+	}
+	if due := pace.Ahead(ends.Add(-handOver), p.Now); !due.IsZero() {
+		p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+		return
+	}
+	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && r.Unschedulable > 0 && !r.Delayed && !p.gone[r] }) {
+		p.do(Action{Kind: Shield, Pod: r.Pod, Shield: values(labels.Set{scaleUpDelay: r.ageAt(ends.Add(handOver))})})
 	}
 }
 

@@ -87,7 +87,8 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 		Member: target.TrimPod(u), Version: u.GetResourceVersion(), Hash: labels[overlay.HashLabel], Costs: costsIn(notes),
 		Label: labels[overlay.TargetLabel], Digest: notes[overlay.DigestAnnotation], Span: notes[overlay.SpanAnnotation],
 		Ticket: notes[ticketAnnotation], Avoids: notes[avoidsAnnotation], Pending: phase == string(corev1.PodPending),
-		PinnedUntil: pinnedUntil(notes, started), Shielded: notes[doNotDisrupt] != "", Disowned: notes[configSource] == ownSource, StartTime: started.Unix(),
+		PinnedUntil: pinnedUntil(notes, started), Shielded: notes[doNotDisrupt] != "", Disowned: notes[configSource] == ownSource,
+		Delayed: notes[scaleUpDelay] != "", StartTime: started.Unix(),
 	}
 	if isDeployment(metav1.GetControllerOfNoCopy(u)) {
 		p.Standby, p.Role, p.Prompt = labels[overlay.StandbyLabel], Role(notes[roleAnnotation]), notes[promptAnnotation] != ""

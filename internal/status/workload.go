@@ -72,7 +72,7 @@ func workloadNotes(p *plan.Plan) (text string) {
 // deeds has the reason of an event, and how its message begins, for the actions that no step tells of.
 var deeds = map[pool.Kind][2]string{
 	pool.Join:       {"Joined", "These pods already run in a pool, and have joined it"},
-	pool.Evict:      {"Evicted", "Evicted these pods, to move them with no surge"},
+	pool.Evict:      {"Evicted", "Evicted these pods, so that their successors start in another pool"},
 	pool.DeleteCopy: {"CopyDeleted", "Deleted these empty copies"},
 }
 

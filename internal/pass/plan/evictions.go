@@ -25,6 +25,24 @@ func rolloutLacksRoom(p *Plan) bool {
 	return c.Status.Hold == v1alpha1.HoldRollout && c.Failure != "" || p.Pools.Jammed && p.Notes.Pods[pool.Create].Count >= firmRefusals
 }
 
+// stoppable is the most of a target's pods that may be evicted with nobody asking. Only in a pool outside a rollout is it known
+// which pods are replacements. Elsewhere the total must be available without them. Game servers are deleted instead.
+func stoppable(p *Plan, i int) int64 {
+	switch t := &p.Targets[i]; {
+	case t.Access != balancer.Managed, t.State.Removable:
+		return 0
+	case t.Pool && p.Seen.Census.Status.Hold == "":
+		return balancer.Unlimited
+	}
+	n := p.Decision.Targets[i].Replaced
+	for _, e := range p.Targets[i].State.Evacuees {
+		if e.Serves && slices.Contains(p.Pools.Removed, e.Name) {
+			n--
+		}
+	}
+	return n
+}
+
 // settle says which of the evictions that have been asked for may go ahead.
 func settle(p *Plan) evict.Settlement {
 	b, d := p.Seen.Balancer, &p.Decision
@@ -40,11 +58,8 @@ func settle(p *Plan) evict.Settlement {
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		s.Partial = s.Partial || t.Found == nil && t.Access == balancer.Frozen
-		// An object's status may lag, so its pods are stopped only on the decision's word. Game servers are deleted instead.
-		var serving, stoppable int64
-		if !t.State.Removable {
-			stoppable = d.Targets[i].Replaced
-		}
+		var serving int64
+		stoppable := stoppable(p, i)
 		for _, e := range t.State.Evacuees {
 			if e.Serves {
 				serving++
@@ -54,7 +69,7 @@ func settle(p *Plan) evict.Settlement {
 				heirless++
 			}
 			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || t.Pool && noRoom
-			if e.Stops = e.Stops && e.Serves && t.Access == balancer.Managed && (t.Pool || stoppable > 0); e.Stops {
+			if e.Stops = !e.Removed && e.Stops && e.Serves && stoppable > 0; e.Stops {
 				stoppable--
 			}
 			if entries == nil {

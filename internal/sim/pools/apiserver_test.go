@@ -230,6 +230,7 @@ func (v *visit) do(a pool.Action, p *pod) {
 		p.join(a.Overlay)
 	case pool.Nudge:
 	case pool.Shield:
+		p.Delayed = p.Delayed || a.Shield["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] != nil
 		p.Shielded, p.Disowned = p.Shielded || a.Shield["karpenter.sh/do-not-disrupt"] != nil, a.Shield["kubernetes.io/config.source"] != nil
 	case pool.SetCost:
 		p.Cost = cmp.Or(a.Cost, p.Users)

@@ -68,7 +68,9 @@ func (w *world) checkAction(a pool.Action, p *pod) {
 			return
 		}
 		for _, t := range w.stored.Spec.Targets {
-			if in := func(o *pod) bool { return o != p && o.Node != "" && o.Label == t.Name && o.Span == "" }; t.Overlay != nil && strings.HasPrefix(p.Node, kindOf(t.Overlay.NodeSelector)+"/") && t.MaxReplicas != nil && w.count(in) >= *t.MaxReplicas {
+			if in := func(o *pod) bool {
+				return o != p && o.UID != a.Victim && o.Node != "" && o.Label == t.Name && o.Span == ""
+			}; t.Overlay != nil && strings.HasPrefix(p.Node, kindOf(t.Overlay.NodeSelector)+"/") && t.MaxReplicas != nil && w.count(in) >= *t.MaxReplicas {
 				w.violate("maximum", "the scout %s takes %s past its maximum", p.Name, t.Name)
 			}
 		}

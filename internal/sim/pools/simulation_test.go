@@ -70,6 +70,7 @@ func TestSimulation(t *testing.T) {
 func TestRareWorlds(t *testing.T) {
 	for seed, about := range map[uint64]string{
 		3057:   "two ReplicaSets have scouts in a pool that has room for only some",
+		3785:   "a rollout's pods are on a reclaimed node, beside standbys that are deleted",
 		13755:  "scouts are starting while a standby serves for a missing pod",
 		18122:  "a victim that must stay has the lowest cost from its user",
 		24459:  "a pool at its maximum has a leaving pod, whose standby is in no pool",
