@@ -171,14 +171,14 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 }
 
 // withArrivals raises a blocked target's room by the replicas that have come up
-// in it. They count at once as far as the total is still wanting, and so do those
-// whose notice was withdrawn. Beyond that they are probes, and must stay up first.
+// in it. They count at once as far as the total is still wanting, and so do those that
+// were awaited, or whose notice was withdrawn. Beyond that they are probes, and must stay up first.
 func (t standing) withArrivals(wanting int64, now time.Time) standing {
 	b := *t.block
 	if arrived := t.credit - b.Room; arrived > 0 {
 		b.UpSince = earliest(b.UpSince, now)
-		t.gained = min(arrived, wanting+t.reprieved)
-		if b.Phase == Returning && t.news != lost || !now.Before(b.UpSince.Add(t.wait)) {
+		t.gained = min(arrived, max(wanting, b.Awaited)+t.reprieved)
+		if b.Phase == Returning && t.news != lost || arrived > b.Awaited && !now.Before(b.UpSince.Add(t.wait)) {
 			t.gained, t.news = arrived, proved
 		}
 		b.Room += t.gained

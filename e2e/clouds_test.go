@@ -26,13 +26,25 @@ func (s *scenario) awaitEmpty(node string) {
 	s.await("an empty node", func(observe.Sample) bool { return len(s.podsOn(node)) == 0 })
 }
 
+// withTheUsualGrace runs one pod of "web", which has 30 s to stop in.
+func (s *scenario) withTheUsualGrace() (fixture.Pool, string) {
+	s.Helper()
+	s.needsSimulatedNodes()
+	pool := s.pool("web", fixture.Unlimited)
+	d := s.target("web", pool, 1).Deployment()
+	d.Spec.Template.Spec.TerminationGracePeriodSeconds = nil
+	s.create(d)
+	s.settle(sizes{"web": 1})
+	return pool, s.pods("web")[0].Spec.NodeName
+}
+
 // expectHold waits until the first hold has this length.
-func (s *scenario) expectHold(least, most time.Duration) {
+func (s *scenario) expectHold(want time.Duration) {
 	s.Helper()
 	s.eventually(func() error {
 		e := s.balancer().Status.Evictions[0]
-		if lasts := e.Until.Sub(e.Since.Time); lasts < least || lasts > most {
-			return fmt.Errorf("want a hold of %s to %s, have %s", least, most, lasts)
+		if lasts := e.Until.Sub(e.Since.Time); lasts != want {
+			return fmt.Errorf("want a hold of %s, have %s", want, lasts)
 		}
 		return nil
 	})
@@ -72,7 +84,7 @@ func TestNoHoldOutlastsASpotNode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, func(s *scenario) {
-				pool, node := s.onOneNode(1)
+				pool, node := s.withTheUsualGrace()
 				s.must(pool.AddFaulty(s.ctx, fixture.Unlimited, fixture.Hang))
 				s.protect(true, 1, endlessHold)
 				s.admin("label", "node", node, c.label)
@@ -81,7 +93,7 @@ func TestNoHoldOutlastsASpotNode(t *testing.T) {
 					s.admin("taint", "node", node, c.taint)
 				}
 				s.expectHeld(s.podsOn(node)[0].Name)
-				s.expectHold(c.hold, c.hold)
+				s.expectHold(c.hold)
 			})
 		})
 	}
@@ -116,7 +128,8 @@ func TestAShortNoticeUsesANodeThatRuns(t *testing.T) {
 		s.admin("label", "node", node, aksSpot)
 		s.admin("taint", "node", node, aksTaint)
 		s.awaitEmpty(node)
-		s.awaitPools(sizes{"ondemand": 3, "waiting standby spot": 1})
+		// The first replacements go on asking for a spot node.
+		s.awaitPools(sizes{"ondemand": 3, "waiting standby spot": 3})
 		s.expectBounds(3, 9)
 	})
 }
@@ -146,14 +159,14 @@ func TestKarpenterIsAskedForBothPoolsAtOnce(t *testing.T) {
 
 func TestAnInterruptionCutsTheHoldOfADriftShort(t *testing.T) {
 	run(t, func(s *scenario) {
-		pool, node := s.onOneNode(1)
+		pool, node := s.withTheUsualGrace()
 		s.must(pool.AddFaulty(s.ctx, fixture.Unlimited, fixture.Hang))
 		s.protect(true, 1, endlessHold)
 		s.nodeClaim(pool, node, condition("Initialized", "Initialized")+condition("DisruptionReason", "Drifted"))
 		s.admin("taint", "node", node, disrupted)
 		s.admin("delete", "nodeclaim", s.ns, "--wait=false")
 		s.expectHeld(s.podsOn(node)[0].Name)
-		s.expectHold(time.Hour, time.Hour)
+		s.expectHold(time.Hour)
 
 		warning := &corev1.Event{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: node + "."}, InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: node},
@@ -161,6 +174,6 @@ func TestAnInterruptionCutsTheHoldOfADriftShort(t *testing.T) {
 		}
 		s.must(s.cluster.Client.Create(s.ctx, warning))
 		hold := warning.CreationTimestamp.Add(90 * time.Second).Sub(s.balancer().Status.Evictions[0].Since.Time)
-		s.expectHold(hold, hold)
+		s.expectHold(hold)
 	})
 }

@@ -3,7 +3,6 @@ package nodes
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,13 +15,15 @@ import (
 // heartbeat is how finely the time of the cluster autoscaler's last loop is kept, so that not every loop brings a pass.
 const heartbeat = 5 * time.Minute
 
+// autoscalerHomes are its usual namespaces. In any other, a tenant could have written its status.
+var autoscalerHomes = []string{metav1.NamespaceSystem, "cluster-autoscaler", "autoscaler"}
+
 // autoscalerLoops has the time of that loop in Unix seconds, from the status that it writes in its own namespace.
-// Anyone can give a ConfigMap that name, so it counts only in a namespace that an administrator has named for the purpose.
 var autoscalerLoops = watch.Source[int64]{
 	Query: watch.Query{Purpose: "nodes", Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), Global: true, Fields: "metadata.name=cluster-autoscaler-status"},
 	Trim: func(u *unstructured.Unstructured) (int64, string) {
 		at, err := time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", u.GetAnnotations()["cluster-autoscaler.kubernetes.io/last-updated"])
-		if namespace := u.GetNamespace(); err != nil || namespace != metav1.NamespaceSystem && !strings.Contains(namespace, "autoscaler") {
+		if err != nil || !slices.Contains(autoscalerHomes, u.GetNamespace()) {
 			return 0, ""
 		}
 		return at.Truncate(heartbeat).Unix(), ""

@@ -34,13 +34,8 @@ func stoppable(p *Plan, i int) int64 {
 	case t.Pool && p.Seen.Census.Status.Hold == "":
 		return balancer.Unlimited
 	}
-	n := p.Decision.Targets[i].Replaced
-	for _, e := range p.Targets[i].State.Evacuees {
-		if e.Serves && slices.Contains(p.Pools.Removed, e.Name) {
-			n--
-		}
-	}
-	return n
+	// The decision has counted on the standbys that this pass deletes.
+	return p.Decision.Targets[i].Replaced - int64(len(p.Pools.Removed))
 }
 
 // settle says which of the evictions that have been asked for may go ahead.
