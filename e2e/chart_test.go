@@ -99,7 +99,7 @@ func TestChartTakesProductionValues(t *testing.T) {
 		"ClusterRoleBinding/keel-controller {.subjects[0]['name','namespace']}":              "keeper default",
 		"PodDisruptionBudget/keel-controller {.spec['minAvailable','maxUnavailable']}":       "50%",
 		"Certificate/keel-webhook {.spec.secretName} {.spec.dnsNames[0]} {..issuerRef.name}": "keel-webhook-tls keel-webhook.default.svc keel-ca",
-		"ValidatingWebhookConfiguration/keel-webhook {.metadata.annotations}":                `{"cert-manager.io/inject-ca-from":"default/keel-webhook","example.com/owner":"platform: on call"}`,
+		"ValidatingWebhookConfiguration/keel-webhook {.metadata.annotations}":                `{"admissions.enforcer/disabled":"true","cert-manager.io/inject-ca-from":"default/keel-webhook","example.com/owner":"platform: on call"}`,
 		"ResourceQuota/keel-critical-pods {.metadata.namespace} {..scopeName} {..values[0]}": "default PriorityClass system-cluster-critical",
 		"Secret/keel-webhook {.kind}":                                                        "",
 		"ClusterRole/keel-webhook-ca {.kind}":                                                "",

@@ -102,6 +102,18 @@ func TestADriftMayHideAnInterruptionWhereEventsCannotBeRead(t *testing.T) {
 	}
 }
 
+func TestOnlyAWarningOfAnInterruptionCounts(t *testing.T) {
+	for reason, want := range map[string]string{"SpotInterrupted": "n", "CapacityReservationInstanceInterrupted": "n", "SpotRebalanceRecommendation": ""} {
+		u := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte("{kind: Event, involvedObject: {name: 'n'}, reason: "+reason+"}"), u); err != nil {
+			t.Fatal(err)
+		}
+		if _, node := interruptions.Trim(u); node != want {
+			t.Errorf("%s is filed under %q", reason, node)
+		}
+	}
+}
+
 func TestNoticesByABalancersOwnSettings(t *testing.T) {
 	own := &v1alpha1.Evacuation{Cordon: new(false), Taints: []string{"example.com/preempted", "karpenter.sh/disrupted"}}
 	for node, want := range map[string]verdict{
