@@ -36,7 +36,7 @@ func (p prober) backOff(t *standing, b Blocked) Blocked {
 	case b.Phase == Open && t.gained > 0:
 		// New replicas have come up, so the round that follows is the return's first step.
 		b.Until, b.Width = p.now, p.size.surge
-	case b.Phase == Resting && p.wanting == 0 && t.Requested <= b.Room && !p.now.Before(b.Until.Add(-leeway)):
+	case b.Phase == Resting && p.wanting == 0 && !p.starting && !p.now.Before(b.Until.Add(-leeway)):
 		b.Phase = Open
 	}
 	if b.BackedOff && b.between() && !p.waiting && p.now.After(b.Until.Add(punctual)) {

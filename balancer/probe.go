@@ -50,9 +50,9 @@ type prober struct {
 	now  time.Time
 	// wanting is how much of the total is not available.
 	wanting int64
-	// missing is set if other targets have yet to start that.
-	missing bool
-	warned  bool
+	// missing is set if other targets have yet to start that, and starting if any target has a replica that is not available.
+	missing, starting bool
+	warned            bool
 	// serving is set if any replica is available, evacuating or not.
 	serving bool
 	// deferring is set while a return is not needed, and so waits for a window or a turn. waiting is set while probes do too.
@@ -75,6 +75,7 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 		if a.targets[i].returning() {
 			p.returns++
 		}
+		p.starting = p.starting || a.targets[i].up() < a.targets[i].Requested
 		p.serving = p.serving || a.targets[i].credit+a.targets[i].serving > 0
 	}
 	all := make([]probing, len(a.targets))

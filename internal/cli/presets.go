@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
@@ -66,6 +67,9 @@ func (a *app) detectProvider(ctx context.Context) (provider.Provider, error) {
 			return p, nil
 		}
 	}
+	if names, _ := a.someNodes(ctx, ""); len(names) == 0 {
+		return provider.Provider{}, fmt.Errorf("the cluster has no node yet, so name its kind with --preset (%s)", strings.Join(presetNames(), ", "))
+	}
 	return provider.Provider{}, nil
 }
 
@@ -94,7 +98,7 @@ func (a *app) checkComputeClass(ctx context.Context, workload *unstructured.Unst
 	var classes []string
 	selects, _ := overlay.NodesOf(overlay.TemplateOf(workload)).Requirements()
 	for _, r := range selects {
-		if r.Key() == computeClass {
+		if r.Key() == computeClass && r.Operator() != selection.NotIn {
 			classes = append(classes, r.ValuesUnsorted()...)
 		}
 	}
@@ -106,7 +110,7 @@ func (a *app) checkComputeClass(ctx context.Context, workload *unstructured.Unst
 	}
 	for _, class := range classes {
 		if class != "" && !slices.Contains(predefinedClasses, class) {
-			return fmt.Errorf("the Deployment's pods get the compute class %q, and GKE refuses a pod that also selects %s. Put spot first in that class's priorities, and use --no-pools", class, p.Spot.Key)
+			return fmt.Errorf("the Deployment's pods get the compute class %q, and GKE refuses a pod that also selects %s. Let a compute class choose spot nodes, and use --no-pools", class, p.Spot.Key)
 		}
 	}
 	return nil

@@ -27,9 +27,12 @@ type Pod struct {
 	UID        types.UID
 }
 
-// Find returns the index of the entry that is for a pod, or -1.
+// Find returns the index of the entry that is for a pod, or -1. Its node's comes before its own.
 func Find(entries []v1alpha1.Eviction, pod Pod) int {
-	return slices.IndexFunc(entries, func(e v1alpha1.Eviction) bool { return e.Node == pod.Node && (e.Pod == "" || e.UID == pod.UID) })
+	if i := slices.IndexFunc(entries, func(e v1alpha1.Eviction) bool { return e.Node == pod.Node && e.Pod == "" }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(entries, func(e v1alpha1.Eviction) bool { return e.Node == pod.Node && e.UID == pod.UID })
 }
 
 // Lapsed reports whether an entry is for one pod, and its hold is over. That pod is no longer replaced. The entry only

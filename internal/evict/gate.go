@@ -90,10 +90,10 @@ func Ask(ctx context.Context, c Cluster, r Request) Answer {
 	if b == nil {
 		return Answer{}
 	}
-	if Find(b.Status.Evictions, pod.Pod) >= 0 {
+	if noted(b, pod.Pod, true) {
 		return AnswerOf(b, pod.Pod, c.Now())
 	}
-	noted, err := note(ctx, c, b, pod)
+	latest, err := note(ctx, c, b, pod)
 	switch {
 	case apierrors.IsConflict(err):
 		return Answer{Refusal: "Evenkeel has yet to note this eviction, which is to wait for a replacement"}
@@ -105,7 +105,13 @@ func Ask(ctx context.Context, c Cluster, r Request) Answer {
 	case err != nil:
 		return inDoubt(ctx, []v1alpha1.Balancer{*b}, r.Name, err, c.Now())
 	}
-	return AnswerOf(noted, pod.Pod, c.Now())
+	return AnswerOf(latest, pod.Pod, c.Now())
+}
+
+// noted reports whether a Balancer has the entry that an eviction needs. What a descheduler has once asked for says nothing about a drain.
+func noted(b *v1alpha1.Balancer, pod Pod, leaving bool) bool {
+	i := Find(b.Status.Evictions, pod)
+	return i >= 0 && (!leaving || b.Status.Evictions[i].Pod == "")
 }
 
 // AnswerOf is what a Balancer's status says of the eviction of one of its pods.
@@ -214,9 +220,13 @@ func note(ctx context.Context, c Cluster, b *v1alpha1.Balancer, pod Subject) (*v
 	// Without the right to read nodes, every node is one that stays.
 	node, _ := c.Node(ctx, pod.Node)
 	notice, fits := node.Notice(b.Spec.Evacuation), true
-	noted, err := c.Note(ctx, b, func(latest *v1alpha1.Balancer) bool {
-		now, leaving := c.Now(), notice.Reason != ""
-		if Find(latest.Status.Evictions, pod.Pod) >= 0 || !leaving && inQueue(latest.Status.Evictions, now) >= mostQueued {
+	leaving := notice.Reason != ""
+	if noted(b, pod.Pod, leaving) {
+		return b, nil
+	}
+	stored, err := c.Note(ctx, b, func(latest *v1alpha1.Balancer) bool {
+		now := c.Now()
+		if noted(latest, pod.Pod, leaving) || !leaving && inQueue(latest.Status.Evictions, now) >= mostQueued {
 			return false
 		}
 		var entries []v1alpha1.Eviction
@@ -231,5 +241,5 @@ func note(ctx context.Context, c Cluster, b *v1alpha1.Balancer, pod Subject) (*v
 	if err == nil && !fits {
 		return nil, errFull
 	}
-	return noted, err
+	return stored, err
 }

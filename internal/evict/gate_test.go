@@ -72,32 +72,43 @@ func TestAsk(t *testing.T) {
 			c.balancer.Status.Targets = []v1alpha1.TargetStatus{{State: v1alpha1.TargetUnknown, Reason: reason, Memory: v1alpha1.TargetMemory{UID: "web"}}}
 		}
 	}
+	asked := func(queued bool) change {
+		return func(c *oneOfEach) {
+			c.balancer.Status.Evictions = []v1alpha1.Eviction{entry("a", nil)}
+			c.balancer.Status.Evictions[0].Queued = queued
+		}
+	}
 	const whole = 5 * time.Minute
 	for name, test := range map[string]struct {
 		changes []change
 		// waits is for how long at most, or 0 if the eviction goes ahead.
 		waits time.Duration
 	}{
-		"a replica":                            {nil, whole},
-		"a standby":                            {[]change{foreign, func(c *oneOfEach) { c.pod.Controller = metav1.OwnerReference{Kind: "Deployment", UID: "web"} }}, whole},
-		"a pod that only looks like a replica": {[]change{foreign}, 0},
-		"a dry run":                            {[]change{held, func(c *oneOfEach) { c.request.DryRun = true }}, 0},
-		"Evenkeel's own":                       {[]change{held, func(c *oneOfEach) { c.request.Own = true }}, 0},
-		"a pod that is gone":                   {[]change{held, func(c *oneOfEach) { c.podErr = apierrors.NewNotFound(corev1.Resource("pods"), "a") }}, 0},
-		"an unreadable pod":                    {[]change{held, noPod}, whole},
-		"an unreadable pod that is released":   {[]change{held, noPod, func(c *oneOfEach) { c.balancer.Status.Evictions[0].Released = []string{"a"} }}, 0},
-		"an unreadable pod after the hold":     {[]change{held, noPod, late}, 0},
-		"an unreadable pod with no hold":       {[]change{noPod}, 0},
-		"an unreadable ReplicaSet":             {[]change{noSet}, whole},
-		"that of some other pod":               {[]change{held, noSet, func(c *oneOfEach) { c.pod.Labels = nil }}, 0},
-		"an unreadable Balancer":               {[]change{held, noNote}, whole},
-		"an unreadable Balancer with no hold":  {[]change{noNote}, 0},
-		"an unreadable workload":               {[]change{halted(v1alpha1.ReasonWorkloadUnreadable)}, whole},
-		"one that has long been unreadable":    {[]change{halted(v1alpha1.ReasonWorkloadUnreadable), late}, 0},
-		"an invalid spec":                      {[]change{held, halted(v1alpha1.ReasonInvalidSpec)}, 0},
-		"an unreadable target":                 {[]change{held, troubled(v1alpha1.ReasonUnreadable)}, whole},
-		"the only target, unreadable":          {[]change{held, troubled(v1alpha1.ReasonUnreadable), halted(v1alpha1.ReasonNoTarget)}, whole},
-		"a target that another scales":         {[]change{held, troubled(v1alpha1.ReasonConflict)}, 0},
+		"a replica":                                         {nil, whole},
+		"a standby":                                         {[]change{foreign, func(c *oneOfEach) { c.pod.Controller = metav1.OwnerReference{Kind: "Deployment", UID: "web"} }}, whole},
+		"a pod that only looks like a replica":              {[]change{foreign}, 0},
+		"a dry run":                                         {[]change{held, func(c *oneOfEach) { c.request.DryRun = true }}, 0},
+		"Evenkeel's own":                                    {[]change{held, func(c *oneOfEach) { c.request.Own = true }}, 0},
+		"a pod that is gone":                                {[]change{held, func(c *oneOfEach) { c.podErr = apierrors.NewNotFound(corev1.Resource("pods"), "a") }}, 0},
+		"an unreadable pod":                                 {[]change{held, noPod}, whole},
+		"an unreadable pod that is released":                {[]change{held, noPod, func(c *oneOfEach) { c.balancer.Status.Evictions[0].Released = []string{"a"} }}, 0},
+		"an unreadable pod after the hold":                  {[]change{held, noPod, late}, 0},
+		"an unreadable pod with no hold":                    {[]change{noPod}, 0},
+		"an unreadable ReplicaSet":                          {[]change{noSet}, whole},
+		"that of some other pod":                            {[]change{held, noSet, func(c *oneOfEach) { c.pod.Labels = nil }}, 0},
+		"an unreadable Balancer":                            {[]change{held, noNote}, whole},
+		"an unreadable Balancer with no hold":               {[]change{noNote}, 0},
+		"an unreadable workload":                            {[]change{halted(v1alpha1.ReasonWorkloadUnreadable)}, whole},
+		"one that has long been unreadable":                 {[]change{halted(v1alpha1.ReasonWorkloadUnreadable), late}, 0},
+		"an invalid spec":                                   {[]change{held, halted(v1alpha1.ReasonInvalidSpec)}, 0},
+		"an unreadable target":                              {[]change{held, troubled(v1alpha1.ReasonUnreadable)}, whole},
+		"the only target, unreadable":                       {[]change{held, troubled(v1alpha1.ReasonUnreadable), halted(v1alpha1.ReasonNoTarget)}, whole},
+		"a target that another scales":                      {[]change{held, troubled(v1alpha1.ReasonConflict)}, 0},
+		"a drain after a descheduler's eviction has lapsed": {[]change{asked(false), late}, whole},
+		"the descheduler's next run":                        {[]change{asked(false), late, func(c *oneOfEach) { c.node.Spec.Unschedulable = false }}, 0},
+		"a drain of a pod that has long been queued": {[]change{asked(true), func(c *oneOfEach) {
+			c.now, c.node.Labels = noon.Add(2*time.Minute), labels.Set{"eks.amazonaws.com/capacityType": "SPOT"}
+		}}, 85 * time.Second},
 		"a reclaim": {[]change{func(c *oneOfEach) {
 			c.node.Spec.Taints = []corev1.Taint{{Key: "aws-node-termination-handler/spot-itn"}}
 		}}, 90 * time.Second},

@@ -59,9 +59,9 @@ func TestTheQueueIsWorkedThroughInTurns(t *testing.T) {
 	}
 }
 
-func TestAQueuedPodDoesNotWaitOnANodeThatIsDrained(t *testing.T) {
-	if _, goes := Judge(askedFor(2), podNumber(1), nodes.Notice{Reason: "cordoned", Dormant: true}, nodes.Grace{}, true, noon); !goes {
-		t.Error("it waits for its turn")
+func TestACordonDoesNotStartTheQueue(t *testing.T) {
+	if _, goes := Judge(askedFor(2), podNumber(1), nodes.Notice{Reason: "cordoned", Dormant: true}, nodes.Grace{}, true, noon); goes {
+		t.Error("a queued pod is replaced out of turn")
 	}
 }
 

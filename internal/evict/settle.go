@@ -44,14 +44,17 @@ type Evacuee struct {
 // Judge says whether a pod has to go, given its node's notice. Unless evictions are held, a dormant notice counts at once.
 func Judge(b *v1alpha1.Balancer, pod Pod, notice nodes.Notice, grace nodes.Grace, held bool, now time.Time) (Evacuee, bool) {
 	e := Evacuee{Pod: pod, Notice: notice, Entry: Find(b.Status.Evictions, pod)}
+	if e.Entry >= 0 && b.Status.Evictions[e.Entry].Pod != "" && !inTurn(b.Status.Evictions[e.Entry], now) {
+		// It waits for its turn, or has had it. Only its node's notice can send it away.
+		e.Entry = -1
+	}
 	if e.Entry >= 0 {
 		entry := b.Status.Evictions[e.Entry]
 		e.Until, e.Released = pace.Earliest(entry.Until.Time, notice.Deadline(entry.Since.Time, grace)), slices.Contains(entry.Released, pod.Name)
 		switch {
 		case notice.Reason != "" && (entry.Pod == "" || !notice.Dormant):
 			return e, true
-		case inTurn(entry, now), notice.Reason != "" && !Lapsed(entry, now):
-			// A pod whose node is being drained does not wait for its turn.
+		case inTurn(entry, now):
 			e.Notice = nodes.Notice{Reason: Asked}
 			return e, true
 		}

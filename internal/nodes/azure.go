@@ -33,12 +33,13 @@ func preempted(node *corev1.Node) (Notice, bool) {
 // announced is the notice of a condition. The time in its message is often sooner than the usual notice would be.
 func announced(c *corev1.NodeCondition) Notice {
 	n := Notice{Reason: "condition " + string(c.Type), Reclaim: true, lasts: provider.AKS.Notice}
+	if at := c.LastTransitionTime; !at.IsZero() {
+		n.Began, n.ends = at.Unix(), at.Add(n.lasts).Unix()
+	}
 	sentence, _, _ := strings.Cut(c.Message, ".")
 	_, date, _ := strings.Cut(sentence, ": ")
 	if at, err := time.Parse("Mon, 2 Jan 2006 15:04:05 MST", date); err == nil {
 		n.ends = at.Unix()
-	} else if !c.LastTransitionTime.IsZero() {
-		n.ends = c.LastTransitionTime.Add(n.lasts).Unix()
 	}
 	return n
 }

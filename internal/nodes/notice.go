@@ -34,6 +34,8 @@ type Notice struct {
 	Cordon bool
 	// Dormant is set if the notice counts only once an eviction is asked for.
 	Dormant bool
+	// Began is in Unix seconds, or 0 if nothing says when it did.
+	Began int64
 	// ends is when the node goes whatever its pods do, in Unix seconds. Where that is not known, lasts counts from the first eviction.
 	ends  int64
 	lasts time.Duration
@@ -90,7 +92,7 @@ func taintOf(node *corev1.Node, key string) *corev1.Taint {
 // from counts a notice from its taint, if that says when it was added.
 func (n Notice) from(taint *corev1.Taint) Notice {
 	if taint != nil && taint.TimeAdded != nil && n.lasts > 0 {
-		n.ends = taint.TimeAdded.Add(n.lasts).Unix()
+		n.Began, n.ends = taint.TimeAdded.Unix(), taint.TimeAdded.Add(n.lasts).Unix()
 	}
 	return n
 }

@@ -63,7 +63,7 @@ func finishEvictions(ctx context.Context, c Cluster, p *plan.Plan, result Result
 	for _, pod := range p.Evictions.Due {
 		switch err := c.Evict(ctx, pod); {
 		case err == nil:
-			evicted = append(evicted, pod.Name)
+			evicted, result.Notes.Evicted = append(evicted, pod.Name), append(result.Notes.Evicted, pod)
 		case failure == nil && !kube.Raced(err):
 			if failure = err; last.Count == plan.ForgivenWrites {
 				result = result.told(status.EvictionFailed(pod.Name, err))

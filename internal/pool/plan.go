@@ -335,7 +335,7 @@ func (p *planner) resteer() (done bool) {
 			continue
 		}
 		t.add(r.Pool, true, r.Cost, -1)
-		if next := p.steering.next(t); next != r.Pool && p.steering.wants(t, next) {
+		if next := p.steering.next(t); next != r.Pool && p.steering.wants(t, next) && (shut || !p.steering.invited[next]) {
 			t.add(next, true, 0, 1)
 			p.delete(r)
 			p.moves.Requested[next]++

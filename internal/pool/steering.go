@@ -64,6 +64,8 @@ type Steering struct {
 	goals []int64
 	// shut is set for a pool that gets a pod only if no other has room.
 	shut []bool
+	// invited is set for a pool that is blocked, and yet gets new pods.
+	invited []bool
 	// decided is the goal that the last decision gave each pool, while some are shut. Unlike goals, it counts on the pods that those still run.
 	decided []int64
 	// stuck is set if every pool that may have pods is blocked.
@@ -95,7 +97,15 @@ func NewSteering(b *v1alpha1.Balancer, l Layout, size int64, now time.Time) *Ste
 		}
 	}
 	total = min(total, balancer.Unlimited)
-	st := &Steering{Layout: l, most: mostOf(s, l, total), slots: sync.OnceValue(func() []slot { return slotsOf(s, total, now) })}
+	invited := make([]bool, len(s.Targets))
+	for i := range s.Targets {
+		m := &s.Targets[i].Memory
+		if invited[i] = m.Blocked.Invites(); invited[i] && b.Status.Workload != nil && b.Status.Workload.Hold == v1alpha1.HoldRollout && m.Blocked.Phase == balancer.Open {
+			// A rollout brings no new demand, and each of its steps would wait for a refusal.
+			m.Blocked.Phase, invited[i] = balancer.Resting, false
+		}
+	}
+	st := &Steering{Layout: l, invited: invited, most: mostOf(s, l, total), slots: sync.OnceValue(func() []slot { return slotsOf(s, total, now) })}
 	st.costs = sync.OnceValue(func() [][]int32 { return costsByPool(st.slots(), len(s.Targets)) })
 	st.goals, st.shut = goalsOf(s, total, false, now)
 	st.stuck, st.decided = !st.anyOpen(), make([]int64, len(st.goals))

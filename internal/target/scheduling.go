@@ -69,6 +69,9 @@ func (m Member) Nodeless() bool { return !m.Gone && m.Unschedulable > 0 }
 // turn is how long after a pod has found no node each autoscaler has looked at it. Either takes up to 10 s to begin.
 const turn = 20 * time.Second
 
+// eventBurst is how many events the cluster autoscaler writes at once. After so many refusals, the other pods' may only be waiting to be written.
+const eventBurst = 10
+
 // gpuBatch is how old a pod that wants a GPU must be, in seconds, before the cluster autoscaler says anything.
 const gpuBatch = 30
 
@@ -102,7 +105,9 @@ func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time
 		o.heard[w.By] = true
 	}
 	for _, pod := range pods {
-		o.refused = o.refused || pod.Nodeless() && o.latest[subject{pod.UID, ClusterAutoscaler}].Refusal.Reason != ""
+		if pod.Nodeless() && o.latest[subject{pod.UID, ClusterAutoscaler}].Refusal.Reason != "" {
+			o.refused++
+		}
 		for _, by := range autoscalers {
 			o.promised[by] = o.promised[by] || !pod.Ready && !pod.Gone && o.promises(pod, by)
 		}
@@ -116,7 +121,7 @@ func Prospects(pods []Member, words []Word, supply func() nodes.Supply, now time
 		switch {
 		case refused:
 			refusal, open = w.Refusal, other
-		case !o.refused && (o.heard[ClusterAutoscaler] || o.supply().ClusterAutoscaler):
+		case o.refused < eventBurst && (o.heard[ClusterAutoscaler] || o.supply().ClusterAutoscaler):
 			continue
 		case pod.WantsGPU:
 			since = time.Unix(max(pod.Unschedulable, pod.Created+gpuBatch), 0)
@@ -146,8 +151,8 @@ type outlook struct {
 	latest map[subject]Word
 	// heard is set for an autoscaler that has spoken in the namespace, and promised for one whose promise to a pod is still to bear fruit.
 	heard, promised [Karpenter + 1]bool
-	// refused is set if the cluster autoscaler has refused one of the pods. It writes five events a second, so the others' may be to come.
-	refused bool
+	// refused is how many of the pods the cluster autoscaler has refused.
+	refused int
 	supply  func() nodes.Supply
 }
 

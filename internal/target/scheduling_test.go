@@ -11,7 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 )
 
@@ -72,11 +74,11 @@ func TestProspects(t *testing.T) {
 		"a shortage beside promises":                {words: []string{"a " + nominated, "b " + atLimit}, supply: arriving(nodes.Arrival{Labels: spot, Karpenter: true}), want: "1 refused"},
 		"a promise that is taken back":              {words: []string{"a " + triggered, "b " + triggered, "a " + noScaleUp}, want: "1 refused"},
 		"a refusal that is taken back":              {words: []string{"a " + atLimit, "a " + nominated}},
-		"the only autoscaler refuses":               {words: []string{"a " + noScaleUp}, want: "2 refused"},
+		"the only autoscaler refuses":               {words: []string{"a " + noScaleUp}, want: "1 refused"},
 		"one declines the other's pod":              {words: []string{"a " + nominated, "a " + noScaleUp}, after: time.Minute},
 		"and its sibling, whose promise is dropped": {words: []string{"a " + nominated, "a " + noScaleUp, "b " + noScaleUp}, after: time.Minute},
-		"Karpenter has yet to have its turn":        {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, want: "2 silent since 0s, until 20s"},
-		"it has had it":                             {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, after: turn, want: "2 refused"},
+		"Karpenter has yet to have its turn":        {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, want: "1 silent since 0s, until 20s"},
+		"it has had it":                             {words: []string{"a " + noScaleUp}, supply: nodes.Supply{Karpenter: true}, after: turn, want: "1 refused"},
 		"the other may have yet to speak":           {words: []string{"a " + notMine}, want: "2 silent since 0s, until 20s"},
 		"it has been heard before":                  {words: []string{"x " + triggered, "a " + atLimit}, want: "1 silent since 0s, until 20s"},
 		"a node that another workload has brought":  {words: []string{"x " + triggered}},
@@ -84,7 +86,7 @@ func TestProspects(t *testing.T) {
 		"a refusal by Karpenter beside it":          {words: []string{"a " + atLimit, "b " + atLimit}, supply: nodes.Supply{ClusterAutoscaler: true}, after: turn, want: "2 refused"},
 		"a node group that has failed":              {words: []string{"a " + triggered, "b " + triggered, "b " + backedOff}, want: "1 refused, backed off"},
 		"pods that want a GPU":                      {gpu: true, want: "2 silent since 30s"},
-		"both refuse":                               {words: []string{"a " + notMine, "a " + noScaleUp}, want: "2 refused"},
+		"both refuse":                               {words: []string{"a " + notMine, "a " + noScaleUp}, want: "1 refused"},
 	} {
 		var words []Word
 		for i, line := range c.words {
@@ -109,6 +111,21 @@ func TestProspects(t *testing.T) {
 		}
 		if have != c.want {
 			t.Errorf("%s: have %q, want %q", name, have, c.want)
+		}
+	}
+}
+
+func TestRefusalsThatFillTheAutoscalersBurstStandForTheOtherPods(t *testing.T) {
+	for refused, want := range map[int]int64{eventBurst - 1: eventBurst - 1, eventBurst: 100} {
+		var pods []Member
+		var words []Word
+		for i := range 100 {
+			if pods = append(pods, Member{UID: types.UID(strconv.Itoa(i)), Unschedulable: 1}); i < refused {
+				words = append(words, Word{About: pods[i].UID, By: ClusterAutoscaler, Refusal: v1alpha1.Cause{Reason: "NotTriggerScaleUp"}})
+			}
+		}
+		if have := Prospects(pods, words, func() nodes.Supply { return nodes.Supply{} }, time.Unix(2, 0)).Nodeless; have != want {
+			t.Errorf("with %d refused, %d have no prospect, want %d", refused, have, want)
 		}
 	}
 }

@@ -154,7 +154,7 @@ func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Not
 			return false
 		}
 		// The successor of a pod that is stopped may land on the same node, and is not stopped in turn.
-		e.Stops = e.Notice.Certain() && !e.Notice.Karpenter && m.UID != "" && m.Created < s.began
+		e.Stops = e.Notice.Certain() && !e.Notice.Karpenter && m.UID != "" && (!node.Admits(m.Tolerates) || m.Created < cmp.Or(e.Notice.Began, s.began))
 		open := goes && e.Notice.Reason != evict.Asked && node.Admits(m.Tolerates) && (!s.Steers || !e.Notice.Certain())
 		s.Evacuees, s.unbarred = append(s.Evacuees, e), s.unbarred || open
 		return true

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pool"
@@ -28,8 +29,9 @@ type Notes struct {
 	Pools     pool.Notes
 	// PodCount is how many the workload had at the last plan.
 	PodCount int
-	// Evicting is the run of failed tries to finish an eviction.
+	// Evicting is the run of failed tries to finish an eviction. Evicted has the pods that a watch may still show.
 	Evicting Failure
+	Evicted  []evict.Pod
 }
 
 // Cramped reports whether the last standby was refused, as under a quota.

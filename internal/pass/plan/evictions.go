@@ -34,8 +34,17 @@ func stoppable(p *Plan, i int) int64 {
 	case t.Pool && p.Seen.Census.Status.Hold == "":
 		return balancer.Unlimited
 	}
-	// The decision has counted on the standbys that this pass deletes.
-	return p.Decision.Targets[i].Replaced - int64(len(p.Pools.Removed))
+	// The decision has counted on the pods that this pass removes, and on those that an earlier one has.
+	return p.Decision.Targets[i].Replaced - int64(len(p.Pools.Removed)+len(p.Notes.Evicted))
+}
+
+// stillShown leaves out the evicted pods that the watches have seen go.
+func stillShown(p *Plan) []evict.Pod {
+	return slices.DeleteFunc(slices.Clone(p.Notes.Evicted), func(pod evict.Pod) bool {
+		return !slices.ContainsFunc(p.Targets, func(t Target) bool {
+			return slices.ContainsFunc(t.State.Evacuees, func(e evict.Evacuee) bool { return e.Pod == pod && e.Serves })
+		})
+	})
 }
 
 // settle says which of the evictions that have been asked for may go ahead.
@@ -46,7 +55,11 @@ func settle(p *Plan) evict.Settlement {
 		entries = nil
 	}
 	s := evict.Situation{
-		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: max(p.Snapshot.Easing.Surge(d.Total), 1), Hold: spec.HoldFor(b),
+		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: 1, Hold: spec.HoldFor(b),
+	}
+	if move := d.Memory.Progress; move == nil || !move.Moving {
+		// A move uses the surge itself.
+		s.Turns = max(p.Snapshot.Easing.Surge(d.Total), 1)
 	}
 	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p))
 	var heirless int64
@@ -59,7 +72,7 @@ func settle(p *Plan) evict.Settlement {
 			if e.Serves {
 				serving++
 			}
-			e.Removed = t.Pool && slices.Contains(p.Pools.Removed, e.Name)
+			e.Removed = t.Pool && slices.Contains(p.Pools.Removed, e.Name) || slices.Contains(p.Notes.Evicted, e.Pod)
 			if e.Heirless = t.Pool && slices.Contains(p.Pools.Heirless, e.Name); e.Heirless && e.Serves && !e.Removed {
 				heirless++
 			}

@@ -101,6 +101,7 @@ func Make(seen *observe.Observation, options Options) *Plan {
 		p.Pools, p.Decision = planPools(p)
 		p.Notes.Pods, p.Notes.Pools.Waits = p.Pools.Failures, p.Pools.Waits
 	}
+	p.Notes.Evicted = stillShown(p)
 	p.Steps, p.Evictions = steps(p), settle(p)
 	for i := range p.Targets {
 		t := &p.Targets[i]
@@ -146,8 +147,8 @@ func nextLook(p *Plan) (at time.Time, looks int) {
 func nextWindow(p *Plan) time.Time {
 	d := &p.Decision
 	holds := slices.ContainsFunc(d.Targets, func(t balancer.Outcome) bool { return t.Memory.Held > 0 || t.Memory.Blocked != nil })
-	// Replicas that run elsewhere for a target's fault may have to wait for a window too.
-	faulty := slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Access != balancer.Managed })
+	// Replicas that run elsewhere for a target's fault, or its leaving nodes, may have to wait for a window too.
+	faulty := slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Access != balancer.Managed || t.State.Reading.Evacuating > 0 })
 	if p.Snapshot.Paused || d.Settled && d.Deferred == 0 && !holds && !faulty {
 		return time.Time{}
 	}

@@ -55,6 +55,8 @@ type world struct {
 	// scalesDown is set if a node that leaves by choice has the cluster autoscaler's taint, and not only a cordon.
 	scalesDown bool
 	autoscaler autoscaler
+	// promised names a pool whose pods it never refuses.
+	promised string
 	// unreadable is set while ReplicaSets cannot be read.
 	unreadable bool
 	// faults is the share of writes that fail. laggy is set while watches fall behind.
