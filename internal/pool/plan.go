@@ -111,6 +111,8 @@ type Moves struct {
 	Heirless []string
 	// Awaited is how many replacements the scouts are bringing. The decision does not count them.
 	Awaited int64
+	// Settling is set if no pod is moved until the Deployment's own controllers have acted.
+	Settling bool
 	// Jammed is set if a rollout has pods that will get no node, and so give no quota back.
 	Jammed bool
 	// Waits is the census's, without those that end because Evenkeel itself removes the pod.
@@ -145,7 +147,7 @@ func Plan(c *Census, orders Orders) Moves {
 	p := &planner{
 		Census: c, orders: orders, gone: map[*Replica]bool{}, awaited: map[*Replica]bool{}, needed: map[types.UID]bool{},
 		successions: map[string]*succession{}, blanks: map[string]Action{},
-		moves: Moves{Size: c.Spec, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)},
+		moves: Moves{Size: c.Spec, Settling: c.settling, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)},
 	}
 	p.findAwaited()
 	for _, r := range c.Replicas {

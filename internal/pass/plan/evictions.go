@@ -95,5 +95,10 @@ func settle(p *Plan) evict.Settlement {
 	if miscounted := heirless - s.Lacking; miscounted > 0 && spec.OnlyPools(b) {
 		s.Lacking, s.Coming = heirless, s.Coming+miscounted
 	}
-	return evict.Settle(entries, s, p.Seen.Now)
+	settled := evict.Settle(entries, s, p.Seen.Now)
+	if p.Pools.Settling {
+		// The hand-ins follow in a moment. An eviction now would have the ReplicaSet start a pod for nothing.
+		settled.Due = nil
+	}
+	return settled
 }
