@@ -32,6 +32,11 @@ func (c *Census) watched(pool int) bool {
 	return c.autoscaler && slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Pool == pool && r.Standby == "" && r.strict() && r.Unschedulable > 0 })
 }
 
+// intrudes reports whether a lookout has only got to such a pool's new node before that pod. Scouts that followed would take the pod's room.
+func (c *Census) intrudes(scout *Replica) bool {
+	return scout.Role == Lookout && scout.Node != "" && c.watched(scout.Pool)
+}
+
 // refusedEverywhere reports whether no pool can start pods, and an autoscaler has said so of one. It may only be unable to
 // tell which labels the nodes of an empty group would have, and would then launch one for a pod that is as its template says.
 func (c *Census) refusedEverywhere() bool {

@@ -44,7 +44,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	for _, r := range scouts {
 		if i := s.partyOf(r); i >= 0 {
 			all[i].found = all[i].found || r.Node != "" && r.Pool != stranded[0].Pool && !p.watched(r.Pool)
-			all[i].refused = all[i].refused || r.foundNone()
+			all[i].refused = all[i].refused || r.foundNone() || p.intrudes(r)
 		}
 	}
 	swaps := s.swaps(scouts, false)
@@ -130,7 +130,7 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 			}
 		case (r.Ready || s.ahead(r)) && s.needs(&r.Pod):
 		default:
-			s.do(Action{Kind: Delete, Pod: r.Pod, Wasted: wanted})
+			s.do(Action{Kind: Delete, Pod: r.Pod, Wasted: wanted || s.intrudes(r)})
 			s.gone[r] = true
 		}
 	}
