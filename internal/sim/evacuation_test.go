@@ -123,10 +123,10 @@ func TestWithdrawnNoticeLeavesNoSurplus(t *testing.T) {
 	}
 }
 
-func TestCordonThatStaysCostsOnlyTheReplacements(t *testing.T) {
+func TestNoticeThatStaysCostsOnlyTheReplacements(t *testing.T) {
 	a, b := pair(deployment, 20)
 	s := tellOnSpot(t, 20, a, b)
-	a.warn(1, tainted)
+	a.warn(1, advised)
 	s.reach(3*time.Second, 25, 0)
 	s.run(time.Second)
 	writes := s.writes + s.statusWrites
@@ -201,7 +201,7 @@ func TestPauseServesAnEvacuationAndReturnsToItsSplit(t *testing.T) {
 	s := tell(t, 20, a, b)
 	s.spec.Paused, s.spec.Evacuates = true, true
 	s.step()
-	b.warn(1, tainted)
+	b.warn(1, advised)
 	s.run(5 * time.Second)
 	s.expect(8, 15)
 	s.reclaim(b)
