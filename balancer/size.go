@@ -77,7 +77,7 @@ func sizeUp(s *Snapshot, now time.Time) (size, []Target) {
 	z.wanting, z.owed = max(z.total-requested+evacuating, 0), max(requested-z.total-memory.Surplus, 0)
 
 	z.surge, z.unavailable = s.Easing.budgets(z.total, occupied)
-	z.floor, z.ceiling = z.total-z.unavailable, z.total+z.surge
+	z.floor, z.ceiling = z.total-z.unavailable, z.total+max(z.surge-s.Borrowed, min(z.surge, 1))
 	if z.surge > 0 {
 		// A move that can surge has no need to go below the total's minimum.
 		z.floor = max(z.floor, min(least, z.total))

@@ -18,7 +18,9 @@ type Snapshot struct {
 	Claims int64
 	// Unassigned is how many replicas are requested and in no target yet, as when a rollout has removed a pod before its successor exists.
 	Unassigned int64
-	Paused     bool
+	// Borrowed is how much of the surge goes to replacing replicas that someone evicts from nodes that stay. A move always keeps one.
+	Borrowed int64
+	Paused   bool
 	// OutsideWindow holds back every move that only the policy asks for.
 	OutsideWindow bool
 	Turn          Turn

@@ -29,6 +29,16 @@ func inQueue(entries []v1alpha1.Eviction, now time.Time) (n int) {
 	return n
 }
 
+// CountAsked is how many evacuees are having their turn.
+func CountAsked(evacuees []Evacuee) (n int64) {
+	for i := range evacuees {
+		if evacuees[i].Notice.Reason == Asked {
+			n++
+		}
+	}
+	return n
+}
+
 // queueEnds is when a queued eviction stops waiting if no turn begins before. Those whose turn it is have timed out a whole hold earlier.
 func queueEnds(entries []v1alpha1.Eviction, hold time.Duration, now time.Time) metav1.Time {
 	last := now.Truncate(time.Second)

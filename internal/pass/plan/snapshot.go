@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -23,6 +24,7 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 		switch {
 		case from.Found != nil:
 			to.Reading, to.Capacity = from.State.Reading, from.State.Capacity
+			s.Borrowed += evict.CountAsked(from.State.Evacuees)
 			if from.Previous.Memory.UID != from.State.UID {
 				to.Memory = afresh
 			} else if from.State.Doubted && to.Memory.CreditLimit == nil {
