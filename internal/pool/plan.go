@@ -9,60 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
-	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
-
-// Kind is a kind of write. All the actions of one kind are taken before any of the next.
-type Kind int
-
-// The kinds, in their order.
-const (
-	// Join gives a pod the marks of the pool in which it already runs.
-	Join Kind = iota
-	// Shield tells an autoscaler that a pod on a node that it drains needs no new one.
-	Shield
-	// Consult asks whether a pod could be evicted, with a dry run. If not, the later actions that have it as their Victim are dropped.
-	Consult
-	SetCost
-	// HandIn makes a ReplicaSet the controller of a standby. The ReplicaSet then removes its pod with the lowest cost.
-	HandIn
-	// Delete is only for a standby, or a pod that has never been ready.
-	Delete
-	// Bury deletes a standby at once, if its node no longer exists.
-	Bury
-	// Create makes a standby.
-	Create
-	Evict
-	// Nudge changes a pod for no other reason than to wake its ReplicaSet.
-	Nudge
-	DeleteCopy
-)
-
-// Action is one write.
-type Action struct {
-	Kind Kind
-	Pod  Pod
-	Set  Set
-	// Route is a new standby's. A Join has only its Overlay, and a SetCost only its Cost.
-	Route
-	// Joins makes the hand-in of a scout its Join too.
-	Joins bool
-	// Limits and Scatter spread a new standby, and Prompt has its news come at once.
-	Limits  []spread.Limit
-	Scatter spread.Scatter
-	Prompt  bool
-	// Role is that of a new standby that has a Span and is no ordinary scout.
-	Role Role
-	// Urgent lets a new standby preempt other pods, as its template says.
-	Urgent bool
-	// Wasted is set on the deletion of a standby that has landed where it can take no pod's place.
-	Wasted bool
-	// Victim is the pod that the action serves to remove.
-	Victim types.UID
-	Copy   string
-	// Shield is the annotations that shield a pod. A nil value removes its key.
-	Shield map[string]*string
-}
 
 // mostActions keeps a pass well within its time. The changes that it makes bring the next.
 const mostActions = 200
@@ -253,45 +200,6 @@ func (p *planner) create(t tally, set Set, pool int) (wanted bool) {
 	return true
 }
 
-// resize sets the Deployment's size. Its new pods are steered, and its costs say which go.
-func (p *planner) resize() (done bool) {
-	switch size := &p.moves.Size; {
-	case !p.orders.Gradual:
-		*size = p.orders.Size
-	case *size > p.orders.Total:
-		*size = p.orders.Total
-	case *size < p.orders.Size:
-		wanted := *size - max(p.owned(), *size)
-		for _, i := range p.pools() {
-			if o := p.orders.Pools[i]; o.Blocked {
-				wanted += min(o.Staying, o.Aim)
-			} else {
-				wanted += o.Staying
-			}
-		}
-		*size = max(*size, min(wanted, p.orders.Size))
-	case !p.rolling && !p.settling:
-		surplus := p.surplus()
-		for _, r := range p.where(func(r *Replica) bool { return r.Standby == "" && (surplus[r] || p.orders.Whole && p.stuck(r)) }) {
-			if *size > p.orders.Size && p.mayGo(r) {
-				*size--
-				p.doom(r)
-			} else if !r.Ready {
-				// The ReplicaSet would remove it before any later one.
-				break
-			}
-		}
-		return *size != p.Spec
-	}
-	if p.moves.Size == p.Spec {
-		return false
-	}
-	for _, i := range p.pools() {
-		p.moves.Requested[i] = p.orders.Pools[i].Staying + p.orders.Pools[i].Leaving
-	}
-	return true
-}
-
 // owned is how many pods the ReplicaSets have.
 func (p *planner) owned() int64 {
 	return int64(len(p.where(func(r *Replica) bool { return r.Standby == "" })))
@@ -310,44 +218,4 @@ func (p *planner) overdue(r *Replica) bool {
 	due := pace.Ahead(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout), p.Now)
 	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
 	return due.IsZero()
-}
-
-// resteer deletes the Deployment's pods that cannot start in their pool and have never served, if their successors will
-// be steered to a better one. One that has a node gets a standby instead, where it can. It may only be slow, so it is
-// never deleted unless it fails. No pod that was born unsteered is deleted here, since its successor might be too.
-func (p *planner) resteer() (done bool) {
-	tallies := map[string]tally{}
-	for _, r := range p.where(func(r *Replica) bool { return !r.WasReady && p.outdated(r) }) {
-		if p.delete(r); r.Standby == "" {
-			p.moves.Requested[r.Pool]++
-		}
-		done = true
-	}
-	for _, r := range p.where(func(r *Replica) bool {
-		return r.Standby == "" && r.strict() && !r.WasReady && !p.gone[r] && !p.awaited[r]
-	}) {
-		t, counted := tallies[r.Hash]
-		if !counted {
-			t = p.tally(r.Hash)
-			tallies[r.Hash] = t
-		}
-		shut := p.steering.shut[r.Pool]
-		misplaced := r.Unschedulable > 0 && t.own[r.Pool] > p.steering.goals[r.Pool]
-		if hopeless := shut && (r.Node == "" || p.Status.Hold != "" && r.Failing && p.overdue(r)); !hopeless && !misplaced {
-			continue
-		}
-		t.add(r.Pool, true, r.Cost, -1)
-		if next := p.steering.next(t); next != r.Pool && p.steering.wants(t, next) && (shut || !p.steering.invited[next]) {
-			t.add(next, true, 0, 1)
-			p.delete(r)
-			p.moves.Requested[next]++
-			done = true
-		} else {
-			t.add(r.Pool, true, r.Cost, 1)
-		}
-	}
-	// A pool that has just been blocked is shut once that is stored. Until then its pods need no standbys.
-	return done || slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
-		return r.Standby == "" && r.Node == "" && p.stuck(r) && !p.orders.Pools[r.Pool].Frozen && !p.steering.shut[r.Pool] && p.Status.Hold == ""
-	})
 }
