@@ -17,7 +17,7 @@ const (
 
 // episode is an evacuation as one decision finds it.
 type episode struct {
-	// Evacuation is nil if no replica is evacuating.
+	// Evacuation is nil if no replica is evacuating, or is about to be.
 	*Evacuation
 	// short is how many of the older bystanders the total is still short by.
 	short int64
@@ -27,7 +27,7 @@ type episode struct {
 
 // followEvacuation brings the memory of an evacuation up to date.
 func followEvacuation(s *Snapshot, a assessment, total int64, now time.Time) episode {
-	if !a.evacuating {
+	if !a.evacuating && !s.MoreToEvict {
 		return episode{}
 	}
 	short, onTop, older, pods := total-a.available, -total, int64(0), int64(0)

@@ -20,7 +20,9 @@ type Snapshot struct {
 	Unassigned int64
 	// Borrowed is how much of the surge goes to replacing replicas that someone evicts from nodes that stay. A move always keeps one.
 	Borrowed int64
-	Paused   bool
+	// MoreToEvict is set while such replicas wait for their turn. The evacuation then lasts from one turn to the next.
+	MoreToEvict bool
+	Paused      bool
 	// OutsideWindow holds back every move that only the policy asks for.
 	OutsideWindow bool
 	Turn          Turn

@@ -107,34 +107,6 @@ func TestEvictionWaitsWithWhatInitWritesForNoPools(t *testing.T) {
 	})
 }
 
-// A descheduler goes on to the next pod after a refusal, and may not come back for minutes.
-func TestOneRunOfADeschedulerDoesItsJob(t *testing.T) {
-	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
-		s.onOneNode(8)
-		s.editDeployment("web", func(spec *appsv1.DeploymentSpec) { spec.MinReadySeconds = 3 })
-		s.protect(pooled, 8, v1alpha1.Evacuation{})
-		pods, expectStarts := s.pods("web"), s.countStarts()
-		s.expectHeld(pods[0].Name, "Balancer web", "until a replacement for the pod is available, or until 20")
-		for _, pod := range pods[1:5] {
-			s.expectHeld(pod.Name, "Balancer web has queued this eviction")
-		}
-		s.awaitCondition(v1alpha1.ConditionEvacuating, true, "2 held from eviction", "more queued")
-		for _, pod := range pods[:5] {
-			s.kubectl("wait", "--for=delete", "pod/"+pod.Name, "--timeout="+patience.String())
-		}
-		s.settle(sizes{"web": 8})
-		s.awaitCondition(v1alpha1.ConditionEvacuating, false)
-		s.expectBounds(8, 10)
-		// The ReplicaSet of an object may start a pod in the moment before the request falls.
-		expectStarts(5, map[bool]int64{true: 5, false: 10}[pooled])
-
-		if err := s.evict(pods[0].Name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-			s.Errorf("want a pod that is gone not to be found, have %v", err)
-		}
-		s.kubectl("get", "pod", pods[5].Name, pods[6].Name, pods[7].Name)
-	})
-}
-
 func TestEvictionThatNeedNotWait(t *testing.T) {
 	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
 		s.onOneNode(3)

@@ -65,7 +65,7 @@ func TestASlowPodIsNeverDeleted(t *testing.T) {
 				s.onSpotFirst(withFallback(fixture.Priority(s.ns, 0, "spot", "ondemand")), 2, strategy)
 				expectStarts := s.countStarts()
 				s.editDeployment("web", func(spec *appsv1.DeploymentSpec) {
-					spec.Template.Annotations = map[string]string{"e2e.evenkeel.test/start": (2 * fallbackTimeout).String()}
+					fixture.StartIn(&spec.Template, 2*fallbackTimeout)
 				})
 				s.kubectl("rollout", "status", "deployment/web", "--timeout="+patience.String())
 				// The second pod is known to work, so it may get a substitute.

@@ -22,7 +22,7 @@ import (
 func (s *scenario) thereAndBack() {
 	s.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=12")
 	s.kubectl("autoscale", "deployment/web", "--min=12", "--max=20")
-	if out := s.kubectl("balancer", "init", "web"); !mentions(out, "PodDisruptionBudget web allows no eviction") {
+	if out := s.kubectl("balancer", "init", "web", "--preset=karpenter"); !mentions(out, "PodDisruptionBudget web allows no eviction") {
 		s.Errorf("want init to tell of the budget, have:\n%s", out)
 	}
 	b, _ := s.overlaid(fixture.Priority(s.ns, 0, "spot", "ondemand"))
@@ -213,7 +213,7 @@ func TestWorkloadThatMustNotRunTwice(t *testing.T) {
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, "NS", s.ns))
 				s.Cleanup(func() { s.kubectl("delete", "pv", s.ns, "--wait=false") })
 				s.ownDeployment(1, change)
-				if out := s.kubectl("balancer", "init", "web"); !mentions(out, "must not run twice", why) {
+				if out := s.kubectl("balancer", "init", "web", "--preset=karpenter"); !mentions(out, "must not run twice", why) {
 					s.Errorf("want init to tell of it, have:\n%s", out)
 				}
 				b, pools := s.overlaid(fixture.OnSpot(fixture.Priority(s.ns, 0, "spot", "ondemand")))

@@ -157,9 +157,9 @@ func TestPausedReleaseStillLeavesItsNodes(t *testing.T) {
 		s.awaitCondition(v1alpha1.ConditionReady, false, "Releasing", "paused")
 		time.Sleep(time.Second) // the new template is noted as working
 
-		// The old pods are replaced. The new one's replacement serves beside it.
-		s.expectReported(3)
+		// The old pods are replaced. The new one is evicted once its replacement serves, and its ReplicaSet starts another.
+		s.expectReported(2)
 		s.must(pools["spot"].Warn(s.ctx))
-		s.awaitPools(sizes{"ondemand": 2, "spot": 1, "standby ondemand": 1})
+		s.awaitPools(sizes{"ondemand": 3})
 	})
 }

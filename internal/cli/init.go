@@ -71,10 +71,6 @@ func (a *app) chooseProvider(ctx context.Context, chosen int) (provider.Provider
 		return a.withCurrentLabel(ctx, provider.All[chosen]), nil
 	}
 	p, err := a.detectProvider(ctx)
-	if err == nil && p.Name == "" {
-		a.complain("Warning", "no node shows whose cluster this is, so Karpenter's labels are used; --preset takes "+strings.Join(presetNames(), ", ")+", and --no-pools needs none")
-		return provider.Karpenter, nil
-	}
 	return a.withCurrentLabel(ctx, p), err
 }
 

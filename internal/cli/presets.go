@@ -54,7 +54,7 @@ func (a *app) someNodes(ctx context.Context, selector string) (names []string, e
 	return names, nil
 }
 
-// detectProvider finds the first whose sign a node has. It is empty if none has.
+// detectProvider finds the first whose sign a node has.
 func (a *app) detectProvider(ctx context.Context) (provider.Provider, error) {
 	for _, p := range provider.All {
 		switch names, err := a.someNodes(ctx, p.Sign); {
@@ -67,10 +67,7 @@ func (a *app) detectProvider(ctx context.Context) (provider.Provider, error) {
 			return p, nil
 		}
 	}
-	if names, _ := a.someNodes(ctx, ""); len(names) == 0 {
-		return provider.Provider{}, fmt.Errorf("the cluster has no node yet, so name its kind with --preset (%s)", strings.Join(presetNames(), ", "))
-	}
-	return provider.Provider{}, nil
+	return provider.Provider{}, fmt.Errorf("no node shows what kind of cluster this is, so name it with --preset (%s), or use --no-pools", strings.Join(presetNames(), ", "))
 }
 
 // withCurrentLabel has AKS's spot pool select the newer label, if the nodes show that all have it.

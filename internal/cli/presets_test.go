@@ -60,6 +60,7 @@ func TestInitWritesWhatTheClusterAdmits(t *testing.T) {
 	}{
 		"nodes that may not be listed": {want: "--preset (karpenter, eks", never: "kind: Balancer", code: 1},
 		"no node yet":                  {cloud: cloud{nodes: []string{}}, want: "--preset (karpenter, eks", never: "kind: Balancer", code: 1},
+		"nodes of no known kind":       {cloud: cloud{nodes: []string{"a node-lifecycle=spot"}}, want: "--preset (karpenter, eks", never: "kind: Balancer", code: 1},
 		"the same with a preset":       {flags: "--preset=gke", want: "gke-provisioning"},
 		"the same with no pools":       {flags: "--no-pools", want: "name: all"},
 		"GKE":                          {cloud: cloud{nodes: []string{"gke-a" + gke}}, want: "gke-provisioning"},

@@ -52,7 +52,7 @@ func With(b *v1alpha1.Balancer, pod Pod, leaving bool, now time.Time) ([]v1alpha
 	}
 	e := v1alpha1.Eviction{Node: pod.Node, Since: metav1.NewTime(since), Until: metav1.NewTime(since.Add(spec.HoldFor(b)))}
 	if !leaving {
-		if e.Pod, e.UID, e.Queued = pod.Name, pod.UID, inQueue(entries, now) > 0; e.Queued {
+		if e.Pod, e.UID, e.Queued = pod.Name, pod.UID, InQueue(entries, now) > 0; e.Queued {
 			e.Until = queueEnds(entries, spec.HoldFor(b), now)
 		}
 	}

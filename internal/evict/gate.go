@@ -119,7 +119,7 @@ func AnswerOf(b *v1alpha1.Balancer, pod Pod, now time.Time) Answer {
 	entries := b.Status.Evictions
 	i := Find(entries, pod)
 	switch {
-	case i < 0 && inQueue(entries, now) >= mostQueued:
+	case i < 0 && InQueue(entries, now) >= mostQueued:
 		return Answer{Refusal: fmt.Sprintf("Balancer %s has %d evictions queued, and takes no more until some are done", b.Name, mostQueued)}
 	case i < 0, Allows(entries[i], pod.Name, now):
 		return Answer{}
@@ -226,7 +226,7 @@ func note(ctx context.Context, c Cluster, b *v1alpha1.Balancer, pod Subject) (*v
 	}
 	stored, err := c.Note(ctx, b, func(latest *v1alpha1.Balancer) bool {
 		now := c.Now()
-		if noted(latest, pod.Pod, leaving) || !leaving && inQueue(latest.Status.Evictions, now) >= mostQueued {
+		if noted(latest, pod.Pod, leaving) || !leaving && InQueue(latest.Status.Evictions, now) >= mostQueued {
 			return false
 		}
 		var entries []v1alpha1.Eviction

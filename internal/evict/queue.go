@@ -20,7 +20,8 @@ func inTurn(e v1alpha1.Eviction, now time.Time) bool {
 	return e.Pod != "" && !e.Queued && !Lapsed(e, now)
 }
 
-func inQueue(entries []v1alpha1.Eviction, now time.Time) (n int) {
+// InQueue is how many evictions wait for their turn, or are having it.
+func InQueue(entries []v1alpha1.Eviction, now time.Time) (n int) {
 	for _, e := range entries {
 		if e.Pod != "" && !Lapsed(e, now) {
 			n++

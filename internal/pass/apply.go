@@ -73,8 +73,8 @@ func finishEvictions(ctx context.Context, c Cluster, p *plan.Plan, result Result
 	if len(evicted) > 0 {
 		result = result.told(status.Evicted(evicted))
 	}
-	// After a success too, the watch needs a moment. Only failures make that longer.
-	if result.Notes.Evicting = last.Again(failure, false, c.Now()); failure == nil {
+	// After a success too, the watch needs a moment. Only tries that get nowhere make that longer.
+	if result.Notes.Evicting = last.Again(failure, false, c.Now()); failure == nil || len(evicted) > 0 {
 		result.Notes.Evicting = observe.Failure{}.Again(nil, false, c.Now())
 	}
 	result.Wake = pace.Earliest(result.Wake, result.Notes.Evicting.RetryAt)

@@ -45,7 +45,9 @@ func (p *planner) clear(pod Pod) {
 func (p *planner) needs(standby *Pod) bool {
 	// A rollout counts on an old pod that is ready and not yet available to go first. Its cost may make an available one go instead.
 	lacking := len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Hash != p.newest.Hash && r.Ready && !r.Available }))
-	lacking += max(int(p.Spec)-len(p.where(func(r *Replica) bool { return r.Standby == "" && r.Available })), 0)
+	// A pod whose eviction waits may be let through at any moment, on this standby's account.
+	stays := func(r *Replica) bool { return r.Standby == "" && r.Available && (!r.Leaving || r.evacuee.Entry < 0) }
+	lacking += max(int(p.Spec)-len(p.where(stays)), 0)
 	switch {
 	case lacking == 0 || OutOfQuota(p.Failure) && !p.bridges(standby):
 		return false

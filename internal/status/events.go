@@ -102,7 +102,7 @@ func StepTaken(p *plan.Plan, recorded *v1alpha1.BalancerStatus, step target.Step
 	case balancer.Probe:
 		why = "probing whether it can start more replicas"
 	case balancer.Replace:
-		why = "replacing replicas that are on leaving nodes"
+		why = "replacing replicas that have to go"
 	case balancer.Vacate:
 		why = "its replicas on leaving nodes have been replaced"
 	case balancer.Yield:

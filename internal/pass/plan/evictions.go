@@ -28,14 +28,17 @@ func rolloutLacksRoom(p *Plan) bool {
 // stoppable is the most of a target's pods that may be evicted with nobody asking. Only in a pool outside a rollout is it known
 // which pods are replacements. Elsewhere the total must be available without them. Game servers are deleted instead.
 func stoppable(p *Plan, i int) int64 {
+	d, replaced := &p.Decision, p.Decision.Targets[i].Replaced
 	switch t := &p.Targets[i]; {
 	case t.Access != balancer.Managed, t.State.Removable:
 		return 0
 	case t.Pool && p.Seen.Census.Status.Hold == "":
 		return balancer.Unlimited
+	case t.Pool:
+		replaced = d.Available + t.State.Reading.EvacuatingAvailable - d.Total
 	}
 	// The decision has counted on the pods that this pass removes, and on those that an earlier one has.
-	return p.Decision.Targets[i].Replaced - int64(len(p.Pools.Removed)+len(p.Notes.Evicted))
+	return replaced - int64(len(p.Pools.Removed)+len(p.Notes.Evicted))
 }
 
 // stillShown leaves out the evicted pods that the watches have seen go.
@@ -47,6 +50,21 @@ func stillShown(p *Plan) []evict.Pod {
 	})
 }
 
+// turns is how many queued evictions may be served at once. They get the surge that nothing else is using, and at least one.
+func turns(p *Plan) int64 {
+	d := &p.Decision
+	used := -d.Total
+	for i, t := range d.Targets {
+		waits := func(e evict.Evacuee) bool { return e.Released && e.Notice.Reason == evict.Asked }
+		if p.Snapshot.Targets[i].Budgeted && slices.ContainsFunc(p.Targets[i].State.Evacuees, waits) {
+			// The budget would expect the next replacement too, and refuse this pod until that had started.
+			return 0
+		}
+		used += t.Requested - t.Evacuating
+	}
+	return max(p.Snapshot.Easing.Surge(d.Total)-max(used, 0), 1)
+}
+
 // settle says which of the evictions that have been asked for may go ahead.
 func settle(p *Plan) evict.Settlement {
 	b, d := p.Seen.Balancer, &p.Decision
@@ -55,11 +73,7 @@ func settle(p *Plan) evict.Settlement {
 		entries = nil
 	}
 	s := evict.Situation{
-		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: 1, Hold: spec.HoldFor(b),
-	}
-	if move := d.Memory.Progress; move == nil || !move.Moving {
-		// A move uses the surge itself.
-		s.Turns = max(p.Snapshot.Easing.Surge(d.Total), 1)
+		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: turns(p), Hold: spec.HoldFor(b),
 	}
 	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p))
 	var heirless int64
@@ -85,9 +99,12 @@ func settle(p *Plan) evict.Settlement {
 			}
 			s.Evacuees = append(s.Evacuees, e)
 		}
-		// One that serves and does not count, as when a rollout is about to remove it, has no replacement of its own. It waits with the others.
+		// One that serves and does not count, as when a rollout is about to remove it, has no replacement of its own. It waits with the others, if any do.
 		uncounted := max(serving-t.State.Reading.EvacuatingAvailable, 0)
-		if s.Lacking += uncounted; s.Coming > 0 {
+		if s.Lacking > 0 || s.Coming > 0 || s.Queued {
+			s.Lacking += uncounted
+		}
+		if s.Coming > 0 {
 			s.Coming += uncounted
 		}
 	}

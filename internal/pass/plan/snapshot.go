@@ -16,6 +16,7 @@ import (
 func snapshot(seen *observe.Observation, targets []Target, window spec.Window) balancer.Snapshot {
 	s := convert.SnapshotOf(seen.Balancer, spec.Targets(seen.Balancer, seen.Retired))
 	s.OutsideWindow, s.Claims = !window.Open, waitingClaims(seen.Claims, seen.Targets, seen.Now)
+	s.MoreToEvict = evict.InQueue(seen.Balancer.Status.Evictions, seen.Now) > 0
 	for i := range targets {
 		from, to := &targets[i], &s.Targets[i]
 		to.Access, to.Drained = from.Access, from.DrainedBy != ""
