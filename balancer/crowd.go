@@ -45,6 +45,7 @@ func strand(f *Fallback, all []standing, t *standing, now time.Time) (stranded i
 }
 
 // yield keeps a crowded target from requesting what it has no room for, as far as the total is requested without that.
+// A budgeted target requests none during a rollout either: a broken version's share would spend the budget, and could not be taken back.
 // A reclaim waits for no budget, so its replacements stay where a node autoscaler can see them.
 func yield(legs []leg, targets []standing, total int64) {
 	var requested, replaced int64
@@ -54,7 +55,7 @@ func yield(legs []leg, targets []standing, total int64) {
 	// Substitutes for another target's stuck replicas are above the total too, and stay.
 	surplus := min(requested+replaced-total, replaced)
 	for i := range legs {
-		if l, t := &legs[i], &targets[i]; !t.crowded.IsZero() && surplus > 0 {
+		if l, t := &legs[i], &targets[i]; (!t.crowded.IsZero() || t.Budgeted && t.Divided) && surplus > 0 {
 			least := max(l.Requested-min(t.stranded, l.Free), l.whole.Min-l.kept)
 			n := clamp(l.next-least, 0, surplus)
 			surplus -= n

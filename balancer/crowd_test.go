@@ -34,6 +34,9 @@ func TestReplacementsWithNoRoom(t *testing.T) {
 			other.Reading, other.Memory.Blocked = balancer.Reading{Requested: 10, Existing: 10, Evacuating: 2}, &balancer.Blocked{Verdict: balancer.StartupTimeout, Phase: balancer.Resting, Until: epoch.Add(time.Hour)}
 			s.Fallback, s.Targets = &balancer.Fallback{Timeout: time.Hour}, append(s.Targets, other)
 		}, 8, 0},
+		"none are requested during a rollout": {func(_ *balancer.Snapshot, t *balancer.Target) {
+			t.Reading = balancer.Reading{Requested: 10, Existing: 11, Available: 10, Outdated: 10, Divided: true, Evacuating: 3, EvacuatingAvailable: 3}
+		}, 10, 0},
 		"the total stays requested": {func(_ *balancer.Snapshot, t *balancer.Target) {
 			t.Reading = balancer.Reading{Requested: 11, Existing: 11, Available: 7, Free: 4, Evacuating: 3, EvacuatingAvailable: 3, Nodeless: 4, Refused: true}
 		}, 10, 0},

@@ -202,6 +202,8 @@ type Reading struct {
 	Reserved int64
 	// Outdated is how many replicas a rollout has yet to replace.
 	Outdated int64
+	// Divided is set while that rollout shares any change of size between its versions, whether or not they work.
+	Divided bool
 	// Evacuating is how many replicas are on leaving nodes, the occupied aside, and EvacuatingAvailable how many of those are in Available.
 	Evacuating, EvacuatingAvailable int64
 	// Reclaimed is how many of the evacuating are on nodes that are being taken away. Only those say anything about the target.

@@ -22,6 +22,11 @@ func (s *scenario) deschedule(pods ...corev1.Pod) {
 	for _, pod := range pods {
 		s.expectHeld(pod.Name, "Balancer web")
 	}
+	s.awaitGone(pods...)
+}
+
+func (s *scenario) awaitGone(pods ...corev1.Pod) {
+	s.Helper()
 	for _, pod := range pods {
 		s.kubectl("wait", "--for=delete", "pod/"+pod.Name, "--timeout="+patience.String())
 	}
@@ -74,9 +79,7 @@ func TestOneRunOfADeschedulerDoesItsJob(t *testing.T) {
 			s.expectHeld(pod.Name, "Balancer web has queued this eviction")
 		}
 		s.awaitCondition(v1alpha1.ConditionEvacuating, true, "2 held from eviction", "more queued")
-		for _, pod := range pods[:5] {
-			s.kubectl("wait", "--for=delete", "pod/"+pod.Name, "--timeout="+patience.String())
-		}
+		s.awaitGone(pods[:5]...)
 		s.settle(sizes{"web": 8})
 		s.awaitCondition(v1alpha1.ConditionEvacuating, false)
 		s.expectBounds(8, 10)
@@ -125,5 +128,36 @@ func TestTheQueueGetsPastABudget(t *testing.T) {
 		s.deschedule(s.pods("web")[:8]...)
 		s.settle(sizes{"web": 16})
 		s.expectBounds(16, 20)
+	})
+}
+
+func TestAnEarlierReplacementThatFailsDoesNotHoldTheQueue(t *testing.T) {
+	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
+		s.onOneNode(4)
+		s.protect(pooled, 4, v1alpha1.Evacuation{})
+		old := s.pods("web")
+		for _, pod := range old {
+			s.expectHeld(pod.Name, "Balancer web")
+		}
+		s.awaitGone(old[0], old[1])
+		replacements := slices.DeleteFunc(s.pods("web"), func(pod corev1.Pod) bool {
+			return slices.ContainsFunc(old, func(o corev1.Pod) bool { return o.UID == pod.UID })
+		})
+		slices.SortFunc(replacements, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, replacements[0]))
+		s.awaitGone(old...)
+	})
+}
+
+func TestAPodThatNoBudgetLetsGoDoesNotHoldTheQueue(t *testing.T) {
+	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
+		s.onOneNode(8)
+		s.protect(pooled, 8, v1alpha1.Evacuation{})
+		pods := s.pods("web")
+		s.budget("--max-unavailable=2")
+		s.kubectl("label", "pod", pods[0].Name, "kept=true")
+		s.kubectl("create", "poddisruptionbudget", "kept", "--selector=kept=true", "--max-unavailable=0")
+		s.expectHeld(pods[0].Name, "Balancer web")
+		s.deschedule(pods[1:4]...)
 	})
 }

@@ -254,3 +254,20 @@ func (s *scenario) expectNeverBlocked() {
 		s.Error(s.events()[i])
 	}
 }
+
+// A Deployment that grows in a rollout gives some of the new pods the broken template, and the budget expects those too.
+func TestDrainUnderABudgetEndsDuringABrokenRelease(t *testing.T) {
+	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
+		pool, node := s.onOneNode(3)
+		s.protect(pooled, 3, v1alpha1.Evacuation{})
+		s.budget("--max-unavailable=1")
+		s.ship("web", "v2", fixture.Unready)
+		s.await("the release's first pod", func(observe.Sample) bool { return len(s.pods("web")) == 4 })
+		s.must(pool.Add(s.ctx, fixture.Unlimited))
+		s.mark()
+		s.drain(node)
+		if fewest := s.record().Fewest(); fewest < 2 {
+			s.Errorf("only %d were available", fewest)
+		}
+	})
+}

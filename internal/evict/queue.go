@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 // A descheduler or a VPA evicts from nodes that stay. After a refusal it tries the next pod, and asks for none again
@@ -28,6 +29,16 @@ func InQueue(entries []v1alpha1.Eviction, now time.Time) (n int) {
 		}
 	}
 	return n
+}
+
+// TurnsBegan is when the oldest turn that is still going on began. It is zero if there is none.
+func TurnsBegan(entries []v1alpha1.Eviction, now time.Time) (began time.Time) {
+	for _, e := range entries {
+		if inTurn(e, now) {
+			began = pace.Earliest(began, e.Since.Time)
+		}
+	}
+	return began
 }
 
 // CountAsked is how many evacuees are having their turn.

@@ -106,7 +106,7 @@ func StepTaken(p *plan.Plan, recorded *v1alpha1.BalancerStatus, step target.Step
 	case balancer.Vacate:
 		why = "its replicas on leaving nodes have been replaced"
 	case balancer.Yield:
-		why = "its replacements have no room, and would spend the PodDisruptionBudget that a drain needs"
+		why = "its replacements may not start, and would spend the PodDisruptionBudget that a drain needs"
 	case balancer.Move:
 		why = fmt.Sprintf("moving toward its goal of %d, with %d available, floor %d and ceiling %d", d.Targets[step.Target].Due, d.Available, d.Floor, d.Ceiling)
 	}

@@ -18,11 +18,11 @@ func evacuationBegan(b *v1alpha1.Balancer, now time.Time) time.Time {
 // Bystanders counts the replicas that stay, are not available, and are too old to be replacements. It follows FindEvacuating.
 func (s *Survey) Bystanders(minReadySeconds int64) (b balancer.Bystanders) {
 	for _, m := range s.replicas {
-		switch {
+		switch fallen := !m.Ready && m.WasReady && m.ReadySince >= s.began; {
+		case fallen && m.Created < max(s.began, s.turnsBegan):
+			b.Fallen++
 		// A pod's times are cut to the second. One from the second in which the evacuation began may be a replacement.
 		case m.Created >= s.began, m.Ready && s.CountsAt(m, minReadySeconds).IsZero():
-		case !m.Ready && m.WasReady && m.ReadySince >= s.began:
-			b.Fallen++
 		case m.Nodeless():
 			b.Older, b.Nodeless = b.Older+1, b.Nodeless+1
 		default:

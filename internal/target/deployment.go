@@ -70,7 +70,7 @@ func readDeployment(o Object, sets []Member) balancer.Reading {
 	}
 	// Several ReplicaSets shrink in proportion, whatever their health, so nothing is free.
 	size := max(o.Existing, o.Planned)
-	r.Leaving = max(size-RolloutSize(o), 0)
+	r.Leaving, r.Divided = max(size-RolloutSize(o), 0), true
 	// A percent surge steps down with the size and takes one more pod along. Rounding
 	// puts both losses on the healthy ReplicaSet when that is nearly all of the Deployment.
 	if o.Surge.Type == intstr.String && o.Spec > 0 && size > o.Spec &&

@@ -86,22 +86,22 @@ func TestReadings(t *testing.T) {
 		{
 			"nothing is free in a broken rollout, and its own surge is not leaving",
 			aDeployment + "spec: {replicas: 40}, status: {replicas: 50, updatedReplicas: 20, readyReplicas: 30, availableReplicas: 30}", nil,
-			reading{Requested: 40, Existing: 50, Available: 30, Outdated: 30},
+			reading{Requested: 40, Existing: 50, Available: 30, Outdated: 30, Divided: true},
 		},
 		{
 			"a shrunk rollout loses pods although it has no more available than it requests",
 			aDeployment + "spec: {replicas: 30}, status: {replicas: 50, updatedReplicas: 20, readyReplicas: 30, availableReplicas: 30}", nil,
-			reading{Requested: 30, Existing: 50, Available: 30, Outdated: 30, Leaving: 12, Overshoot: 1},
+			reading{Requested: 30, Existing: 50, Available: 30, Outdated: 30, Divided: true, Leaving: 12, Overshoot: 1},
 		},
 		{
 			"so does one whose new pods a quota keeps from being created",
 			aDeployment + "spec: {replicas: 30}, status: {replicas: 30, readyReplicas: 30, availableReplicas: 30, unavailableReplicas: 20}", nil,
-			reading{Requested: 30, Existing: 30, Available: 30, Outdated: 30, Leaving: 12, Overshoot: 1},
+			reading{Requested: 30, Existing: 30, Available: 30, Outdated: 30, Divided: true, Leaving: 12, Overshoot: 1},
 		},
 		{
 			"a healthy rollout's surge absorbs its rounding",
 			aDeployment + "spec: {replicas: 8, paused: true}, status: {replicas: 10, updatedReplicas: 4, readyReplicas: 10, availableReplicas: 10}", nil,
-			reading{Requested: 8, Existing: 10, Available: 10, Outdated: 6},
+			reading{Requested: 8, Existing: 10, Available: 10, Outdated: 6, Divided: true},
 		},
 		{
 			"a paused Deployment with a new template and one ReplicaSet is not rolling out",
@@ -111,7 +111,7 @@ func TestReadings(t *testing.T) {
 		{
 			"one with two ReplicaSets is",
 			aDeployment + "spec: {replicas: 8, paused: true}, status: {replicas: 10, readyReplicas: 6, availableReplicas: 6}", members{{Size: 6}, {Size: 4}},
-			reading{Requested: 8, Existing: 10, Available: 6, Outdated: 10},
+			reading{Requested: 8, Existing: 10, Available: 6, Outdated: 10, Divided: true},
 		},
 		{
 			"a kind in lower case has the same adapter",

@@ -20,6 +20,8 @@ type Survey struct {
 	replicas []Member
 	// pods is how many a quota would count. began is when the evacuation did, in Unix seconds.
 	pods, began int64
+	// turnsBegan is when the queued evictions that are being served got their turn. A pod from before that replaces none of them.
+	turnsBegan int64
 
 	// Evacuees are the replicas on the Nodes, by name.
 	Nodes    []v1alpha1.LeavingNode
@@ -126,7 +128,7 @@ func (n Notices) Node(ctx context.Context, name string) (nodes.Node, error) {
 // FindEvacuating sets aside the replicas that have to go. An occupied one cannot be replaced, and stays, but its free capacity
 // is no longer relied on. A replica that spares names counts as evacuating for that reason, though nothing removes it yet.
 func (s *Survey) FindEvacuating(ctx context.Context, b *v1alpha1.Balancer, n Notices, spares map[string]string) error {
-	s.began = evacuationBegan(b, s.now).Unix()
+	s.began, s.turnsBegan = evacuationBegan(b, s.now).Unix(), evict.TurnsBegan(b.Status.Evictions, s.now).Unix()
 	known := map[string]nodes.Node{}
 	for _, m := range s.replicas {
 		if _, seen := known[m.Node]; !seen && (!m.Occupied || m.Tally.Free > 0) {

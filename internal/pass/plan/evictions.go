@@ -56,8 +56,8 @@ func turns(p *Plan) int64 {
 	used := -d.Total
 	for i, t := range d.Targets {
 		waits := func(e evict.Evacuee) bool { return e.Released && e.Notice.Reason == evict.Asked }
-		if p.Snapshot.Targets[i].Budgeted && slices.ContainsFunc(p.Targets[i].State.Evacuees, waits) {
-			// The budget would expect the next replacement too, and refuse this pod until that had started.
+		if p.Snapshot.Targets[i].Budgeted && slices.ContainsFunc(p.Targets[i].State.Evacuees, waits) && p.Notes.Evicting.Count <= firmRefusals {
+			// The budget would expect the next replacement too, and refuse this pod until that had started. One that it keeps refusing is passed by.
 			return 0
 		}
 		used += t.Requested - t.Evacuating
