@@ -87,7 +87,16 @@ func (s *script) quotaFull(f frame) bool {
 
 // couldStart reports whether a missing replica would get a node now.
 func (s *script) couldStart(f frame) bool {
-	return len(s.fits(f, pod{})) > 0 && !s.quotaFull(f) && !s.mayBeRejected(f) && (s.strategy != recreate || !f.rolling())
+	return len(s.fits(f, pod{})) > 0 && !s.quotaFull(f) && !s.mayBeRejected(f) && (s.strategy != recreate || !f.rolling()) && !s.awaitsCollection(f)
+}
+
+// awaitsCollection reports whether a Deployment that can have no extra pod lacks only those of deleted nodes. Its ReplicaSet still
+// counts them, with or without Evenkeel. The twin may have been spared only because the scheduler chose another node.
+func (s *script) awaitsCollection(f frame) bool {
+	lost := f.count(func(p pod) bool {
+		return p.replica && p.exiting && p.node != "" && !slices.ContainsFunc(f.nodes, func(n node) bool { return n.name == p.node })
+	})
+	return !s.surges() && lost > 0 && lost+f.count(func(p pod) bool { return p.replica && p.alive() }) >= f.desired
 }
 
 // rolloutFloor is the fewest available pods that the Deployment's own rollout leaves.
