@@ -168,6 +168,7 @@ func interruption(t *testing.T, c trial, evenkeel bool) tally {
 func scaleUp(t *testing.T, c trial, evenkeel bool) tally {
 	s := newService(t, perNode, evenkeel, "")
 	s.start(c.budget)
+	s.beginAfter(firstDrifts)
 	s.replicas = c.replicas
 	s.kubectl("scale", "deployment", "web", fmt.Sprint("--replicas=", c.replicas))
 	defer s.expectNeverBlocked()

@@ -23,7 +23,7 @@ const (
 	// notice is how long an interrupted node lasts.
 	notice = 120 * time.Second
 	// firstDrifts is how long Karpenter takes to begin all the other cases' drifts. As it begins one, it launches nodes for the pods
-	// of any NodePool. If it is providing for an interruption just then, those get their nodes twice, with or without Evenkeel.
+	// of any NodePool. If it is providing for an interruption or for growth just then, those get their nodes twice, with or without Evenkeel.
 	firstDrifts = 45 * time.Second
 	// firstInterruptions is when the other cases' interruptions have had their nodes launched. Each new pod in the cluster
 	// prolongs Karpenter's batch, up to 10 s.
@@ -256,11 +256,17 @@ func (s *service) movedOff() bool {
 	return !slices.ContainsFunc(s.usedNodes(), func(node string) bool { return s.old[node] })
 }
 
+// beginAfter lets the other cases go first, and then starts the clock again.
+func (s *service) beginAfter(d time.Duration) {
+	s.Helper()
+	s.await("a quiet moment", func() bool { return time.Since(s.began) > d })
+	s.began = time.Now()
+}
+
 // interrupt does what Karpenter's AWS provider does on a notice, and then what the cloud does.
 func (s *service) interrupt(after time.Duration, nodes ...string) {
 	s.Helper()
-	s.await("a quiet moment", func() bool { return time.Since(s.began) > after })
-	s.began = time.Now()
+	s.beginAfter(after)
 	ends := s.began.Add(notice)
 	for _, claim := range s.claims() {
 		if node, _, _ := unstructured.NestedString(claim.Object, "status", "nodeName"); slices.Contains(nodes, node) {
