@@ -245,6 +245,8 @@ func (s *service) await(what string, reached func() bool) {
 func (s *service) rest(what string, happened func() bool) tally {
 	s.Helper()
 	s.await(what, happened)
+	// It may have happened since the last sample, and after a long calm.
+	s.sample()
 	s.await("rest", func() bool { return time.Since(s.changed) > calm })
 	s.took = s.changed.Sub(s.began).Round(time.Second)
 	s.Logf("%+v", s.tally)
