@@ -35,6 +35,8 @@ type Options struct {
 	Concurrency int
 	// PollPeriod is how often to look at a target that cannot be watched.
 	PollPeriod time.Duration
+	// LongestHold is the most that any eviction waits.
+	LongestHold time.Duration
 	// Steers is set if this process serves the webhooks.
 	Steers bool
 	// LeadsUntil, if set, tells how long this process is sure to be the only one that writes.
@@ -52,7 +54,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, page *metr
 		return nil, err
 	}
 	cluster := shared.Cluster{
-		Namespace: options.Namespace, Webhooks: options.Steers,
+		Namespace: options.Namespace, Webhooks: options.Steers, LongestHold: options.LongestHold,
 		Loops: loop.Options{
 			Watches: watch.NewSet(reader.Client, options.Namespace), Concurrency: options.Concurrency, PollPeriod: options.PollPeriod, LeadsUntil: options.LeadsUntil,
 		},

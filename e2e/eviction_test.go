@@ -271,3 +271,14 @@ func TestDrainUnderABudgetEndsDuringABrokenRelease(t *testing.T) {
 		}
 	})
 }
+
+func TestNoHoldOutlastsTheAdministratorsCap(t *testing.T) {
+	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
+		node := s.spread("web", 1, 1, asDeployment)
+		s.protect(pooled, 1, v1alpha1.Evacuation{HoldSeconds: new(int32(86400))})
+		s.expectHeld(s.podsOn(node)[0].Name)
+		if e := s.balancerNamed("web").Status.Evictions; len(e) != 1 || e[0].Until.Sub(e[0].Since.Time) != 10*time.Minute {
+			s.Fatalf("want a hold of 10 minutes, have %+v", e)
+		}
+	})
+}

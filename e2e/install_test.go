@@ -51,6 +51,7 @@ func testKustomize(s *scenario) {
 		{cluster.ControllerUser, "update deployments --subresource=scale", "yes"},
 		{cluster.ControllerUser, "update deployments", "no"},
 		{cluster.ControllerUser, "create deployments", "no"},
+		{cluster.ControllerUser, "delete deployments", "no"},
 		{cluster.ControllerUser, "update statefulsets", "no"},
 		{cluster.ControllerUser, "delete pods", "yes"},
 		{cluster.ControllerUser, "create pods --subresource=exec", "no"},

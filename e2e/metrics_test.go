@@ -77,6 +77,7 @@ func testMetrics(s *scenario) {
 		`state{balancer="web",namespace=%q,state="Ready"}`:                          1,
 		`target_missing{balancer="typo",namespace=%q,target="typo"}`:                1,
 		`target_missing{balancer="web",namespace=%q,target="spot"}`:                 0,
+		`replica_seconds_short_total{balancer="pooled",namespace=%q}`:               0,
 		`free_capacity{balancer="arena",namespace=%q}`:                              20,
 		`claim_wait_seconds_count{balancer="duel",namespace=%q}`:                    1,
 	} {
@@ -131,6 +132,14 @@ func testMetrics(s *scenario) {
 	s.expectHeld(strings.Fields(s.kubectl("get", "pods", "--selector=app=web,target!=pooled", "--field-selector=status.phase=Running", "-o", "jsonpath={.items[*].metadata.name}"))[0])
 	s.eventually(func() error {
 		return findSeries(scrape(), "evenkeel_eviction_holds_run_out_total", `balancer="web"`, "} 3")
+	})
+
+	s.kubectl("delete", "pods", "--selector=target=pooled", "--wait=false")
+	s.eventually(func() error {
+		if findSeries(scrape(), fmt.Sprintf(`evenkeel_replica_seconds_short_total{balancer="pooled",namespace=%q} 0`+"\n", s.ns)) == nil {
+			return errors.New("no replica has been short")
+		}
+		return findSeries(scrape(), "# TYPE evenkeel_replica_seconds_short_total counter")
 	})
 
 	exported := append(scrape(), inError...)

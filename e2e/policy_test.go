@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/e2e/internal/cluster"
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
@@ -169,10 +170,14 @@ func TestPolicyAndItsTenants(t *testing.T) {
 			f.awaitOutput(want, "get", "balancers", "-o", "jsonpath={range .items[*]}{.spec.paused},{end}")
 		}
 
-		// An owner's pause is kept. Other edits are put back, and take no effect meanwhile.
+		// An owner's pause is kept. Other edits are refused. One that gets past the webhook is put back, and takes no effect meanwhile.
 		s.pluginSays("balancer pause s0", true)
-		s.pluginSays("balancer prefer s1 ondemand", false, "would put that back")
-		s.kubectl("patch", "balancer/s1", "--type=merge", "-p", `{"metadata": {"ownerReferences": null, "labels": null}, "spec": {"replicas": 0, "evacuation": null}}`)
+		s.pluginSays("balancer prefer s1 ondemand", false, "would put that back", v1alpha1.OverridesAnnotation)
+		s.pluginSays(`patch balancer/s1 --type=merge -p {"spec":{"evacuation":null}}`, false, "would put that back", v1alpha1.OverridesAnnotation)
+		s.pluginSays("scale balancer/s1 --replicas=3", false, "would put that back", "scale the Deployment")
+		s.pluginSays("label balancer/s1 "+v1alpha1.PolicyLabel+"-", false, v1alpha1.IgnoreLabel)
+		s.kubectl("label", "balancer/s1", "team=shop")
+		s.kubectl("patch", "balancer/s1", "--as", cluster.ControllerUser, "--type=merge", "-p", `{"metadata": {"ownerReferences": null, "labels": null}, "spec": {"replicas": 0, "evacuation": null}}`)
 		f.awaitOutput("300 "+s.ns, "get", "balancer/s1", "-o", "jsonpath={.spec.replicas}{.spec.evacuation.holdSeconds} {.metadata.ownerReferences[0].name}")
 		s.pluginSays("balancer pause "+s.ns, false, "policy/"+s.ns)
 		s.pluginSays("balancer pause policy/"+s.ns, true)
@@ -186,10 +191,10 @@ func TestPolicyAndItsTenants(t *testing.T) {
 		paused("true,,,")
 		f.restWith(sizes{"spot": 1, "ondemand": 2}, "1 paused")
 
-		// Neither the marks of a generated Balancer nor its very spec make another the policy's.
+		// The marks of a generated Balancer do not make one with another spec the policy's.
 		forged := s.balancerNamed("s1")
 		forged.ObjectMeta = metav1.ObjectMeta{Name: "forged", Labels: forged.Labels, Annotations: forged.Annotations, OwnerReferences: forged.OwnerReferences}
-		forged.Spec.WorkloadRef.Name = "forged"
+		forged.Spec.WorkloadRef.Name, forged.Spec.Evacuation = "forged", nil
 		s.create(forged, fixture.Service(s.ns, s.ns, "forged", 0))
 		f.awaitState("AtGoal", "/forged {HasBalancer")
 		s.kubectl("label", "deployment/forged", fixture.FleetLabel+"-")

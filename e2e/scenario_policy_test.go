@@ -85,10 +85,10 @@ func (f *fleet) awaitBalancers(want string) {
 	f.awaitOutput(want, "get", "balancers", "-o", "jsonpath={.items[*].metadata.name}")
 }
 
-func (f *fleet) awaitOutput(want string, args ...string) {
-	f.Helper()
-	f.eventually(func() error {
-		if have, _ := f.tryKubectl("", args...); have != want {
+func (s *scenario) awaitOutput(want string, args ...string) {
+	s.Helper()
+	s.eventually(func() error {
+		if have, _ := s.tryKubectl("", args...); have != want {
 			return fmt.Errorf("kubectl %s: want %q, have %q", strings.Join(args, " "), want, have)
 		}
 		return nil

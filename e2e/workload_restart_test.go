@@ -142,10 +142,12 @@ func (s *scenario) upgradeCopies(b *v1alpha1.Balancer) {
 	s.must(s.controller.Start())
 }
 
-func (s *scenario) expectCopiesGone(want sizes) {
+func (s *scenario) expectCopiesEmptied(want sizes) {
 	s.Helper()
-	s.awaitDeployments("web")
+	s.awaitOutput(`["web-ondemand","web-spot"]`, "get", "balancer/web", "-o", "jsonpath={.status.workload.emptyCopies}{.status.workload.retired}")
+	s.awaitDeployments("web web-ondemand web-spot")
 	s.awaitPools(want)
+	s.pluginSays("balancer status web", true, "can be deleted: web-ondemand, web-spot")
 	if out := s.kubectl("patch", "deployment/web", "-p", `{"spec": {"replicas": 0}}`); !mentions(out, "stays at 6") {
 		s.Errorf("want replicas: 0 to change nothing, have %s", out)
 	}
@@ -156,7 +158,7 @@ func (s *scenario) expectCopiesGone(want sizes) {
 func upgradeOfCopiesAtRest(s *scenario) {
 	b, _ := s.leftByAd07f33("v1", fixture.Healthy, 4, 2)
 	s.upgradeCopies(b)
-	s.expectCopiesGone(sizes{"spot": 4, "ondemand": 2})
+	s.expectCopiesEmptied(sizes{"spot": 4, "ondemand": 2})
 	s.expectBounds(6, 8)
 }
 
@@ -164,7 +166,7 @@ func upgradeOfCopiesInFallback(s *scenario) {
 	b, pools := s.leftByAd07f33("v1", fixture.Healthy, 1, 6)
 	s.must(pools["spot"].Lose(s.ctx))
 	s.upgradeCopies(b)
-	s.expectCopiesGone(sizes{"ondemand": 6, "waiting standby spot": 1})
+	s.expectCopiesEmptied(sizes{"ondemand": 6, "waiting standby spot": 1})
 }
 
 func upgradeOfCopiesInMidRelease(s *scenario) {
@@ -177,6 +179,6 @@ func upgradeOfCopiesInMidRelease(s *scenario) {
 		return nil
 	})
 	s.ship("web", "v3", fixture.Healthy)
-	s.expectCopiesGone(sizes{"spot": 4, "ondemand": 2})
+	s.expectCopiesEmptied(sizes{"spot": 4, "ondemand": 2})
 	s.must(s.checkServing("v3", 6))
 }

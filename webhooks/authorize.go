@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -27,6 +29,25 @@ func isNew(old *v1alpha1.Balancer, ref v1alpha1.TargetReference) bool {
 func user(ctx context.Context) authenticationv1.UserInfo {
 	request, _ := admission.RequestFromContext(ctx)
 	return request.UserInfo
+}
+
+// self knows the controller's own requests.
+type self struct {
+	client client.Client
+	// name is its user name, once that has been asked for.
+	name atomic.Pointer[string]
+}
+
+// asks reports whether it is the controller that is asking.
+func (s *self) asks(ctx context.Context) (bool, error) {
+	if s.name.Load() == nil {
+		review := &authenticationv1.SelfSubjectReview{}
+		if err := s.client.Create(ctx, review); err != nil {
+			return false, err
+		}
+		s.name.Store(&review.Status.UserInfo.Username)
+	}
+	return user(ctx).Username == *s.name.Load(), nil
 }
 
 func (v *validator) may(ctx context.Context, what authorizationv1.ResourceAttributes) (bool, error) {

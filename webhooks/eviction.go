@@ -42,6 +42,7 @@ type holder struct {
 	reader target.Reader
 	// recording has a drain's evictions, which come all at once, take turns at a Balancer's status.
 	recording keymutex.KeyMutex
+	longest   time.Duration
 }
 
 func (h holder) hold(ctx context.Context, request admission.Request) admission.Response {
@@ -91,12 +92,15 @@ func (h holder) verdict(ctx context.Context, first evict.Answer) evict.Answer {
 func (holder) Now() time.Time { return time.Now() }
 
 // Balancers asks the API server if the cache has no answer.
-func (h holder) Balancers(ctx context.Context, namespace string) ([]v1alpha1.Balancer, error) {
+func (h holder) Balancers(ctx context.Context, namespace string) (_ []v1alpha1.Balancer, err error) {
 	var all v1alpha1.BalancerList
 	if h.cache.List(ctx, &all, client.InNamespace(namespace), client.UnsafeDisableDeepCopy) != nil {
-		return h.live.List(ctx, namespace, labels.Everything())
+		all.Items, err = h.live.List(ctx, namespace, labels.Everything())
 	}
-	return all.Items, nil
+	for i := range all.Items {
+		evict.Cap(&all.Items[i], h.longest)
+	}
+	return all.Items, err
 }
 
 func (h holder) Pod(ctx context.Context, namespace, name string) (evict.Subject, error) {
@@ -129,7 +133,7 @@ func (h holder) Note(ctx context.Context, b *v1alpha1.Balancer, change func(*v1a
 	defer func() { _ = h.recording.UnlockKey(key.String()) }() // it never fails
 	for time.Since(began) < recordingTime {
 		latest, err := h.live.Get(ctx, key.Namespace, key.Name)
-		if err != nil || !change(latest) {
+		if evict.Cap(latest, h.longest); err != nil || !change(latest) {
 			return latest, err
 		}
 		if latest, err = h.live.UpdateStatus(ctx, latest, kube.FieldManager); !apierrors.IsConflict(err) {

@@ -3,8 +3,8 @@ package webhooks
 import (
 	"context"
 	"fmt"
+	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,7 +17,10 @@ import (
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
-type policyValidator struct{ client client.Client }
+type policyValidator struct {
+	client      client.Client
+	longestHold time.Duration
+}
 
 func (v policyValidator) ValidateCreate(ctx context.Context, p *v1alpha1.BalancerPolicy) (admission.Warnings, error) {
 	allowed, err := v.mayUpdateAll(ctx)
@@ -32,8 +35,8 @@ func (v policyValidator) ValidateCreate(ctx context.Context, p *v1alpha1.Balance
 	if len(errs) > 0 {
 		return nil, apierrors.NewInvalid(v1alpha1.GroupVersion.WithKind("BalancerPolicy").GroupKind(), p.Name, errs)
 	}
-	var warnings admission.Warnings
 	b := spec.FromTemplate("", "", p.Spec.Template.Spec)
+	warnings := capped(b, "spec.template.spec.", v.longestHold)
 	for i, t := range b.Spec.Targets {
 		for _, text := range unused(b, t) {
 			warnings = append(warnings, fmt.Sprintf("spec.template.spec.targets[%d] (%+q): %s", i, t.Name, text))
@@ -67,14 +70,10 @@ func (v *validator) byPolicy(ctx context.Context, old, b *v1alpha1.Balancer) (bo
 	if spec.Owner(b) == nil {
 		return false, nil
 	}
-	if v.self.Load() == nil {
-		review := &authenticationv1.SelfSubjectReview{}
-		if err := v.client.Create(ctx, review); err != nil {
-			return false, apierrors.NewInternalError(err)
-		}
-		v.self.Store(&review.Status.UserInfo.Username)
+	own, err := v.self.asks(ctx)
+	if err != nil {
+		return false, apierrors.NewInternalError(err)
 	}
-	own := user(ctx).Username == *v.self.Load()
 	if !own && spec.PolicyOf(old) == "" {
 		return false, invalid(b, field.ErrorList{field.Forbidden(field.NewPath("metadata", "ownerReferences"), "only the controller makes a BalancerPolicy's Balancers; take that owner out")})
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	Namespace, Name string
 	// Secret, if set, names a Secret in Namespace whose certificate something else keeps, such as cert-manager.
 	Secret string
+	// LongestHold is the most that any eviction waits.
+	LongestHold time.Duration
 }
 
 // Setup adds the webhooks, and the upkeep of their certificate, to a manager.
@@ -60,14 +62,18 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, steerer *p
 	server := &lingering{delay: time.Second, Server: webhook.NewServer(webhook.Options{
 		Host: host, Port: int(port), TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.GetCertificate = cert.get }},
 	})}
-	hook := admission.WithValidator[*v1alpha1.Balancer](mgr.GetScheme(), &validator{client: mgr.GetClient(), live: live, reader: reader})
+	own := &self{client: mgr.GetClient()}
+	hook := admission.WithValidator[*v1alpha1.Balancer](mgr.GetScheme(), &validator{client: mgr.GetClient(), live: live, reader: reader, self: own, longestHold: options.LongestHold})
 	hook.Handler = mendable(hook.Handler)
 	server.Register("/validate-balancer", hook)
-	server.Register("/validate-policy", admission.WithValidator[*v1alpha1.BalancerPolicy](mgr.GetScheme(), policyValidator{mgr.GetClient()}))
+	server.Register("/validate-policy", admission.WithValidator[*v1alpha1.BalancerPolicy](mgr.GetScheme(), policyValidator{mgr.GetClient(), options.LongestHold}))
+	g := guard{live: live, policies: mgr.GetAPIReader(), self: own, longestHold: options.LongestHold}
+	server.Register("/guard-balancer", &admission.Webhook{Handler: admission.HandlerFunc(g.balancer)})
+	server.Register("/check-overrides", &admission.Webhook{Handler: admission.HandlerFunc(g.overrides)})
 	m := mutator{cache: mgr.GetCache(), steerer: steerer}
 	server.Register("/steer-pod", &admission.Webhook{Handler: admission.HandlerFunc(m.steer)})
 	server.Register("/keep-size", &admission.Webhook{Handler: admission.HandlerFunc(m.keepSize)})
-	h := holder{cache: mgr.GetCache(), live: live, reader: reader, recording: keymutex.NewHashed(locks)}
+	h := holder{cache: mgr.GetCache(), live: live, reader: reader, recording: keymutex.NewHashed(locks), longest: options.LongestHold}
 	server.Register("/hold-eviction", &admission.Webhook{Handler: admission.HandlerFunc(h.hold)})
 	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, workloadIndex, heldWorkload), mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
 }

@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -31,10 +31,10 @@ import (
 type validator struct {
 	client client.Client
 	// live does not lag, so two Balancers applied from one file see each other.
-	live   stored.Client
-	reader target.Reader
-	// self is the controller's own user name, once that has been asked for.
-	self atomic.Pointer[string]
+	live        stored.Client
+	reader      target.Reader
+	self        *self
+	longestHold time.Duration
 }
 
 // mendable lets an update through to the checks although the stored Balancer cannot be decoded.
@@ -79,17 +79,11 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		return nil, invalid(b, errs)
 	}
 	all := spec.Targets(b, nil)
-	others := map[string]*v1alpha1.Balancer{}
-	if slices.ContainsFunc(all, func(t v1alpha1.Target) bool { return isNew(old, t.ScaleTargetRef) }) {
-		listed, err := v.live.List(ctx, b.Namespace, labels.Everything())
-		if err != nil {
+	var others map[string]*v1alpha1.Balancer
+	// A policy has looked for others itself.
+	if !generated && slices.ContainsFunc(all, func(t v1alpha1.Target) bool { return isNew(old, t.ScaleTargetRef) }) {
+		if others, err = v.others(ctx, b); err != nil {
 			return nil, apierrors.NewInternalError(err)
-		}
-		for i := range listed {
-			// One that a policy made gives way.
-			if listed[i].Name != b.Name && listed[i].DeletionTimestamp == nil && listed[i].Status.BalancerPolicy == "" {
-				others[listed[i].Name] = &listed[i]
-			}
 		}
 	}
 
@@ -116,7 +110,20 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	if generated {
 		return nil, nil
 	}
-	return append(sum.warnings, leavesNoRoom(old, b)...), nil
+	return slices.Concat(sum.warnings, leavesNoRoom(old, b), capped(b, "spec.", v.longestHold)), nil
+}
+
+// others lists the Balancers that could keep a target from one. Those of policies give way, and may be thousands.
+func (v *validator) others(ctx context.Context, b *v1alpha1.Balancer) (map[string]*v1alpha1.Balancer, error) {
+	unlabelled, _ := labels.Parse("!" + v1alpha1.PolicyLabel) // it is valid
+	listed, err := v.live.List(ctx, b.Namespace, unlabelled)
+	others := map[string]*v1alpha1.Balancer{}
+	for i := range listed {
+		if other := &listed[i]; other.Name != b.Name && other.DeletionTimestamp == nil && other.Status.BalancerPolicy == "" {
+			others[other.Name] = other
+		}
+	}
+	return others, err
 }
 
 // review is what the checks of all targets share.

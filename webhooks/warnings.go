@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -74,6 +75,14 @@ func leavesNoRoom(old, b *v1alpha1.Balancer) []string {
 		return []string{fmt.Sprintf("spec.targets: the targets in the policy have room for only %d of %d replicas, so the other %d stay where they run", d.Total-d.Kept, d.Total, d.Kept)}
 	}
 	return nil
+}
+
+// capped tells of a holdSeconds that the administrator's limit cuts short. path leads to its evacuation.
+func capped(b *v1alpha1.Balancer, path string, longest time.Duration) []string {
+	if spec.HoldFor(b) <= longest {
+		return nil
+	}
+	return []string{fmt.Sprintf("%sevacuation.holdSeconds: no eviction waits longer than %.0f s, which is the controller's --max-hold-seconds", path, longest.Seconds())}
 }
 
 // leftOut is false for a weight written as 0, which is a choice and not an oversight.

@@ -7,6 +7,8 @@ const (
 	PolicyLabel = "balancer.x-k8s.io/policy"
 	// IgnoreLabel keeps every policy away from a Deployment or a namespace, if its value is "true".
 	IgnoreLabel = "balancer.x-k8s.io/ignore"
+	// OverridesAnnotation is a Deployment's merge patch of its policy's evacuation, policy.fallback and policy.easing.
+	OverridesAnnotation = "balancer.x-k8s.io/overrides"
 )
 
 // BalancerPolicy gives each selected Deployment a Balancer of the same name, which spreads

@@ -28,7 +28,7 @@ type BalancerPolicyStatus struct {
 	// +optional
 	PausedDeployments int32 `json:"pausedDeployments"`
 
-	// troubledDeployments is how many have a Balancer in trouble, or on its fallback.
+	// troubledDeployments is how many have a Balancer in trouble or on its fallback, or have invalid overrides.
 	// +optional
 	TroubledDeployments int32 `json:"troubledDeployments"`
 
@@ -41,6 +41,19 @@ type BalancerPolicyStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	Skipped []Skip `json:"skipped,omitempty"`
+
+	// ignoredOverrides names the first 100 Deployments whose overrides are invalid, and says why. They get the template as it is.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	IgnoredOverrides []Skip `json:"ignoredOverrides,omitempty"`
+
+	// incidents adds up those of the Balancers that began together, up to 10 s ago. It has the last 5 that
+	// left several Deployments short, and the last 3 others, oldest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Incidents []Incident `json:"incidents,omitempty"`
 
 	// placement is for people to read, as a Balancer's is.
 	// +optional
@@ -80,7 +93,7 @@ type BalancerPolicyStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// Skip is a Deployment that a policy picks, and gives no Balancer.
+// Skip is a Deployment that a policy picks, and that does not get what it asks for.
 type Skip struct {
 	// deployment is NAMESPACE/NAME.
 	// +kubebuilder:validation:MaxLength=317
@@ -163,6 +176,26 @@ type Trial struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	UntriedPools []string `json:"untriedPools,omitempty"`
 
+	// witnesses has, for an untried pool, the namespace whose pod has run there, if that needs a second to bear it out.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=100
+	Witnesses map[string]string `json:"witnesses,omitempty"`
+
+	// passedOver are the last Deployments that tried it, and gave way to others.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=30
+	// +kubebuilder:validation:items:MaxLength=317
+	PassedOver []string `json:"passedOver,omitempty"`
+
+	// since is when the present round began. After it, other Deployments try. It is absent while none may move.
+	// +optional
+	Since metav1.MicroTime `json:"since,omitzero"`
+
+	// rounds is how many have ended since the trial last advanced. Each is twice as long as the last, up to an hour.
+	// +optional
+	Rounds int32 `json:"rounds,omitempty"`
+
 	// obstacle is why the trial is stalled, if it is.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1000
@@ -178,14 +211,14 @@ type PolicyMemory struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Proven *TemplateSpec `json:"proven,omitempty"`
 
-	// making names the Deployments whose Balancers are being created. No other Balancer can become the policy's.
+	// making names the Deployments whose Balancers are being created.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=317
 	Making []string `json:"making,omitempty"`
 
-	// lastTurn is the Deployment that was last given one. The next in order of name comes first.
+	// lastTurn is the Deployment that was last given one. The next namespace in order of name comes first.
 	// +optional
 	// +kubebuilder:validation:MaxLength=317
 	LastTurn string `json:"lastTurn,omitempty"`

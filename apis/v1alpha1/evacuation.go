@@ -19,6 +19,7 @@ const (
 // Evacuation says which nodes are leaving, where their replicas are replaced, and how long an eviction waits for that.
 type Evacuation struct {
 	// holdSeconds is the longest that an eviction waits for the pod's replacement. With 0, none waits.
+	// The controller's --max-hold-seconds, which is 600 by default, has the last word.
 	// +optional
 	// +kubebuilder:default=300
 	// +kubebuilder:validation:Minimum=0

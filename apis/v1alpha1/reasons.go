@@ -18,6 +18,7 @@ const ReasonNoTarget = "NoTarget"
 const (
 	ReasonPodWriteFailed = "PodWriteFailed"
 	ReasonAtGoal         = "AtGoal"
+	ReasonOutOfQuota     = "OutOfQuota"
 	ReasonMoving         = "Moving"
 	ReasonWaitingForTurn = "WaitingForTurn"
 	ReasonNoRoom         = "NoRoom"

@@ -111,6 +111,12 @@ type BalancerStatus struct {
 	// +optional
 	Evacuation *EvacuationStatus `json:"evacuation,omitempty"`
 
+	// incidents has the last 5 in which replicas were short, and the last 3 in which none was, oldest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Incidents []Incident `json:"incidents,omitempty"`
+
 	// progress follows the move or resize that is under way.
 	// +optional
 	Progress *Progress `json:"progress,omitempty"`

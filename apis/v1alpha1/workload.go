@@ -160,13 +160,23 @@ type WorkloadStatus struct {
 	// +kubebuilder:validation:MaxLength=32
 	AnyPool AnyPool `json:"anyPool,omitempty"`
 
-	// retired names the copies of the Deployment that Evenkeel ad07f33 made.
-	// Each is emptied into the pools, and then deleted.
+	// onTrial is true while the rest of the status describes a turn in which the Balancer tries pools for its policy.
+	// +optional
+	OnTrial bool `json:"onTrial,omitempty"`
+
+	// retired names the copies of the Deployment that Evenkeel ad07f33 made, while they are emptied into the pools.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=253
 	Retired []string `json:"retired,omitempty"`
+
+	// emptyCopies names those that have been emptied. Their owner can delete them.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=253
+	EmptyCopies []string `json:"emptyCopies,omitempty"`
 }
 
 // Release follows a Deployment's rollout of a new pod template.

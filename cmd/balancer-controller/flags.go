@@ -30,6 +30,8 @@ func parseFlags(args []string) (flags, error) {
 	set.StringVar(&f.controllers.Namespace, "namespace", "", "Serve only this namespace.")
 	set.IntVar(&f.controllers.Concurrency, "concurrency", 16, "How many Balancers are worked on at once, slow ones aside.")
 	period := set.Int("reprocess-period-sec", 15, "Seconds between reads of a target that cannot be watched.")
+	// An EKS node group's upgrade fails if a node is not drained in 15 minutes. That leaves a third for the pods to exit.
+	hold := set.Int("max-hold-seconds", 600, "The longest that an eviction waits, whatever a Balancer's holdSeconds.")
 	set.IntVar(&f.verbosity, "v", 0, "Log verbosity. 0 logs every event of a Balancer, and more adds the libraries' detail.")
 	set.BoolVar(&f.version, "version", false, "Print the version and exit.")
 	set.BoolVar(&f.uninstall, "remove-standbys", false, "Remove every standby, every steered pod that has no node and Evenkeel's deletion costs, and exit. It is for after an uninstall.")
@@ -47,6 +49,8 @@ func parseFlags(args []string) (flags, error) {
 		return f, err
 	}
 	f.controllers.PollPeriod = time.Duration(*period) * time.Second
+	f.controllers.LongestHold = time.Duration(*hold) * time.Second
+	f.webhook.LongestHold = f.controllers.LongestHold
 	if f.metrics == "" {
 		f.metrics = "0" // controller-runtime's word for off
 	}
@@ -57,6 +61,7 @@ func parseFlags(args []string) (flags, error) {
 	return f, errors.Join(
 		between("concurrency", f.controllers.Concurrency, 1, 10000),
 		between("reprocess-period-sec", *period, 1, 86400),
+		between("max-hold-seconds", *hold, 0, 86400),
 		between("v", f.verbosity, 0, 127),
 	)
 }

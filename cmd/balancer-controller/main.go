@@ -50,31 +50,40 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	if err := run(signals.SetupSignalHandler(), os.Args[1:]); err != nil {
+	f, err := parseFlags(os.Args[1:])
+	switch {
+	case err != nil:
+		// It is for whoever has typed the flags, as their usage is.
 		fmt.Fprintln(os.Stderr, "balancer-controller:", err)
+		os.Exit(1)
+	case f.version:
+		fmt.Println("balancer-controller", version.Version)
+		return
+	}
+	logger := logAsJSON(f.verbosity)
+	if err := run(signals.SetupSignalHandler(), f, logger); err != nil {
+		logger.Error(err, "Stopping")
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, args []string) error {
-	f, err := parseFlags(args)
-	if err != nil {
-		return err
-	}
-	if f.version {
-		fmt.Println("balancer-controller", version.Version)
-		return nil
-	}
+// logAsJSON has every library write through one logger. Go's HTTP server uses the standard one, for a handshake that fails.
+func logAsJSON(verbosity int) logr.Logger {
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime = zapcore.RFC3339NanoTimeEncoder
+	base := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(os.Stderr), zapcore.Level(-verbosity)))
+	logger := zapr.NewLogger(base)
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	zap.RedirectStdLog(base)
+	return logger
+}
+
+func run(ctx context.Context, f flags, logger logr.Logger) error {
 	if f.pprof == "" {
 		// Samples that nobody can read would come to a few MiB.
 		goruntime.MemProfileRate = 0
 	}
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime = zapcore.RFC3339NanoTimeEncoder
-	logger := zapr.NewLogger(zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(os.Stderr), zapcore.Level(-f.verbosity))))
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
-
 	var lock lease.Lock
 	if f.leaderElect {
 		f.controllers.LeadsUntil = lock.End

@@ -18,6 +18,6 @@ func removeStandbys(ctx context.Context, mgr manager.Manager, namespace string) 
 		return err
 	}
 	swept, err := pool.Sweep(ctx, reader, namespace, func(types.NamespacedName) bool { return false })
-	fmt.Printf("Cleared up %d pods: standbys, steered pods that had no node, and deletion costs\n", swept)
+	mgr.GetLogger().Info(fmt.Sprintf("Cleared up %d pods: standbys, steered pods that had no node, and deletion costs", swept))
 	return err
 }

@@ -27,6 +27,9 @@ writePods: null
 # The same, if writePods is unset.
 writeDeployments: null
 
+# The longest that an eviction waits for its replacement, whatever a Balancer's holdSeconds. Left unset, it is 600.
+maxHoldSeconds: null
+
 # Install and upgrade the CRDs. They stay when the release is uninstalled.
 installCRDs: true
 

@@ -193,8 +193,9 @@ spec:
                             type: boolean
                           holdSeconds:
                             default: 300
-                            description: holdSeconds is the longest that an eviction
-                              waits for the pod's replacement. With 0, none waits.
+                            description: |-
+                              holdSeconds is the longest that an eviction waits for the pod's replacement. With 0, none waits.
+                              The controller's --max-hold-seconds, which is 600 by default, has the last word.
                             format: int32
                             maximum: 86400
                             minimum: 0
@@ -1076,6 +1077,107 @@ spec:
                 - hourly
                 - saving
                 type: object
+              ignoredOverrides:
+                description: ignoredOverrides names the first 100 Deployments whose
+                  overrides are invalid, and says why. They get the template as it
+                  is.
+                items:
+                  description: Skip is a Deployment that a policy picks, and that
+                    does not get what it asks for.
+                  properties:
+                    deployment:
+                      description: deployment is NAMESPACE/NAME.
+                      maxLength: 317
+                      type: string
+                    message:
+                      description: message gives the details, cut to 300 characters.
+                      maxLength: 300
+                      type: string
+                    reason:
+                      description: reason is one word, such as Unschedulable or ImagePullBackOff.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - deployment
+                  - message
+                  - reason
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              incidents:
+                description: |-
+                  incidents adds up those of the Balancers that began together, up to 10 s ago. It has the last 5 that
+                  left several Deployments short, and the last 3 others, oldest first.
+                items:
+                  description: Incident is a time in which replicas were short, or
+                    their nodes were being reclaimed.
+                  properties:
+                    cause:
+                      description: cause has the reason NodeLost, NodeLeaving, TargetBlocked,
+                        Stalled or ReplicasLost.
+                      properties:
+                        message:
+                          description: message gives the details, cut to 300 characters.
+                          maxLength: 300
+                          type: string
+                        reason:
+                          description: reason is one word, such as Unschedulable or
+                            ImagePullBackOff.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    deployments:
+                      description: deployments is, in a policy, how many were hit.
+                        The counts are then their sums, and the cause is the most
+                        telling.
+                      format: int32
+                      type: integer
+                    fewestAvailable:
+                      description: fewestAvailable is how many were available then.
+                      format: int32
+                      type: integer
+                    ongoing:
+                      description: ongoing is true until it has ended.
+                      type: boolean
+                    replicaSecondsShort:
+                      description: replicaSecondsShort counts up to until. Two replicas
+                        that are missing for 10 s make 20.
+                      format: int64
+                      type: integer
+                    shortReplicas:
+                      description: shortReplicas is how many have been short since
+                        until.
+                      format: int32
+                      type: integer
+                    start:
+                      description: start is when it began.
+                      format: date-time
+                      type: string
+                    until:
+                      description: until is when it ended. While it goes on, it is
+                        when the counts last changed.
+                      format: date-time
+                      type: string
+                    wantedReplicas:
+                      description: wantedReplicas is how many should have been available
+                        when the most were short.
+                      format: int32
+                      type: integer
+                  required:
+                  - cause
+                  - fewestAvailable
+                  - replicaSecondsShort
+                  - start
+                  - until
+                  - wantedReplicas
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               matchedDeployments:
                 description: matchedDeployments is how many the selectors pick. Each
                   is in one of the other counts.
@@ -1086,12 +1188,12 @@ spec:
                 properties:
                   lastTurn:
                     description: lastTurn is the Deployment that was last given one.
-                      The next in order of name comes first.
+                      The next namespace in order of name comes first.
                     maxLength: 317
                     type: string
                   making:
                     description: making names the Deployments whose Balancers are
-                      being created. No other Balancer can become the policy's.
+                      being created.
                     items:
                       maxLength: 317
                       type: string
@@ -1161,8 +1263,8 @@ spec:
               skipped:
                 description: skipped says why, for the first 100.
                 items:
-                  description: Skip is a Deployment that a policy picks, and gives
-                    no Balancer.
+                  description: Skip is a Deployment that a policy picks, and that
+                    does not get what it asks for.
                   properties:
                     deployment:
                       description: deployment is NAMESPACE/NAME.
@@ -1203,6 +1305,25 @@ spec:
                     description: obstacle is why the trial is stalled, if it is.
                     maxLength: 1000
                     type: string
+                  passedOver:
+                    description: passedOver are the last Deployments that tried it,
+                      and gave way to others.
+                    items:
+                      maxLength: 317
+                      type: string
+                    maxItems: 30
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  rounds:
+                    description: rounds is how many have ended since the trial last
+                      advanced. Each is twice as long as the last, up to an hour.
+                    format: int32
+                    type: integer
+                  since:
+                    description: since is when the present round began. After it,
+                      other Deployments try. It is absent while none may move.
+                    format: date-time
+                    type: string
                   template:
                     description: template is a digest of it.
                     maxLength: 64
@@ -1216,12 +1337,19 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  witnesses:
+                    additionalProperties:
+                      type: string
+                    description: witnesses has, for an untried pool, the namespace
+                      whose pod has run there, if that needs a second to bear it out.
+                    maxProperties: 100
+                    type: object
                 required:
                 - template
                 type: object
               troubledDeployments:
-                description: troubledDeployments is how many have a Balancer in trouble,
-                  or on its fallback.
+                description: troubledDeployments is how many have a Balancer in trouble
+                  or on its fallback, or have invalid overrides.
                 format: int32
                 type: integer
               turns:

@@ -98,8 +98,9 @@ spec:
                     type: boolean
                   holdSeconds:
                     default: 300
-                    description: holdSeconds is the longest that an eviction waits
-                      for the pod's replacement. With 0, none waits.
+                    description: |-
+                      holdSeconds is the longest that an eviction waits for the pod's replacement. With 0, none waits.
+                      The controller's --max-hold-seconds, which is 600 by default, has the last word.
                     format: int32
                     maximum: 86400
                     minimum: 0
@@ -1257,6 +1258,78 @@ spec:
                   servers can hold. It is up to 30 s old.
                 format: int32
                 type: integer
+              incidents:
+                description: incidents has the last 5 in which replicas were short,
+                  and the last 3 in which none was, oldest first.
+                items:
+                  description: Incident is a time in which replicas were short, or
+                    their nodes were being reclaimed.
+                  properties:
+                    cause:
+                      description: cause has the reason NodeLost, NodeLeaving, TargetBlocked,
+                        Stalled or ReplicasLost.
+                      properties:
+                        message:
+                          description: message gives the details, cut to 300 characters.
+                          maxLength: 300
+                          type: string
+                        reason:
+                          description: reason is one word, such as Unschedulable or
+                            ImagePullBackOff.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      type: object
+                    deployments:
+                      description: deployments is, in a policy, how many were hit.
+                        The counts are then their sums, and the cause is the most
+                        telling.
+                      format: int32
+                      type: integer
+                    fewestAvailable:
+                      description: fewestAvailable is how many were available then.
+                      format: int32
+                      type: integer
+                    ongoing:
+                      description: ongoing is true until it has ended.
+                      type: boolean
+                    replicaSecondsShort:
+                      description: replicaSecondsShort counts up to until. Two replicas
+                        that are missing for 10 s make 20.
+                      format: int64
+                      type: integer
+                    shortReplicas:
+                      description: shortReplicas is how many have been short since
+                        until.
+                      format: int32
+                      type: integer
+                    start:
+                      description: start is when it began.
+                      format: date-time
+                      type: string
+                    until:
+                      description: until is when it ended. While it goes on, it is
+                        when the counts last changed.
+                      format: date-time
+                      type: string
+                    wantedReplicas:
+                      description: wantedReplicas is how many should have been available
+                        when the most were short.
+                      format: int32
+                      type: integer
+                  required:
+                  - cause
+                  - fewestAvailable
+                  - replicaSecondsShort
+                  - start
+                  - until
+                  - wantedReplicas
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               nextWindowTime:
                 description: nextWindowTime is when the next window opens. It is set
                   while replicas wait for it.
@@ -1854,6 +1927,15 @@ spec:
                       pods have to find room with no scout, and Spread while the template's spread needs it.
                     maxLength: 32
                     type: string
+                  emptyCopies:
+                    description: emptyCopies names those that have been emptied. Their
+                      owner can delete them.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
                   follows:
                     description: |-
                       follows is true while the demand is the Deployment's own spec.replicas.
@@ -1864,10 +1946,13 @@ spec:
                       and none is moved.
                     maxLength: 32
                     type: string
+                  onTrial:
+                    description: onTrial is true while the rest of the status describes
+                      a turn in which the Balancer tries pools for its policy.
+                    type: boolean
                   retired:
-                    description: |-
-                      retired names the copies of the Deployment that Evenkeel ad07f33 made.
-                      Each is emptied into the pools, and then deleted.
+                    description: retired names the copies of the Deployment that Evenkeel
+                      ad07f33 made, while they are emptied into the pools.
                     items:
                       maxLength: 253
                       type: string

@@ -169,3 +169,56 @@ webhooks:
   matchConditions:
   - name: the-spec-has-changed
     expression: request.operation == 'CREATE' || object.spec != oldObject.spec
+# Refuses an edit of a policy's Balancer that would be put back.
+- name: edits.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: evenkeel-system
+      path: /guard-balancer
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: [kube-system, "evenkeel-system"]
+  rules:
+  - apiGroups: [balancer.x-k8s.io]
+    apiVersions: [v1alpha1]
+    resources: [balancers, balancers/scale]
+    operations: [UPDATE]
+    scope: Namespaced
+  # A policy's Balancer has no replicas, and one that an autoscaler scales has some.
+  matchConditions:
+  - name: it-may-be-a-policys
+    expression: "oldObject.kind == 'Scale' ? !oldObject.?spec.?replicas.hasValue() : oldObject.?status.?balancerPolicy.hasValue()"
+# Refuses a Deployment's overrides that are malformed.
+- name: overrides.balancer.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  failurePolicy: Ignore
+  timeoutSeconds: 2
+  clientConfig:
+    service:
+      name: evenkeel-webhook
+      namespace: evenkeel-system
+      path: /check-overrides
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: [kube-system, "evenkeel-system"]
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: they-have-changed
+    expression: >-
+      object.metadata.?annotations[?'balancer.x-k8s.io/overrides'].hasValue() && (request.operation == 'CREATE' ||
+      object.metadata.?annotations[?'balancer.x-k8s.io/overrides'] != oldObject.metadata.?annotations[?'balancer.x-k8s.io/overrides'])

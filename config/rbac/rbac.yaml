@@ -58,19 +58,6 @@ rules:
   resources: [pods/eviction]
   verbs: [create]
 ---
-# For the copies that Evenkeel ad07f33 made, once they are empty.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: evenkeel-copies
-  labels:
-    app.kubernetes.io/instance: evenkeel
-    app.kubernetes.io/name: evenkeel
-rules:
-- apiGroups: [apps]
-  resources: [deployments]
-  verbs: [delete]
----
 # For standbys that have their Deployment's priority, and preempt nothing.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -257,22 +244,6 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: evenkeel-pods
-subjects:
-- kind: ServiceAccount
-  name: evenkeel-controller
-  namespace: evenkeel-system
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: evenkeel-copies
-  labels:
-    app.kubernetes.io/instance: evenkeel
-    app.kubernetes.io/name: evenkeel
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: evenkeel-copies
 subjects:
 - kind: ServiceAccount
   name: evenkeel-controller

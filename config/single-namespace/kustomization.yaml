@@ -8,7 +8,7 @@ patches:
 - target: {kind: Deployment, name: evenkeel-controller}
   patch: |
     - {op: add, path: /spec/template/spec/containers/0/args/-, value: --namespace=default}
-- target: {kind: ClusterRoleBinding, name: evenkeel-(controller|custom-targets|pods|copies)}
+- target: {kind: ClusterRoleBinding, name: evenkeel-(controller|custom-targets|pods)}
   patch: |
     - {op: replace, path: /kind, value: RoleBinding}
     - {op: add, path: /metadata/namespace, value: default}

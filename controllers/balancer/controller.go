@@ -18,6 +18,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/controllers/shared"
+	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
@@ -102,6 +103,7 @@ func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *wa
 	for _, e := range result.Events {
 		status.Publish(c.Recorder, result.Balancer, e)
 	}
+	metrics.Short(key, incident.Short(result.Balancer.Status.Incidents))
 	if len(b.Status.Evictions) > 0 {
 		metrics.HoldsRanOut(key, result.RanOut)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/agones/claims"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
+	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
@@ -19,6 +20,7 @@ import (
 // gather reads what a pass starts from. The session is woken when any of it changes.
 func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Balancer) (in observe.Input, err error) {
 	key, reader := api.key, api.reader
+	evict.Cap(b, c.LongestHold)
 	in = observe.Input{Now: time.Now(), Balancer: b, Notes: c.notesOn(b)}
 	if spec.Allocations(b) {
 		if in.Claims, err = claims.On(ctx, c.Client, key); err != nil {
@@ -52,7 +54,7 @@ func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Bal
 	if ref := b.Spec.WorkloadRef; ref != nil {
 		generation := convert.Previous(b, spec.ImpliedPrefix+ref.Name).Memory.Generation
 		if in.Workload, in.WorkloadErr = api.pools.guard(api.pools.Read(ctx, b.Namespace, ref.Name, generation)); in.Workload != nil {
-			copies = in.Workload.Copies
+			copies = in.Workload.Copies.InUse
 		}
 	}
 	in.Siblings, err = c.siblings(ctx, b, copies)

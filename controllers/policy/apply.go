@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -22,52 +20,48 @@ import (
 const (
 	// atOnce is how many Balancers are written at the same time. The webhook makes dry runs for each.
 	atOnce = 8
-	// The wait before a refused write is made again doubles, from firstRetry to longestRetry.
-	firstRetry, longestRetry = 5 * time.Second, 5 * time.Minute
+	// The wait before a write is made again doubles. After a refusal, little is likely to change soon.
+	firstRetry, longestRetry               = time.Second, time.Minute
+	firstAfterRefusal, longestAfterRefusal = 5 * time.Second, 5 * time.Minute
 )
 
-type refusal struct {
-	policy.Refusal
-	count int
-}
-
-// refused also forgets the refusals of writes that have long not been wanted.
-func (c *controller) refused() map[string]policy.Refusal {
-	maps.DeleteFunc(c.refusals, func(_ string, r refusal) bool { return time.Since(r.RetryAt) > longestRetry })
-	all := map[string]policy.Refusal{}
-	for key, r := range c.refusals {
-		all[key] = r.Refusal
-	}
-	return all
-}
-
-// apply returns when the next pass is due, if a write was refused or came too late.
-func (c *controller) apply(ctx context.Context, writes []policy.Write) (retry time.Time, err error) {
-	errs := make([]error, len(writes))
-	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), atOnce, len(writes), func(i int) { errs[i] = c.write(ctx, writes[i]) })
+// apply returns when the next pass is due, if a write has failed or has come too late.
+func (c *controller) apply(ctx context.Context, writes []policy.Write) (retry time.Time) {
+	errs, made := make([]error, len(writes)), make([]bool, len(writes))
+	workqueue.ParallelizeUntil(ctx, atOnce, len(writes), func(i int) { errs[i], made[i] = c.write(ctx, writes[i]), true })
+	now := time.Now()
 	for i, w := range writes {
-		key, failure := client.ObjectKeyFromObject(cmp.Or(w.After, w.Before)).String(), errs[i]
-		switch last := c.refusals[key]; {
-		case failure == nil:
-			delete(c.refusals, key)
-		case kube.Raced(failure), apierrors.IsAlreadyExists(failure):
-			// The cache is behind, and brings a pass when it catches up.
-		case kube.Refused(failure) && !apierrors.IsTooManyRequests(failure) && w.Version != "":
-			if last.Version != w.Version {
-				last.count = 0
-			}
-			now := time.Now()
-			c.refusals[key] = refusal{policy.Refusal{Version: w.Version, Message: failure.Error(), RetryAt: now.Add(pace.BackOff(firstRetry, last.count, longestRetry))}, last.count + 1}
+		switch key, err := client.ObjectKeyFromObject(w.Balancer()), errs[i]; {
+		case !made[i]:
 			retry = now
+		case err == nil:
+			delete(c.failures, key.String())
+		case kube.Raced(err), apierrors.IsAlreadyExists(err):
+			// The cache is behind, and brings a pass when it catches up.
 		default:
-			err = errors.Join(err, fmt.Errorf("balancer %s: %w", key, failure))
+			log.FromContext(ctx).Error(err, "Could not write a policy's Balancer", "namespace", key.Namespace, "balancer", key.Name)
+			c.failures[key.String()], retry = again(c.failures[key.String()], w, err, now), now
 		}
 	}
-	return retry, err
+	// These writes have long not been wanted.
+	maps.DeleteFunc(c.failures, func(_ string, f policy.Failure) bool { return now.Sub(f.RetryAt) > longestAfterRefusal })
+	return retry
+}
+
+// again is the failure that stands after one more.
+func again(last policy.Failure, w policy.Write, err error, now time.Time) policy.Failure {
+	if last.Version != w.Version {
+		last.Count = 0
+	}
+	f := policy.Failure{Version: w.Version, Message: err.Error(), Refused: kube.Refused(err) && !apierrors.IsTooManyRequests(err), Count: last.Count + 1}
+	if f.RetryAt = now.Add(pace.BackOff(firstRetry, last.Count, longestRetry)); f.Refused {
+		f.RetryAt = now.Add(pace.BackOff(firstAfterRefusal, last.Count, longestAfterRefusal))
+	}
+	return f
 }
 
 func (c *controller) write(ctx context.Context, w policy.Write) (err error) {
-	b := cmp.Or(w.After, w.Before).DeepCopy()
+	b := w.Balancer().DeepCopy()
 	var did string
 	switch {
 	case w.After == nil:
@@ -76,6 +70,8 @@ func (c *controller) write(ctx context.Context, w policy.Write) (err error) {
 		did, err = "Created a Balancer", c.Client.Create(ctx, b)
 	case w.Edits() && w.After.Status.BalancerPolicy == "":
 		did, err = "Left a Balancer to its owner", c.Client.Update(ctx, b)
+	case w.Edits() && len(w.After.ManagedFields) > 0:
+		did, err = "Took a restored Balancer back", c.Client.Update(ctx, b)
 	case w.Edits():
 		did, err = "Gave a Balancer its policy's template", c.Client.Update(ctx, b)
 	}

@@ -27,19 +27,19 @@ const recountPeriod = 10 * time.Second
 type controller struct {
 	shared.Cluster
 	own string
-	// refusals and written are kept between passes, which never overlap. written is when a status last was.
-	refusals map[string]refusal
+	// failures and written are kept between passes, which never overlap. written is when a status last was.
+	failures map[string]policy.Failure
 	written  time.Time
 }
 
 // Setup adds the controller to a manager. own is the namespace that the controller runs in.
 func Setup(mgr manager.Manager, cluster shared.Cluster, own string) error {
-	c := &controller{Cluster: cluster, own: own, refusals: map[string]refusal{}}
+	c := &controller{Cluster: cluster, own: own, failures: map[string]policy.Failure{}}
 	return cluster.OverAll(mgr, "policy", c.pass)
 }
 
 func (c *controller) pass(ctx context.Context, _ client.ObjectKey, session *watch.Session) (time.Time, error) {
-	reader, in := policy.Reader{Reader: c.Reader(session), Own: c.own}, policy.Input{Refusals: c.refused()}
+	reader, in := policy.Reader{Reader: c.Reader(session), Own: c.own}, policy.Input{Failures: c.failures}
 	policies, err := reader.Policies(ctx)
 	if err == nil {
 		in.Policies, err = reader.Picks(ctx, policies)
@@ -67,8 +67,7 @@ func (c *controller) pass(ctx context.Context, _ client.ObjectKey, session *watc
 		}
 		err = errors.Join(err, unrecorded)
 	}
-	retry, failed := c.apply(ctx, writes)
-	return pace.Earliest(wake, retry), errors.Join(err, failed)
+	return pace.Earliest(wake, c.apply(ctx, writes)), err
 }
 
 // record writes a status that has changed, or says when it will.
@@ -90,7 +89,7 @@ func (c *controller) record(ctx context.Context, o policy.Outcome, now time.Time
 }
 
 func uncounted(s v1alpha1.BalancerPolicyStatus) v1alpha1.BalancerPolicyStatus {
-	s.Placement, s.Cost, s.Pools = "", nil, slices.Clone(s.Pools)
+	s.Placement, s.Cost, s.Incidents, s.Pools = "", nil, nil, slices.Clone(s.Pools)
 	for i := range s.Pools {
 		s.Pools[i].AvailableReplicas = 0
 	}

@@ -3,6 +3,7 @@ package shared
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,7 +27,9 @@ type Cluster struct {
 	Namespace string
 	// Webhooks is set if this process serves them.
 	Webhooks bool
-	Loops    loop.Options
+	// LongestHold is the most that any eviction waits.
+	LongestHold time.Duration
+	Loops       loop.Options
 	// Client reads from the manager's cache, and Direct does not.
 	Client   client.Client
 	Direct   stored.Client

@@ -3,6 +3,8 @@ package soak
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,13 +51,14 @@ func (s *soak) changePolicy(random *rand.Rand) {
 	}
 }
 
-// policyAtGoal returns an error unless every Balancer has the latest template.
+// policyAtGoal returns an error unless every Balancer but the tenant's has the latest template.
 func (s *soak) policyAtGoal() error {
 	p := &v1alpha1.BalancerPolicy{}
 	if err := s.cluster.Client.Get(s.ctx, client.ObjectKey{Name: policyName}, p); err != nil {
 		return err
 	}
-	if p.Status.ObservedGeneration != p.Generation || p.Status.ReadyDeployments != policed || len(p.Status.Turns) > 0 {
+	if p.Status.ObservedGeneration != p.Generation || p.Status.Trial != nil || p.Status.ReadyDeployments < policed ||
+		slices.ContainsFunc(p.Status.Turns, func(t v1alpha1.Turn) bool { return strings.HasPrefix(t.Deployment, poolsNamespace) }) {
 		return fmt.Errorf("the policy has %+v", p.Status)
 	}
 	return nil

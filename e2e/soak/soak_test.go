@@ -113,6 +113,7 @@ func start(t *testing.T) *soak {
 		s.observer.ledgers[nameOf(i)] = &ledger{}
 	}
 	s.createWorkloads()
+	s.moveTenantIn()
 	etcd := s.connectToEtcd()
 	t.Cleanup(func() {
 		s.background.Wait()
@@ -188,6 +189,8 @@ func (s *soak) storm(number uint64, length time.Duration, lists ...[]fault) {
 	changes.Go(func() {
 		wait.UntilWithContext(ctx, func(context.Context) { s.changePolicy(platform) }, 25*changePeriod)
 	})
+	tenant := rand.New(rand.NewPCG(*seed, number<<8+0xfc))
+	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.misbehave(tenant) }, 3*changePeriod) })
 	faults.Wait()
 	calm()
 	changes.Wait()
@@ -201,10 +204,16 @@ func (s *soak) converge() {
 		if err := s.cluster.Client.List(s.ctx, &list); err != nil {
 			return err
 		}
-		if len(list.Items) != *balancers+workloads()+policed+1 {
+		if len(list.Items) != *balancers+workloads()+policed+tenantServices+1 {
 			return fmt.Errorf("there are %d Balancers", len(list.Items))
 		}
 		for _, b := range list.Items {
+			if b.Namespace == tenantNamespace {
+				if err := tenantContained(&b); err != nil {
+					return err
+				}
+				continue
+			}
 			placed := s.observer.placed
 			if b.Name == arena {
 				placed = s.served

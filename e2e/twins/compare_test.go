@@ -22,6 +22,7 @@ const (
 	restless       kind = "no rest"
 	tooManyPods    kind = "too many pods"
 	refused        kind = "Balancer refused"
+	falseIncident  kind = "false incident"
 	unexpected     kind = "not as the script expects"
 	harnessFailed  kind = "the test could not go on"
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -156,4 +157,24 @@ func failReads(resource string, lasts time.Duration) event {
 			}
 			return nil
 		})
+}
+
+// judgeIncidents holds what the Balancer says of its shortages, at rest, against what the pod watch has seen.
+func (p *pair) judgeIncidents(ctx context.Context, c *comparison) error {
+	var b v1alpha1.Balancer
+	if err := shared.Client.Get(ctx, client.ObjectKey{Namespace: p.managed.name, Name: app}, &b); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	short := func(f frame) bool {
+		return f.desired > f.count(func(p pod) bool {
+			_, there := f.node(p.node)
+			return p.available() && p.replica && there && !slices.ContainsFunc(f.away, func(n node) bool { return n.name == p.node })
+		})
+	}
+	for _, i := range b.Status.Incidents {
+		if i.FewestAvailable < i.WantedReplicas && !slices.ContainsFunc(c.managed, short) || i.ShortReplicas > 0 && !short(c.managed.last()) {
+			c.fault(falseIncident, time.Now(), fmt.Sprintf("the Balancer has recorded %+v", i))
+		}
+	}
+	return nil
 }

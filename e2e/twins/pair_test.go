@@ -94,6 +94,9 @@ func play(t *testing.T, s *script, adopted bool, admitNext func()) {
 			c.fault(unexpected, time.Now(), err.Error())
 		}
 	}
+	if err == nil && adopted && len(c.faults) == 0 {
+		err = p.judgeIncidents(ctx, c)
+	}
 	var story string
 	if err != nil || len(c.faults) > 0 || *timelines {
 		story = p.story(ctx, c)

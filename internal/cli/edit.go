@@ -77,7 +77,7 @@ func edit(ctx context.Context, c client.Client, key client.ObjectKey, target str
 		maker := before.Status.BalancerPolicy
 		switch {
 		case maker != "" && target != "":
-			return fmt.Errorf("BalancerPolicy %s would put that back. Change policy/%[1]s, use drain-pool, or apply a Balancer of your own over this one", maker)
+			return fmt.Errorf("%w, change policy/%s, or use drain-pool", policy.SpecPutBack(maker, key.Name), maker)
 		case before.Annotations[policy.PauseAnnotation] != "" && !after.Spec.Paused:
 			return fmt.Errorf("it is paused with its whole policy; resume policy/%s", maker)
 		case before.Spec.Paused && after.Spec.Paused && target != "":

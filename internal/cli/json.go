@@ -29,7 +29,7 @@ func addOutput(cmd *cobra.Command, format *string) {
 }
 
 type printed interface {
-	plan.Plan | plan.Fleet | replay.Result | health.Summary | health.List | policySummary
+	plan.Plan | plan.Fleet | replay.Result | health.Summary | health.List | policySummary | originSummary
 }
 
 // writeJSON also escapes the control characters that JSON lets through.

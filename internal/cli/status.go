@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/cli/origin"
 	"github.com/evenkeel/evenkeel/internal/cli/render"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
@@ -25,13 +28,16 @@ type statusOptions struct {
 func (a *app) status() *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
-		Use:   "status [NAME | policy/NAME]",
+		Use:   "status [NAME | policy/NAME | deployment/NAME | pod/NAME]",
 		Short: "Show where a Balancer's replicas are and what it waits for, or list many, the worst first",
 		Example: `  # What is in trouble, anywhere?
   kubectl balancer status -A --trouble
 
   # A BalancerPolicy and its services
   kubectl balancer status policy/spot-first
+
+  # Which policy has placed this pod, and why?
+  kubectl balancer status pod/web-5d9c7b7f4-x2kqp
 
   # Follow a move
   kubectl balancer status web --watch
@@ -67,7 +73,7 @@ func (a *app) status() *cobra.Command {
 	return cmd
 }
 
-// showStatus falls back on a policy of that name.
+// showStatus falls back on a policy, a Deployment or a pod of that name.
 func (a *app) showStatus(ctx context.Context, operand string, o statusOptions) error {
 	c, namespace, err := a.connect()
 	if err != nil {
@@ -76,9 +82,21 @@ func (a *app) showStatus(ctx context.Context, operand string, o statusOptions) e
 	if name, is := policyName(operand); is {
 		return a.showPolicy(ctx, c, name, o)
 	}
-	err = a.showBalancer(ctx, c, client.ObjectKey{Namespace: namespace, Name: operand}, o)
+	if kind, name, qualified := strings.Cut(operand, "/"); qualified {
+		return a.showKind(ctx, c, kind, client.ObjectKey{Namespace: namespace, Name: name}, o)
+	}
+	key := client.ObjectKey{Namespace: namespace, Name: operand}
+	err = a.showBalancer(ctx, c, key, o)
 	if isPolicy(ctx, c, operand, err) {
 		return a.showPolicy(ctx, c, operand, o)
+	}
+	for _, find := range []finding{origin.Finder.Deployment, origin.Finder.Pod} {
+		if !apierrors.IsNotFound(err) {
+			break
+		}
+		if other := a.showOrigin(ctx, c, find, key, o); !apierrors.IsNotFound(other) && !apierrors.IsForbidden(other) {
+			return other
+		}
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -42,6 +43,20 @@ func Lapsed(e v1alpha1.Eviction, now time.Time) bool { return e.Pod != "" && !no
 // Allows reports whether an entry lets one of its pods go.
 func Allows(e v1alpha1.Eviction, pod string, now time.Time) bool {
 	return !now.Before(e.Until.Time) || slices.Contains(e.Released, pod)
+}
+
+// Cap shortens a Balancer's holds to the longest that the administrator allows, also those that have begun. It changes nothing that the Balancer points to.
+func Cap(b *v1alpha1.Balancer, longest time.Duration) {
+	if spec.HoldFor(b) <= longest {
+		return
+	}
+	b.Spec.Evacuation, b.Status.Evictions = new(*b.Spec.Evacuation), slices.Clone(b.Status.Evictions)
+	b.Spec.Evacuation.HoldSeconds = new(int32(longest.Seconds()))
+	for i, e := range b.Status.Evictions {
+		if !e.Queued {
+			b.Status.Evictions[i].Until = metav1.NewTime(pace.Earliest(e.Until.Time, e.Since.Add(longest)))
+		}
+	}
 }
 
 // With returns a Balancer's entries with one more, which is for the whole node if that is leaving. It reports false if there is no room.

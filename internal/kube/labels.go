@@ -12,6 +12,11 @@ type Labels string
 // Packed takes a fraction of the memory that a set does, and can be compared.
 func Packed(set labels.Set) Labels { return Labels("," + set.String() + ",") }
 
+// Bounded is Packed for the labels that a tenant writes.
+func Bounded(set labels.Set) Labels {
+	return Labels("," + Shortest(strings.Split(set.String(), ","), ",", LongestList) + ",")
+}
+
 // Lookup finds a label. With Has and Get, it lets a selector match them.
 func (l Labels) Lookup(key string) (value string, found bool) {
 	_, rest, found := strings.Cut(string(l), ","+key+"=")

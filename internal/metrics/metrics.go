@@ -92,4 +92,5 @@ func Forget(key client.ObjectKey) {
 	holdsRunOut.DeleteLabelValues(key.Namespace, key.Name)
 	moveDuration.DeleteLabelValues(key.Namespace, key.Name)
 	claimWait.DeleteLabelValues(key.Namespace, key.Name)
+	forgetShortage(key)
 }

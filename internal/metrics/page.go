@@ -59,6 +59,10 @@ func send[T subject](out expfmt.Encoder, all []gauge[T], objects []T, named func
 	for _, g := range all {
 		family := &dto.MetricFamily{Name: new("evenkeel_" + g.name), Help: &g.help, Type: dto.MetricType_GAUGE.Enum()}
 		values := map[float64]*dto.Gauge{}
+		counts := strings.HasSuffix(g.name, "_total")
+		if counts {
+			family.Type = dto.MetricType_COUNTER.Enum()
+		}
 		for i := range objects {
 			g.read(&objects[i], func(value float64, more ...label) {
 				if values[value] == nil {
@@ -66,6 +70,9 @@ func send[T subject](out expfmt.Encoder, all []gauge[T], objects []T, named func
 				}
 				labels := named(&objects[i], more)
 				series := &dto.Metric{Gauge: values[value], Label: make([]*dto.LabelPair, 0, len(labels))}
+				if counts {
+					series.Gauge, series.Counter = nil, &dto.Counter{Value: series.GetGauge().Value}
+				}
 				for _, l := range labels {
 					if pairs[l] == nil {
 						pairs[l] = &dto.LabelPair{Name: new(l.name), Value: new(l.value)}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -23,7 +24,9 @@ type Node struct {
 	cordoned bool
 	// taints are the keys of all its taints, and barriers of those that keep new pods off it.
 	taints, barriers string
-	labels           kube.Labels
+	// repels has those that keep pods off it or evict them, as KEY=VALUE:EFFECT.
+	repels string
+	labels kube.Labels
 	// young is set if it was new when it last changed. readySince is in Unix seconds, and is 0 while it is not ready.
 	young      bool
 	readySince int64
@@ -35,10 +38,13 @@ type Node struct {
 
 // Trim keeps what says whether a node is leaving, or arriving.
 func Trim(node *corev1.Node) Node {
-	var taints, barriers []string
+	var taints, barriers, repels []string
 	for _, taint := range node.Spec.Taints {
 		if taints = append(taints, taint.Key); taint.Effect == corev1.TaintEffectNoSchedule {
 			barriers = append(barriers, taint.Key)
+		}
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			repels = append(repels, taint.Key+"="+taint.Value+":"+string(taint.Effect))
 		}
 	}
 	if node.Spec.Unschedulable {
@@ -47,7 +53,8 @@ func Trim(node *corev1.Node) Node {
 	}
 	n := Node{
 		Name: node.Name, notice: noticeOf(node, taints), cordoned: node.Spec.Unschedulable, labels: kube.Packed(node.Labels),
-		taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " "), young: time.Since(node.CreationTimestamp.Time) < youth,
+		taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " "), repels: strings.Join(repels, " "),
+		young: time.Since(node.CreationTimestamp.Time) < youth,
 	}
 	if ready := trueCondition(node, corev1.NodeReady); ready != nil && n.young {
 		n.readySince = ready.LastTransitionTime.Unix()
@@ -89,6 +96,19 @@ func (n Node) Admits(tolerated string) bool {
 		}
 	}
 	return !n.Gone
+}
+
+// ToleratedBy reports whether some tolerations cover all its taints, with their values and effects.
+func (n Node) ToleratedBy(tolerations []corev1.Toleration) bool {
+	for text := range strings.FieldsSeq(n.repels) {
+		key, rest, _ := strings.Cut(text, "=")
+		value, effect, _ := strings.Cut(rest, ":")
+		taint := &corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
+		if !slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), taint, true) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // Keeps reports whether such a pod could start on the node in spite of its notice, and stay there.

@@ -18,7 +18,6 @@ const (
 	arriving   = "arriving "
 	everything = "all "
 	karpenters = "karpenter "
-	inZone     = "zone "
 )
 
 var all = watch.Source[Node]{
@@ -41,9 +40,6 @@ var all = watch.Source[Node]{
 		}
 		if n.labels.Has(nodePoolLabel) {
 			topics = append(topics, karpenters)
-		}
-		if zone, found := n.labels.Lookup(corev1.LabelTopologyZone); found {
-			topics = append(topics, inZone+zone)
 		}
 		return topics
 	},
@@ -80,9 +76,9 @@ func (v View) Karpenter(ctx context.Context) bool {
 	return watch.Any(ctx, v.session, all, karpenters)
 }
 
-// InZone reports whether the watch shows a node in a zone.
-func InZone(ctx context.Context, session *watch.Session, zone string) bool {
-	return watch.Any(ctx, session, all, inZone+zone)
+// Watched lists them all, and wakes the session when any changes.
+func Watched(ctx context.Context, session *watch.Session) ([]Node, error) {
+	return watch.Watched(ctx, session, all, "", everything)
 }
 
 // Lookup finds a node in the watch, which it starts if need be.

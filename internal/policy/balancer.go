@@ -1,14 +1,11 @@
 package policy
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -19,38 +16,67 @@ import (
 const (
 	// PauseAnnotation is on a Balancer that its policy has paused, and its owner has not.
 	PauseAnnotation = "balancer.x-k8s.io/paused-by-policy"
+	// IgnoredAnnotation says why its Deployment's overrides are invalid. That one's team may have no right to read the policy.
+	IgnoredAnnotation = "balancer.x-k8s.io/overrides-ignored"
 	// labelsAnnotation lists the labels that came from the template, so that those of others can stay.
 	labelsAnnotation = "balancer.x-k8s.io/policy-labels"
 )
 
 // wanted is the Balancer that a member should have now, or nil. If it is to have none even after the trial, the cause says why.
 func (f *fleet) wanted(m *Member, trial *v1alpha1.Trial, proven *v1alpha1.TemplateSpec) (*v1alpha1.Balancer, v1alpha1.Cause) {
-	switch b := m.Balancer; {
+	var own v1alpha1.BalancerSpec
+	switch b, fits := m.Balancer, m.Unfit.Reason == ""; {
 	case m.Skip.Reason != "":
 		return nil, m.Skip
-	case trial == nil && m.Unfit.Reason == "":
-		return f.balancer(m, f.Spec.Template.Spec), v1alpha1.Cause{}
+	case trial == nil && fits:
+		own = m.specOf(m.template)
 	case trial == nil:
-	case (tries(trial, m) || proven == nil) && m.Unfit.Reason == "" && m.unmoved(f.Spec.Template.Spec) && forgiving(f.Spec.Template.Spec):
+		return nil, m.Unfit
+	case (tries(trial, m) || proven == nil) && fits && m.unmoved() && forgiving(m.template):
 		// No standby can try a pool for it, so its own next pod does.
-		return f.balancer(m, f.Spec.Template.Spec), v1alpha1.Cause{}
+		own = m.specOf(m.template)
 	case tries(trial, m):
-		return f.balancer(m, closed(f.Spec.Template.Spec, trial.UntriedPools)), v1alpha1.Cause{}
+		own = m.specOf(closed(m.template, trial.UntriedPools))
+	case fits && len(trial.UntriedPools) == 0 && m.follows(m.template) && m.obstacle(nil) == "":
+		// Its move is only taking longer than a round.
+		own = m.specOf(m.template)
 	case proven != nil && m.UnfitProven.Reason == "":
-		return f.balancer(m, *proven), v1alpha1.Cause{}
-	case b != nil && m.Unfit.Reason == "":
-		// It has tried an earlier template, or comes from another policy.
-		return f.balancer(m, v1alpha1.TemplateSpec{Targets: b.Spec.Targets, Policy: b.Spec.Policy, Evacuation: b.Spec.Evacuation}), v1alpha1.Cause{}
+		own = m.specOf(m.OwnProven.over(*proven))
+	case fits && b != nil && m.keeps(trial):
+		own = b.Spec
+	case fits && m.failure.Refused:
+		return nil, cause(skipRefused, m.failure.Message)
+	default:
+		return nil, m.Unfit
 	}
-	if m.Unfit.Reason == "" && m.refusal.Message != "" {
-		return nil, cause(skipRefused, m.refusal.Message)
-	}
-	return nil, m.Unfit
+	return f.balancer(m, own), v1alpha1.Cause{}
+}
+
+// keeps reports whether a Balancer stays as it is during a trial that has no template to give it. It may have tried an earlier
+// one, or come from another policy or a backup. No part of its spec goes into another, since the controller's writes are
+// not authorized, and whoever wrote that part may have had a right to another Deployment only.
+func (m *Member) keeps(trial *v1alpha1.Trial) bool {
+	ref := m.Balancer.Spec.WorkloadRef
+	return ref != nil && ref.Name == m.Name && (len(trial.UntriedPools) == 0 || !m.follows(closed(m.template, trial.UntriedPools)))
+}
+
+func (w *Workload) specOf(t v1alpha1.TemplateSpec) v1alpha1.BalancerSpec {
+	return spec.FromTemplate(w.Namespace, w.Name, t).Spec
+}
+
+// follows reports whether its Balancer has a template, paused or not.
+func (m *Member) follows(t v1alpha1.TemplateSpec) bool {
+	return m.Balancer != nil && sameButPause(m.Balancer.Spec, m.specOf(t))
+}
+
+func sameButPause(a, b v1alpha1.BalancerSpec) bool {
+	a.Paused = b.Paused
+	return spec.Encode(a) == spec.Encode(b)
 }
 
 // balancer keeps of the one that exists what is not the policy's to say: its owner's pause, and the metadata of others.
-func (f *fleet) balancer(m *Member, template v1alpha1.TemplateSpec) *v1alpha1.Balancer {
-	b := spec.FromTemplate(m.Namespace, m.Name, template)
+func (f *fleet) balancer(m *Member, own v1alpha1.BalancerSpec) *v1alpha1.Balancer {
+	b := &v1alpha1.Balancer{ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Name}, Spec: own}
 	if m.Balancer != nil {
 		bare := released(m.Balancer)
 		b.ObjectMeta, b.Status = bare.ObjectMeta, bare.Status
@@ -58,9 +84,17 @@ func (f *fleet) balancer(m *Member, template v1alpha1.TemplateSpec) *v1alpha1.Ba
 			delete(b.Labels, key)
 		}
 	}
-	own := f.Spec.Template.Metadata.Labels
-	if b.Labels = labels.Merge(b.Labels, labels.Merge(own, labels.Set{v1alpha1.PolicyLabel: f.Name})); len(own) > 0 {
-		metav1.SetMetaDataAnnotation(&b.ObjectMeta, labelsAnnotation, strings.Join(slices.Sorted(maps.Keys(own)), ","))
+	if m.restored {
+		// The restore may have been an apply, which would otherwise make it someone's own. One empty entry clears the managed fields.
+		delete(b.Annotations, corev1.LastAppliedConfigAnnotation)
+		b.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	}
+	if m.BadOverrides != "" {
+		metav1.SetMetaDataAnnotation(&b.ObjectMeta, IgnoredAnnotation, m.BadOverrides)
+	}
+	given := f.Spec.Template.Metadata.Labels
+	if b.Labels = labels.Merge(b.Labels, labels.Merge(given, labels.Set{v1alpha1.PolicyLabel: f.Name})); len(given) > 0 {
+		metav1.SetMetaDataAnnotation(&b.ObjectMeta, labelsAnnotation, strings.Join(slices.Sorted(maps.Keys(given)), ","))
 	}
 	if b.Spec.Paused = m.paused() || f.paused(); b.Spec.Paused && !m.paused() {
 		metav1.SetMetaDataAnnotation(&b.ObjectMeta, PauseAnnotation, "true")
@@ -86,46 +120,10 @@ func released(b *v1alpha1.Balancer) *v1alpha1.Balancer {
 	delete(free.Labels, v1alpha1.PolicyLabel)
 	delete(free.Annotations, labelsAnnotation)
 	delete(free.Annotations, PauseAnnotation)
+	delete(free.Annotations, IgnoredAnnotation)
 	if owner := spec.Owner(b); owner != nil {
 		free.OwnerReferences = slices.DeleteFunc(free.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == owner.UID })
 	}
 	free.Status.BalancerPolicy, free.ManagedFields = "", nil
 	return free
-}
-
-// Edits reports whether a write changes more than the Balancer's status.
-func (w Write) Edits() bool {
-	return !sameMetadata(w.Before, w.After) || spec.Encode(w.Before.Spec) != spec.Encode(w.After.Spec)
-}
-
-func sameMetadata(a, b *v1alpha1.Balancer) bool {
-	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) && equality.Semantic.DeepEqual(a.OwnerReferences, b.OwnerReferences)
-}
-
-func sameMarks(a, b *v1alpha1.Balancer) bool {
-	return sameMetadata(a, b) && a.Status.BalancerPolicy == b.Status.BalancerPolicy
-}
-
-// applied reports whether someone has applied a manifest of their own to a Balancer. One that was exported from it has its owner, and is only an edit.
-func applied(b *v1alpha1.Balancer) bool {
-	if text, set := b.Annotations[corev1.LastAppliedConfigAnnotation]; set {
-		var manifest v1alpha1.Balancer
-		if json.Unmarshal([]byte(text), &manifest) == nil && len(manifest.Spec.Targets) > 0 && spec.Owner(&manifest) == nil {
-			return true
-		}
-	}
-	return slices.ContainsFunc(b.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
-		sets := func(name string) bool {
-			return e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:`+name+`"`))
-		}
-		return e.Operation == metav1.ManagedFieldsOperationApply && e.Subresource == "" && sets("targets") && !sets("ownerReferences")
-	})
-}
-
-// Appliers is what a cache must keep of an object's managed fields.
-func Appliers(o metav1.Object) []metav1.ManagedFieldsEntry {
-	if b, ok := o.(*v1alpha1.Balancer); !ok || spec.PolicyOf(b) == "" {
-		return nil
-	}
-	return slices.DeleteFunc(o.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Operation != metav1.ManagedFieldsOperationApply })
 }

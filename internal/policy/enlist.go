@@ -19,9 +19,15 @@ type Member struct {
 	Skip  v1alpha1.Cause
 	Stage Stage
 
-	// version changes with the policy and the pod template. refusal is empty unless it is for that.
+	// template is the policy's with its overrides, and is never paused.
+	template v1alpha1.TemplateSpec
+	// version changes with the policy, the pod template and the overrides. failure is empty unless it is for that.
 	version string
-	refusal Refusal
+	failure Failure
+	// restored is set if its Balancer comes from a backup.
+	restored bool
+	// stuck, if set, says why its move gets nowhere, though its Balancer is not stalled.
+	stuck string
 	// outdated is set while the Balancer's spec has yet to be written.
 	outdated bool
 	need     need
@@ -37,6 +43,8 @@ type roll struct {
 	existing, frozen map[string]bool
 	// making has the Balancers that a policy has said it would create.
 	making map[string]*v1alpha1.BalancerPolicy
+	// restored has those that a policy is to take back.
+	restored map[string]bool
 	// winners names the policy that each Deployment has gone to so far, and kept is set if that wants a Balancer.
 	winners map[string]string
 	kept    map[string]bool
@@ -45,7 +53,10 @@ type roll struct {
 func newRoll(in Input) *roll {
 	r := &roll{
 		Input: in, balancers: map[string]*v1alpha1.Balancer{}, holders: map[string]string{}, existing: map[string]bool{}, frozen: map[string]bool{},
-		making: map[string]*v1alpha1.BalancerPolicy{}, winners: map[string]string{}, kept: map[string]bool{},
+		making: map[string]*v1alpha1.BalancerPolicy{}, restored: map[string]bool{}, winners: map[string]string{}, kept: map[string]bool{},
+	}
+	for i := range in.Balancers {
+		r.balancers[keyOf(&in.Balancers[i])] = &in.Balancers[i]
 	}
 	for _, picks := range in.Policies {
 		p := picks.Policy
@@ -54,9 +65,15 @@ func newRoll(in Input) *roll {
 			r.making[key] = p
 		}
 	}
-	for i := range in.Balancers {
-		b := &in.Balancers[i]
-		if r.balancers[keyOf(b)] = b; len(in.Policies) == 0 || r.made(b) || b.DeletionTimestamp != nil {
+	for _, picks := range in.Policies {
+		for i := range picks.Workloads {
+			if w := &picks.Workloads[i]; r.balancers[w.Key()] != nil && r.restores(picks.Policy, w, r.balancers[w.Key()]) {
+				r.restored[w.Key()] = true
+			}
+		}
+	}
+	for _, b := range r.balancers {
+		if len(in.Policies) == 0 || r.made(b) || b.DeletionTimestamp != nil {
 			continue
 		}
 		for _, t := range spec.Targets(b, spec.Retired(b)) {
@@ -70,31 +87,24 @@ func newRoll(in Input) *roll {
 
 func keyOf(b *v1alpha1.Balancer) string { return b.Namespace + "/" + b.Name }
 
-// marked reports whether a policy created a Balancer. Only statuses can say so: a tenant may write its labels and owners.
-func (r *roll) marked(b *v1alpha1.Balancer) bool {
-	owner, maker := spec.Owner(b), r.making[keyOf(b)]
-	return b.Status.BalancerPolicy != "" || owner != nil && maker != nil && owner.UID == maker.UID
-}
-
-// made reports whether it is also still a policy's. One that someone has applied a manifest over is theirs.
-func (r *roll) made(b *v1alpha1.Balancer) bool { return r.marked(b) && !applied(b) }
-
 // enlist returns a policy's members. It must be called for the policies that win first.
 func (r *roll) enlist(picks Picks) []*Member {
 	p, members := picks.Policy, make([]*Member, len(picks.Workloads))
 	for i, w := range picks.Workloads {
-		m := &Member{Workload: w, version: fmt.Sprint(p.UID, p.Generation, w.Template)}
+		m := &Member{Workload: w, template: w.Own.over(p.Spec.Template.Spec), version: fmt.Sprint(p.UID, p.Generation, w.Template, w.Own)}
+		m.template.Paused = false
 		if m.Skip = r.obstacle(&w); m.Skip.Reason == "" {
-			m.Balancer = r.balancers[w.Key()]
+			m.Balancer, m.restored = r.balancers[w.Key()], r.restored[w.Key()]
 		}
-		if refusal := r.Refusals[w.Key()]; refusal.Version == m.version {
-			m.refusal = refusal
+		if failure := r.Failures[w.Key()]; failure.Version == m.version {
+			m.failure = failure
 		}
 		if members[i] = m; r.winners[w.Key()] == "" {
 			r.winners[w.Key()] = p.Name
 		}
 	}
 	slices.SortFunc(members, func(a, b *Member) int { return strings.Compare(a.Key(), b.Key()) })
+	blame(members)
 	return members
 }
 
@@ -105,6 +115,8 @@ func (r *roll) obstacle(w *Workload) v1alpha1.Cause {
 		return cause(skipOptedOut, "The label "+v1alpha1.IgnoreLabel+" is on "+w.Ignored)
 	case r.winners[key] != "":
 		return cause(skipOutranked, "BalancerPolicy "+r.winners[key]+" picks it too, and wins")
+	case r.holders[key] == w.Name && !r.marked(b) && b.Labels[v1alpha1.PolicyLabel] != "":
+		return cause(skipHasBalancer, "Its Balancer has a policy's label, and not that policy's spec. To follow the policy, delete the Balancer")
 	case r.holders[key] != "":
 		return cause(skipHasBalancer, "It is a target of Balancer "+r.holders[key])
 	case b != nil && (!r.made(b) || b.DeletionTimestamp != nil):
@@ -122,10 +134,10 @@ func (r *roll) leftover(b *v1alpha1.Balancer) (_ Write, due bool) {
 	switch maker := spec.PolicyOf(b); {
 	case !r.marked(b), b.DeletionTimestamp != nil, r.kept[keyOf(b)]:
 		return Write{}, false
-	case applied(b), spec.Owner(b) == nil && !r.existing[maker]:
+	case takenOver(b), spec.Owner(b) == nil && !r.existing[maker]:
 		// The latter is what kubectl delete --cascade=orphan leaves.
-		return Write{Before: b, After: released(b)}, true
+		return Write{b, released(b), "release " + string(b.UID)}, true
 	default:
-		return Write{Before: b}, !r.frozen[maker]
+		return Write{b, nil, "delete " + string(b.UID)}, !r.frozen[maker]
 	}
 }

@@ -12,34 +12,27 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
-
-// mostWrites keeps a pass short, since turns change hands only between passes. The writes bring the next one.
-const mostWrites = 40
 
 // Input is what a plan starts from. None of it is changed.
 type Input struct {
 	Now       time.Time
 	Policies  []Picks
 	Balancers []v1alpha1.Balancer
-	// Refusals has the writes that the API server has lately refused, by NAMESPACE/NAME.
-	Refusals map[string]Refusal
+	// Failures has the writes that have lately failed, by NAMESPACE/NAME.
+	Failures map[string]Failure
 }
 
 // Picks is a policy, and the Deployments that its selectors match.
 type Picks struct {
 	Policy    *v1alpha1.BalancerPolicy
 	Workloads []Workload
-	// Zones are those of its template that have a node. They are looked for only during a trial.
-	Zones []string
-}
-
-// Refusal is the API server's answer to the Balancer of one version of a policy and a Deployment.
-type Refusal struct {
-	Version, Message string
-	RetryAt          time.Time
+	// Nodes are read only during a trial. SeesNodes is set if that has worked.
+	Nodes     []nodes.Node
+	SeesNodes bool
 }
 
 // Plan is what one pass over all policies is to do.
@@ -59,19 +52,13 @@ type Outcome struct {
 	Members []*Member
 }
 
-// Write changes one Balancer. Before is nil to create it, and After to delete it.
-type Write struct {
-	Before, After *v1alpha1.Balancer
-	// Version is for a Refusal.
-	Version string
-}
-
 // fleet is one policy, with the Deployments that it picks in order of name.
 type fleet struct {
 	*v1alpha1.BalancerPolicy
-	now     time.Time
-	members []*Member
-	zones   []string
+	now       time.Time
+	members   []*Member
+	nodes     []nodes.Node
+	seesNodes bool
 }
 
 // Make plans one pass.
@@ -81,7 +68,7 @@ func Make(in Input) (p Plan) {
 	})
 	r := newRoll(in)
 	for _, picks := range policies {
-		f := &fleet{BalancerPolicy: picks.Policy, now: in.Now, zones: picks.Zones}
+		f := &fleet{BalancerPolicy: picks.Policy, now: in.Now, nodes: picks.Nodes, seesNodes: picks.SeesNodes}
 		if f.DeletionTimestamp != nil {
 			continue
 		} else if errs := validate.BalancerPolicy(picks.Policy); len(errs) > 0 {
@@ -98,40 +85,52 @@ func Make(in Input) (p Plan) {
 		p.Policies, p.Wake = append(p.Policies, outcome), pace.Earliest(p.Wake, wake)
 	}
 	for i := range in.Balancers {
-		if w, due := r.leftover(&in.Balancers[i]); due && len(p.Writes) < mostWrites {
+		w, due := r.leftover(&in.Balancers[i])
+		if !due {
+			continue
+		}
+		if failure := in.Failures[keyOf(w.Before)]; failure.Version == w.Version && failure.RetryAt.After(in.Now) {
+			p.Wake = pace.Earliest(p.Wake, failure.RetryAt)
+		} else {
 			p.Writes = append(p.Writes, w)
 		}
 	}
+	p.Writes = fairShare(p.Writes)
 	return p
 }
 
 func (f *fleet) plan() (Outcome, time.Time) {
 	o := Outcome{Policy: f.BalancerPolicy, Members: f.members}
-	s := &o.Status
-	s.Trial, s.Memory.Proven = f.trial()
-	var wake time.Time
+	s, wake := &o.Status, f.findStuck()
+	if s.Trial, s.Memory.Proven = f.trial(); s.Trial != nil {
+		wake = pace.Earliest(wake, f.roundEnds(s.Trial))
+	}
+	var unmarked []string
 	for _, m := range f.members {
 		m.Wanted, m.Skip = f.wanted(m, s.Trial, s.Memory.Proven)
 		m.outdated = m.Wanted != nil && (m.Balancer == nil || spec.Encode(m.Balancer.Spec) != spec.Encode(m.Wanted.Spec))
-		switch retry := pace.Ahead(m.refusal.RetryAt, f.now); {
-		case m.Wanted == nil, !m.outdated && sameMarks(m.Balancer, m.Wanted):
+		if m.Wanted == nil || !m.outdated && sameMarks(m.Balancer, m.Wanted) {
 			continue
-		case !retry.IsZero():
-			wake = pace.Earliest(wake, retry)
-		case len(o.Writes) < mostWrites:
+		}
+		if retry := pace.Ahead(m.failure.RetryAt, f.now); retry.IsZero() {
 			o.Writes = append(o.Writes, Write{m.Balancer, m.Wanted, m.version})
-			if m.Balancer == nil {
-				s.Memory.Making = append(s.Memory.Making, m.Key())
-			}
+		} else {
+			wake = pace.Earliest(wake, retry)
 		}
 		if m.Balancer != nil && m.Balancer.Status.BalancerPolicy == "" {
-			s.Memory.Making = append(s.Memory.Making, m.Key())
+			unmarked = append(unmarked, m.Key())
 		}
-		if m.refusal.Message != "" {
-			m.Skip, m.outdated = v1alpha1.Cause{Reason: skipRefused, Message: m.refusal.Message}, false
+		if m.failure.Refused {
+			m.Skip, m.outdated = v1alpha1.Cause{Reason: skipRefused, Message: m.failure.Message}, false
 		}
 	}
-	s.Pools = f.pools()
+	o.Writes = fairShare(o.Writes)
+	for _, w := range o.Writes {
+		if w.Before == nil {
+			s.Memory.Making = append(s.Memory.Making, keyOf(w.After))
+		}
+	}
+	s.Memory.Making, s.Pools = append(s.Memory.Making, unmarked...), f.pools()
 	var next time.Time
 	s.Turns, s.Memory.LastTurn, next = f.turns(s.Trial, s.Pools)
 	f.sumUp(s)

@@ -15,6 +15,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/config/crd"
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -135,7 +136,8 @@ func TestOnePodVouchesForPoolsThatDifferOnlyInTheirZone(t *testing.T) {
 	} {
 		in := settled("a", 1)
 		p := in.Policies[0].Policy
-		p.Spec.Template.Spec, p.Status.Memory.Proven, in.Policies[0].Zones = *template(c.pools), template(c.proven), []string{"a", "b"}
+		p.Spec.Template.Spec, p.Status.Memory.Proven = *template(c.pools), template(c.proven)
+		in.Policies[0].SeesNodes, in.Policies[0].Nodes = true, []nodes.Node{node("type=spot," + corev1.LabelTopologyZone + "=a"), node(corev1.LabelTopologyZone + "=b")}
 		in.Balancers[0].Status.Targets = []v1alpha1.TargetStatus{{Name: c.running, AvailableReplicas: 1}}
 		in.Balancers[0].Status.Targets[0].Memory.Overlay = overlays(&p.Spec.Template.Spec)[c.running].Digest
 		if trial := Make(in).Policies[0].Status.Trial; trial == nil || strings.Join(trial.UntriedPools, " ") != c.untried {
@@ -158,6 +160,14 @@ func TestWhoseABalancerIs(t *testing.T) {
 		"its policy is going":     {[]func(*Input){unpick, func(in *Input) { in.Policies[0].Policy.DeletionTimestamp = &metav1.Time{} }}, ""},
 		"its policy is invalid":   {[]func(*Input){unpick, func(in *Input) { in.Policies[0].Policy.Spec.WorkloadSelector.MatchLabels = map[string]string{"": ""} }}, ""},
 		"forged":                  {[]func(*Input){unmark, func(in *Input) { in.Balancers[0].Spec.Replicas = new(int32(1)) }}, ""},
+		"restored":                {[]func(*Input){unmark, func(in *Input) { in.Balancers[0].OwnerReferences = nil }}, "update"},
+		"restored, with no label": {[]func(*Input){unmark, func(in *Input) { in.Balancers[0].Labels = nil }}, ""},
+		"restored in mid-trial": {[]func(*Input){unmark, func(in *Input) {
+			in.Balancers[0].Spec.Targets = closed(in.Policies[0].Policy.Spec.Template.Spec, []string{"spot"}).Targets
+		}}, "update"},
+		"restored by an apply": {[]func(*Input){func(in *Input) {
+			in.Balancers[0].Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: `{"metadata": {"labels": {"balancer.x-k8s.io/policy": "all"}}, "spec": {"targets": [{"name": "spot"}]}}`}
+		}}, "update"},
 		"forged, and not picked":  {[]func(*Input){unmark, unpick}, ""},
 		"created before a crash":  {[]func(*Input){unmark, func(in *Input) { in.Policies[0].Policy.Status.Memory.Making = []string{"n/a"} }}, "update"},
 		"stripped of its marks":   {[]func(*Input){func(in *Input) { in.Balancers[0].OwnerReferences, in.Balancers[0].Labels = nil, nil }}, "update"},

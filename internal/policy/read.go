@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -47,7 +48,7 @@ type Namespace struct {
 var namespaces = watch.Source[Namespace]{
 	Query: watch.Query{Purpose: "policies", Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), Global: true},
 	Trim: func(u *unstructured.Unstructured) (Namespace, string) {
-		return Namespace{u.GetName(), kube.Packed(u.GetLabels()), u.GetDeletionTimestamp() != nil}, ""
+		return Namespace{u.GetName(), kube.Bounded(u.GetLabels()), u.GetDeletionTimestamp() != nil}, ""
 	},
 }
 
@@ -123,7 +124,21 @@ func (r Reader) Workloads(ctx context.Context, p *v1alpha1.BalancerPolicy) ([]Wo
 	}, all)
 }
 
-// Pick keeps those of a policy's workloads that are in the namespaces which it selects, and looks at their volumes and its zones.
+// Matching is Workloads for Deployments that are at hand.
+func Matching(p *v1alpha1.BalancerPolicy, deployments ...*unstructured.Unstructured) (workloads []Workload) {
+	if len(validate.BalancerPolicy(p)) > 0 {
+		return nil
+	}
+	selector, _ := metav1.LabelSelectorAsSelector(&p.Spec.WorkloadSelector) // it is valid
+	for _, u := range deployments {
+		if selector.Matches(labels.Set(u.GetLabels())) {
+			workloads = append(workloads, Trim(p, u))
+		}
+	}
+	return workloads
+}
+
+// Pick keeps those of a policy's workloads that are in the namespaces which it selects, and looks at their volumes and at the nodes.
 func (r Reader) Pick(ctx context.Context, p *v1alpha1.BalancerPolicy, workloads []Workload, all []Namespace) (picks Picks, err error) {
 	picks.Policy = p
 	selected := map[string]Namespace{}
@@ -147,10 +162,12 @@ func (r Reader) Pick(ctx context.Context, p *v1alpha1.BalancerPolicy, workloads 
 		}
 		picks.Workloads = append(picks.Workloads, w)
 	}
-	for _, t := range p.Spec.Template.Spec.Targets {
-		if zone := zoneOf(t.Overlay); zone != "" && p.Status.Trial != nil && nodes.InZone(ctx, r.Session, zone) {
-			picks.Zones = append(picks.Zones, zone)
+	if r.Session != nil && !proven(p) {
+		// Without the right to read them, the trial makes do with other evidence.
+		if picks.Nodes, err = nodes.Watched(ctx, r.Session); errors.Is(err, watch.ErrNotSynced) {
+			return picks, err
 		}
+		picks.SeesNodes = err == nil
 	}
 	return picks, nil
 }

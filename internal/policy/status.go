@@ -12,6 +12,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cost"
+	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/status"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
@@ -48,16 +49,19 @@ func stageOf(m *Member, s *v1alpha1.BalancerPolicyStatus) Stage {
 		return Skipped
 	case m.Wanted == nil, m.Balancer == nil:
 		return Waiting
-	case m.obstacle(nil) != "":
+	case m.obstacle(nil) != "" && !m.outdated && !m.tried():
 		return Troubled
 	case turn != nil && turn.Reason != v1alpha1.TurnProbe:
 		return Moving
 	case m.paused():
 		return Paused
-	case m.outdated, !m.current(), s.Trial != nil, m.need.reason != "" && m.need.reason != v1alpha1.TurnProbe:
+	case m.outdated, !m.current(), m.tried(), s.Trial != nil, m.need.reason != "" && m.need.reason != v1alpha1.TurnProbe:
 		return Waiting
-	case m.Balancer.Status.State == string(health.Fallback), m.need.displaced:
+	case m.Balancer.Status.State == string(health.Fallback), m.need.displaced, m.BadOverrides != "":
 		return Troubled
+	case m.Balancer.Status.State == string(health.Moving) && turn == nil:
+		// A move for the sake of a bound takes no turn.
+		return Moving
 	case m.Balancer.Spec.Paused && !meta.IsStatusConditionTrue(m.Balancer.Status.Conditions, v1alpha1.ConditionReady):
 		return Waiting
 	}
@@ -67,9 +71,13 @@ func stageOf(m *Member, s *v1alpha1.BalancerPolicyStatus) Stage {
 // sumUp adds the counts and the conditions to a status that has all else.
 func (f *fleet) sumUp(s *v1alpha1.BalancerPolicyStatus) {
 	s.MatchedDeployments, s.Memory.Making = int32(len(f.members)), s.Memory.Making[:min(len(s.Memory.Making), mostMaking)]
+	var incidents [][]v1alpha1.Incident
 	for _, m := range f.members {
 		if m.Stage = stageOf(m, s); m.Balancer != nil && m.Wanted != nil {
-			s.Cost = cost.Sum(s.Cost, m.Balancer.Status.Cost)
+			s.Cost, incidents = cost.Sum(s.Cost, m.Balancer.Status.Cost), append(incidents, m.Balancer.Status.Incidents)
+		}
+		if m.Stage != Skipped && m.BadOverrides != "" && len(s.IgnoredOverrides) < mostSkips {
+			s.IgnoredOverrides = append(s.IgnoredOverrides, v1alpha1.Skip{Deployment: m.Key(), Cause: cause("InvalidOverrides", m.BadOverrides)})
 		}
 		if *Count(s, m.Stage)++; m.Stage == Skipped && len(s.Skipped) < mostSkips {
 			s.Skipped = append(s.Skipped, v1alpha1.Skip{Deployment: m.Key(), Cause: cause(m.Skip.Reason, m.Skip.Message)})
@@ -79,7 +87,7 @@ func (f *fleet) sumUp(s *v1alpha1.BalancerPolicyStatus) {
 	for _, p := range s.Pools {
 		placed.Targets = append(placed.Targets, v1alpha1.TargetStatus{Name: p.Name, RequestedReplicas: p.AvailableReplicas, AvailableReplicas: p.AvailableReplicas})
 	}
-	s.Placement = health.Placement(&placed)
+	s.Placement, s.Incidents = health.Placement(&placed), incident.Sum(incidents)
 	f.conclude(s, f.verdict(s))
 }
 

@@ -2,12 +2,9 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
@@ -17,23 +14,21 @@ import (
 	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/status"
-	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // With fallback, a move to a pool that can never have nodes ends as well as any. And the pool to fall back to is
 // not used until it is needed. So a new template goes to a few Deployments with its new pools closed, and each of
 // those is given one pod. When all have run one, and one of the Deployments has made its move, the rest get it.
 
-const (
-	// mostTrying is enough that one Deployment's own trouble holds no trial up.
-	mostTrying = 3
-	// tryingShare keeps the trial in a small fleet to one Deployment in so many.
-	tryingShare = 4
-)
-
 func digest(t v1alpha1.TemplateSpec) string {
 	t.Paused = false
 	return overlay.Digest(spec.Encode(t))
+}
+
+// proven reports whether a policy's template has passed its trial.
+func proven(p *v1alpha1.BalancerPolicy) bool {
+	passed := p.Status.Memory.Proven
+	return passed != nil && digest(*passed) == digest(p.Spec.Template.Spec)
 }
 
 func tries(trial *v1alpha1.Trial, m *Member) bool {
@@ -51,9 +46,9 @@ func closed(t v1alpha1.TemplateSpec, pools []string) v1alpha1.TemplateSpec {
 	return t
 }
 
-// unmoved reports whether a template would only steer its new pods.
-func (m *Member) unmoved(t v1alpha1.TemplateSpec) bool {
-	return m.NoSurge && (t.Policy == nil || t.Policy.Easing == nil)
+// unmoved reports whether the template would only steer its new pods.
+func (m *Member) unmoved() bool {
+	return m.NoSurge && (m.template.Policy == nil || m.template.Policy.Easing == nil)
 }
 
 // forgiving reports whether a pod that a mistake in a template leaves with no node would soon start as its own template says.
@@ -81,60 +76,27 @@ func overlays(t *v1alpha1.TemplateSpec) map[string]overlay.Pool {
 	return found
 }
 
-func zoneOf(o *v1alpha1.Overlay) string {
-	return ptr.Deref(o, v1alpha1.Overlay{}).NodeSelector[corev1.LabelTopologyZone]
-}
-
-// kindOf is the same for overlays that one pod can vouch for. A zone that has a node is no typo, so it is left
-// out: among several zones, some has no spot capacity much of the time, and the trial would wait for that.
-func (f *fleet) kindOf(pool overlay.Pool) string {
-	o := pool.DeepCopy()
-	if slices.Contains(f.zones, zoneOf(o)) {
-		delete(o.NodeSelector, corev1.LabelTopologyZone)
-	}
-	return overlay.Encode(o)
-}
-
-// stillUntried leaves out the pools whose kind has run a pod by now, under this template or the proven one.
-func (f *fleet) stillUntried(untried []string, pools map[string]overlay.Pool) []string {
-	tried := map[string]bool{}
-	for _, pool := range overlays(f.Status.Memory.Proven) {
-		tried[f.kindOf(pool)] = true
-	}
-	for name, pool := range pools {
-		if !slices.Contains(untried, name) || slices.ContainsFunc(f.members, func(m *Member) bool { return m.runs(name, pool.Digest) }) {
-			tried[f.kindOf(pool)] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(untried), func(name string) bool { return tried[f.kindOf(pools[name])] })
-}
-
 // trial takes the template's trial further. It is nil once that has passed. The template is the last that did.
 func (f *fleet) trial() (*v1alpha1.Trial, *v1alpha1.TemplateSpec) {
-	template, proven := f.Spec.Template.Spec, f.Status.Memory.Proven
-	template.Paused = false
-	wanted := digest(template)
-	if proven != nil && digest(*proven) == wanted {
-		return nil, proven
+	template, passed := f.Spec.Template.Spec, f.Status.Memory.Proven
+	if template.Paused = false; proven(f.BalancerPolicy) {
+		return nil, passed
 	}
-	t, pools := ptr.Deref(f.Status.Trial, v1alpha1.Trial{}), overlays(&template)
-	if t.Template != wanted {
-		t = v1alpha1.Trial{Template: wanted, UntriedPools: slices.Sorted(maps.Keys(pools))}
+	t, pools := f.Status.Trial.DeepCopy(), overlays(&template)
+	if t == nil || t.Template != digest(template) {
+		t = &v1alpha1.Trial{Template: digest(template), UntriedPools: slices.Sorted(maps.Keys(pools))}
 	}
-	untried := f.stillUntried(t.UntriedPools, pools)
-	if len(untried) < len(t.UntriedPools) {
-		t.UntriedPools, t.Obstacle = untried, ""
+	if untried := f.stillUntried(t, pools); len(untried) < len(t.UntriedPools) {
+		maps.DeleteFunc(t.Witnesses, func(pool, _ string) bool { return !slices.Contains(untried, pool) })
+		t = &v1alpha1.Trial{Template: t.Template, Deployments: t.Deployments, UntriedPools: untried, Witnesses: t.Witnesses}
 	}
-	if len(untried) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return (m.telling() || f.onlyUnmoved()) && m.finished(template) }) {
+	if onlyUnmoved := f.onlyUnmoved(); len(t.UntriedPools) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return (m.telling() || onlyUnmoved) && m.finished() }) {
 		return nil, &template
 	}
-	trying := f.volunteers(&t)
-	if keys := keysOf(trying); !slices.Equal(keys, t.Deployments) {
-		t.Deployments, t.Obstacle = keys, ""
-	}
+	trying := f.changeOver(t)
 	// It stays stalled between two tries.
-	t.Obstacle = printable.Clip(cmp.Or(t.Obstacle, obstacleOf(&t, trying, closed(template, untried))), status.MostText)
-	return &t, proven
+	t.Obstacle = printable.Clip(cmp.Or(t.Obstacle, f.obstacleOf(t, trying, pools)), status.MostText)
+	return t, passed
 }
 
 // current reports whether the Balancer's status describes its spec.
@@ -144,24 +106,22 @@ func (m *Member) current() bool {
 
 // has reports whether its Balancer is known to have a template, and not to be paused.
 func (m *Member) has(t v1alpha1.TemplateSpec) bool {
-	return m.current() && spec.Encode(m.Balancer.Spec) == spec.Encode(spec.FromTemplate(m.Namespace, m.Name, t).Spec)
+	return m.current() && !m.Balancer.Spec.Paused && m.follows(t)
 }
 
-func (m *Member) runs(pool, digest string) bool {
-	if !m.current() {
-		return false
-	}
-	t := convert.Previous(m.Balancer, pool)
-	return t.Memory.Overlay == digest && t.AvailableReplicas > 0
+// finished reports whether it has made its move. What it has done in a turn to try pools says nothing of that.
+func (m *Member) finished() bool {
+	return m.has(m.template) && !m.tried() && m.Balancer.Status.DeferredReplicas == 0 && meta.IsStatusConditionTrue(m.Balancer.Status.Conditions, v1alpha1.ConditionReady)
 }
 
-func (m *Member) finished(t v1alpha1.TemplateSpec) bool {
-	return m.has(t) && m.Balancer.Status.DeferredReplicas == 0 && meta.IsStatusConditionTrue(m.Balancer.Status.Conditions, v1alpha1.ConditionReady)
+// tried reports whether its Balancer's status describes a turn to try pools.
+func (m *Member) tried() bool {
+	return m.Balancer.Status.Workload != nil && m.Balancer.Status.Workload.OnTrial
 }
 
 // onlyUnmoved reports whether no Deployment that could take the template would ever be moved by it.
 func (f *fleet) onlyUnmoved() bool {
-	return !slices.ContainsFunc(f.members, func(m *Member) bool { return m.Skip.Reason == "" && !m.unmoved(f.Spec.Template.Spec) })
+	return !slices.ContainsFunc(f.members, func(m *Member) bool { return m.Skip.Reason == "" && !m.unmoved() })
 }
 
 // telling reports whether it has a pod that could move now.
@@ -176,61 +136,22 @@ func (m *Member) telling() bool {
 	return !m.paused() && (pinned == 0 || pinned < m.Balancer.Status.DesiredReplicas)
 }
 
-// volunteers picks those that are to try the template. One that does stays, unless it can tell nothing and another could.
-func (f *fleet) volunteers(t *v1alpha1.Trial) []*Member {
-	fit := slices.DeleteFunc(slices.Clone(f.members), func(m *Member) bool {
-		return m.Skip.Reason != "" || m.Unfit.Reason != "" || f.now.Before(m.refusal.RetryAt) || f.paused() && !tries(t, m)
-	})
-	n := min(mostTrying, f.mostTurns(), (len(f.members)+tryingShare-1)/tryingShare, len(fit))
-	rank := map[*Member]string{}
-	for _, m := range fit {
-		// The digest spreads them over the namespaces, which may have troubles of their own.
-		rank[m] = fmt.Sprint(m.refusal.Message != "", !m.telling() || m.unmoved(f.Spec.Template.Spec), !tries(t, m), m.Balancer == nil, !m.Sound, overlay.Digest(m.Key()))
-	}
-	slices.SortFunc(fit, func(a, b *Member) int { return strings.Compare(rank[a], rank[b]) })
-	return fit[:n]
-}
-
-func keysOf(members []*Member) (keys []string) {
-	for _, m := range members {
-		keys = append(keys, m.Key())
-	}
-	slices.Sort(keys)
-	return keys
-}
-
 // obstacleOf is what holds one of them up, if all that could tell are held up.
-func obstacleOf(t *v1alpha1.Trial, trying []*Member, template v1alpha1.TemplateSpec) (why string) {
+func (f *fleet) obstacleOf(t *v1alpha1.Trial, trying []*Member, pools map[string]overlay.Pool) (why string) {
 	for _, m := range trying {
-		if !m.telling() {
+		if !m.telling() || witnessed(t, m) {
 			continue
 		}
-		own := m.obstacle(t.UntriedPools)
-		if own == "" || !m.has(template) {
+		own := cmp.Or(m.ownTrouble(), m.obstacle(t.UntriedPools))
+		for _, name := range t.UntriedPools {
+			if own == "" && m.runs(name, pools[name]) && f.supportFor(pools[name]) == contradicted {
+				own = "no node matches the pool " + name
+			}
+		}
+		if own == "" || !m.has(closed(m.template, t.UntriedPools)) {
 			return ""
 		}
 		why = cmp.Or(why, m.Key()+": "+own)
 	}
 	return why
-}
-
-// obstacle says why its pods do not get to where they should be, or to some pools. It is "" if nothing is known to keep them.
-func (m *Member) obstacle(pools []string) string {
-	if !m.current() {
-		return ""
-	}
-	for _, name := range pools {
-		switch t := convert.Previous(m.Balancer, name); {
-		case t.DrainedBy != "":
-			return "PoolDrain " + t.DrainedBy + " empties the pool " + name
-		case t.Blocked != nil && t.Cause != nil:
-			return "no pod starts in the pool " + name + ": " + t.Cause.Message
-		case t.Blocked != nil:
-			return "no pod starts in the pool " + name
-		}
-	}
-	if state, why := health.Of(&m.Balancer.Status, false); state.Compare(health.Fallback) < 0 {
-		return why
-	}
-	return ""
 }

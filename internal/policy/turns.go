@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -25,89 +26,31 @@ const (
 	mostPools = 10
 )
 
-// need is what a member would do with a turn. It is empty for nothing.
-type need struct {
-	reason v1alpha1.TurnReason
-	pools  []string
-	// hopeful is set if it can be expected to get somewhere.
-	hopeful bool
-	// displaced is set if its pods run on a fallback, though it has no pool blocked.
-	displaced bool
-	// opens is set while its windows are closed.
-	opens time.Time
-}
-
 func (f *fleet) mostTurns() int { return int(ptr.Deref(f.Spec.MaxConcurrentMoves, 10)) }
 
-// needOf goes by the Balancer's status. held is the turn that it has, or nil.
-func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus, out map[string]bool) need {
-	switch {
-	case m.Wanted == nil, m.Balancer == nil, m.paused():
-		return need{}
-	case tries(trial, m) && len(trial.UntriedPools) > 0:
-		if !m.telling() {
-			return need{}
-		}
-		return need{reason: v1alpha1.TurnTrial, pools: trial.UntriedPools, hopeful: m.obstacle(trial.UntriedPools) == ""}
-	case trial != nil && !tries(trial, m) && (f.Status.Memory.Proven == nil || m.UnfitProven.Reason != ""):
-		// No template says where its pods should be.
-		return need{}
-	case m.outdated || !m.current():
-		if held == nil || m.outdated && held.Reason != v1alpha1.TurnTrial {
-			return need{}
-		}
-		return need{reason: held.Reason, pools: held.Pools, hopeful: held.Reason != v1alpha1.TurnProbe}
-	}
-	s := &m.Balancer.Status
-	if s.Workload == nil || s.Workload.Hold != "" {
-		return need{}
-	}
-	var blocked, back, lacking []string
-	var up, unplaced bool
-	for _, t := range s.Targets {
-		unplaced = unplaced || spec.Implied(m.Wanted, t.Name) && t.AvailableReplicas > t.GoalReplicas
-		if t.GoalReplicas > t.AvailableReplicas {
-			lacking = append(lacking, t.Name)
-		}
-		if t.Blocked == nil || !t.Blocked.Needed {
-			continue
-		}
-		blocked, up = append(blocked, t.Name), up || t.Blocked.ProbeUpSince != nil
-		if slices.ContainsFunc(pools, func(p v1alpha1.PoolStatus) bool { return p.Name == t.Name && !p.BackSince.IsZero() }) {
-			back = append(back, t.Name)
-		}
-	}
-	// A fallback is a move too, and needs no turn. So only a move that began in one is seen through.
-	moving := held != nil && s.Progress != nil && s.Progress.Moving && (held.Reason != v1alpha1.TurnProbe || len(blocked) == 0)
-	// Its pods may have found room in another pool before it could block their own. To try those is then only a probe.
-	displaced := len(blocked) == 0 && !unplaced && len(lacking) > 0 && !slices.ContainsFunc(lacking, func(pool string) bool { return !out[pool] })
-	switch sound := m.obstacle(nil) == ""; {
-	case len(back) > 0:
-		return need{reason: v1alpha1.TurnReturn, pools: back, hopeful: sound}
-	case (moving || s.DeferredReplicas > 0) && displaced:
-		return need{reason: v1alpha1.TurnProbe, pools: lacking, displaced: true}
-	case moving, s.DeferredReplicas > 0:
-		return need{reason: v1alpha1.TurnMove, hopeful: sound}
-	case len(blocked) > 0 && (held != nil || s.Progress == nil):
-		return need{reason: v1alpha1.TurnProbe, pools: blocked, hopeful: up}
-	}
-	return need{}
+// round is how long a pod may need to start. It goes by the template, so that no team's overrides stretch it.
+func (f *fleet) round() time.Duration {
+	return max(leastRound, spec.Seconds(ptr.Deref(spec.Fallback(f.plain()), v1alpha1.Fallback{}).StartupTimeoutSeconds))
 }
 
 // claim is a member's to a turn.
 type claim struct {
 	v1alpha1.Turn
 	rank rank
-	// order settles a tie.
+	// held is set if it has the turn, and overdue if it has had it for as long as any move may need to advance.
+	held, overdue bool
+	// order settles a tie within its namespace, and place is how many there have a stronger claim.
 	order string
+	place int
 }
 
 // rank has the strongest claim first.
 type rank int
 
 const (
-	// advancing has a turn, and is getting somewhere or has only just begun.
-	advancing rank = iota
+	// begun has only just got its turn, or is getting somewhere in its first round.
+	begun rank = iota
+	// eager can be expected to get somewhere.
 	eager
 	// idling has a turn, and probes or is stalled.
 	idling
@@ -117,9 +60,9 @@ const (
 )
 
 // turns hands them out. It also returns who got the last new one, and when a claim next changes by itself.
-func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns []v1alpha1.Turn, last string, wake time.Time) {
+func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns []v1alpha1.Turn, latest string, wake time.Time) {
 	var claims []claim
-	last, holders := f.Status.Memory.LastTurn, map[string]*v1alpha1.Turn{}
+	latest, holders := f.Status.Memory.LastTurn, map[string]*v1alpha1.Turn{}
 	for i, t := range f.Status.Turns {
 		holders[t.Deployment] = &f.Status.Turns[i]
 	}
@@ -140,44 +83,75 @@ func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns
 		c, changes := f.claimOf(m, held)
 		claims, ranked = append(claims, c), pace.Earliest(ranked, changes)
 	}
-	slices.SortFunc(claims, func(a, b claim) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.order, b.order)) })
 	probing := 0
-	for _, c := range claims {
+	for _, c := range f.fairOrder(claims) {
 		if c.Reason == v1alpha1.TurnProbe {
 			probing++
 		}
 		if len(turns) == f.mostTurns() || c.Reason == v1alpha1.TurnProbe && probing > mostProbing {
 			wake = pace.Earliest(wake, ranked)
-		} else if turns = append(turns, c.Turn); holders[c.Deployment] == nil {
-			last = c.Deployment
+		} else if turns = append(turns, c.Turn); !c.held {
+			latest = c.Deployment
 		}
 	}
 	slices.SortFunc(turns, func(a, b v1alpha1.Turn) int { return cmp.Compare(a.Deployment, b.Deployment) })
-	return turns, last, wake
+	return turns, latest, wake
 }
 
-// claimOf also returns when its rank next changes by itself.
+// fairOrder gives each namespace one turn before any has two, among claims of one rank. The namespaces go round in order of name.
+func (f *fleet) fairOrder(claims []claim) []claim {
+	slices.SortFunc(claims, func(a, b claim) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), last(!a.held, !b.held), cmp.Compare(a.order, b.order))
+	})
+	// Probes have a limit of their own, and so are shared apart.
+	moves, probes := map[string]int{}, map[string]int{}
+	for i := range claims {
+		c, places := &claims[i], moves
+		if c.Reason == v1alpha1.TurnProbe {
+			places = probes
+		}
+		c.place = places[namespaceOf(c.Deployment)]
+		places[namespaceOf(c.Deployment)]++
+	}
+	served := namespaceOf(f.Status.Memory.LastTurn)
+	slices.SortStableFunc(claims, func(a, b claim) int {
+		one, other := namespaceOf(a.Deployment), namespaceOf(b.Deployment)
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.place, b.place), last(a.overdue, b.overdue), last(!a.held, !b.held),
+			last(one <= served, other <= served), cmp.Compare(one, other))
+	})
+	return claims
+}
+
+// claimOf also returns when it next changes by itself.
 func (f *fleet) claimOf(m *Member, held *v1alpha1.Turn) (claim, time.Time) {
 	n := m.need
 	c := claim{Turn: v1alpha1.Turn{Deployment: m.Key(), Reason: n.reason, Pools: n.pools[:min(len(n.pools), mostPools)], Since: metav1.NewMicroTime(f.now)}}
-	if held == nil {
-		// They go round in order of name, and those with all their pods go first.
-		if c.rank, c.order = queued, fmt.Sprint(n.hopeful && !m.Sound, m.Key() <= f.Status.Memory.LastTurn, m.Key()); n.hopeful {
-			c.rank = eager
-		}
+	switch latest := f.Status.Memory.LastTurn; {
+	case held != nil:
+	case n.hopeful:
+		// Those with all their pods go first.
+		c.rank, c.order = eager, fmt.Sprint(!m.Sound, m.Key() <= latest, m.Key())
+		return c, time.Time{}
+	case latest == "" || namespaceOf(latest) == m.Namespace:
+		c.rank, c.order = queued, fmt.Sprint(m.Key() <= latest, m.Key())
+		return c, time.Time{}
+	default:
+		// Nothing says whose turn it last was in this namespace, and the first by name may never get anywhere. So they draw lots.
+		c.rank, c.order = queued, overlay.Digest(fmt.Sprint(m.Key(), f.now.UnixMicro()))
 		return c, time.Time{}
 	}
 	if held.Reason == c.Reason && slices.Equal(held.Pools, c.Pools) {
 		c.Since = held.Since
 	}
-	c.order = fmt.Sprint(!n.hopeful, c.Since.UnixMicro(), m.Key())
-	settled, round := c.Since.Add(min(leastTurn, spec.ProgressDeadline(m.Wanted))), leastRound
-	if fallback := spec.Fallback(m.Wanted); fallback != nil {
-		round = max(round, spec.Seconds(fallback.StartupTimeoutSeconds))
-	}
-	switch ends := c.Since.Add(round); {
+	c.held, c.order = true, fmt.Sprint(!n.hopeful, c.Since.UnixMicro(), m.Key())
+	deadline := spec.ProgressDeadline(f.plain())
+	settled, ends, due := c.Since.Add(min(leastTurn, deadline)), c.Since.Add(f.round()), c.Since.Add(max(f.round(), deadline))
+	switch {
+	case n.hopeful && f.now.Before(ends):
+		return c, ends
 	case n.hopeful:
-		return c, time.Time{}
+		c.rank, c.overdue = eager, !f.now.Before(due)
+		return c, pace.Ahead(due, f.now)
 	case f.now.Before(settled):
 		return c, settled
 	case f.now.Before(ends):

@@ -22,6 +22,7 @@ const (
 	skipRunsOnce     = "RunsOnce"
 	skipPicksNodes   = "PicksNodes"
 	skipOverlayUnfit = "OverlayUnfit"
+	skipTooLarge     = "TooLarge"
 	skipRefused      = "Refused"
 )
 
@@ -45,6 +46,9 @@ type Workload struct {
 	NoSurge bool
 	// Unfit says why it cannot take the policy's template, and UnfitProven the same for the last that passed its trial.
 	Unfit, UnfitProven v1alpha1.Cause
+	// Own and OwnProven are what its overrides make of those two templates. BadOverrides says why the first has none of them.
+	Own, OwnProven Settings
+	BadOverrides   string
 }
 
 // Key is NAMESPACE/NAME.
@@ -55,13 +59,26 @@ func Trim(p *v1alpha1.BalancerPolicy, u *unstructured.Unstructured) Workload {
 	facts := target.ReadFacts(u)
 	w := Workload{
 		Namespace: u.GetNamespace(), Name: u.GetName(), Template: facts.Template, Recreate: facts.Recreate, Claims: facts.Claims,
-		Deleting: u.GetDeletionTimestamp() != nil, Unfit: unfit(p.Spec.Template.Spec, u),
+		Deleting: u.GetDeletionTimestamp() != nil,
 	}
 	if u.GetLabels()[v1alpha1.IgnoreLabel] == "true" {
 		w.Ignored = "it"
 	}
-	if proven := p.Status.Memory.Proven; proven != nil {
-		w.UnfitProven = unfit(*proven, u)
+	if facts.Excess != "" {
+		w.Unfit = cause(skipTooLarge, "It is left alone, since "+facts.Excess)
+		w.UnfitProven = w.Unfit
+		return w
+	}
+	overrides, _, _ := unstructured.NestedString(u.Object, "metadata", "annotations", v1alpha1.OverridesAnnotation)
+	var err error
+	if w.Own, err = Override(p.Spec.Template.Spec, overrides); err != nil {
+		w.BadOverrides = printable.Clip(err.Error(), longestCause)
+	}
+	if w.Unfit = unfit(p.Spec.Template.Spec, u); proven(p) {
+		w.UnfitProven, w.OwnProven = w.Unfit, w.Own
+	} else if passed := p.Status.Memory.Proven; passed != nil {
+		w.UnfitProven = unfit(*passed, u)
+		w.OwnProven, _ = Override(*passed, overrides) // it then gets that template as it is
 	}
 	count := func(path ...string) int64 {
 		n, _, _ := unstructured.NestedInt64(u.Object, path...)
@@ -107,7 +124,8 @@ func OwnChoice(b *v1alpha1.Balancer, pod *unstructured.Unstructured) string {
 // imageless names the containers that have no image. A patch for a container that is not there adds one.
 func imageless(pod *unstructured.Unstructured) (names []string) {
 	for _, list := range []string{"initContainers", "containers"} {
-		containers, _, _ := unstructured.NestedSlice(pod.Object, "spec", list)
+		field, _, _ := unstructured.NestedFieldNoCopy(pod.Object, "spec", list)
+		containers, _ := field.([]any)
 		for _, c := range containers {
 			if fields, _ := c.(map[string]any); fields["image"] == nil {
 				names = append(names, fmt.Sprint(fields["name"]))

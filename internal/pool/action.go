@@ -29,7 +29,6 @@ const (
 	Evict
 	// Nudge changes a pod for no other reason than to wake its ReplicaSet.
 	Nudge
-	DeleteCopy
 )
 
 // Action is one write.
@@ -53,7 +52,6 @@ type Action struct {
 	Wasted bool
 	// Victim is the pod that the action serves to remove.
 	Victim types.UID
-	Copy   string
 	// Shield is the annotations that shield a pod. A nil value removes its key.
 	Shield map[string]*string
 }

@@ -222,6 +222,7 @@ func (c *Census) tally(hash string) tally {
 func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
 	b := q.Balancer
 	was, s := ptr.Deref(b.Status.Workload, v1alpha1.WorkloadStatus{}), v1alpha1.WorkloadStatus{UID: c.UID, Follows: q.Follows, Version: c.newest.Hash}
+	s.OnTrial, s.EmptyCopies = len(q.Trying) > 0, spec.Unlisted(b, c.Copies.Empty)
 	if was.UID == c.UID {
 		s.WorkingVersion = was.WorkingVersion
 	}

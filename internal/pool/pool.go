@@ -54,8 +54,8 @@ type Workload struct {
 	Starved time.Time
 	// Autoscaler is one that scales the Deployment.
 	Autoscaler target.Rival
-	// Copies names those that Evenkeel ad07f33 made of it.
-	Copies []string
+	// Copies are those that Evenkeel ad07f33 made of it.
+	Copies target.Copies
 	// Live is set if the Deployment and its pods came from the API server itself.
 	Live bool
 }

@@ -83,6 +83,9 @@ func (c *Client) Refresh(ctx context.Context, cached *Workload) (w *Workload, er
 
 func (c *Client) readDeployment(ctx context.Context, w *Workload, generation int64) error {
 	found, err := c.reader.Read(ctx, w.Namespace, spec.Deployment(w.Name), generation)
+	if err == nil && found.Facts.Excess != "" {
+		return errors.New(found.Facts.Excess)
+	}
 	if err == nil {
 		c.scalable, w.Object, w.Facts, w.Deployment = found, found.Object, found.Facts, target.Unexamined(c.reader, found)
 	}
@@ -128,7 +131,7 @@ func (c *Client) listPods(ctx context.Context, w *Workload) (found []Pod, err er
 	own := owners(w.UID, w.Sets)
 	err = c.each(ctx, pods.Resource, w.Namespace, w.Selector, func(u *unstructured.Unstructured) {
 		if pod, _ := trimPod(u); slices.Contains(own, pod.Owner) {
-			pod.Labels = kube.Packed(u.GetLabels())
+			pod.Labels = kube.Bounded(u.GetLabels())
 			found = append(found, pod)
 		}
 	})

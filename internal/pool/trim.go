@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
@@ -83,15 +84,16 @@ func trimPod(u *unstructured.Unstructured) (Pod, string) {
 	phase, _, _ := unstructured.NestedString(u.Object, "status", "phase")
 	startTime, _, _ := unstructured.NestedString(u.Object, "status", "startTime")
 	started, _ := time.Parse(time.RFC3339, startTime)
+	word := func(key string) string { return kube.Start(notes[key]) }
 	p := Pod{
 		Member: target.TrimPod(u), Version: u.GetResourceVersion(), Hash: labels[overlay.HashLabel], Costs: costsIn(notes),
-		Label: labels[overlay.TargetLabel], Digest: notes[overlay.DigestAnnotation], Span: notes[overlay.SpanAnnotation],
-		Ticket: notes[ticketAnnotation], Avoids: notes[avoidsAnnotation], Pending: phase == string(corev1.PodPending),
+		Label: labels[overlay.TargetLabel], Digest: word(overlay.DigestAnnotation), Span: word(overlay.SpanAnnotation),
+		Ticket: word(ticketAnnotation), Avoids: kube.Within(notes[avoidsAnnotation], kube.LongestList), Pending: phase == string(corev1.PodPending),
 		PinnedUntil: pinnedUntil(notes, started), Shielded: notes[doNotDisrupt] != "", Disowned: notes[configSource] == ownSource,
 		Delayed: notes[scaleUpDelay] != "", StartTime: started.Unix(),
 	}
 	if isDeployment(metav1.GetControllerOfNoCopy(u)) {
-		p.Standby, p.Role, p.Prompt = labels[overlay.StandbyLabel], Role(notes[roleAnnotation]), notes[promptAnnotation] != ""
+		p.Standby, p.Role, p.Prompt = labels[overlay.StandbyLabel], Role(word(roleAnnotation)), notes[promptAnnotation] != ""
 	}
 	if due := u.GetDeletionTimestamp(); due != nil {
 		p.ExitBy = due.Unix()
@@ -141,7 +143,8 @@ func isDeployment(owner *metav1.OwnerReference) bool {
 
 func trimSet(u *unstructured.Unstructured) (s Set, deployment string) {
 	s = Set{Name: u.GetName(), UID: u.GetUID(), Hash: u.GetLabels()[overlay.HashLabel]}
-	s.Revision, _, _ = unstructured.NestedString(u.Object, "metadata", "annotations", target.RevisionAnnotation)
+	revision, _, _ := unstructured.NestedString(u.Object, "metadata", "annotations", target.RevisionAnnotation)
+	s.Revision = kube.Start(revision)
 	if s.Size, _, _ = unstructured.NestedInt64(u.Object, "spec", "replicas"); s.Size > 0 {
 		s.Rules = spread.Pack(u)
 	}
@@ -149,7 +152,7 @@ func trimSet(u *unstructured.Unstructured) (s Set, deployment string) {
 		s.StarvedIn, s.StarvedSince = u.GetNamespace(), since
 	}
 	if owner := metav1.GetControllerOfNoCopy(u); isDeployment(owner) {
-		s.Owner, s.Deployment = owner.UID, owner.Name
+		s.Owner, s.Deployment = target.ControllerOf(u), kube.Start(owner.Name)
 	}
 	return s, s.Deployment
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,7 +18,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
-	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // ErrUnsteered keeps a pod from being evicted when its successor would need moving too.
@@ -53,10 +51,8 @@ func (c *Client) Do(ctx context.Context, w *Workload, a Action) error {
 		return c.pods(w).Delete(ctx, a.Pod.Name, options)
 	case Bury:
 		return c.bury(ctx, w, a.Pod)
-	case Evict:
-		return c.evict(ctx, w, a)
 	default:
-		return c.deleteCopy(ctx, w, a.Copy)
+		return c.evict(ctx, w, a)
 	}
 }
 
@@ -208,16 +204,4 @@ func (c *Client) evict(ctx context.Context, w *Workload, a Action) error {
 		return err
 	}
 	return c.reader.Evict(ctx, w.Namespace, evict.Pod{Name: a.Pod.Name, UID: a.Pod.UID})
-}
-
-func (c *Client) deleteCopy(ctx context.Context, w *Workload, name string) error {
-	u, err := c.whole(ctx, w, target.Deployments, name)
-	if err != nil {
-		return err
-	}
-	if size, _, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); size > 0 || !target.ReadFacts(u).Of(w.Name, w.UID) {
-		return apierrors.NewConflict(target.Deployments.GroupResource(), name, fmt.Errorf("it is no longer an empty copy of %s", w.Name))
-	}
-	asRead := &metav1.Preconditions{UID: new(u.GetUID()), ResourceVersion: new(u.GetResourceVersion())}
-	return c.reader.Client.Resource(target.Deployments).Namespace(w.Namespace).Delete(ctx, name, metav1.DeleteOptions{Preconditions: asRead})
 }

@@ -12,7 +12,7 @@ import (
 // ProgressDeadline is how long nothing may advance.
 func ProgressDeadline(b *v1alpha1.Balancer) time.Duration {
 	easing := ptr.Deref(Easing(b), v1alpha1.Easing{})
-	return Seconds(ptr.Deref(easing.ProgressDeadlineSeconds, 600))
+	return Seconds(ptr.Deref(easing.ProgressDeadlineSeconds, usualDeadlineSeconds))
 }
 
 // Easing is nil if the Balancer has none.
@@ -49,5 +49,5 @@ func HoldFor(b *v1alpha1.Balancer) time.Duration {
 	if b.Spec.Evacuation == nil {
 		return 0
 	}
-	return Seconds(ptr.Deref(b.Spec.Evacuation.HoldSeconds, 300))
+	return Seconds(ptr.Deref(b.Spec.Evacuation.HoldSeconds, usualHoldSeconds))
 }

@@ -22,7 +22,7 @@ import (
 func Build(b *v1alpha1.Balancer, p *plan.Plan, causes []*v1alpha1.Cause) v1alpha1.BalancerStatus {
 	status := fromSpec(b, p)
 	if p.Halt != "" {
-		return finish(b, halted(status, p), haltConditions(p))
+		return finish(b, p, halted(status, p), haltConditions(p))
 	}
 	d := &p.Decision
 	convert.Remember(&status, d.Memory)
@@ -45,7 +45,7 @@ func Build(b *v1alpha1.Balancer, p *plan.Plan, causes []*v1alpha1.Cause) v1alpha
 	}
 	status.Replicas, status.AvailableReplicas = convert.Int32(existing), convert.Int32(available)
 	status.Cost = cost.Of(b.Spec.Targets, &status)
-	return finish(b, status, conditions(p, &status))
+	return finish(b, p, status, conditions(p, &status))
 }
 
 // fromSpec is the stored status, with the fields that need no decision brought up to date.
@@ -75,7 +75,7 @@ func fromSpec(b *v1alpha1.Balancer, p *plan.Plan) v1alpha1.BalancerStatus {
 }
 
 // finish sets the conditions, and what sums them up.
-func finish(b *v1alpha1.Balancer, status v1alpha1.BalancerStatus, conditions []metav1.Condition) v1alpha1.BalancerStatus {
+func finish(b *v1alpha1.Balancer, p *plan.Plan, status v1alpha1.BalancerStatus, conditions []metav1.Condition) v1alpha1.BalancerStatus {
 	status.Conditions = slices.Clone(status.Conditions)
 	for _, c := range conditions {
 		c.ObservedGeneration = b.Generation
@@ -85,7 +85,7 @@ func finish(b *v1alpha1.Balancer, status v1alpha1.BalancerStatus, conditions []m
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionEvacuating)
 	}
 	state, _ := health.Of(&status, b.Spec.Paused)
-	status.State, status.Placement = string(state), health.Placement(&status)
+	status.State, status.Placement, status.Incidents = string(state), health.Placement(&status), incidents(p, &status)
 	return status
 }
 

@@ -34,7 +34,9 @@ func workloadHoldup(p *plan.Plan) holdup {
 			// Only a probe is missing.
 		case kind == pool.Evict && d.Ceiling > d.Total:
 			// The move goes on within its surge.
-		case apierrors.IsTooManyRequests(f.Err), pool.OutOfQuota(f.Err.Error()):
+		case pool.OutOfQuota(f.Err.Error()):
+			return holdup{reason: v1alpha1.ReasonOutOfQuota, message: "Waiting for quota to move the pods: " + f.Err.Error()}
+		case apierrors.IsTooManyRequests(f.Err):
 			return holdup{reason: v1alpha1.ReasonMoving, message: "Waiting to move the pods: " + f.Err.Error()}
 		case apierrors.IsForbidden(f.Err):
 			return holdup{reason: v1alpha1.ReasonPodWriteFailed, message: fmt.Sprintf(
@@ -63,6 +65,9 @@ func workloadNotes(p *plan.Plan) (text string) {
 	} else if keys != "" && p.Decision.Displaced > 0 {
 		text += fmt.Sprintf(". Its pods must stay spread over %s, so a pod moves only where that spread still holds", keys)
 	}
+	if len(c.Status.EmptyCopies) > 0 {
+		text += ". These copies are empty, and can be deleted: " + strings.Join(c.Status.EmptyCopies, ", ")
+	}
 	if !c.Status.Follows && c.Facts.AppliesReplicas {
 		text += fmt.Sprintf(". The manifest of %s sets replicas, which only the webhook keeps from taking effect. Take that field out", workloadName(p))
 	}
@@ -71,9 +76,8 @@ func workloadNotes(p *plan.Plan) (text string) {
 
 // deeds has the reason of an event, and how its message begins, for the actions that no step tells of.
 var deeds = map[pool.Kind][2]string{
-	pool.Join:       {"Joined", "These pods already run in a pool, and have joined it"},
-	pool.Evict:      {"Evicted", "Evicted these pods, so that their successors start in another pool"},
-	pool.DeleteCopy: {"CopyDeleted", "Deleted these empty copies"},
+	pool.Join:  {"Joined", "These pods already run in a pool, and have joined it"},
+	pool.Evict: {"Evicted", "Evicted these pods, so that their successors start in another pool"},
 }
 
 // PodsWritten tells what came of some actions of one kind.
@@ -81,7 +85,7 @@ func PodsWritten(p *plan.Plan, actions []pool.Action, errs []error) (events []Ev
 	var names []string
 	for i, a := range actions {
 		if err := errs[i]; err == nil {
-			names = append(names, a.Pod.Name+a.Copy)
+			names = append(names, a.Pod.Name)
 		} else if len(events) == 0 && !kube.Raced(err) {
 			events = append(events, warning(nil, v1alpha1.ReasonPodWriteFailed, fmt.Sprintf("Could not move the pods of %s: %v", workloadName(p), err)))
 		}

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +14,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
-// Evenkeel ad07f33 kept a copy of a workload for each overlay. Those that a cluster still has are emptied, and then deleted.
+// Evenkeel ad07f33 kept a copy of a workload for each overlay. Those that a cluster still has are emptied, and then left to their owner.
 
 // Origin says whose copy a Deployment is.
 type Origin struct {
@@ -32,10 +33,10 @@ func originOf(u *unstructured.Unstructured) Origin {
 	pool := text(u, "spec", "selector", "matchLabels", overlay.TargetLabel)
 	workload, named := strings.CutSuffix(u.GetName(), "-"+pool)
 	orphan := len(u.GetOwnerReferences()) == 0 && text(u, "metadata", "annotations", "balancer.x-k8s.io/template") != ""
-	if pool == "" || !named || controllerOf(u) == "" && !orphan {
+	if pool == "" || !named || ControllerOf(u) == "" && !orphan {
 		return Origin{}
 	}
-	return Origin{Namespace: u.GetNamespace(), Name: u.GetName(), Workload: workload, Owner: controllerOf(u)}
+	return Origin{Namespace: u.GetNamespace(), Name: u.GetName(), Workload: workload, Owner: ControllerOf(u)}
 }
 
 // originTopics files a copy under its workload.
@@ -46,20 +47,32 @@ func originTopics(c trimmed) []string {
 	return []string{c.facts.Namespace + "/" + c.facts.Workload}
 }
 
-// Copies names the copies of a Deployment. With a session it waits for the watch, since each holds its template twice.
-func (r Reader) Copies(ctx context.Context, t *Scalable) (names []string, err error) {
+// Copies names those of one Deployment, in order.
+type Copies struct {
+	// InUse ask for pods, or still have some.
+	InUse, Empty []string
+}
+
+// Copies finds those of a Deployment. With a session it waits for the watch, since each holds its template twice.
+func (r Reader) Copies(ctx context.Context, t *Scalable) (copies Copies, err error) {
 	var found []trimmed
 	if r.Session != nil {
 		found, err = watch.Watched(ctx, r.Session, t.source(), "", t.namespace+"/"+t.name)
 	} else {
 		err = kube.Each(ctx, r.client(t), metav1.ListOptions{LabelSelector: overlay.TargetLabel}, func(u *unstructured.Unstructured) {
-			found = append(found, trimmed{facts: Facts{Origin: originOf(u)}})
+			kept, _ := t.adapter.keep(u)
+			found = append(found, kept)
 		})
 	}
+	slices.SortFunc(found, func(a, b trimmed) int { return strings.Compare(a.facts.Name, b.facts.Name) })
 	for _, c := range found {
-		if c.facts.Of(t.name, t.Object.UID) {
-			names = append(names, c.facts.Name)
+		switch o := &c.object; {
+		case !c.facts.Of(t.name, t.Object.UID):
+		case o.Spec+o.Existing > 0, o.Stale:
+			copies.InUse = append(copies.InUse, c.facts.Name)
+		default:
+			copies.Empty = append(copies.Empty, c.facts.Name)
 		}
 	}
-	return names, err
+	return copies, err
 }

@@ -2,6 +2,7 @@ package target
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
@@ -29,6 +31,8 @@ type Facts struct {
 	Overdue         bool
 	// AppliesReplicas is set if its manifest is seen to set spec.replicas.
 	AppliesReplicas bool
+	// Excess, if set, says which of its fields is too large to keep. Its pods then cannot be spread over pools.
+	Excess string
 	// Origin is empty unless the Deployment is a copy.
 	Origin
 }
@@ -47,15 +51,26 @@ func ReadFacts(u *unstructured.Unstructured) Facts {
 	if containers := items(u, "spec", "template", "spec", "containers"); len(containers) > 0 {
 		f.Image = text(containers[0], "image")
 	}
+	var claims []string
 	for _, volume := range items(u, "spec", "template", "spec", "volumes") {
-		f.Claims = strings.TrimSpace(f.Claims + " " + text(volume, "persistentVolumeClaim", "claimName"))
+		if name := text(volume, "persistentVolumeClaim", "claimName"); name != "" {
+			claims = append(claims, name)
+		}
+	}
+	excess := overlay.Excess(u)
+	if f.Claims = kube.Within(strings.Join(claims, " "), kube.LongestList); f.Claims == "" && len(claims) > 0 {
+		excess = "spec.template.spec.volumes"
+	}
+	if excess != "" {
+		f.Excess = fmt.Sprintf("its %s is larger than the %d KiB that Evenkeel keeps", excess, kube.LongestList>>10)
 	}
 	return f
 }
 
 func appliesReplicas(u *unstructured.Unstructured) bool {
 	var applied struct{ Spec struct{ Replicas *int64 } }
-	_ = json.Unmarshal([]byte(text(u, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)), &applied) // absent unless kubectl applied it
+	manifest, _, _ := unstructured.NestedString(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	_ = json.Unmarshal([]byte(manifest), &applied) // absent unless kubectl applied it
 	return applied.Spec.Replicas != nil || slices.ContainsFunc(items(u, "metadata", "managedFields"), func(e *unstructured.Unstructured) bool {
 		_, owns, _ := unstructured.NestedFieldNoCopy(e.Object, "fieldsV1", "f:spec", "f:replicas")
 		return owns && text(e, "operation") == string(metav1.ManagedFieldsOperationApply)

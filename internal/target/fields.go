@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
 // These functions read a field, and take one that is absent or of another type as empty.
@@ -22,7 +23,7 @@ func has(u *unstructured.Unstructured, path ...string) bool {
 
 func text(u *unstructured.Unstructured, path ...string) string {
 	s, _, _ := unstructured.NestedString(u.Object, path...)
-	return s
+	return kube.Start(s)
 }
 
 func unixTime(u *unstructured.Unstructured, path ...string) int64 {

@@ -67,7 +67,7 @@ func (r Reader) cached(ctx context.Context, t *Scalable, m *Members) (found []Me
 		}
 		return watch.Selected(ctx, r.Session, source, t.namespace, "", selector)
 	}
-	source.Purpose, source.Trim = "owned", func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), string(controllerOf(u)) }
+	source.Purpose, source.Trim = "owned", func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), string(ControllerOf(u)) }
 	add := func(owner types.UID) {
 		owned, failure := watch.Watched(ctx, r.Session, source, t.namespace, string(owner))
 		found, err = append(found, owned...), cmp.Or(err, failure)

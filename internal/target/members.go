@@ -3,7 +3,6 @@ package target
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
@@ -44,13 +44,13 @@ func TrimPod(u *unstructured.Unstructured) Member {
 	phase, ready := corev1.PodPhase(text(u, "status", "phase")), condition(u, "Ready")
 	deleted, ended := u.GetDeletionTimestamp() != nil, phase == corev1.PodSucceeded || phase == corev1.PodFailed
 	pod := Member{
-		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u), Created: unixTime(u, "metadata", "creationTimestamp"),
+		Name: u.GetName(), UID: u.GetUID(), Owner: ControllerOf(u), Created: unixTime(u, "metadata", "creationTimestamp"),
 		Gone: deleted || ended, Terminating: deleted && !ended,
 		Ready: text(ready, "status") == "True", ReadySince: unixTime(ready, "lastTransitionTime"),
 		Node: text(u, "spec", "nodeName"), Tolerates: tolerated(u, "spec", "tolerations"), Unschedulable: unschedulableSince(u),
 	}
 	if pod.Grace = graceOf(u); pod.Unschedulable > 0 {
-		pod.Selects, pod.WantsGPU = overlay.NodesOf(u).String(), wantsGPU(u)
+		pod.Selects, pod.WantsGPU = kube.Within(overlay.NodesOf(u).String(), kube.LongestList), wantsGPU(u)
 	}
 	// A kubelet sets the condition to False as it takes the pod on. Any later change means that it was True in between.
 	pod.WasReady = pod.Ready || pod.ReadySince > max(unixTime(u, "status", "startTime"), pod.Created)+1
@@ -69,20 +69,21 @@ func tolerated(u *unstructured.Unstructured, path ...string) string {
 			keys = append(keys, cmp.Or(text(t, "key"), nodes.AnyTaint))
 		}
 	}
-	return strings.Join(keys, " ")
+	return kube.Shortest(keys, " ", kube.LongestText)
 }
 
 func trimReplicaSet(u *unstructured.Unstructured) Member {
 	observed, _ := observedGeneration(u)
 	return Member{
-		Name: u.GetName(), UID: u.GetUID(), Owner: controllerOf(u),
+		Name: u.GetName(), UID: u.GetUID(), Owner: ControllerOf(u),
 		Size: number(u, "spec", "replicas"), ReadyReplicas: number(u, "status", "readyReplicas"), Stale: observed < u.GetGeneration(),
 	}
 }
 
-func controllerOf(u *unstructured.Unstructured) types.UID {
+// ControllerOf is the UID that an object gives for its controller, or "". The API server does not check that.
+func ControllerOf(u *unstructured.Unstructured) types.UID {
 	if owner := metav1.GetControllerOfNoCopy(u); owner != nil {
-		return owner.UID
+		return types.UID(kube.Start(string(owner.UID)))
 	}
 	return ""
 }

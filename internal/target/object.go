@@ -59,7 +59,7 @@ func (a *adapter) object(u *unstructured.Unstructured) (Object, string) {
 	}
 	o.Failure, _ = ReplicaFailure(u)
 	pods, _ := PodLabels(u)
-	o.Labels = pods.String()
+	o.Labels = kube.Within(pods.String(), kube.LongestList)
 	a.trim(u, &o)
 	return o, u.GetName()
 }
@@ -109,7 +109,9 @@ func PodLabels(u *unstructured.Unstructured) (labels.Set, bool) {
 }
 
 // podSelector is a built-in workload's selector in string form.
-func podSelector(u *unstructured.Unstructured) string { return overlay.SelectorOf(u).String() }
+func podSelector(u *unstructured.Unstructured) string {
+	return kube.Within(overlay.SelectorOf(u).String(), kube.LongestList)
+}
 
 // rolloutSurge is a workload's own maxSurge, which both Deployments and Fleets default to 25%.
 func rolloutSurge(u *unstructured.Unstructured) intstr.IntOrString {

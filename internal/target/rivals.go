@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -68,7 +69,7 @@ func trimHPA(u *unstructured.Unstructured) (rival Rival, target string) {
 		return cmp.Or(text(metric, "resource", "name"), text(metric, "containerResource", "name")) == string(corev1.ResourceMemory)
 	})
 	if i := slices.IndexFunc(u.GetOwnerReferences(), func(o metav1.OwnerReference) bool { return o.Kind == "ScaledObject" }); i >= 0 {
-		rival.Name = fmt.Sprintf("KEDA ScaledObject %s (through %s)", u.GetOwnerReferences()[i].Name, rival.Name)
+		rival.Name = fmt.Sprintf("KEDA ScaledObject %s (through %s)", kube.Start(u.GetOwnerReferences()[i].Name), rival.Name)
 		rival.Remedy += ". A Balancer has no pod template, so first give the triggers their own credentials: identityOwner: workload would no longer use the pods' identity, and FromEnv settings would be empty"
 	}
 	return rival, spec.Identity(v1alpha1.TargetReference{

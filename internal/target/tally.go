@@ -3,6 +3,8 @@ package target
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -13,6 +15,9 @@ import (
 
 // defaultCapacity is what the schema of Agones gives a counter or a list that states none.
 const defaultCapacity = 1000
+
+// These bound what is kept of one game server.
+const mostKeys, longestKey = 100, 253
 
 // tallies has all of a game server's counters and lists, so that one watch serves every key. It is JSON, so that it can be compared.
 type tallies string
@@ -39,8 +44,8 @@ func talliesAt(u *unstructured.Unstructured, path ...string) tallies {
 	for _, kind := range []string{"counters", "lists"} {
 		field, _, _ := unstructured.NestedFieldNoCopy(u.Object, append(path, kind)...)
 		named, _ := field.(map[string]any)
-		for name, value := range named {
-			if fields, found := value.(map[string]any); found {
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			if fields, found := named[name].(map[string]any); found && len(name) <= longestKey && len(all) < mostKeys {
 				all[kind+"/"+name] = tally(fields)
 			}
 		}

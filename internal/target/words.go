@@ -65,7 +65,9 @@ var (
 const inBackOff = "in backoff after failed scale-up"
 
 func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
-	reason, message := text(u, "reason"), text(u, "message")
+	reason := text(u, "reason")
+	// An autoscaler lists a cause for each node group, so the one that matters may come late.
+	message, _, _ := unstructured.NestedString(u.Object, "message")
 	says := func(phrase string) bool { return strings.Contains(message, phrase) }
 	switch {
 	case reason == "TriggeredScaleUp", reason == "NotTriggerScaleUp":

@@ -50,6 +50,9 @@ spec:
         {{- with .Values.watchNamespace }}
         - --namespace={{ . }}
         {{- end }}
+        {{- if not (kindIs "invalid" .Values.maxHoldSeconds) }}
+        - --max-hold-seconds={{ int .Values.maxHoldSeconds }}
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}

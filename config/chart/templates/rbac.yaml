@@ -53,20 +53,9 @@ rules:
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
----
-# For the copies that Evenkeel ad07f33 made, once they are empty.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-{{ include "evenkeel.clusterMetadata" (list $ "copies") }}
-rules:
-- apiGroups: [apps]
-  resources: [deployments]
-  verbs: [delete]
 {{- if $e.writePods }}
 ---
 {{ include "evenkeel.binding" (list $ "ClusterRole" "pods" .Values.watchNamespace) }}
----
-{{ include "evenkeel.binding" (list $ "ClusterRole" "copies" .Values.watchNamespace) }}
 {{- end }}
 {{- if and $e.writePods (not .Values.watchNamespace) }}
 ---

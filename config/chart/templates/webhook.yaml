@@ -87,6 +87,33 @@ webhooks:
   matchConditions:
   - name: the-spec-has-changed
     expression: request.operation == 'CREATE' || object.spec != oldObject.spec
+# Refuses an edit of a policy's Balancer that would be put back.
+- name: edits.balancer.x-k8s.io
+  {{- include "evenkeel.failingOpen" (list $ 2 "/guard-balancer") | nindent 2 }}
+  rules:
+  - apiGroups: [balancer.x-k8s.io]
+    apiVersions: [v1alpha1]
+    resources: [balancers, balancers/scale]
+    operations: [UPDATE]
+    scope: Namespaced
+  # A policy's Balancer has no replicas, and one that an autoscaler scales has some.
+  matchConditions:
+  - name: it-may-be-a-policys
+    expression: "oldObject.kind == 'Scale' ? !oldObject.?spec.?replicas.hasValue() : oldObject.?status.?balancerPolicy.hasValue()"
+# Refuses a Deployment's overrides that are malformed.
+- name: overrides.balancer.x-k8s.io
+  {{- include "evenkeel.failingOpen" (list $ 2 "/check-overrides") | nindent 2 }}
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: they-have-changed
+    expression: >-
+      object.metadata.?annotations[?'balancer.x-k8s.io/overrides'].hasValue() && (request.operation == 'CREATE' ||
+      object.metadata.?annotations[?'balancer.x-k8s.io/overrides'] != oldObject.metadata.?annotations[?'balancer.x-k8s.io/overrides'])
 {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -65,14 +65,18 @@ func (b *bench) createFleet(ctx context.Context) error {
 	})
 }
 
+func spotFirst(spot, onDemand fixture.Pool) *v1alpha1.BalancerPolicy {
+	return fixture.SpotFirst(fleetName, fleetTurns, spot.Overlay(), onDemand.Overlay(), v1alpha1.Fallback{
+		StartupTimeoutSeconds: 180, UnschedulableTimeoutSeconds: new(int32(30)), ReturnAfterSeconds: 60,
+	})
+}
+
 // putOnSpot takes the fleet through a policy's whole life.
 func (b *bench) putOnSpot(ctx context.Context, chosen []string) (err error) {
 	onDemand := fixture.Pool{Client: b.Client, Name: "ondemand", Reserved: true}
 	f := &fleet{bench: b, spot: fixture.Pool{Client: b.Client, Name: "spot", Reserved: true}, skipped: *balancers / everyRecreate * fleetSize}
 	f.taken = *balancers*fleetSize - f.skipped
-	f.policy = fixture.SpotFirst(fleetName, fleetTurns, f.spot.Overlay(), onDemand.Overlay(), v1alpha1.Fallback{
-		StartupTimeoutSeconds: 180, UnschedulableTimeoutSeconds: new(int32(30)), ReturnAfterSeconds: 60,
-	})
+	f.policy = spotFirst(f.spot, onDemand)
 	if f.Fleet, err = observe.StartFleet(ctx, b.Clientset, fixture.FleetLabel); err != nil {
 		return err
 	}
@@ -121,9 +125,13 @@ func summary(w observe.Worst) string {
 	return fmt.Sprintf("at most %d Deployments with a standby at once; at least %d available in each; %d pods started", w.Moving, w.Floor(fleetSize), started)
 }
 
+// awaitWebhook waits for its certificate, without which it refuses.
+func (f *fleet) awaitWebhook(ctx context.Context) error {
+	return f.await(ctx, 250*time.Millisecond, func() (bool, error) { return f.Client.Create(ctx, f.policy.DeepCopy(), client.DryRunAll) == nil, nil })
+}
+
 func (f *fleet) apply(ctx context.Context) error {
-	// The webhook refuses until its certificate is in place.
-	if err := f.await(ctx, 250*time.Millisecond, func() (bool, error) { return f.Client.Create(ctx, f.policy.DeepCopy(), client.DryRunAll) == nil, nil }); err != nil {
+	if err := f.awaitWebhook(ctx); err != nil {
 		return err
 	}
 	return f.moveToSpot(ctx, "One apply", func() error { return f.Client.Create(ctx, f.policy) })

@@ -21,7 +21,8 @@ var (
 	binary     = flag.String("controller", "", "The controller to measure. It must accept --kubeconfig. (default .build/bin/balancer-controller)")
 	crd        = flag.String("crd", "", "Another controller's Balancer CRD. That controller runs as the local cluster's administrator.")
 	args       = flag.String("args", "", "Further flags for the controller, separated by spaces.")
-	loads      = flag.String("loads", "objects,pools,outage,fleet", "Each load gets a cluster. With objects a Balancer has two Deployments of one pod, and with pools one Deployment in two pools. outage is many of the former, whose nodes leave. fleet is Deployments under one BalancerPolicy.")
+	loads      = flag.String("loads", "objects,pools,outage,fleet,one-namespace,many-namespaces", "Each load gets a cluster. With objects a Balancer has two Deployments of one pod, and with pools one Deployment in two pools. outage is many of the former, whose nodes leave. fleet is Deployments under one BalancerPolicy. So are the last two, in 1 namespace and in 20.")
+	tenants    = flag.Int("policy-deployments", 1500, "How many Deployments those two loads have.")
 	stricken   = flag.Int("outage-balancers", 2000, "How many Balancers the load outage has.")
 	leaving    = flag.Int("outage-nodes", 300, "How many nodes leave in it.")
 	balancers  = flag.Int("balancers", 200, "How many Balancers.")
@@ -65,6 +66,8 @@ type bench struct {
 	metricsURL, webhookURL string
 	// pools, outage and fleet are set for those loads.
 	pools, outage, fleet bool
+	// namespaces is 0 unless the load is named after their number.
+	namespaces int
 	report
 }
 
@@ -86,12 +89,12 @@ func main() {
 	if err := errors.Join(
 		between("balancers", *balancers, 2, 10_000), between("unrelated", *unrelated, 0, 100_000), between("samples", *samples, 1, 10_000),
 		between("unselected", *unselected, 1, 100_000), between("nodes", *nodes, 0, 10_000), between("rest", *restTime, time.Second, time.Hour),
-		between("outage-balancers", *stricken, 2, 10_000), between("outage-nodes", *leaving, 1, 1000),
+		between("outage-balancers", *stricken, 2, 10_000), between("outage-nodes", *leaving, 1, 1000), between("policy-deployments", *tenants, 1, 10_000),
 	); err != nil {
 		log.Fatal(err)
 	}
 	wanted := strings.Split(*loads, ",")
-	known := []string{"objects", "pools", "fleet", "outage"}
+	known := []string{"objects", "pools", "fleet", "one-namespace", "many-namespaces", "outage"}
 	if slices.ContainsFunc(wanted, func(load string) bool { return !slices.Contains(known, load) }) {
 		log.Fatalf("-loads: %q may name only %s", *loads, strings.Join(known, ", "))
 	}
@@ -117,7 +120,7 @@ func between[T int | time.Duration](name string, value, least, most T) error {
 }
 
 func run(load string, chosen []string) (err error) {
-	b := &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet"}
+	b := &bench{pools: load == "pools", outage: load == "outage", fleet: load == "fleet", namespaces: namespacesOf[load]}
 	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
 	defer cancel()
 	// The client remembers a certificate by its file's path, so each cluster needs a name of its own.
@@ -136,6 +139,8 @@ func run(load string, chosen []string) (err error) {
 		return b.loseZone(ctx)
 	} else if b.fleet {
 		return b.putOnSpot(ctx, chosen)
+	} else if b.namespaces > 0 {
+		return b.takeTenants(ctx)
 	}
 	if err := b.firstPass(ctx); err != nil {
 		return fmt.Errorf("first pass: %w", err)
@@ -157,6 +162,8 @@ func run(load string, chosen []string) (err error) {
 
 func (b *bench) load() string {
 	switch {
+	case b.namespaces > 0:
+		return fmt.Sprintf("%d Deployments under one BalancerPolicy, %d to a namespace", *tenants, *tenants/b.namespaces)
 	case b.fleet:
 		return fmt.Sprintf("%d Deployments under one BalancerPolicy", *balancers)
 	case b.pools:
@@ -181,6 +188,8 @@ func (b *bench) setUp(ctx context.Context) error {
 	}
 	if b.fleet {
 		return errors.Join(b.createFleet(ctx), b.ship(ctx))
+	} else if b.namespaces > 0 {
+		return errors.Join(b.createTenants(ctx), b.ship(ctx))
 	}
 	create := b.createBalancers
 	if b.pools {

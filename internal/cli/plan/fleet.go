@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,7 +17,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/status/health"
-	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // memberEffort is enough to see where a Deployment of a few pools ends up.
@@ -41,6 +40,8 @@ type Taken struct {
 	Pods       int64  `json:"pods"`
 	Restarts   int64  `json:"restarts"`
 	Placement  string `json:"placement"`
+	// Misfits are the pools in which no node could run its pods.
+	Misfits []Misfit `json:"misfits,omitempty"`
 }
 
 // Fleets plans each policy of a file, beside the cluster's others. own is the controller's namespace.
@@ -117,22 +118,18 @@ func (l *Live) policyInput(ctx context.Context, file *manifest.File, r policy.Re
 
 // withApplied puts the file's Deployments in the place of the cluster's.
 func withApplied(workloads []policy.Workload, p *v1alpha1.BalancerPolicy, file *manifest.File) []policy.Workload {
-	if len(validate.BalancerPolicy(p)) > 0 {
-		return nil
-	}
-	selector, _ := metav1.LabelSelectorAsSelector(&p.Spec.WorkloadSelector) // it is valid
 	for _, u := range file.Deployments() {
 		workloads = slices.DeleteFunc(workloads, func(w policy.Workload) bool { return w.Namespace == u.GetNamespace() && w.Name == u.GetName() })
-		if selector.Matches(labels.Set(u.GetLabels())) {
-			workloads = append(workloads, policy.Trim(p, u))
-		}
 	}
-	return workloads
+	return append(workloads, policy.Matching(p, file.Deployments()...)...)
 }
 
 func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome, s Suppositions) (Fleet, error) {
 	f, members := Fleet{BalancerPolicy: o.Policy.Name, Takes: []Taken{}, Skips: []v1alpha1.Skip{}, Drops: []string{}}, []manifest.Balancer{}
 	for _, m := range o.Members {
+		if m.Wanted != nil && m.BadOverrides != "" {
+			f.Notes = append(f.Notes, fmt.Sprintf("The overrides of %s are ignored: %s.", m.Key(), m.BadOverrides))
+		}
 		if m.Wanted == nil {
 			f.Skips = append(f.Skips, v1alpha1.Skip{Deployment: m.Key(), Cause: m.Skip})
 		} else {
@@ -150,6 +147,7 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 		return f, err
 	}
 	var moving int
+	f.Notes = append(f.Notes, misfitNotes(worlds)...)
 	for _, w := range worlds {
 		t := taken(w)
 		f.Takes, f.Pods, f.Restarts, moving = append(f.Takes, t), f.Pods+t.Pods, f.Restarts+t.Restarts, moving+int(min(t.Restarts, 1))
@@ -159,6 +157,28 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 	}
 	f.Notes = append(f.Notes, "Up to 3 try a new template first. Each may restart one more pod for every new pool.")
 	return f, nil
+}
+
+// misfitNotes has a note for each cause in each pool.
+func misfitNotes(worlds []*World) (notes []string) {
+	const mostNamed = 3
+	var all []Misfit
+	whose := map[Misfit][]string{}
+	for _, w := range worlds {
+		for _, m := range w.Misfits {
+			if whose[m] = append(whose[m], w.Key); len(whose[m]) == 1 {
+				all = append(all, m)
+			}
+		}
+	}
+	for _, m := range all {
+		names := strings.Join(whose[m][:min(len(whose[m]), mostNamed)], ", ")
+		if more := len(whose[m]) - mostNamed; more > 0 {
+			names += fmt.Sprintf(" and %d more", more)
+		}
+		notes = append(notes, m.note("the pods of "+names))
+	}
+	return notes
 }
 
 // taken counts as restarts the pods that one pool loses and another gains.
@@ -171,5 +191,5 @@ func taken(w *World) Taken {
 		lost, gained = lost+max(t.From-t.Goal, 0), gained+max(t.Goal-t.From, 0)
 		placed.Targets = append(placed.Targets, v1alpha1.TargetStatus{Name: t.Name, RequestedReplicas: convert.Int32(t.Goal), AvailableReplicas: convert.Int32(t.Goal)})
 	}
-	return Taken{Deployment: w.Key, Pods: p.Total, Restarts: min(lost, gained), Placement: health.Placement(&placed)}
+	return Taken{Deployment: w.Key, Pods: p.Total, Restarts: min(lost, gained), Placement: health.Placement(&placed), Misfits: w.Misfits}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -37,11 +38,12 @@ func Unreadable(err error) error {
 // worlds starts each Balancer where the cluster stands now.
 func (l *Live) worlds(ctx context.Context, file *manifest.File, balancers []manifest.Balancer) ([]*World, error) {
 	worlds := make([]*World, len(balancers))
+	supplied := sync.OnceValues(func() (*supply, error) { return readSupply(ctx, l.Reader.Client) })
 	var reads errgroup.Group
 	reads.SetLimit(16)
 	for i, b := range balancers {
 		reads.Go(func() (err error) {
-			if worlds[i], err = liveWorld(ctx, l.Client, l.Reader, file, b); err != nil {
+			if worlds[i], err = liveWorld(ctx, l.Client, l.Reader, file, b, supplied); err != nil {
 				return err
 			}
 			drains, err := liveDrains(ctx, l.Client, b.Namespace)
@@ -55,7 +57,7 @@ func (l *Live) worlds(ctx context.Context, file *manifest.File, balancers []mani
 	return worlds, err
 }
 
-func liveWorld(ctx context.Context, c client.Client, reader target.Reader, file *manifest.File, b manifest.Balancer) (*World, error) {
+func liveWorld(ctx context.Context, c client.Client, reader target.Reader, file *manifest.File, b manifest.Balancer, supplied func() (*supply, error)) (*World, error) {
 	var stored v1alpha1.Balancer
 	if err := c.Get(ctx, client.ObjectKeyFromObject(b), &stored); client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -106,7 +108,7 @@ func liveWorld(ctx context.Context, c client.Client, reader target.Reader, file 
 		}
 	}
 	f.start(w, b.Balancer, file)
-	return w, nil
+	return w, f.findMisfits(w, b.Balancer, supplied)
 }
 
 func noteTarget(w *World, t *balancer.Target, note string) {

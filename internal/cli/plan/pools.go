@@ -62,7 +62,7 @@ func findWorkload(ctx context.Context, reader target.Reader, file *manifest.File
 	if err := validate.Overlays(b, f.next()); err != nil {
 		return f, err
 	}
-	f.retired = spec.Unlisted(b, w.Copies)
+	f.retired = spec.Unlisted(b, w.Copies.InUse)
 	f.follows = f.follows && len(f.retired) == 0
 	f.census, err = pool.Count(ctx, store, pool.Query{Balancer: b, Workload: w, Now: time.Now(), Follows: f.follows})
 	return f, err
@@ -104,8 +104,33 @@ func (f workload) start(w *World, b *v1alpha1.Balancer, file *manifest.File) {
 		w.Notes = append(w.Notes, "Deployment "+c.Name+" rolls out by itself, outside this plan. Its new pods are steered to their pools, and moves wait for it.")
 	}
 	for _, name := range f.retired {
-		w.Notes = append(w.Notes, "The copy "+name+" is deleted once it is empty.")
+		w.Notes = append(w.Notes, "The copy "+name+" is emptied, and you can then delete it.")
 	}
+}
+
+// findMisfits has the pools fail in which nothing could run the workload's pods. A pool that has one of them available is past doubt.
+func (f workload) findMisfits(w *World, b *v1alpha1.Balancer, supplied func() (*supply, error)) error {
+	if f.next() == nil {
+		return nil
+	}
+	s, err := supplied()
+	if s == nil || err != nil {
+		return err
+	}
+	for i, t := range b.Spec.Targets {
+		if !spec.IsPool(b, t) || spec.Emptied(&t) || w.Targets[i].Available > 0 && f.applied == nil {
+			continue
+		}
+		pod, _ := spec.Pool(b, i).Apply(overlay.TemplateOf(f.next()), overlay.SelectorOf(f.next())) // it has been validated
+		m := s.misfit(t.Name, pod)
+		if m.Why == "" {
+			continue
+		}
+		if w.Misfits, w.Notes = append(w.Misfits, m), append(w.Notes, m.note("its pods")); m.NodePool == "" {
+			w.Failing = append(w.Failing, t.Name)
+		}
+	}
+	return nil
 }
 
 // changesTemplate sees what a manifest sets differently. A field that it drops looks like a default, and is not seen.

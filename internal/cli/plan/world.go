@@ -29,6 +29,7 @@ type World struct {
 	Obstacle string
 	Notes    []string
 	Nested   []Nested
+	Misfits  []Misfit
 }
 
 // obstacle also sees a demand that cannot be adopted.

@@ -30,7 +30,7 @@ func (t Terminal) Policy(p *v1alpha1.BalancerPolicy) []Line {
 		}
 		lines = append(lines, t.field("Turns", strings.Join(abridged(turns), ", "))...)
 	}
-	lines = slices.Concat(lines, []Line{nil}, t.Wrap(Span{Text: sentence}), t.skips(s.Skipped))
+	lines = slices.Concat(lines, []Line{nil}, t.Wrap(Span{Text: sentence}), t.incidents(s.Incidents), t.skips("OVERRIDES IGNORED", s.IgnoredOverrides), t.skips("SKIPPED", s.Skipped))
 	if more := int(s.SkippedDeployments) - len(s.Skipped); more > 0 {
 		lines = append(lines, t.Wrap(Span{fmt.Sprintf("%d more are skipped. kubectl balancer plan lists them all.", more), Dim})...)
 	}
@@ -56,11 +56,11 @@ func policyState(p *v1alpha1.BalancerPolicy) (state Span, sentence string) {
 	}
 }
 
-func (t Terminal) skips(skips []v1alpha1.Skip) []Line {
+func (t Terminal) skips(title string, skips []v1alpha1.Skip) []Line {
 	if len(skips) == 0 {
 		return nil
 	}
-	rows := []Line{heading("SKIPPED", "REASON", "MESSAGE")}
+	rows := []Line{heading(title, "REASON", "MESSAGE")}
 	for _, s := range skips {
 		rows = append(rows, Line{{Text: s.Deployment}, {s.Reason, Yellow}, {Text: s.Message}})
 	}
@@ -84,5 +84,5 @@ func (t Terminal) Fleet(f plan.Fleet) []Line {
 		lines = slices.Concat(lines, []Line{nil}, t.fit(rows, 1, 2))
 	}
 	sum := fmt.Sprintf("Takes %d Deployments and skips %d. %d of their %d pods would restart.", len(f.Takes), len(f.Skips), f.Restarts, f.Pods)
-	return slices.Concat(lines, t.skips(f.Skips), []Line{nil}, t.Wrap(Span{sum, Green}))
+	return slices.Concat(lines, t.skips("SKIPPED", f.Skips), []Line{nil}, t.Wrap(Span{sum, Green}))
 }

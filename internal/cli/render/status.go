@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/cost"
+	policies "github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -21,7 +22,7 @@ import (
 func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 	state, sentence := summary(b)
 	head := t.Wrap(Span{"Balancer " + b.Namespace + "/" + b.Name + "  ", Bold}, state)
-	foot := slices.Concat([]Line{nil}, t.Wrap(Span{Text: sentence}), t.warnings(b))
+	foot := slices.Concat([]Line{nil}, t.Wrap(Span{Text: sentence}), t.warnings(b), t.incidents(b.Status.Incidents))
 	if len(b.Status.Targets) == 0 {
 		return append(head, foot...)
 	}
@@ -107,6 +108,9 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 		case kind == v1alpha1.ConditionEvacuating && c.Reason != v1alpha1.ReasonNoNodeLeaving:
 			lines = append(lines, t.hang(2, Span{c.Reason + ": ", Red}, Span{Text: c.Message})...)
 		}
+	}
+	if why := b.Annotations[policies.IgnoredAnnotation]; why != "" {
+		lines = append(lines, t.hang(2, Span{"Overrides are ignored: ", Red}, Span{Text: why})...)
 	}
 	var reasons []string
 	for _, target := range b.Status.Targets {

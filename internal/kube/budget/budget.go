@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
@@ -31,7 +32,8 @@ var source = watch.Source[Budget]{
 		whole := typed[policyv1.PodDisruptionBudget](u)
 		spec := whole.Spec
 		selector, err := metav1.LabelSelectorAsSelector(spec.Selector)
-		if err != nil || spec.Selector == nil {
+		// The API server still obeys one that is too large to keep.
+		if err != nil || spec.Selector == nil || len(selector.String()) > kube.LongestList {
 			return Budget{}, "selects no pod"
 		}
 		return Budget{whole.Name, selector.String(), ptr.Deref(spec.MaxUnavailable, ptr.Deref(spec.MinAvailable, intstr.IntOrString{})), spec.MaxUnavailable != nil}, ""

@@ -65,7 +65,7 @@ func (src Source[T]) file(u *unstructured.Unstructured) *entry[T] {
 	value, topic := src.Trim(u)
 	e := &entry[T]{namespace: u.GetNamespace(), name: u.GetName(), version: u.GetResourceVersion(), topic: u.GetNamespace() + "/" + topic, value: value}
 	if src.Selectable {
-		e.labels = kube.Packed(u.GetLabels())
+		e.labels = kube.Bounded(u.GetLabels())
 	}
 	return e
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// retired names the workload's copies that no Balancer lists.
+// retired names the workload's copies that are in use, and that no Balancer lists.
 func retired(in Input) []string {
-	return spec.Unlisted(in.Balancer, slices.DeleteFunc(slices.Clone(in.Workload.Copies), func(name string) bool {
+	return spec.Unlisted(in.Balancer, slices.DeleteFunc(slices.Clone(in.Workload.Copies.InUse), func(name string) bool {
 		return len(in.Siblings.Listing[spec.Identity(spec.Deployment(name))]) > 0
 	}))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
-	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -113,13 +112,6 @@ func orders(p *Plan) pool.Orders {
 func planPools(p *Plan) (Pools, balancer.Decision) {
 	c, d, o := p.Seen.Census, p.Decision, orders(p)
 	pools := Pools{Moves: pool.Plan(c, o)}
-	for i := range p.Targets {
-		t := &p.Targets[i]
-		if !t.Pool && spec.Implied(p.Seen.Balancer, t.Name) && t.Access == balancer.Managed && !t.State.Reading.Stale && !slices.Contains(o.Barred, pool.DeleteCopy) &&
-			t.State.Size+t.State.Reading.Existing+d.Targets[i].Requested == 0 {
-			pools.Actions = append(pools.Actions, pool.Action{Kind: pool.DeleteCopy, Copy: t.ScaleTargetRef.Name})
-		}
-	}
 	pools.Failures = maps.Clone(p.Notes.Pods)
 	maps.DeleteFunc(pools.Failures, func(kind pool.Kind, _ observe.Failure) bool {
 		return !slices.Contains(o.Barred, kind) && !slices.ContainsFunc(pools.Actions, func(a pool.Action) bool { return a.Kind == kind })

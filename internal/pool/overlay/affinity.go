@@ -90,14 +90,14 @@ func asLabelRequirement(r v1alpha1.NodeRequirement) metav1.LabelSelectorRequirem
 
 // selecting leaves out a requirement that a label selector cannot express.
 func selecting(nodeSelector map[string]string, requirements []v1alpha1.NodeRequirement) labels.Selector {
-	selector := labels.SelectorFromSet(nodeSelector)
+	var all []labels.Requirement
 	for _, r := range requirements {
 		if one, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{asLabelRequirement(r)}}); err == nil {
 			parts, _ := one.Requirements()
-			selector = selector.Add(parts...)
+			all = append(all, parts...)
 		}
 	}
-	return selector
+	return labels.SelectorFromSet(nodeSelector).Add(all...)
 }
 
 // Nodes selects those that the overlay puts its pods on. Specificity is how many conditions that has.
@@ -141,8 +141,8 @@ func Alternatives(pod *unstructured.Unstructured) (selectors []labels.Selector) 
 
 // NodesOf selects the nodes that a pod asks for, and perhaps more: an affinity with several terms is left out.
 func NodesOf(pod *unstructured.Unstructured) labels.Selector {
-	if alternatives := Alternatives(pod); len(alternatives) == 1 {
-		return alternatives[0]
+	if terms, _ := termsOf(pod); len(terms) == 1 {
+		return Alternatives(pod)[0]
 	}
 	return selecting(nodeSelectorOf(pod), nil)
 }

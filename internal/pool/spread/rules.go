@@ -48,11 +48,11 @@ func (r Rule) perNode() bool { return r.Key == corev1.LabelHostname }
 // Packed is Rules in a form that a watch can keep and compare. It is empty if there are none.
 type Packed string
 
-// Pack reads the rules of a ReplicaSet's template.
+// Pack reads the rules of a ReplicaSet's template. One that is too large has none, and its Deployment is left alone.
 func Pack(set *unstructured.Unstructured) Packed {
 	fields, _, _ := unstructured.NestedFieldNoCopy(set.Object, "spec", "template", "spec")
 	whole, _ := fields.(map[string]any)
-	if whole["affinity"] == nil && whole[constraints] == nil {
+	if whole["affinity"] == nil && whole[constraints] == nil || overlay.Excess(set) != "" {
 		return ""
 	}
 	var spec corev1.PodSpec

@@ -36,13 +36,14 @@ type fleet struct {
 	unchecked bool
 	// zonal has the pools differ only in their zone.
 	zonal      bool
+	overrides  map[*world]string
 	writes     int
 	transcript *strings.Builder
 }
 
 func randomFleet(seed uint64, transcript *strings.Builder) *fleet {
 	r := rand.New(rand.NewPCG(seed, 1))
-	f := &fleet{random: r, author: randomWorld(r.Uint64()), zonal: seed%3 == 0, transcript: transcript}
+	f := &fleet{random: r, author: randomWorld(r.Uint64()), zonal: seed%3 == 0, overrides: map[*world]string{}, transcript: transcript}
 	f.author.stored.Spec.Replicas = nil
 	f.policy = &v1alpha1.BalancerPolicy{ObjectMeta: metav1.ObjectMeta{Name: "all", UID: "all"}, Spec: v1alpha1.BalancerPolicySpec{MaxConcurrentMoves: new(1 + r.Int32N(4))}}
 	f.redraft(pick(r, false, false, true))
@@ -88,7 +89,7 @@ func (f *fleet) note(format string, args ...any) {
 func (f *fleet) upset() {
 	r := f.random
 	w, name := pick(r, f.worlds...), pick(r, names...)
-	switch r.IntN(12) {
+	switch r.IntN(14) {
 	case 0, 1:
 		f.redraft(r.IntN(2) == 0)
 	case 2, 3:
@@ -120,12 +121,32 @@ func (f *fleet) upset() {
 			w.note("notice for %s", node)
 			w.leaving[node], w.kinds[name].node = true, fmt.Sprint(name, "/", w.version, "n")
 		}
+	case 10:
+		f.overrides[w] = pick(r, "", "evacuation: null", "policy: {fallback: {startupTimeoutSeconds: 15, returnAfterSeconds: 5}}", "evacuation: {holdSeconds: -1}")
+		w.note("overrides %s", f.overrides[w])
+	case 11:
+		f.restore()
 	default:
 		if w.stored.Spec.Targets != nil {
 			w.note("its owner edits it")
 			w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Paused, s.Evacuation = r.IntN(2) == 0, nil })
 		}
 	}
+}
+
+// restore takes away what no backup has, if the policy is at its goal.
+func (f *fleet) restore() {
+	if f.shaky || f.unrest() != nil || f.policy.Status.ObservedGeneration != f.policy.Generation || slices.ContainsFunc(f.worlds, func(w *world) bool {
+		return f.overrides[w] != "" || w.stored.Status.ObservedGeneration != w.stored.Generation
+	}) {
+		return
+	}
+	f.note("restore")
+	f.policy.UID, f.policy.Status = f.policy.UID+"'", v1alpha1.BalancerPolicyStatus{}
+	for _, w := range f.worlds {
+		w.edit(func(b *v1alpha1.Balancer) { b.OwnerReferences, b.Status = nil, v1alpha1.BalancerStatus{} })
+	}
+	f.pass()
 }
 
 func (f *fleet) heal() {
@@ -148,7 +169,7 @@ func (f *fleet) heal() {
 
 // pass is the policy's controller.
 func (f *fleet) pass() {
-	in := policy.Input{Now: f.worlds[0].now, Policies: []policy.Picks{{Policy: f.policy, Zones: names}}}
+	in := policy.Input{Now: f.worlds[0].now, Policies: []policy.Picks{{Policy: f.policy, SeesNodes: true}}}
 	if !f.shaky || f.random.IntN(3) == 0 {
 		f.cached = nil
 		for _, w := range f.worlds {
@@ -159,12 +180,18 @@ func (f *fleet) pass() {
 	}
 	for _, w := range f.worlds {
 		steady := w.size > 0 && !w.rolling()
-		in.Policies[0].Workloads = append(in.Policies[0].Workloads, policy.Workload{Namespace: w.stored.Namespace, Name: "web", Steady: steady, Sound: steady && w.whole(), NoSurge: w.surge == 0})
+		workload := policy.Workload{Namespace: w.stored.Namespace, Name: "web", Steady: steady, Sound: steady && w.whole(), NoSurge: w.surge == 0}
+		workload.Own, _ = policy.Override(f.policy.Spec.Template.Spec, f.overrides[w])
+		if proven := f.policy.Status.Memory.Proven; proven != nil {
+			workload.OwnProven, _ = policy.Override(*proven, f.overrides[w])
+		}
+		in.Policies[0].Workloads, in.Policies[0].Nodes = append(in.Policies[0].Workloads, workload), append(in.Policies[0].Nodes, (&visit{world: w}).Nodes()...)
 	}
 	if in.Balancers = f.cached; f.unchecked {
 		f.policy.Status.Memory.Proven = new(f.policy.Spec.Template.Spec)
 	}
-	o := policy.Make(in).Policies[0]
+	plan := policy.Make(in)
+	o := plan.Policies[0]
 	if !reflect.DeepEqual(o.Status, f.policy.Status) {
 		f.writes++
 		f.note("turns %v, trial %v, %s", o.Status.Turns, o.Status.Trial, o.Status.Conditions[0].Message)
@@ -177,12 +204,15 @@ func (f *fleet) pass() {
 				w.turn = &turn
 			}
 		}
-		for _, write := range o.Writes {
+		for _, write := range append(plan.Writes, o.Writes...) {
 			absent := w.stored.Spec.Targets == nil
-			if write.After.Namespace != w.stored.Namespace || absent != (write.Before == nil) || f.shaky && f.random.IntN(3) == 0 || !absent && write.Before.ResourceVersion != w.stored.ResourceVersion {
+			if write.Balancer().Namespace != w.stored.Namespace || absent != (write.Before == nil) || f.shaky && f.random.IntN(3) == 0 || !absent && write.Before.ResourceVersion != w.stored.ResourceVersion {
 				continue
 			}
-			f.writes++
+			if f.writes++; write.After == nil {
+				w.dropBalancer()
+				continue
+			}
 			w.edit(func(b *v1alpha1.Balancer) {
 				changed := spec.Encode(b.Spec) != spec.Encode(write.After.Spec)
 				if *b = *write.After.DeepCopy(); changed {
@@ -191,6 +221,16 @@ func (f *fleet) pass() {
 			})
 		}
 	}
+}
+
+// dropBalancer deletes it, and sweeps its standbys away.
+func (w *world) dropBalancer() {
+	w.note("its Balancer is deleted")
+	w.edit(func(b *v1alpha1.Balancer) {
+		*b = v1alpha1.Balancer{ObjectMeta: metav1.ObjectMeta{Namespace: b.Namespace, Name: b.Name}}
+	})
+	w.restart()
+	w.pods = slices.DeleteFunc(w.pods, func(p *pod) bool { return p.Standby != "" })
 }
 
 func (f *fleet) step() error {
@@ -285,5 +325,26 @@ func TestFleetSimulationSeesATemplateWithNoTrial(t *testing.T) {
 		return strings.HasPrefix(fmt.Sprint(f.simulate()), "typo")
 	}) {
 		t.Error("no typo has cost a pod")
+	}
+}
+
+func TestAPolicyIsNotReadyBeforeItsLastMove(t *testing.T) {
+	for seed := range uint64(100) {
+		f := randomFleet(seed, nil)
+		f.worlds = f.worlds[:1+seed%2]
+		f.heal()
+		for range 600 {
+			if err := f.step(); err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
+			}
+			if c := meta.FindStatusCondition(f.policy.Status.Conditions, v1alpha1.ConditionReady); c.Reason == v1alpha1.ReasonAtGoal {
+				break
+			}
+		}
+		for range 10 {
+			if err := f.step(); err != nil || f.policy.Status.MovingDeployments+f.policy.Status.WaitingDeployments > 0 {
+				t.Fatalf("seed %d: it was at its goal, and now has %+v: %v", seed, f.policy.Status, err)
+			}
+		}
 	}
 }

@@ -186,6 +186,8 @@ func (w *world) unrest() error {
 		return fmt.Errorf("size: it is %d", w.size)
 	case !meta.IsStatusConditionTrue(w.stored.Status.Conditions, v1alpha1.ConditionReady):
 		return fmt.Errorf("rest: it is not Ready: %v", meta.FindStatusCondition(w.stored.Status.Conditions, v1alpha1.ConditionReady))
+	case slices.ContainsFunc(w.stored.Status.Incidents, func(i v1alpha1.Incident) bool { return i.Ongoing }):
+		return fmt.Errorf("incident: it goes on: %+v", w.stored.Status.Incidents)
 	case slices.ContainsFunc(own, func(p *pod) bool { return p.Users != 0 }):
 		if i := slices.IndexFunc(own, func(p *pod) bool { return p.Cost != p.Users }); i >= 0 {
 			return fmt.Errorf("costs: %s has %d, beside those of the user", own[i].Name, own[i].Cost)

@@ -77,7 +77,7 @@ func Of(status *v1alpha1.BalancerStatus, paused bool) (State, string) {
 		return Evacuating, message(v1alpha1.ConditionEvacuating)
 	case paused:
 		return Paused, ready.Message
-	case ready.Reason == v1alpha1.ReasonMoving:
+	case ready.Reason == v1alpha1.ReasonMoving, ready.Reason == v1alpha1.ReasonOutOfQuota:
 		return Moving, ready.Message
 	case ready.Reason == v1alpha1.ReasonWaitingForTurn:
 		return Waiting, ready.Message

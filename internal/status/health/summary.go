@@ -23,7 +23,8 @@ type Summary struct {
 	Placement string         `json:"placement"`
 	Cost      *v1alpha1.Cost `json:"cost,omitempty"`
 
-	Targets []Target `json:"targets"`
+	Targets   []Target            `json:"targets"`
+	Incidents []v1alpha1.Incident `json:"incidents,omitempty"`
 }
 
 // Target is one target in a summary.
@@ -48,7 +49,7 @@ func Summarize(b *v1alpha1.Balancer) Summary {
 	status := &b.Status
 	s := Summary{
 		Namespace: b.Namespace, Name: b.Name, Demand: status.Demand, Total: status.DesiredReplicas, Available: status.AvailableReplicas,
-		Placement: Placement(status), Cost: status.Cost, Targets: []Target{},
+		Placement: Placement(status), Cost: status.Cost, Targets: []Target{}, Incidents: status.Incidents,
 	}
 	switch s.State, s.Message = Of(status, b.Spec.Paused); {
 	case stored.Problem(b) != "":
