@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -167,7 +168,7 @@ func TestWhatHappenedLastNight(t *testing.T) {
 		s.kubectl("rollout", "restart", "deployment/s0")
 		s.kubectl("rollout", "status", "deployment/s0")
 		f.restWith(sizes{"spot": 7})
-		if all := append(f.status().Incidents, s.balancerNamed("s0").Status.Incidents...); len(all) > 0 {
+		if all := slices.Concat(f.status().Incidents, s.balancerNamed("s0").Status.Incidents); len(all) > 0 {
 			s.Fatalf("a move, growth and a rollout have left %+v", all)
 		}
 

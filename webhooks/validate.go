@@ -87,7 +87,7 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 		}
 	}
 
-	r := review{old: old, b: b, others: others, pools: pool.NewClient(v.reader)}
+	r := review{old: old, b: b, others: others, generated: generated, pools: pool.NewClient(v.reader)}
 	findings := make([]finding, len(all))
 	var checks errgroup.Group
 	checks.SetLimit(16)
@@ -132,6 +132,8 @@ type review struct {
 	// others is read only if a target is added.
 	others map[string]*v1alpha1.Balancer
 	pools  *pool.Client
+	// generated is set if a policy writes it. Nobody would read its warnings, which take a list of the namespace's autoscalers.
+	generated bool
 }
 
 // finding is what came of checking a target.
@@ -148,7 +150,9 @@ func (v *validator) check(ctx context.Context, r review, i int, t v1alpha1.Targe
 			return finding{refusals: field.ErrorList{field.Forbidden(refPath, why)}}, err
 		}
 	}
-	f.warnings = v.warnings(ctx, r.b, t)
+	if !r.generated {
+		f.warnings = v.warnings(ctx, r.b, t)
+	}
 	if changesOverlay(r.old, r.b, t) {
 		warnings, refusals := rehearse(ctx, r.pools, r.b, i)
 		f.warnings, f.refusals = append(f.warnings, warnings...), refusals

@@ -21,6 +21,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/metrics"
@@ -33,6 +34,9 @@ import (
 
 // atOnce is how many of one Balancer's targets are read, or of its pods written, at the same time.
 const atOnce = 16
+
+// markTime is how long a policy is given to name itself in the status of a Balancer that it has created. A pass before that would lose its own write.
+const markTime = 5 * time.Second
 
 type controller struct {
 	shared.Cluster
@@ -82,6 +86,9 @@ func (c *controller) pass(ctx context.Context, key client.ObjectKey, session *wa
 	if b == nil || b.DeletionTimestamp != nil {
 		c.forget(key)
 		return time.Time{}, nil
+	}
+	if due := pace.Ahead(b.CreationTimestamp.Add(markTime), time.Now()); !due.IsZero() && spec.PolicyOf(b) != b.Status.BalancerPolicy {
+		return due, nil
 	}
 	if problem := stored.Problem(b); problem != "" {
 		log.FromContext(ctx).Error(nil, "Cannot decode a Balancer, so it scales nothing", "cause", problem)

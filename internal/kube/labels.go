@@ -36,6 +36,16 @@ func (l Labels) Get(key string) string {
 	return value
 }
 
+// Among reports whether a set has them all.
+func (l Labels) Among(set labels.Set) bool {
+	for pair := range strings.SplitSeq(string(l), ",") {
+		if key, value, is := strings.Cut(pair, "="); is && set[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
 // Set unpacks them.
 func (l Labels) Set() labels.Set {
 	set, _ := labels.ConvertSelectorToLabelsMap(strings.Trim(string(l), ",")) // they were packed from a set

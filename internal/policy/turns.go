@@ -143,7 +143,7 @@ func (f *fleet) claimOf(m *Member, held *v1alpha1.Turn) (claim, time.Time) {
 	if held.Reason == c.Reason && slices.Equal(held.Pools, c.Pools) {
 		c.Since = held.Since
 	}
-	c.held, c.order = true, fmt.Sprint(!n.hopeful, c.Since.UnixMicro(), m.Key())
+	c.rank, c.held, c.order = begun, true, fmt.Sprint(!n.hopeful, c.Since.UnixMicro(), m.Key())
 	deadline := spec.ProgressDeadline(f.plain())
 	settled, ends, due := c.Since.Add(min(leastTurn, deadline)), c.Since.Add(f.round()), c.Since.Add(max(f.round(), deadline))
 	switch {

@@ -38,8 +38,8 @@ type Action struct {
 	Set  Set
 	// Route is a new standby's. A Join has only its Overlay, and a SetCost only its Cost.
 	Route
-	// Joins makes the hand-in of a scout its Join too.
-	Joins bool
+	// Joins makes the hand-in of a scout its Join too, and Ranks makes a Join its SetCost too.
+	Joins, Ranks bool
 	// Limits and Scatter spread a new standby, and Prompt has its news come at once.
 	Limits  []spread.Limit
 	Scatter spread.Scatter

@@ -82,7 +82,13 @@ func ranksItself(pods []Pod) bool {
 
 // setCost gives a pod a cost of Evenkeel's, or with 0 takes that off.
 func (p *planner) setCost(r *Replica, cost int32) {
-	if r.with(cost) != r.Costs {
+	if r.with(cost) == r.Costs {
+		return
+	}
+	// A Join would change the version on which the cost depends, so one write does both.
+	if i := slices.IndexFunc(p.moves.Actions, func(a Action) bool { return a.Kind == Join && a.Pod.UID == r.UID }); i >= 0 {
+		p.moves.Actions[i].Ranks, p.moves.Actions[i].Cost = true, cost
+	} else {
 		p.do(Action{Kind: SetCost, Pod: r.Pod, Route: Route{Cost: cost}})
 	}
 }

@@ -63,7 +63,10 @@ func joining(a Action) metadata {
 		changes.Labels, changes.Annotations[overlay.DigestAnnotation] = values(a.Overlay.PodLabels()), &a.Overlay.Digest
 	}
 	// Beside a pool's marks, a cost with no note could be taken for one that an earlier release gave.
-	changes.Annotations[costAnnotation] = new(a.Pod.note())
+	if changes.Annotations[costAnnotation] = new(a.Pod.note()); a.Ranks {
+		changes.Version = a.Pod.Version
+		maps.Copy(changes.Annotations, a.Pod.with(a.Cost).annotations())
+	}
 	return changes
 }
 

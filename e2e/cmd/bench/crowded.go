@@ -26,7 +26,7 @@ func (b *bench) createTenants(ctx context.Context) error {
 		err = errors.Join(err, b.EnsureNamespace(ctx, fmt.Sprint("team-", i)))
 	}
 	return errors.Join(err, inParallel(ctx, *tenants, func(i int) error {
-		return b.Client.Create(ctx, fixture.Service(fleetName, fmt.Sprint("team-", i%b.namespaces), fmt.Sprint("s", i), 1))
+		return b.createService(ctx, fixture.Service(fleetName, fmt.Sprint("team-", i*b.namespaces / *tenants), fmt.Sprint("s", i), 1), i)
 	}))
 }
 

@@ -50,19 +50,24 @@ func (b *bench) createFleet(ctx context.Context) error {
 		if i%everyRecreate == everyRecreate-1 {
 			d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 		}
-		name, err := metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}, b.Client.Create(ctx, d)
-		if i%everyHPA == 0 {
-			err = errors.Join(err, b.Client.Create(ctx, &autoscalingv1.HorizontalPodAutoscaler{ObjectMeta: name, Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
-				ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: d.Name}, MinReplicas: d.Spec.Replicas, MaxReplicas: 10,
-			}}))
-		}
-		if i%everyBudget == 0 {
-			err = errors.Join(err, b.Client.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: name, Spec: policyv1.PodDisruptionBudgetSpec{
-				Selector: d.Spec.Selector, MaxUnavailable: new(intstr.FromInt32(1)),
-			}}))
-		}
-		return err
+		return b.createService(ctx, d, i)
 	})
+}
+
+// createService gives some of the Deployments an HPA or a budget, by their number.
+func (b *bench) createService(ctx context.Context, d *appsv1.Deployment, i int) error {
+	name, err := metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}, b.Client.Create(ctx, d)
+	if i%everyHPA == 0 {
+		err = errors.Join(err, b.Client.Create(ctx, &autoscalingv1.HorizontalPodAutoscaler{ObjectMeta: name, Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: d.Name}, MinReplicas: d.Spec.Replicas, MaxReplicas: 10,
+		}}))
+	}
+	if i%everyBudget == 0 {
+		err = errors.Join(err, b.Client.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: name, Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector: d.Spec.Selector, MaxUnavailable: new(intstr.FromInt32(1)),
+		}}))
+	}
+	return err
 }
 
 func spotFirst(spot, onDemand fixture.Pool) *v1alpha1.BalancerPolicy {

@@ -135,11 +135,12 @@ func run(load string, chosen []string) (err error) {
 	}
 	defer b.print(os.Stdout, b.load())
 	log.Printf("Starting the controller, with its log in %s", b.Dir)
-	if b.outage {
+	switch {
+	case b.outage:
 		return b.loseZone(ctx)
-	} else if b.fleet {
+	case b.fleet:
 		return b.putOnSpot(ctx, chosen)
-	} else if b.namespaces > 0 {
+	case b.namespaces > 0:
 		return b.takeTenants(ctx)
 	}
 	if err := b.firstPass(ctx); err != nil {

@@ -118,7 +118,11 @@ func (o *Origin) explain(outcomes []policy.Outcome) {
 		return
 	}
 	p, m := outcomes[0].Policy, outcomes[0].Members[0]
-	o.Placed += fmt.Sprintf(" BalancerPolicy %s picks %s in %s.", p.Name, picked("Deployment", &p.Spec.WorkloadSelector), picked("namespace", p.Spec.NamespaceSelector))
+	subject := "BalancerPolicy " + p.Name
+	if o.BalancerPolicy == p.Name {
+		subject = "That"
+	}
+	o.Placed += fmt.Sprintf(" %s picks %s in %s.", subject, picked("Deployment", &p.Spec.WorkloadSelector), picked("namespace", p.Spec.NamespaceSelector))
 	for _, other := range outcomes[1:] {
 		o.Placed += fmt.Sprintf(" It wins over %s, with priority %d against %d.", other.Policy.Name, p.Spec.Priority, other.Policy.Spec.Priority)
 	}

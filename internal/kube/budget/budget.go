@@ -24,6 +24,8 @@ type Budget struct {
 	// Amount is its minAvailable, or with Unavailable its maxUnavailable.
 	Amount      intstr.IntOrString
 	Unavailable bool
+	// needs has its matchLabels. They rule most pods out at a fraction of the cost of parsing the selector, and a namespace may have hundreds of budgets.
+	needs kube.Labels
 }
 
 var source = watch.Source[Budget]{
@@ -36,28 +38,30 @@ var source = watch.Source[Budget]{
 		if err != nil || spec.Selector == nil || len(selector.String()) > kube.LongestList {
 			return Budget{}, "selects no pod"
 		}
-		return Budget{whole.Name, selector.String(), ptr.Deref(spec.MaxUnavailable, ptr.Deref(spec.MinAvailable, intstr.IntOrString{})), spec.MaxUnavailable != nil}, ""
+		return Budget{whole.Name, selector.String(), ptr.Deref(spec.MaxUnavailable, ptr.Deref(spec.MinAvailable, intstr.IntOrString{})), spec.MaxUnavailable != nil, kube.Packed(spec.Selector.MatchLabels)}, ""
 	},
 }
 
 // List reads a namespace's, from a watch if there is a session.
 func List(ctx context.Context, session *watch.Session, client dynamic.Interface, namespace string) ([]Budget, error) {
-	all, err := watch.Read(ctx, session, client, source, namespace, "")
-	slices.SortFunc(all, func(a, b Budget) int { return strings.Compare(a.Name, b.Name) })
-	return all, err
+	return watch.Read(ctx, session, client, source, namespace, "")
 }
 
-// Covering picks those that select the pods with some labels, given as KEY=VALUE pairs joined by commas.
+// Covering picks those that select the pods with some labels, given as KEY=VALUE pairs joined by commas. They come in order of name.
 func Covering(all []Budget, podLabels string) (covering []Budget) {
 	if len(all) == 0 {
 		return nil
 	}
 	pods, _ := labels.ConvertSelectorToLabelsMap(podLabels) // the pairs up to one that is malformed
 	for _, b := range all {
+		if !b.needs.Among(pods) {
+			continue
+		}
 		if selector, err := labels.Parse(b.Selector); err == nil && selector.Matches(pods) {
 			covering = append(covering, b)
 		}
 	}
+	slices.SortFunc(covering, func(a, b Budget) int { return strings.Compare(a.Name, b.Name) })
 	return covering
 }
 

@@ -186,7 +186,7 @@ func (*visit) Explain(context.Context, *pool.Workload, string) v1alpha1.Cause {
 func (v *visit) Do(_ context.Context, _ *pool.Workload, a pool.Action) error {
 	return v.write(func() error {
 		p := v.find(a.Pod.UID)
-		switch guarded := a.Kind == pool.HandIn && a.Pod.Version != "" || a.Kind == pool.Delete || a.Kind == pool.SetCost; {
+		switch guarded := a.Kind == pool.HandIn && a.Pod.Version != "" || a.Kind == pool.Delete || a.Kind == pool.SetCost || a.Ranks; {
 		case a.Kind == pool.Create && v.refusal() != nil:
 			v.note("a standby is refused")
 			return v.refusal()
@@ -227,7 +227,9 @@ func (v *visit) do(a pool.Action, p *pod) {
 		p.give(a.Route)
 		v.pods = append(v.pods, p)
 	case pool.Join:
-		p.join(a.Overlay)
+		if p.join(a.Overlay); a.Ranks && !v.sabotage.noCosts {
+			p.Cost = cmp.Or(a.Cost, p.Users)
+		}
 	case pool.Nudge:
 	case pool.Shield:
 		p.Delayed = p.Delayed || a.Shield["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] != nil
