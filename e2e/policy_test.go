@@ -135,6 +135,8 @@ func TestPolicyFollowsAndSkips(t *testing.T) {
 		f.applyPolicy()
 		f.awaitState("AtGoal", "1 of 7", "/held {HasBalancer", "/named {NameTaken", "/ignored {OptedOut", "/pinned {PicksNodes", "/unfit {OverlayUnfit", "/refused {Refused")
 		f.awaitBalancers("named s0")
+		s.pluginSays("balancer status deployment/pinned", true, "It skips this one as PicksNodes")
+		s.awaitOutput("Skipped", "get", "events", "--field-selector=involvedObject.name=pinned,reason=Skipped", "-o", "jsonpath={.items[0].reason}")
 		f.awaitPods(sizes{"spot": 1})
 
 		allow()

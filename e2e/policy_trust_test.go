@@ -135,7 +135,7 @@ func TestATeamOverridesItsPolicy(t *testing.T) {
 		settings("86400 1 3,300  3,")
 		f.restWith(sizes{"spot": 4}, "2 of 2")
 		s.expectNoWrites(func() {})
-		s.pluginSays("balancer status deployment/s0", true, "by BalancerPolicy "+s.ns, "picks the Deployments with "+fixture.FleetLabel, "holdSeconds: 86400", "Balancer "+s.ns+"/s0")
+		s.pluginSays("balancer status deployment/s0", true, "by BalancerPolicy "+s.ns, "picks the Deployments with "+fixture.FleetLabel, `"holdSeconds":86400`, "Balancer "+s.ns+"/s0")
 
 		if out, err := annotate("evacuation: {holdSecond: 1}"); err == nil || !mentions(out, `unknown field "evacuation.holdSecond"`) {
 			s.Fatal(out)
@@ -146,6 +146,7 @@ func TestATeamOverridesItsPolicy(t *testing.T) {
 		settings("300  3,300  3,")
 		f.awaitState("SomeInTrouble")
 		s.pluginSays("balancer status s0", true, "Overrides are ignored: policy.easing.maxSurge")
+		s.pluginSays("balancer status --trouble", true, "s0", "Overrides are ignored")
 		s.pluginSays("balancer status policy/"+s.ns, true, "OVERRIDES IGNORED", "/s0 InvalidOverrides")
 		s.kubectl("annotate", "deployment/s0", v1alpha1.OverridesAnnotation+"-")
 		f.awaitState("AtGoal")
@@ -186,6 +187,40 @@ func TestWhatHappenedLastNight(t *testing.T) {
 		}
 		s.pluginSays("balancer status s1", true, "INCIDENTS", "NodeLost: spot had 3 evacuating", "[deleted]", "As few as 0 of 3 were available")
 		s.pluginSays("balancer status policy/"+s.ns, true, "NodeLost", "hit 2 Deployments", "As few as 0 of 7")
+	})
+}
+
+func TestWaitSeesAMoveThatThePolicyHasYetToCount(t *testing.T) {
+	run(t, func(s *scenario) {
+		f := s.fleetOf(1, 2, 10)
+		f.applyPolicy()
+		f.restWith(sizes{"spot": 2})
+		s.pluginSays("balancer pause s0", true)
+		s.pluginSays("balancer prefer policy/"+s.ns+" ondemand", true)
+		s.create(fixture.Service(s.ns, s.ns, "volunteer", 1))
+		f.restWith(sizes{"spot": 2, "ondemand": 1}, "1 paused")
+		s.pluginSays("balancer resume s0", true)
+		s.pluginSays("balancer status policy/"+s.ns+" --wait --timeout "+patience.String(), true, "2 of 2 Deployments are ready", "ondemand=3")
+	})
+}
+
+func TestOnlyWhatARolloutDoesNotPlanIsAnIncident(t *testing.T) {
+	asPoolAndAsObject(t, func(s *scenario, pooled bool) {
+		s.onOneNode(4)
+		s.protect(pooled, 4, v1alpha1.Evacuation{})
+		for _, strategy := range []string{`{"rollingUpdate": {"maxUnavailable": "100%"}}`, `{"type": "Recreate", "rollingUpdate": null}`, `{"type": "RollingUpdate"}`} {
+			s.kubectl("patch", "deployment/web", "-p", `{"spec": {"strategy": `+strategy+`}}`)
+			s.kubectl("rollout", "restart", "deployment/web")
+			s.kubectl("rollout", "status", "deployment/web")
+			s.awaitCondition(v1alpha1.ConditionReady, true)
+			if all := s.balancerNamed("web").Status.Incidents; len(all) > 0 {
+				s.Fatalf("a rollout with %s has left %+v", strategy, all)
+			}
+		}
+		s.ship("web", "broken", fixture.CrashLoop)
+		s.awaitOutput("3", "get", "balancer/web", "-o", "jsonpath={.status.availableReplicas}")
+		s.kubectl("delete", "pods", "--all", "--wait=false")
+		s.awaitOutput("ReplicasLost 0 of 4", "get", "balancer/web", "-o", "jsonpath={range .status.incidents[*]}{.cause.reason} {.fewestAvailable} of {.wantedReplicas}{end}")
 	})
 }
 

@@ -42,7 +42,7 @@ type holder struct {
 	reader target.Reader
 	// recording has a drain's evictions, which come all at once, take turns at a Balancer's status.
 	recording keymutex.KeyMutex
-	longest   time.Duration
+	patience
 }
 
 func (h holder) hold(ctx context.Context, request admission.Request) admission.Response {
@@ -53,15 +53,16 @@ func (h holder) hold(ctx context.Context, request admission.Request) admission.R
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
 	options := ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{})
-	answer := evict.Ask(ctx, h, evict.Request{
+	r := evict.Request{
 		Namespace: request.Namespace, Name: request.Name, UID: ptr.Deref(ptr.Deref(options.Preconditions, metav1.Preconditions{}).UID, ""),
 		// kubectl drain asks for a dry run only in the options.
 		DryRun: ptr.Deref(request.DryRun, false) || len(options.DryRun) > 0, Own: eviction.Annotations[evict.OwnAnnotation] != "",
-	})
+	}
+	answer := evict.Ask(ctx, h, r)
 	if answer.Unjudged != nil {
 		answer = h.verdict(ctx, answer)
 	}
-	if answer.Refusal == "" {
+	if r.DryRun || r.Own || !h.lasts(r.Namespace+"/"+r.Name, answer.Refusal != "", time.Now()) {
 		return admission.Allowed("")
 	}
 	return refuse(answer)
@@ -81,6 +82,7 @@ func (h holder) verdict(ctx context.Context, first evict.Answer) evict.Answer {
 	later := &v1alpha1.Balancer{}
 	if wait.PollUntilContextTimeout(ctx, verdictTime/50, verdictTime, false, func(ctx context.Context) (bool, error) {
 		err := h.cache.Get(ctx, client.ObjectKeyFromObject(first.Unjudged), later, client.UnsafeDisableDeepCopy)
+		evict.Cap(later, h.longest)
 		i := evict.Find(later.Status.Evictions, first.Pod)
 		return i >= 0 && later.Status.Evictions[i].Held != nil, err
 	}) != nil {

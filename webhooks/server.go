@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -73,7 +74,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, steerer *p
 	m := mutator{cache: mgr.GetCache(), steerer: steerer}
 	server.Register("/steer-pod", &admission.Webhook{Handler: admission.HandlerFunc(m.steer)})
 	server.Register("/keep-size", &admission.Webhook{Handler: admission.HandlerFunc(m.keepSize)})
-	h := holder{cache: mgr.GetCache(), live: live, reader: reader, recording: keymutex.NewHashed(locks), longest: options.LongestHold}
+	h := holder{cache: mgr.GetCache(), live: live, reader: reader, recording: keymutex.NewHashed(locks), patience: patience{options.LongestHold, cache.NewExpiring()}}
 	server.Register("/hold-eviction", &admission.Webhook{Handler: admission.HandlerFunc(h.hold)})
 	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Balancer{}, workloadIndex, heldWorkload), mgr.Add(server), mgr.AddReadyzCheck("webhook", server.StartedChecker()))
 }

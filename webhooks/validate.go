@@ -113,10 +113,15 @@ func (v *validator) ValidateUpdate(ctx context.Context, old, b *v1alpha1.Balance
 	return slices.Concat(sum.warnings, leavesNoRoom(old, b), capped(b, "spec.", v.longestHold)), nil
 }
 
-// others lists the Balancers that could keep a target from one. Those of policies give way, and may be thousands.
+// others lists the Balancers that could keep a target from one. Those of policies give way, and may be thousands. So any that has a policy's label comes from the cache.
 func (v *validator) others(ctx context.Context, b *v1alpha1.Balancer) (map[string]*v1alpha1.Balancer, error) {
+	var labelled v1alpha1.BalancerList
+	if err := v.client.List(ctx, &labelled, client.InNamespace(b.Namespace), client.HasLabels{v1alpha1.PolicyLabel}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
 	unlabelled, _ := labels.Parse("!" + v1alpha1.PolicyLabel) // it is valid
 	listed, err := v.live.List(ctx, b.Namespace, unlabelled)
+	listed = slices.Concat(labelled.Items, listed)
 	others := map[string]*v1alpha1.Balancer{}
 	for i := range listed {
 		if other := &listed[i]; other.Name != b.Name && other.DeletionTimestamp == nil && other.Status.BalancerPolicy == "" {

@@ -9,6 +9,8 @@ const (
 	IgnoreLabel = "balancer.x-k8s.io/ignore"
 	// OverridesAnnotation is a Deployment's merge patch of its policy's evacuation, policy.fallback and policy.easing.
 	OverridesAnnotation = "balancer.x-k8s.io/overrides"
+	// IgnoredAnnotation says, on a Balancer, why those are invalid. Its team may have no right to read the policy.
+	IgnoredAnnotation = "balancer.x-k8s.io/overrides-ignored"
 )
 
 // BalancerPolicy gives each selected Deployment a Balancer of the same name, which spreads

@@ -152,8 +152,12 @@ type Turn struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	Pools []string `json:"pools,omitempty"`
 
-	// since is when the turn began.
+	// since is when it began with this reason and these pools.
 	Since metav1.MicroTime `json:"since"`
+
+	// heldSince is when the Deployment got the turn, if that was earlier and for something else.
+	// +optional
+	HeldSince metav1.MicroTime `json:"heldSince,omitzero"`
 }
 
 // Trial follows a template that has yet to show that it works.
@@ -180,6 +184,13 @@ type Trial struct {
 	// +optional
 	// +kubebuilder:validation:MaxProperties=100
 	Witnesses map[string]string `json:"witnesses,omitempty"`
+
+	// excused are namespaces in which no pod could be created, as under a quota. No pool waits for them to be its second.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=30
+	// +kubebuilder:validation:items:MaxLength=63
+	Excused []string `json:"excused,omitempty"`
 
 	// passedOver are the last Deployments that tried it, and gave way to others.
 	// +optional
@@ -217,6 +228,13 @@ type PolicyMemory struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=317
 	Making []string `json:"making,omitempty"`
+
+	// failedMoves names the Deployments whose last turn to move got nowhere. They count as troubled, and try again after the others.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
+	// +kubebuilder:validation:items:MaxLength=317
+	FailedMoves []string `json:"failedMoves,omitempty"`
 
 	// lastTurn is the Deployment that was last given one. The next namespace in order of name comes first.
 	// +optional

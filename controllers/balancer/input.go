@@ -21,7 +21,7 @@ import (
 func (c *controller) gather(ctx context.Context, api *apiServer, b *v1alpha1.Balancer) (in observe.Input, err error) {
 	key, reader := api.key, api.reader
 	evict.Cap(b, c.LongestHold)
-	in = observe.Input{Now: time.Now(), Balancer: b, Notes: c.notesOn(b)}
+	in = observe.Input{Now: time.Now(), Balancer: b, Notes: c.notesOn(b), LongestHold: c.LongestHold}
 	if spec.Allocations(b) {
 		if in.Claims, err = claims.On(ctx, c.Client, key); err != nil {
 			return in, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -82,10 +83,18 @@ func (c *controller) record(ctx context.Context, o policy.Outcome, now time.Time
 	updated := o.Policy.DeepCopy()
 	updated.Status, c.written = *o.Status.DeepCopy(), now
 	before, after := meta.FindStatusCondition(was.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(o.Status.Conditions, v1alpha1.ConditionReady)
-	if err = c.Client.Status().Update(ctx, updated); err == nil && (before == nil || before.Reason != after.Reason) {
+	if err := c.Client.Status().Update(ctx, updated); err != nil {
+		return time.Time{}, err
+	}
+	if before == nil || before.Reason != after.Reason {
 		log.FromContext(ctx).Info(after.Message, "balancerPolicy", o.Policy.Name, "reason", after.Reason)
 	}
-	return time.Time{}, err
+	// A team may have no right to read the policy.
+	for _, m := range o.NewlySkipped() {
+		deployment := &corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Namespace: m.Namespace, Name: m.Name, UID: m.UID}
+		c.Recorder.Eventf(deployment, nil, corev1.EventTypeNormal, "Skipped", "Balance", "BalancerPolicy %s skips it as %s: %.300s", o.Policy.Name, m.Skip.Reason, m.Skip.Message)
+	}
+	return time.Time{}, nil
 }
 
 func uncounted(s v1alpha1.BalancerPolicyStatus) v1alpha1.BalancerPolicyStatus {

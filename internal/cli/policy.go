@@ -8,18 +8,20 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/render"
+	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// catchUp is how long a controller is given to see that a Deployment has been labelled.
+// catchUp is how long a controller is given to see that a Deployment has been labelled, or that a Balancer has to move.
 const catchUp = 10 * time.Second
 
 // policyName reads an operand such as policy/NAME.
@@ -61,7 +63,7 @@ func (a *app) showPolicy(ctx context.Context, c client.WithWatch, name string, o
 		return err
 	}
 	list := health.ListOf(slices.DeleteFunc(balancers, func(b v1alpha1.Balancer) bool { return b.Status.BalancerPolicy != name }), false)
-	if p.Status.Memory = (v1alpha1.PolicyMemory{}); o.output != "" {
+	if p.Status.Memory, p.Status.Incidents = (v1alpha1.PolicyMemory{}), incident.Now(p.Status.Incidents); o.output != "" {
 		return writeJSON(a.Out, policySummary{name, p.Status, list})
 	}
 	return render.Print(a.Out, func(t render.Terminal) []render.Line {
@@ -72,25 +74,45 @@ func (a *app) showPolicy(ctx context.Context, c client.WithWatch, name string, o
 	})
 }
 
-// freshPolicy reports whether a status counts all the Deployments that the policy picks. Its own generation does not tell.
-// The controller has the last word, in case its namespace was not found.
+// freshPolicy reports whether a status has seen the Deployments and the Balancers as they are now. Its own generation does not tell.
+// The controller has the last word, since only it knows its namespace, and the writes that were refused.
 func (a *app) freshPolicy(ctx context.Context, c client.Client, p *v1alpha1.BalancerPolicy) (bool, error) {
-	reader, err := a.targetReader()
-	if err != nil {
-		return false, err
-	}
-	picks, err := policy.Reader{Reader: reader, Own: a.controllerNamespace(ctx)}.Picks(ctx, []*v1alpha1.BalancerPolicy{p})
+	due, err := a.dueStatus(ctx, p)
 	if err != nil {
 		a.complain("Warning", "the status may be from before a change to a Deployment: "+err.Error())
 		return ctx.Err() == nil, context.Cause(ctx)
 	}
-	for end := time.Now().Add(catchUp); len(picks[0].Workloads) != int(p.Status.MatchedDeployments) && time.Now().Before(end); time.Sleep(catchUp / 40) {
+	behind := due.MatchedDeployments != p.Status.MatchedDeployments ||
+		meta.IsStatusConditionTrue(p.Status.Conditions, v1alpha1.ConditionReady) && !meta.IsStatusConditionTrue(due.Conditions, v1alpha1.ConditionReady)
+	for end := time.Now().Add(catchUp); behind && time.Now().Before(end); time.Sleep(catchUp / 40) {
 		var now v1alpha1.BalancerPolicy
 		if err := c.Get(ctx, client.ObjectKeyFromObject(p), &now); err != nil || now.ResourceVersion != p.ResourceVersion {
 			return false, cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	return true, nil
+}
+
+// dueStatus is what the controller's next pass would make of a policy.
+func (a *app) dueStatus(ctx context.Context, p *v1alpha1.BalancerPolicy) (due v1alpha1.BalancerPolicyStatus, err error) {
+	reader, err := a.targetReader()
+	if err != nil {
+		return due, err
+	}
+	r, in := policy.Reader{Reader: reader, Own: a.controllerNamespace(ctx)}, policy.Input{Now: time.Now()}
+	all, err := r.Policies(ctx)
+	if err == nil {
+		in.Policies, err = r.Picks(ctx, all)
+	}
+	if err == nil {
+		in.Balancers, err = a.balancers(ctx, "", labels.Everything())
+	}
+	for _, o := range policy.Make(in).Policies {
+		if o.Policy.Name == p.Name {
+			due = o.Status
+		}
+	}
+	return due, err
 }
 
 // controllerNamespace is where the controller is seen to run, or else where it is installed by default.

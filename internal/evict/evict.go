@@ -45,17 +45,15 @@ func Allows(e v1alpha1.Eviction, pod string, now time.Time) bool {
 	return !now.Before(e.Until.Time) || slices.Contains(e.Released, pod)
 }
 
-// Cap shortens a Balancer's holds to the longest that the administrator allows, also those that have begun. It changes nothing that the Balancer points to.
+// Cap shortens a Balancer's holds to the longest that the administrator allows, also those that have begun or are queued. It changes nothing that the Balancer points to.
 func Cap(b *v1alpha1.Balancer, longest time.Duration) {
-	if spec.HoldFor(b) <= longest {
-		return
+	if spec.HoldFor(b) > longest {
+		b.Spec.Evacuation = new(*b.Spec.Evacuation)
+		b.Spec.Evacuation.HoldSeconds = new(int32(longest.Seconds()))
 	}
-	b.Spec.Evacuation, b.Status.Evictions = new(*b.Spec.Evacuation), slices.Clone(b.Status.Evictions)
-	b.Spec.Evacuation.HoldSeconds = new(int32(longest.Seconds()))
+	b.Status.Evictions = slices.Clone(b.Status.Evictions)
 	for i, e := range b.Status.Evictions {
-		if !e.Queued {
-			b.Status.Evictions[i].Until = metav1.NewTime(pace.Earliest(e.Until.Time, e.Since.Add(longest)))
-		}
+		b.Status.Evictions[i].Until = metav1.NewTime(pace.Earliest(e.Until.Time, e.Since.Add(longest)))
 	}
 }
 

@@ -63,7 +63,8 @@ func queueEnds(entries []v1alpha1.Eviction, hold time.Duration, now time.Time) m
 }
 
 // advance gives turns to the oldest queued entries, until that many have one. It reports whether any got one.
-func advance(entries []v1alpha1.Eviction, turns int64, hold time.Duration, now time.Time) (advanced bool) {
+func advance(entries []v1alpha1.Eviction, s Situation, now time.Time) (advanced bool) {
+	turns := s.Turns
 	waits := func(e v1alpha1.Eviction) bool { return e.Queued && !Lapsed(e, now) }
 	for _, e := range entries {
 		if inTurn(e, now) {
@@ -73,10 +74,14 @@ func advance(entries []v1alpha1.Eviction, turns int64, hold time.Duration, now t
 	for i := slices.IndexFunc(entries, waits); i >= 0 && turns > 0; i = slices.IndexFunc(entries, waits) {
 		// With a count of those held, the entry goes at the next pass if its pod has gone meanwhile.
 		e, since := &entries[i], now.Truncate(time.Second)
+		hold := s.Hold
+		if s.Longest > 0 {
+			hold = min(hold, s.Longest-since.Sub(e.Since.Time))
+		}
 		e.Queued, e.Since, e.Until, e.Held = false, metav1.NewTime(since), metav1.NewTime(since.Add(hold)), new(int32)
 		turns, advanced = turns-1, true
 	}
-	ends := queueEnds(entries, hold, now)
+	ends := queueEnds(entries, s.Hold, now)
 	for i := range entries {
 		if advanced && waits(entries[i]) {
 			entries[i].Until = ends

@@ -71,3 +71,22 @@ func TestAFullQueueLeavesRoomForDrains(t *testing.T) {
 		t.Error("want one more pod refused, and room for a node")
 	}
 }
+
+func TestTimeInTheQueueCountsTowardTheCap(t *testing.T) {
+	const longest = 10 * time.Minute
+	began := time.Unix(1000, 0)
+	b := &v1alpha1.Balancer{Spec: v1alpha1.BalancerSpec{Evacuation: &v1alpha1.Evacuation{HoldSeconds: new(int32(240))}}}
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		b.Status.Evictions, _ = With(b, Pod{Name: name, Node: "stays", UID: types.UID(name)}, false, began)
+	}
+	// No replacement ever comes, so each turn takes a whole hold.
+	for now := began; now.Before(began.Add(longest)); now = now.Add(time.Second) {
+		if Cap(b, longest); InQueue(b.Status.Evictions, now) == 0 {
+			t.Fatalf("none waits after %s", now.Sub(began))
+		}
+		advance(b.Status.Evictions, Situation{Turns: 1, Hold: 4 * time.Minute, Longest: longest}, now)
+	}
+	if n := InQueue(b.Status.Evictions, began.Add(longest)); n > 0 {
+		t.Errorf("%d still wait: %+v", n, b.Status.Evictions)
+	}
+}

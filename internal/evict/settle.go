@@ -90,6 +90,8 @@ type Situation struct {
 	// Turns is how many pods on nodes that stay are replaced at once, and Hold how long each may take.
 	Turns int64
 	Hold  time.Duration
+	// Longest, if set, is the most that one waits in all, with its time in the queue.
+	Longest time.Duration
 	// Partial is set if some target could not be read, so that there may be more evacuees.
 	Partial bool
 }
@@ -174,7 +176,7 @@ func Settle(entries []v1alpha1.Eviction, s Situation, now time.Time) (result Set
 			result.Entries, result.Wake = append(result.Entries, e), pace.Earliest(result.Wake, pace.Ahead(e.Until.Time, now), expires)
 		}
 	}
-	if !s.Partial && advance(result.Entries, s.Turns, s.Hold, now) {
+	if !s.Partial && advance(result.Entries, s, now) {
 		result.Wake = now
 	}
 	return result

@@ -1,4 +1,4 @@
-// Package incident keeps the record of when replicas were short, and why. It is pure.
+// Package incident keeps the record of when replicas were short, and why.
 package incident
 
 import (
@@ -31,6 +31,8 @@ const (
 	relapse = time.Minute
 	// together is how far apart the incidents of several Balancers may begin, and be one. The pods of a node that gave notice go within that.
 	together = 2 * time.Minute
+	// lag is how much later than another a Balancer may see the same thing.
+	lag = 10 * time.Second
 )
 
 // Reading is how a Balancer stands at one time.
@@ -56,9 +58,9 @@ func depth(reason string) int { return slices.Index(causes, reason) }
 // Follow is a Balancer's incidents after a reading. They change only when the counts or the cause do.
 func Follow(before []v1alpha1.Incident, r Reading) []v1alpha1.Incident {
 	now, all := metav1.NewTime(r.Now.Truncate(time.Second)), slices.Clone(before)
-	// Replicas that are newly demanded are not short while they start as usual.
-	wanted := min(r.Total, max(r.Available, r.Before+Short(before)))
-	if r.Failing {
+	// Replicas that are newly demanded are not short while they start as usual, unless others are: an HPA may be answering that loss.
+	wanted := min(r.Total, max(r.Available, r.Before))
+	if r.Failing || Short(before) > 0 {
 		wanted = r.Total
 	}
 	short, n := max(wanted-r.Available, 0), len(all)
@@ -74,14 +76,14 @@ func Follow(before []v1alpha1.Incident, r Reading) []v1alpha1.Incident {
 	if depth(r.Cause.Reason) < depth(i.Cause.Reason) {
 		i.Cause = r.Cause
 	}
-	if short > i.WantedReplicas-i.FewestAvailable {
+	if short > mostShort(*i) {
 		i.WantedReplicas, i.FewestAvailable = wanted, r.Available
 	}
 	if short != i.ShortReplicas || lasts != i.Ongoing {
 		*i = At(*i, now.Time)
 		i.Until, i.ShortReplicas, i.Ongoing = now, short, lasts
 	}
-	return latest(all, func(i v1alpha1.Incident) bool { return i.FewestAvailable < i.WantedReplicas })
+	return latest(all, func(i v1alpha1.Incident) bool { return mostShort(i) > 0 })
 }
 
 // Short is how many replicas are short now.
@@ -100,6 +102,14 @@ func At(i v1alpha1.Incident, now time.Time) v1alpha1.Incident {
 	return i
 }
 
+// Now counts one that goes on up to the present.
+func Now(all []v1alpha1.Incident) (counted []v1alpha1.Incident) {
+	for _, i := range all {
+		counted = append(counted, At(i, time.Now().Truncate(time.Second)))
+	}
+	return counted
+}
+
 // Sum adds up the incidents of several Balancers.
 func Sum(balancers [][]v1alpha1.Incident) (sums []v1alpha1.Incident) {
 	type part struct {
@@ -114,33 +124,44 @@ func Sum(balancers [][]v1alpha1.Incident) (sums []v1alpha1.Incident) {
 	}
 	slices.SortStableFunc(parts, func(a, b part) int { return a.Start.Compare(b.Start.Time) })
 	for len(parts) > 0 {
-		sum, worst, hit := v1alpha1.Incident{Start: parts[0].Start}, parts[0].Incident, map[int]bool{}
-		for ; len(parts) > 0 && parts[0].Start.Sub(sum.Start.Time) <= together; parts = parts[1:] {
+		// lowest has each Balancer's incident with the most replicas short.
+		sum, telling, lowest := v1alpha1.Incident{Start: parts[0].Start, Until: parts[0].Start}, parts[0].Incident, map[int]v1alpha1.Incident{}
+		for ; len(parts) > 0 && joins(sum, parts[0].Incident); parts = parts[1:] {
 			p := parts[0]
-			if cmp.Or(depth(worst.Cause.Reason)-depth(p.Cause.Reason), cmp.Compare(p.ReplicaSecondsShort, worst.ReplicaSecondsShort)) > 0 {
-				worst = p.Incident
+			if cmp.Or(depth(telling.Cause.Reason)-depth(p.Cause.Reason), cmp.Compare(p.ReplicaSecondsShort, telling.ReplicaSecondsShort)) > 0 {
+				telling = p.Incident
 			}
-			sum = add(sum, p.Incident, !hit[p.balancer])
-			hit[p.balancer] = true
+			if sum = add(sum, p.Incident); mostShort(p.Incident) >= mostShort(lowest[p.balancer]) {
+				lowest[p.balancer] = p.Incident
+			}
 		}
-		sum.Cause, sum.Deployments = worst.Cause, int32(len(hit))
+		for _, i := range lowest {
+			sum.WantedReplicas, sum.FewestAvailable = plus(sum.WantedReplicas, i.WantedReplicas), plus(sum.FewestAvailable, i.FewestAvailable)
+		}
+		sum.Cause, sum.Deployments = telling.Cause, int32(len(lowest))
 		sums = append(sums, sum)
 	}
-	return latest(sums, func(i v1alpha1.Incident) bool { return i.Deployments > 1 && i.FewestAvailable < i.WantedReplicas })
+	return latest(sums, func(i v1alpha1.Incident) bool { return i.Deployments > 1 && mostShort(i) > 0 })
 }
 
-// add counts a Balancer's replicas only with its first incident in a sum.
-func add(sum, i v1alpha1.Incident, first bool) v1alpha1.Incident {
+// joins reports whether an incident is part of a sum that began no later.
+func joins(sum, i v1alpha1.Incident) bool {
+	return i.Start.Sub(sum.Start.Time) <= together && (sum.Ongoing || i.Start.Sub(sum.Until.Time) <= lag)
+}
+
+func mostShort(i v1alpha1.Incident) int32 { return i.WantedReplicas - i.FewestAvailable }
+
+func plus(a, b int32) int32 { return convert.Int32(int64(a) + int64(b)) }
+
+// add sums the times and the shortages of two incidents.
+func add(sum, i v1alpha1.Incident) v1alpha1.Incident {
 	until := sum.Until
 	if until.Before(&i.Until) {
 		until = i.Until
 	}
 	sum, i = At(sum, until.Time), At(i, until.Time)
-	plus := func(a, b int32) int32 { return convert.Int32(int64(a) + int64(b)) }
-	sum.Until, sum.Ongoing, sum.ShortReplicas = until, sum.Ongoing || i.Ongoing, plus(sum.ShortReplicas, i.ShortReplicas)
-	if sum.ReplicaSecondsShort += i.ReplicaSecondsShort; first {
-		sum.WantedReplicas, sum.FewestAvailable = plus(sum.WantedReplicas, i.WantedReplicas), plus(sum.FewestAvailable, i.FewestAvailable)
-	}
+	sum.Until, sum.Ongoing = until, sum.Ongoing || i.Ongoing
+	sum.ShortReplicas, sum.ReplicaSecondsShort = plus(sum.ShortReplicas, i.ShortReplicas), sum.ReplicaSecondsShort+i.ReplicaSecondsShort
 	return sum
 }
 

@@ -36,7 +36,7 @@ func TestFollow(t *testing.T) {
 		"it goes on":                {"0 6/6, 10 4/6 NodeLost, 15 4/6", "10-10 NodeLost 4/6 0++"},
 		"growth":                    {"0 6/6, 10 6/9, 20 9/9", ""},
 		"growth that cannot start":  {"0 6/6, 10 6/9, 40 6/9 TargetBlocked, 45 6/9, 50 9/9", "40-50 TargetBlocked 6/9 30"},
-		"growth during a loss":      {"0 6/6, 10 4/6 NodeLost, 15 4/9, 20 6/9, 30 9/9", "10-20 NodeLost 4/6 20"},
+		"growth during a loss":      {"0 6/6, 10 4/6 NodeLost, 15 4/9, 20 6/9, 30 9/9", "10-30 NodeLost 4/9 65"},
 		"a scale-in":                {"0 6/6, 10 3/3 ReplicasLost", ""},
 		"a scale-in ends it":        {"0 6/6, 10 4/6 NodeLost, 20 4/4", "10-20 NodeLost 4/6 20"},
 		"a planned dip":             {"0 6/6, 10 5/6, 20 6/6", ""},
@@ -68,11 +68,12 @@ func TestHarmlessIncidentsPushNoOthersOut(t *testing.T) {
 func TestSum(t *testing.T) {
 	sums := Sum([][]v1alpha1.Incident{
 		play("0 6/6, 10 4/6 ReplicasLost, 40 6/6, 900 5/6 ReplicasLost, 901 6/6"),
-		play("0 3/3, 12 0/3 NodeLost, 22 3/3"),
+		play("0 1/1, 950 0/1 NodeLost, 952 1/1"),
+		play("0 3/3, 10 3/3 NodeLeaving, 11 3/3, 90 0/3 NodeLost, 100 3/3"),
 		play("0 2/2, 20 1/2 NodeLost"),
 		nil,
 	})
-	if want := "10-40 NodeLost 5/11 110+, 900-901 ReplicasLost 5/6 1"; summary(sums) != want || sums[0].Deployments != 3 || !sums[0].Ongoing {
+	if want := "10-100 NodeLost 5/11 170+, 900-901 ReplicasLost 5/6 1, 950-952 NodeLost 0/1 2"; summary(sums) != want || sums[0].Deployments != 3 || !sums[0].Ongoing {
 		t.Errorf("want %s, have %s in %+v", want, summary(sums), sums)
 	}
 }

@@ -24,7 +24,7 @@ type Node struct {
 	cordoned bool
 	// taints are the keys of all its taints, and barriers of those that keep new pods off it.
 	taints, barriers string
-	// repels has those that keep pods off it or evict them, as KEY=VALUE:EFFECT.
+	// repels has those that keep pods off it for good, as KEY=VALUE:EFFECT.
 	repels string
 	labels kube.Labels
 	// young is set if it was new when it last changed. readySince is in Unix seconds, and is 0 while it is not ready.
@@ -43,7 +43,7 @@ func Trim(node *corev1.Node) Node {
 		if taints = append(taints, taint.Key); taint.Effect == corev1.TaintEffectNoSchedule {
 			barriers = append(barriers, taint.Key)
 		}
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+		if Repels(&taint) {
 			repels = append(repels, taint.Key+"="+taint.Value+":"+string(taint.Effect))
 		}
 	}
@@ -98,7 +98,7 @@ func (n Node) Admits(tolerated string) bool {
 	return !n.Gone
 }
 
-// ToleratedBy reports whether some tolerations cover all its taints, with their values and effects.
+// ToleratedBy reports whether some tolerations cover all its lasting taints, with their values and effects.
 func (n Node) ToleratedBy(tolerations []corev1.Toleration) bool {
 	for text := range strings.FieldsSeq(n.repels) {
 		key, rest, _ := strings.Cut(text, "=")

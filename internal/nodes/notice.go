@@ -64,6 +64,12 @@ var marks = []Notice{
 	{Reason: corev1.TaintNodeNotReady, Reclaim: true},
 }
 
+// Repels reports whether a taint keeps pods off a node for good. Others only prefer, or mark a state that passes.
+func Repels(t *corev1.Taint) bool {
+	return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/") &&
+		!slices.ContainsFunc(marks, func(m Notice) bool { return m.Reason == t.Key })
+}
+
 func noticeOf(node *corev1.Node, taints []string) (notice Notice) {
 	if n, found := preempted(node); found {
 		return n

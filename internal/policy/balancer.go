@@ -16,8 +16,6 @@ import (
 const (
 	// PauseAnnotation is on a Balancer that its policy has paused, and its owner has not.
 	PauseAnnotation = "balancer.x-k8s.io/paused-by-policy"
-	// IgnoredAnnotation says why its Deployment's overrides are invalid. That one's team may have no right to read the policy.
-	IgnoredAnnotation = "balancer.x-k8s.io/overrides-ignored"
 	// labelsAnnotation lists the labels that came from the template, so that those of others can stay.
 	labelsAnnotation = "balancer.x-k8s.io/policy-labels"
 )
@@ -57,7 +55,9 @@ func (f *fleet) wanted(m *Member, trial *v1alpha1.Trial, proven *v1alpha1.Templa
 // not authorized, and whoever wrote that part may have had a right to another Deployment only.
 func (m *Member) keeps(trial *v1alpha1.Trial) bool {
 	ref := m.Balancer.Spec.WorkloadRef
-	return ref != nil && ref.Name == m.Name && (len(trial.UntriedPools) == 0 || !m.follows(closed(m.template, trial.UntriedPools)))
+	// Otherwise a template that is wrong would reach a few more Deployments in each round.
+	gaveWay := slices.Contains(trial.PassedOver, m.Key()) || len(trial.UntriedPools) > 0 && m.follows(closed(m.template, trial.UntriedPools))
+	return ref != nil && ref.Name == m.Name && !gaveWay
 }
 
 func (w *Workload) specOf(t v1alpha1.TemplateSpec) v1alpha1.BalancerSpec {
@@ -90,7 +90,7 @@ func (f *fleet) balancer(m *Member, own v1alpha1.BalancerSpec) *v1alpha1.Balance
 		b.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	}
 	if m.BadOverrides != "" {
-		metav1.SetMetaDataAnnotation(&b.ObjectMeta, IgnoredAnnotation, m.BadOverrides)
+		metav1.SetMetaDataAnnotation(&b.ObjectMeta, v1alpha1.IgnoredAnnotation, m.BadOverrides)
 	}
 	given := f.Spec.Template.Metadata.Labels
 	if b.Labels = labels.Merge(b.Labels, labels.Merge(given, labels.Set{v1alpha1.PolicyLabel: f.Name})); len(given) > 0 {
@@ -120,7 +120,7 @@ func released(b *v1alpha1.Balancer) *v1alpha1.Balancer {
 	delete(free.Labels, v1alpha1.PolicyLabel)
 	delete(free.Annotations, labelsAnnotation)
 	delete(free.Annotations, PauseAnnotation)
-	delete(free.Annotations, IgnoredAnnotation)
+	delete(free.Annotations, v1alpha1.IgnoredAnnotation)
 	if owner := spec.Owner(b); owner != nil {
 		free.OwnerReferences = slices.DeleteFunc(free.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == owner.UID })
 	}

@@ -28,6 +28,8 @@ type Member struct {
 	restored bool
 	// stuck, if set, says why its move gets nowhere, though its Balancer is not stalled.
 	stuck string
+	// failed is set if its last turn to move got nowhere.
+	failed bool
 	// outdated is set while the Balancer's spec has yet to be written.
 	outdated bool
 	need     need

@@ -69,12 +69,14 @@ func (f *fleet) hear(t *v1alpha1.Trial, name string, pool overlay.Pool) (works b
 	}
 	witness := cmp.Or(t.Witnesses[name], f.members[first].Namespace)
 	t.Witnesses = labels.Merge(t.Witnesses, labels.Set{name: witness})
-	return !f.triesElsewhere(witness) || slices.ContainsFunc(f.members, func(m *Member) bool { return m.Namespace != witness && m.runs(name, pool) })
+	return !f.triesElsewhere(t, witness) || slices.ContainsFunc(f.members, func(m *Member) bool { return m.Namespace != witness && m.runs(name, pool) })
 }
 
 // triesElsewhere reports whether some other namespace has a Deployment that could try a pool now.
-func (f *fleet) triesElsewhere(namespace string) bool {
-	return slices.ContainsFunc(f.members, func(m *Member) bool { return m.Namespace != namespace && f.fit(m) && m.able() })
+func (f *fleet) triesElsewhere(t *v1alpha1.Trial, namespace string) bool {
+	return slices.ContainsFunc(f.members, func(m *Member) bool {
+		return m.Namespace != namespace && !slices.Contains(t.Excused, m.Namespace) && f.fit(m) && m.able()
+	})
 }
 
 // leftToTry is the untried pools that its namespace has yet to run a pod in.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/convert"
@@ -13,6 +14,9 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
+
+// mostFailedMoves is the schema's limit.
+const mostFailedMoves = 1000
 
 // obstacle says why its pods do not get to where they should be, or to some pools. It is "" if nothing is known to keep them.
 func (m *Member) obstacle(pools []string) string {
@@ -58,18 +62,47 @@ func (f *fleet) findStuck() (wake time.Time) {
 		if !m.current() || m.Balancer.Status.Progress == nil || !m.Balancer.Status.Progress.Moving {
 			continue
 		}
-		// A quota with room for one extra pod refuses some in every move.
-		why, patience := m.waitsFor(v1alpha1.ReasonOutOfQuota), leastTurn
+		why, patience, progress := m.waitsFor(v1alpha1.ReasonOutOfQuota), leastTurn, m.Balancer.Status.Progress
+		if m.advanced() || slices.ContainsFunc(m.Balancer.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.RequestedReplicas > t.AvailableReplicas }) {
+			// A quota with room for one extra pod refuses the others in every move.
+			why = ""
+		}
 		if why == "" && spec.ProgressDeadline(m.Balancer) > usual {
 			why, patience = fmt.Sprintf("Nothing has advanced for %s", usual), usual
 		}
-		if due := m.Balancer.Status.Progress.LastAdvanceTime.Add(patience); why != "" && f.now.Before(due) {
+		if due := progress.LastAdvanceTime.Add(patience); why != "" && f.now.Before(due) {
 			wake = pace.Earliest(wake, due)
 		} else {
 			m.stuck = why
 		}
 	}
 	return wake
+}
+
+// advanced reports whether it is in a move that has got somewhere.
+func (m *Member) advanced() bool {
+	p := m.Balancer.Status.Progress
+	// Its lastAdvanceTime is that of the pool which has waited longest.
+	gained := func(t v1alpha1.TargetStatus) bool { return t.Memory.IdleSince.After(p.StartTime.Time) }
+	return p != nil && (p.LastAdvanceTime.After(p.StartTime.Time) || slices.ContainsFunc(m.Balancer.Status.Targets, gained))
+}
+
+// failedMoves notes the members whose last turn to move got nowhere, once their needs are known. A Balancer with no turn
+// shows no trouble, so more of those than there are turns would take them from each other for ever, and keep the policy busy.
+func (f *fleet) failedMoves(held map[string]*v1alpha1.Turn) (keys []string) {
+	before := sets.New(f.Status.Memory.FailedMoves...)
+	if f.Status.ObservedGeneration != f.Generation {
+		before = nil
+	}
+	for _, m := range f.members {
+		if m.need.reason != v1alpha1.TurnMove || len(keys) == mostFailedMoves {
+			continue
+		}
+		if m.failed = held[m.Key()] != nil && m.obstacle(nil) != "" || before.Has(m.Key()) && !m.advanced(); m.failed {
+			keys, m.need.hopeful = append(keys, m.Key()), false
+		}
+	}
+	return keys
 }
 
 // plain is a Balancer with the template, and nobody's overrides.

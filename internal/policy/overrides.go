@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -16,6 +18,7 @@ import (
 	strict "sigs.k8s.io/json"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
@@ -89,36 +92,64 @@ func (s settings) encode() []byte {
 	return text
 }
 
+// kinds words what a field takes.
+var kinds = map[reflect.Kind]string{
+	reflect.Int32: "a whole number up to 2147483647", reflect.Int64: "a whole number", reflect.Bool: "true or false", reflect.String: "a string", reflect.Slice: "a list",
+}
+
+// Compact is an annotation as one line of JSON, if it can be read.
+func Compact(annotation string) string {
+	patch, _ := readOverrides(annotation)
+	return cmp.Or(string(patch), printable.Clip(annotation, longestCause))
+}
+
 // readOverrides returns a merge patch in JSON, or nil for an annotation that says nothing.
 func readOverrides(annotation string) ([]byte, error) {
-	tooLong := fmt.Errorf("it is longer than %d KiB", longestOverrides>>10)
 	if len(annotation) > longestOverrides {
-		return nil, tooLong
+		return nil, fmt.Errorf("it is longer than %d KiB", longestOverrides>>10)
 	}
-	var document, next map[string]any
-	documents := yamlv3.NewDecoder(strings.NewReader(annotation))
-	if err := documents.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("it is no JSON or YAML object: %w", err)
-	}
-	if err := documents.Decode(&next); len(next) > 0 || err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.New("it has more than one document")
+	document, err := readDocument(annotation)
+	if err != nil {
+		return nil, err
 	}
 	patch, err := json.Marshal(document)
-	switch {
-	case len(document) == 0, err != nil:
+	if len(document) == 0 || err != nil {
 		return nil, err
-	case len(patch) > longestOverrides:
-		return nil, tooLong
 	}
 	unknown, err := strict.UnmarshalStrict(patch, &settings{})
 	if mistyped, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return nil, fmt.Errorf("%s: a value of the type %s does not fit", mistyped.Field, mistyped.Value)
+		return nil, fmt.Errorf("%s: must be %s, and not this %s", mistyped.Field, cmp.Or(kinds[mistyped.Type.Kind()], "an object"), mistyped.Value)
 	} else if err != nil {
 		return nil, err
 	} else if len(unknown) > 0 {
-		return nil, fmt.Errorf("%w: only the fields of evacuation, policy.fallback and policy.easing can be overridden", unknown[0])
+		return nil, fmt.Errorf("%w: the overrides have the shape {evacuation: {...}, policy: {fallback: {...}, easing: {...}}}", unknown[0])
 	}
 	return patch, nil
+}
+
+func readDocument(text string) (document map[string]any, err error) {
+	var first, second yamlv3.Node
+	documents := yamlv3.NewDecoder(strings.NewReader(text))
+	switch err = documents.Decode(&first); {
+	case errors.Is(err, io.EOF):
+		return nil, nil
+	case err != nil:
+	case hasAlias(&first):
+		// A few lines of them can stand for gigabytes.
+		return nil, errors.New("it has a YAML alias; write the value out")
+	case !errors.Is(documents.Decode(&second), io.EOF) && (len(second.Content) == 0 || second.Content[0].ShortTag() != "!!null"):
+		return nil, errors.New("it has more than one document")
+	default:
+		err = first.Decode(&document)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it is no JSON or YAML object: %w", err)
+	}
+	return document, nil
+}
+
+func hasAlias(n *yamlv3.Node) bool {
+	return n.Kind == yamlv3.AliasNode || slices.ContainsFunc(n.Content, hasAlias)
 }
 
 // CheckOverrides finds what is wrong with an annotation under any policy. It returns a Balancer that has the overrides.

@@ -22,25 +22,26 @@ func TestOverrides(t *testing.T) {
 	}
 	for annotation, want := range map[string]string{
 		"": "", " \n": "", "{}": "", "# none": "",
-		`{"evacuation": {"holdSeconds": 60}}`:               held,
-		"\ufeff---\r\nevacuation:\r\n  holdSeconds: 60\r\n": held,
-		"evacuation: null":                                  `{"policy":{` + fallback + "}}",
-		"policy: {fallback: null, easing: {maxSurge: 1}}":   "{" + fmt.Sprintf(evacuation, 300) + `,"policy":{"easing":{"maxSurge":1,"maxUnavailable":0,"progressDeadlineSeconds":600}}}`,
+		`{"evacuation": {"holdSeconds": 60}}`:                      held,
+		"\ufeff---\r\nevacuation:\r\n  holdSeconds: 60\r\n---\r\n": held,
+		"evacuation: null": `{"policy":{` + fallback + "}}",
+		"policy: {fallback: null, easing: {maxSurge: 1}}": "{" + fmt.Sprintf(evacuation, 300) + `,"policy":{"easing":{"maxSurge":1,"maxUnavailable":0,"progressDeadlineSeconds":600}}}`,
 	} {
 		if have, err := Override(template, annotation); string(have) != want || err != nil {
 			t.Errorf("%q: want %s, have %s, %v", annotation, want, have, err)
 		}
 	}
 	for annotation, want := range map[string]string{
-		"targets: []":                                       `unknown field "targets": only the fields of evacuation`,
+		"targets: []":                                       `unknown field "targets": the overrides have the shape`,
 		"policy: {priorities: null}":                        `unknown field "policy.priorities"`,
 		"evacuation: {holdseconds: 1}":                      `unknown field "evacuation.holdseconds"`,
-		"evacuation: {holdSeconds: 1m}":                     "evacuation.holdSeconds: a value of the type string",
+		"evacuation: {holdSeconds: 1m}":                     "evacuation.holdSeconds: must be a whole number",
 		"evacuation: {holdSeconds: -1}":                     "evacuation.holdSeconds: Invalid value: -1",
 		"evacuation: {}\nevacuation: {}":                    "already defined",
 		"evacuation: {}\n---\npolicy: {}":                   "more than one document",
 		"policy: {easing: {maxSurge: 0}}":                   "policy.easing.maxSurge: Invalid value: 0: maxSurge and maxUnavailable",
 		"policy: {fallback: {startupTimeoutSeconds: null}}": "policy.fallback.startupTimeoutSeconds: Required",
+		"evacuation: {taints: [&a x, *a]}":                  "YAML alias",
 		"holdSeconds=60":                                    "no JSON or YAML object",
 		"#" + strings.Repeat("x", longestOverrides):         "longer than 4 KiB",
 		`policy: {easing: {windows: [{start: "0 22 * * *", durationSeconds: 60, timeZone: Mars}]}}`: "policy.easing.windows[0].timeZone",

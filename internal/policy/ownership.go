@@ -107,5 +107,5 @@ func PutsBack(p *v1alpha1.BalancerPolicy, old, edited *v1alpha1.Balancer) error 
 // SpecPutBack is the answer to an edit of the spec of a policy's Balancer.
 func SpecPutBack(policy, name string) error {
 	return fmt.Errorf("BalancerPolicy %s would put that back. To change evacuation, policy.fallback or policy.easing, give Deployment %s the annotation %s. "+
-		"For its size, scale the Deployment. For anything else, apply a Balancer of your own", policy, name, v1alpha1.OverridesAnnotation)
+		"For its size, scale the Deployment. For anything else, kubectl apply a Balancer of your own", policy, name, v1alpha1.OverridesAnnotation)
 }

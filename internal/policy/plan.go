@@ -131,8 +131,7 @@ func (f *fleet) plan() (Outcome, time.Time) {
 		}
 	}
 	s.Memory.Making, s.Pools = append(s.Memory.Making, unmarked...), f.pools()
-	var next time.Time
-	s.Turns, s.Memory.LastTurn, next = f.turns(s.Trial, s.Pools)
+	next := f.turns(s)
 	f.sumUp(s)
 	return o, pace.Earliest(wake, next)
 }

@@ -49,7 +49,7 @@ func stageOf(m *Member, s *v1alpha1.BalancerPolicyStatus) Stage {
 		return Skipped
 	case m.Wanted == nil, m.Balancer == nil:
 		return Waiting
-	case m.obstacle(nil) != "" && !m.outdated && !m.tried():
+	case m.failed, m.obstacle(nil) != "" && !m.outdated && !m.tried():
 		return Troubled
 	case turn != nil && turn.Reason != v1alpha1.TurnProbe:
 		return Moving
@@ -89,6 +89,19 @@ func (f *fleet) sumUp(s *v1alpha1.BalancerPolicyStatus) {
 	}
 	s.Placement, s.Incidents = health.Placement(&placed), incident.Sum(incidents)
 	f.conclude(s, f.verdict(s))
+}
+
+// NewlySkipped is the members that a status is the first to list as skipped, for a reason that their teams may not know.
+func (o Outcome) NewlySkipped() (members []*Member) {
+	lists := func(skips []v1alpha1.Skip, m *Member) bool {
+		return slices.ContainsFunc(skips, func(s v1alpha1.Skip) bool { return s.Reason == m.Skip.Reason && s.Deployment == m.Key() })
+	}
+	for _, m := range o.Members {
+		if m.Stage == Skipped && m.Skip.Reason != skipOptedOut && lists(o.Status.Skipped, m) && !lists(o.Policy.Status.Skipped, m) {
+			members = append(members, m)
+		}
+	}
+	return members
 }
 
 // verdict is Ready's reason and message. At most one of the three conditions holds.

@@ -176,6 +176,29 @@ func TestAStalledTrialStaysSmall(t *testing.T) {
 	}
 }
 
+func TestAFirstTemplateWhoseMovesStallReachesFew(t *testing.T) {
+	c := newTenants(10, slices.Concat(numbered("a", 20), numbered("b", 20))...)
+	c.policy.Status.Memory.Proven = nil
+	for minute := range 12 * 60 {
+		if c.pass(time.Minute, func(b *v1alpha1.Balancer) { running(b); ready(b, false, v1alpha1.ReasonNoRoom) }); len(c.Balancers) > mostTrying {
+			t.Fatalf("after %d minutes, %d Deployments have it", minute, len(c.Balancers))
+		}
+	}
+}
+
+func TestNoPoolWaitsForASecondNamespaceThatHasNoQuota(t *testing.T) {
+	c := newTenants(10, append(numbered("a", 20), "b/web")...)
+	c.policy.Spec.Template.Spec.Targets[0].Overlay.Patch = &runtime.RawExtension{Raw: []byte(`{"spec": {"runtimeClassName": "gvisor"}}`)}
+	report := func(b *v1alpha1.Balancer) {
+		if ready(b, false, v1alpha1.ReasonOutOfQuota); b.Namespace == "a" {
+			running(b)
+		}
+	}
+	if took := c.try(report, report); took == 0 || took > 10*time.Second {
+		t.Errorf("it took %s, and is %+v", took, c.policy.Status.Trial)
+	}
+}
+
 func TestAFirstTrialCopiesNothingFromABalancer(t *testing.T) {
 	c := newTenants(1, "a/mine", "a/theirs")
 	c.pass(0, running)
@@ -276,6 +299,57 @@ func TestTurnsAreSharedBetweenNamespaces(t *testing.T) {
 	}
 }
 
+func TestOneTenantKeepsNoTurnForEver(t *testing.T) {
+	moving := func(b *v1alpha1.Balancer) { b.Status.DeferredReplicas = 1 }
+	for name, c := range map[string]struct{ even, odd, other func(*v1alpha1.Balancer) }{
+		"its moves against a probe": {moving, moving, blocked},
+		"it changes its reason":     {moving, func(b *v1alpha1.Balancer) { blocked(b); b.Status.Targets[0].Blocked.ProbeUpSince = &metav1.MicroTime{} }, moving},
+	} {
+		world, served := newTenants(1, "aaa/web", "b/web"), false
+		for n := range 40 {
+			turns := world.pass(20*time.Second, func(b *v1alpha1.Balancer) {
+				if b.Namespace == "aaa" {
+					[]func(*v1alpha1.Balancer){c.even, c.odd}[n%2](b)
+				} else if n > 0 {
+					c.other(b)
+				}
+			}).Status.Turns
+			served = served || turnOf(turns, "b/web") != nil
+		}
+		if !served {
+			t.Errorf("%s: the other namespace has had no turn", name)
+		}
+	}
+}
+
+func TestMoreMovesWithNoQuotaThanTurnsKeepNoPolicyWaiting(t *testing.T) {
+	c := newTenants(2, "a/one", "a/two", "a/three", "b/web", "c/web")
+	for second := range 3600 {
+		status := c.pass(time.Second, func(b *v1alpha1.Balancer) {
+			if b.Status.DeferredReplicas = 1; turnOf(c.policy.Status.Turns, keyOf(b)) != nil {
+				since := turnOf(c.policy.Status.Turns, keyOf(b)).Since
+				b.Status.Progress = &v1alpha1.Progress{Moving: true, StartTime: since, LastAdvanceTime: since}
+				ready(b, false, v1alpha1.ReasonOutOfQuota)
+			}
+		}).Status
+		if second > 120 && status.Conditions[0].Reason != "SomeInTrouble" {
+			t.Fatalf("after %d s it has %+v", second, status)
+		}
+	}
+}
+
+func TestASlowMoveUnderATightQuotaIsNotDone(t *testing.T) {
+	c := newTenants(1, "a/web")
+	for range 10 {
+		if status := c.pass(20*time.Second, func(b *v1alpha1.Balancer) {
+			b.Status.DeferredReplicas, b.Status.Targets[0].RequestedReplicas, b.Status.Progress = 1, 1, &v1alpha1.Progress{Moving: true}
+			ready(b, false, v1alpha1.ReasonOutOfQuota)
+		}).Status; status.Conditions[0].Reason != "Moving" {
+			t.Fatalf("it has %+v", status)
+		}
+	}
+}
+
 func TestAMoveThatGetsNowhereKeepsNoPolicyWaiting(t *testing.T) {
 	for name, c := range map[string]struct {
 		reason, overrides string
@@ -287,7 +361,7 @@ func TestAMoveThatGetsNowhereKeepsNoPolicyWaiting(t *testing.T) {
 		world := newTenants(1, "a/web")
 		world.Policies[0].Workloads[0].Own, _ = Override(world.policy.Spec.Template.Spec, c.overrides)
 		stuck := func(b *v1alpha1.Balancer) {
-			b.Status.DeferredReplicas, b.Status.Progress = 1, &v1alpha1.Progress{Moving: true, LastAdvanceTime: metav1.NewMicroTime(epoch)}
+			b.Status.DeferredReplicas, b.Status.Progress = 1, &v1alpha1.Progress{Moving: true, StartTime: metav1.NewMicroTime(epoch), LastAdvanceTime: metav1.NewMicroTime(epoch)}
 			ready(b, false, c.reason)
 		}
 		world.pass(0, stuck)

@@ -88,7 +88,7 @@ func (f *fleet) trial() (*v1alpha1.Trial, *v1alpha1.TemplateSpec) {
 	}
 	if untried := f.stillUntried(t, pools); len(untried) < len(t.UntriedPools) {
 		maps.DeleteFunc(t.Witnesses, func(pool, _ string) bool { return !slices.Contains(untried, pool) })
-		t = &v1alpha1.Trial{Template: t.Template, Deployments: t.Deployments, UntriedPools: untried, Witnesses: t.Witnesses}
+		t = &v1alpha1.Trial{Template: t.Template, Deployments: t.Deployments, UntriedPools: untried, Witnesses: t.Witnesses, Excused: t.Excused}
 	}
 	if onlyUnmoved := f.onlyUnmoved(); len(t.UntriedPools) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return (m.telling() || onlyUnmoved) && m.finished() }) {
 		return nil, &template

@@ -59,18 +59,20 @@ const (
 	spent
 )
 
-// turns hands them out. It also returns who got the last new one, and when a claim next changes by itself.
-func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns []v1alpha1.Turn, latest string, wake time.Time) {
-	var claims []claim
-	latest, holders := f.Status.Memory.LastTurn, map[string]*v1alpha1.Turn{}
+// turns hands them out, to a status that has the trial and the pools. It returns when a claim next changes by itself.
+func (f *fleet) turns(s *v1alpha1.BalancerPolicyStatus) (wake time.Time) {
+	holders, out := map[string]*v1alpha1.Turn{}, f.out(s.Pools)
 	for i, t := range f.Status.Turns {
 		holders[t.Deployment] = &f.Status.Turns[i]
 	}
-	var ranked time.Time
-	out := f.out(pools)
 	for _, m := range f.members {
-		held := holders[m.Key()]
-		if m.need = f.needOf(m, held, trial, pools, out); m.need.reason == "" || f.paused() {
+		m.need = f.needOf(m, holders[m.Key()], s.Trial, s.Pools, out)
+	}
+	s.Memory.FailedMoves, s.Memory.LastTurn = f.failedMoves(holders), f.Status.Memory.LastTurn
+	var claims []claim
+	var ranked time.Time
+	for _, m := range f.members {
+		if m.need.reason == "" || f.paused() {
 			continue
 		}
 		if m.need.reason != v1alpha1.TurnProbe || m.need.displaced {
@@ -80,7 +82,7 @@ func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns
 				continue
 			}
 		}
-		c, changes := f.claimOf(m, held)
+		c, changes := f.claimOf(m, holders[m.Key()])
 		claims, ranked = append(claims, c), pace.Earliest(ranked, changes)
 	}
 	probing := 0
@@ -88,14 +90,14 @@ func (f *fleet) turns(trial *v1alpha1.Trial, pools []v1alpha1.PoolStatus) (turns
 		if c.Reason == v1alpha1.TurnProbe {
 			probing++
 		}
-		if len(turns) == f.mostTurns() || c.Reason == v1alpha1.TurnProbe && probing > mostProbing {
+		if len(s.Turns) == f.mostTurns() || c.Reason == v1alpha1.TurnProbe && probing > mostProbing {
 			wake = pace.Earliest(wake, ranked)
-		} else if turns = append(turns, c.Turn); !c.held {
-			latest = c.Deployment
+		} else if s.Turns = append(s.Turns, c.Turn); !c.held {
+			s.Memory.LastTurn = c.Deployment
 		}
 	}
-	slices.SortFunc(turns, func(a, b v1alpha1.Turn) int { return cmp.Compare(a.Deployment, b.Deployment) })
-	return turns, latest, wake
+	slices.SortFunc(s.Turns, func(a, b v1alpha1.Turn) int { return cmp.Compare(a.Deployment, b.Deployment) })
+	return wake
 }
 
 // fairOrder gives each namespace one turn before any has two, among claims of one rank. The namespaces go round in order of name.
@@ -110,8 +112,13 @@ func (f *fleet) fairOrder(claims []claim) []claim {
 		if c.Reason == v1alpha1.TurnProbe {
 			places = probes
 		}
-		c.place = places[namespaceOf(c.Deployment)]
-		places[namespaceOf(c.Deployment)]++
+		namespace := namespaceOf(c.Deployment)
+		if c.Reason == v1alpha1.TurnProbe && moves[namespace]+probes[namespace] == 0 && c.rank != spent {
+			// A probe gives way to the moves of its own namespace. Those of another could keep it on its fallback for ever.
+			c.rank = min(c.rank, eager)
+		}
+		c.place = places[namespace]
+		places[namespace]++
 	}
 	served := namespaceOf(f.Status.Memory.LastTurn)
 	slices.SortStableFunc(claims, func(a, b claim) int {
@@ -140,12 +147,13 @@ func (f *fleet) claimOf(m *Member, held *v1alpha1.Turn) (claim, time.Time) {
 		c.rank, c.order = queued, overlay.Digest(fmt.Sprint(m.Key(), f.now.UnixMicro()))
 		return c, time.Time{}
 	}
-	if held.Reason == c.Reason && slices.Equal(held.Pools, c.Pools) {
-		c.Since = held.Since
+	got := pace.Earliest(held.HeldSince.Time, held.Since.Time)
+	if c.HeldSince = metav1.NewMicroTime(got); held.Reason == c.Reason && slices.Equal(held.Pools, c.Pools) {
+		c.Since, c.HeldSince = held.Since, held.HeldSince
 	}
-	c.rank, c.held, c.order = begun, true, fmt.Sprint(!n.hopeful, c.Since.UnixMicro(), m.Key())
+	c.rank, c.held, c.order = begun, true, fmt.Sprint(!n.hopeful, got.UnixMicro(), m.Key())
 	deadline := spec.ProgressDeadline(f.plain())
-	settled, ends, due := c.Since.Add(min(leastTurn, deadline)), c.Since.Add(f.round()), c.Since.Add(max(f.round(), deadline))
+	settled, ends, due := got.Add(min(leastTurn, deadline)), got.Add(f.round()), got.Add(max(f.round(), deadline))
 	switch {
 	case n.hopeful && f.now.Before(ends):
 		return c, ends

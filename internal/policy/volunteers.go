@@ -49,12 +49,17 @@ func (f *fleet) changeOver(t *v1alpha1.Trial) []*Member {
 	window, _ := spec.WindowAt(f.plain(), f.now)
 	over := false
 	switch ends := f.roundEnds(t); {
-	case f.paused(), !window.Open, !f.triesElsewhere(""):
+	case f.paused(), !window.Open, !slices.ContainsFunc(f.members, func(m *Member) bool { return f.fit(m) && m.able() }):
 		t.Since = metav1.MicroTime{}
 	case ends.IsZero():
 		t.Since = metav1.NewMicroTime(f.now)
 	case !f.now.Before(ends):
 		t.Since, t.Rounds, over = metav1.NewMicroTime(f.now), t.Rounds+1, true
+	}
+	for _, m := range f.members {
+		if tries(t, m) && m.ownTrouble() != "" && !slices.Contains(t.Excused, m.Namespace) && len(t.Excused) < mostPassedOver {
+			t.Excused = append(t.Excused, m.Namespace)
+		}
 	}
 	trying := f.volunteers(t, over)
 	var keys []string
@@ -77,7 +82,7 @@ func (f *fleet) givesWay(t *v1alpha1.Trial, m *Member) bool {
 	}
 	// A trial is not called stalled on the word of one namespace.
 	alone := !slices.ContainsFunc(slices.Concat(t.PassedOver, t.Deployments), func(key string) bool { return namespaceOf(key) != m.Namespace })
-	return m.ownTrouble() != "" || alone && m.obstacle(t.UntriedPools) != "" && f.triesElsewhere(m.Namespace)
+	return m.ownTrouble() != "" || alone && m.obstacle(t.UntriedPools) != "" && f.triesElsewhere(t, m.Namespace)
 }
 
 func namespaceOf(key string) string {

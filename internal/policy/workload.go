@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -32,6 +33,7 @@ const longestCause = 300
 // Workload is what is kept of a Deployment for the sake of one policy.
 type Workload struct {
 	Namespace, Name string
+	UID             types.UID
 	// Template is a digest of its pod template.
 	Template string
 	// Recreate and Claims are as in its target.Facts. From those a Reader works out Once.
@@ -58,7 +60,7 @@ func (w *Workload) Key() string { return w.Namespace + "/" + w.Name }
 func Trim(p *v1alpha1.BalancerPolicy, u *unstructured.Unstructured) Workload {
 	facts := target.ReadFacts(u)
 	w := Workload{
-		Namespace: u.GetNamespace(), Name: u.GetName(), Template: facts.Template, Recreate: facts.Recreate, Claims: facts.Claims,
+		Namespace: u.GetNamespace(), Name: u.GetName(), UID: u.GetUID(), Template: facts.Template, Recreate: facts.Recreate, Claims: facts.Claims,
 		Deleting: u.GetDeletionTimestamp() != nil,
 	}
 	if u.GetLabels()[v1alpha1.IgnoreLabel] == "true" {

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
@@ -27,7 +27,10 @@ func incidents(p *plan.Plan, status *v1alpha1.BalancerStatus) []v1alpha1.Inciden
 		return incident.Follow(status.Incidents, r)
 	}
 	r.Total, r.Available = status.DesiredReplicas, status.AvailableReplicas
-	planned := plannedDip(p, status)
+	// A rollout or a move may have taken some already, so a loss beyond that is measured from the total.
+	dip := plannedDip(p)
+	planned := dip > 0 && int64(r.Total-r.Available) <= dip
+	r.Failing = dip > 0 && !planned
 	for i := range p.Targets {
 		t, s := &p.Targets[i], &status.Targets[i]
 		// Replicas of a target that is no longer listed have not been lost.
@@ -56,10 +59,29 @@ func incidents(p *plan.Plan, status *v1alpha1.BalancerStatus) []v1alpha1.Inciden
 	return incident.Follow(status.Incidents, r)
 }
 
-// plannedDip reports whether a rollout or a move may be spending its maxUnavailable.
-func plannedDip(p *plan.Plan, status *v1alpha1.BalancerStatus) bool {
-	d := &p.Decision
-	return meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady).Reason == v1alpha1.ReasonReleasing ||
-		slices.ContainsFunc(p.Snapshot.Targets, func(t balancer.Target) bool { return t.Outdated > 0 }) ||
-		d.Memory.Progress != nil && d.Memory.Progress.Moving && d.Available >= d.Floor
+// plannedDip is how many replicas the rollouts and the move that are under way may take.
+func plannedDip(p *plan.Plan) (dip int64) {
+	b, d := p.Seen.Balancer, &p.Decision
+	if d.Memory.Progress != nil && d.Memory.Progress.Moving {
+		dip = d.Total - d.Floor
+	}
+	for i := range p.Targets {
+		t := &p.Targets[i]
+		// A rollout that takes all the old pods at once is over, for Evenkeel, by the time that they are missed.
+		shipped := t.Previous.Version != "" && t.Previous.Version != t.State.Facts.Template
+		rolls := shipped || t.Rollout.Release != nil || t.Previous.Release != nil || t.State.Reading.Outdated > 0
+		switch {
+		case !rolls, t.Pool && !spec.IsRest(b, t.Target.Target):
+		case spec.IsDeployment(t.ScaleTargetRef):
+			n, _ := intstr.GetScaledValueFromIntOrPercent(&t.State.Facts.Unavailable, int(t.State.Size), false) // 0 if malformed
+			if dip += int64(n); n == 0 && t.State.Once != "" {
+				// With no surge either, Kubernetes takes one.
+				dip++
+			}
+		default:
+			// Each kind has its own way.
+			dip += t.State.Size
+		}
+	}
+	return dip
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
@@ -26,6 +27,8 @@ type Facts struct {
 	Claims string
 	// Recreate is set if that is its strategy.
 	Recreate bool
+	// Unavailable is how many pods its rollout may take away.
+	Unavailable intstr.IntOrString
 	// DeadlineSeconds is how long its rollout may stand still, and Overdue is set once it says that it has.
 	DeadlineSeconds int64
 	Overdue         bool
@@ -47,6 +50,9 @@ func ReadFacts(u *unstructured.Unstructured) Facts {
 		Recreate:        text(u, "spec", "strategy", "type") == "Recreate",
 		DeadlineSeconds: number(u, "spec", "progressDeadlineSeconds"), Overdue: text(condition(u, "Progressing"), "reason") == "ProgressDeadlineExceeded",
 		AppliesReplicas: appliesReplicas(u), Origin: originOf(u),
+	}
+	if f.Unavailable = amount(u, "25%", "spec", "strategy", "rollingUpdate", "maxUnavailable"); f.Recreate {
+		f.Unavailable = intstr.FromString("100%")
 	}
 	if containers := items(u, "spec", "template", "spec", "containers"); len(containers) > 0 {
 		f.Image = text(containers[0], "image")

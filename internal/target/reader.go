@@ -158,7 +158,8 @@ func (r Reader) getScale(ctx context.Context, t *Scalable) error {
 		o.Existing = size
 	}
 	o.UID, o.ResourceVersion, o.Spec, o.Selector = scale.GetUID(), scale.GetResourceVersion(), number(scale, "spec", "replicas"), ""
-	if selector, err := labels.Parse(text(scale, "status", "selector")); err == nil {
+	whole, _, _ := unstructured.NestedString(scale.Object, "status", "selector")
+	if selector, err := labels.Parse(whole); err == nil {
 		o.Selector = selector.String()
 	}
 	return nil

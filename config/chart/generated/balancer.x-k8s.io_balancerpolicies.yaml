@@ -1186,6 +1186,16 @@ spec:
               memory:
                 description: memory is what the controller keeps between passes.
                 properties:
+                  failedMoves:
+                    description: failedMoves names the Deployments whose last turn
+                      to move got nowhere. They count as troubled, and try again after
+                      the others.
+                    items:
+                      maxLength: 317
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
                   lastTurn:
                     description: lastTurn is the Deployment that was last given one.
                       The next namespace in order of name comes first.
@@ -1301,6 +1311,15 @@ spec:
                     maxItems: 3
                     type: array
                     x-kubernetes-list-type: atomic
+                  excused:
+                    description: excused are namespaces in which no pod could be created,
+                      as under a quota. No pool waits for them to be its second.
+                    items:
+                      maxLength: 63
+                      type: string
+                    maxItems: 30
+                    type: array
+                    x-kubernetes-list-type: atomic
                   obstacle:
                     description: obstacle is why the trial is stalled, if it is.
                     maxLength: 1000
@@ -1361,6 +1380,11 @@ spec:
                       description: deployment is NAMESPACE/NAME.
                       maxLength: 317
                       type: string
+                    heldSince:
+                      description: heldSince is when the Deployment got the turn,
+                        if that was earlier and for something else.
+                      format: date-time
+                      type: string
                     pools:
                       description: pools are those that it tries, probes or returns
                         to.
@@ -1375,7 +1399,8 @@ spec:
                       maxLength: 32
                       type: string
                     since:
-                      description: since is when the turn began.
+                      description: since is when it began with this reason and these
+                        pools.
                       format: date-time
                       type: string
                   required:

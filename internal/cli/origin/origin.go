@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -62,7 +61,9 @@ func (f Finder) follow(ctx context.Context, o *Origin, workload v1alpha1.TargetR
 	// Of several, the oldest is in charge.
 	slices.SortStableFunc(all.Items, func(a, b v1alpha1.Balancer) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	o.Placed = "by no Balancer."
-	if i := slices.IndexFunc(all.Items, func(b v1alpha1.Balancer) bool { return spec.Lists(&b, workload) }); i >= 0 {
+	if i := slices.IndexFunc(all.Items, func(b v1alpha1.Balancer) bool {
+		return spec.Lists(&b, workload) || spec.IsDeployment(workload) && slices.Contains(spec.Retired(&b), workload.Name)
+	}); i >= 0 {
 		o.Balancer = &all.Items[i]
 		if o.BalancerPolicy, o.Placed = o.Balancer.Status.BalancerPolicy, "by Balancer "+o.Balancer.Name+"."; o.BalancerPolicy != "" {
 			o.Placed = "by BalancerPolicy " + o.BalancerPolicy + "."
@@ -76,13 +77,16 @@ func (f Finder) follow(ctx context.Context, o *Origin, workload v1alpha1.TargetR
 		return err
 	}
 	if text := u.GetAnnotations()[v1alpha1.OverridesAnnotation]; text != "" {
-		if o.Overrides = strings.Join(strings.Fields(text), " "); o.BalancerPolicy == "" {
+		if o.Overrides = policy.Compact(text); o.BalancerPolicy == "" {
 			o.Overrides += " (they count only in a policy's Balancer)"
 		}
 	}
 	outcomes, err := f.outcomes(ctx, u, all.Items)
 	if apierrors.IsForbidden(err) {
 		o.Placed += " To see which policies pick it and why, you need the right to list BalancerPolicies and namespaces."
+		if o.Balancer == nil {
+			o.Placed += " If one has skipped it in the past hour, kubectl describe deployment has an event that says why."
+		}
 		return nil
 	}
 	o.explain(outcomes)

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,15 +46,19 @@ func (f Finder) Pod(ctx context.Context, key client.ObjectKey) (*Origin, error) 
 	if node != "" {
 		o.Runs = "on node " + node
 	}
+	n, unread := nodes.Get(ctx, f.Reader.Client, node)
+	if apierrors.IsNotFound(unread) {
+		o.Runs += ", which has been deleted"
+	}
 	workload := v1alpha1.TargetReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name}
 	if err := f.follow(ctx, o, workload); err != nil || o.Balancer == nil {
 		return o, err
 	}
 	b := o.Balancer
-	all := spec.Targets(b, nil)
+	all := spec.Targets(b, spec.Retired(b))
 	// A marked pool comes before the rest of the workload, which is last.
 	i := slices.IndexFunc(all, func(t v1alpha1.Target) bool {
-		return spec.Identity(t.ScaleTargetRef) == spec.Identity(workload) && (!spec.IsPool(b, t) || spec.IsRest(b, t) || f.inPool(ctx, b, t.Name, pod, node))
+		return spec.Identity(t.ScaleTargetRef) == spec.Identity(workload) && (!spec.IsPool(b, t) || spec.IsRest(b, t) || inPool(b, t.Name, pod, n, unread == nil))
 	})
 	switch o.Because = because(b, all[i]); {
 	case spec.IsRest(b, all[i]):
@@ -70,13 +75,9 @@ func (f Finder) Pod(ctx context.Context, key client.ObjectKey) (*Origin, error) 
 }
 
 // inPool reports whether a pod has a pool's marks, and its node is not seen to belie them.
-func (f Finder) inPool(ctx context.Context, b *v1alpha1.Balancer, name string, pod metav1.Object, node string) bool {
+func inPool(b *v1alpha1.Balancer, name string, pod metav1.Object, n nodes.Node, seen bool) bool {
 	p := spec.Pool(b, slices.IndexFunc(b.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == name }))
-	if pod.GetLabels()[overlay.TargetLabel] != p.Label || pod.GetAnnotations()[overlay.DigestAnnotation] != p.Digest {
-		return false
-	}
-	n, err := nodes.Get(ctx, f.Reader.Client, node)
-	return err != nil || n.Matches(p.Reach())
+	return pod.GetLabels()[overlay.TargetLabel] == p.Label && pod.GetAnnotations()[overlay.DigestAnnotation] == p.Digest && (!seen || n.Matches(p.Reach()))
 }
 
 // because says why a Balancer has replicas in a target.

@@ -152,7 +152,7 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 		t := taken(w)
 		f.Takes, f.Pods, f.Restarts, moving = append(f.Takes, t), f.Pods+t.Pods, f.Restarts+t.Restarts, moving+int(min(t.Restarts, 1))
 	}
-	if f.Notes = append(f.Notes, fmt.Sprintf("%d Deployments move, at most %d at a time.", moving, *o.Policy.Spec.MaxConcurrentMoves)); o.Policy.Spec.Template.Spec.Paused {
+	if f.Notes = append(f.Notes, fmt.Sprintf("Deployments that move: %d, at most %d at a time.", moving, *o.Policy.Spec.MaxConcurrentMoves)); o.Policy.Spec.Template.Spec.Paused {
 		f.Notes = append(f.Notes, "The policy is paused, so none does until it is resumed.")
 	}
 	f.Notes = append(f.Notes, "Up to 3 try a new template first. Each may restart one more pod for every new pool.")
@@ -162,6 +162,9 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 // misfitNotes has a note for each cause in each pool.
 func misfitNotes(worlds []*World) (notes []string) {
 	const mostNamed = 3
+	if slices.ContainsFunc(worlds, func(w *World) bool { return slices.Contains(w.Notes, unchecked) }) {
+		return []string{unchecked}
+	}
 	var all []Misfit
 	whose := map[Misfit][]string{}
 	for _, w := range worlds {

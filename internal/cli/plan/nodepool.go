@@ -35,8 +35,11 @@ func (p nodePool) offers(selector labels.Selector) bool {
 	})
 }
 
-// cloudDomains end those of the labels that Karpenter and its clouds set, whatever a NodePool says.
-var cloudDomains = []string{"kubernetes.io", "karpenter.k8s.aws", "topology.k8s.aws", "azure.com", "eks.amazonaws.com", "karpenter.kwok.sh"}
+// cloudLabels begin the keys of those that Karpenter and its clouds set, whatever a NodePool says.
+var cloudLabels = []string{
+	"kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/", "topology.", "karpenter.sh/initialized", "karpenter.sh/registered",
+	"karpenter.k8s.", "karpenter.azure.com/", "kubernetes.azure.com/", "karpenter.kwok.sh/", "eks.amazonaws.com/instance-", "eks.amazonaws.com/compute-type",
+}
 
 // values is what a label can be on its nodes, and is empty if they lack it. Where nothing lists them, they are the guesses that it does not rule out.
 func (p nodePool) values(key string, guesses []string) []string {
@@ -44,8 +47,7 @@ func (p nodePool) values(key string, guesses []string) []string {
 	if value, set := labels.Merge(template.Metadata.Labels, labels.Set{"karpenter.sh/nodepool": p.Metadata.Name})[key]; set {
 		return []string{value}
 	}
-	domain, _, _ := strings.Cut(key, "/")
-	set := slices.ContainsFunc(cloudDomains, func(known string) bool { return strings.HasSuffix(domain, known) })
+	set := slices.ContainsFunc(cloudLabels, func(known string) bool { return strings.HasPrefix(key, known) })
 	if key == "karpenter.sh/capacity-type" {
 		set, guesses = true, []string{"spot", "on-demand", "reserved"}
 	}

@@ -22,6 +22,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
@@ -39,6 +40,9 @@ func (m Misfit) note(pods string) string {
 	}
 	return fmt.Sprintf("No node or NodePool could run %s in the pool %s: %s. The plan takes it to stay so. It cannot see a node group that is empty now.", pods, m.Pool, m.Why)
 }
+
+// unchecked is the note for a plan that could not look for any.
+const unchecked = "You may not list the nodes or the NodePools, so the plan takes it that every pool can run the pods."
 
 // supply is the nodes that a cluster has, and those that Karpenter could launch.
 type supply struct {
@@ -64,11 +68,13 @@ func readSupply(ctx context.Context, c dynamic.Interface) (*supply, error) {
 			s.pools = append(s.pools, p)
 		})
 	}
+	// The API server refuses before it looks whether there is such a kind.
+	karpenter := slices.ContainsFunc(s.nodes, func(n corev1.Node) bool { return nodes.Trim(&n).Karpenters() })
 	switch {
+	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && len(s.nodes) > 0 && !karpenter:
+		return s, nil
 	case apierrors.IsForbidden(err):
 		return nil, nil
-	case apierrors.IsNotFound(err):
-		return s, nil
 	}
 	return s, err
 }
@@ -87,7 +93,7 @@ func (s *supply) misfit(pool string, u *unstructured.Unstructured) Misfit {
 	}
 	var tooSmall, repelled string
 	tolerates := func(taints []corev1.Taint) bool {
-		taint, found := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), taints, pod.Spec.Tolerations, lasting, true)
+		taint, found := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), taints, pod.Spec.Tolerations, nodes.Repels, true)
 		if found {
 			repelled = "they do not tolerate the taint " + taint.ToString()
 		}
@@ -115,11 +121,6 @@ func (s *supply) misfit(pool string, u *unstructured.Unstructured) Misfit {
 		}
 	}
 	return Misfit{Pool: pool, Why: cmp.Or(tooSmall, repelled, "none has the labels "+overlay.NodesOf(u).String())}
-}
-
-// lasting leaves out the taints that only prefer, and those by which Kubernetes marks a passing state.
-func lasting(t *corev1.Taint) bool {
-	return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/")
 }
 
 // requestsOf counts as the scheduler does. A template has yet to get the requests that a pod takes from its limits.

@@ -11,7 +11,7 @@ import (
 func TestMisfits(t *testing.T) {
 	s := supply{nodes: make([]corev1.Node, 1), pools: make([]nodePool, 1)}
 	if err := yaml.Unmarshal([]byte(`{metadata: {labels: {pool: small}}, status: {allocatable: {cpu: 2}},
-		spec: {taints: [{key: spot, effect: NoSchedule}, {key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}}`), &s.nodes[0]); err != nil {
+		spec: {taints: [{key: spot, effect: NoSchedule}, {key: node.kubernetes.io/unschedulable, effect: NoSchedule}, {key: ToBeDeletedByClusterAutoscaler, effect: NoSchedule}]}}`), &s.nodes[0]); err != nil {
 		t.Fatal(err)
 	}
 	if err := yaml.Unmarshal([]byte(`{metadata: {name: general}, spec: {template: {metadata: {labels: {team: shop}},
@@ -29,6 +29,8 @@ func TestMisfits(t *testing.T) {
 		"nodeSelector: {topology.kubernetes.io/zone: a}":               {},
 		"nodeSelector: {karpenter.sh/capacity-type: sopt}":             {Why: "none has the labels karpenter.sh/capacity-type=sopt"},
 		"nodeSelector: {karpenter.sh/capacity-typo: spot}":             {Why: "none has the labels karpenter.sh/capacity-typo=spot"},
+		"nodeSelector: {topology.ebs.csi.aws.com/zone: a}":             {},
+		"nodeSelector: {eks.amazonaws.com/nodegroup: a}":               {Why: "none has the labels eks.amazonaws.com/nodegroup=a"},
 		"nodeSelector: {kubernetes.io/arch: arm64}":                    {Why: "none has the labels kubernetes.io/arch=arm64"},
 		"nodeSelector: {team: shop}" + gpu:                             {Why: "none has the 1 of nvidia.com/gpu that each requests", NodePool: "general"},
 	} {

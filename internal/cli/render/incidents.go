@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/incident"
@@ -11,11 +10,10 @@ import (
 
 // incidents has the latest first. A screen that is redrawn has room for only one that goes on.
 func (t Terminal) incidents(all []v1alpha1.Incident) (lines []Line) {
-	for _, i := range slices.Backward(all) {
+	for _, i := range slices.Backward(incident.Now(all)) {
 		if t.Height > 0 && !i.Ongoing {
 			continue
 		}
-		i = incident.At(i, time.Now().Truncate(time.Second))
 		head, lasted := Span{i.Start.UTC().Format("2006-01-02 15:04:05 MST") + "  " + i.Cause.Reason, Yellow}, "It lasted %s"
 		if i.Ongoing {
 			head.Style, lasted = Red, "It has lasted %s so far"

@@ -12,7 +12,6 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/cost"
-	policies "github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -109,7 +108,7 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 			lines = append(lines, t.hang(2, Span{c.Reason + ": ", Red}, Span{Text: c.Message})...)
 		}
 	}
-	if why := b.Annotations[policies.IgnoredAnnotation]; why != "" {
+	if why := b.Annotations[v1alpha1.IgnoredAnnotation]; why != "" {
 		lines = append(lines, t.hang(2, Span{"Overrides are ignored: ", Red}, Span{Text: why})...)
 	}
 	var reasons []string

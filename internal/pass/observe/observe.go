@@ -39,6 +39,8 @@ type Input struct {
 	// Workload is nil if the Balancer has no workloadRef, or if WorkloadErr says why it cannot be read.
 	Workload    *pool.Workload
 	WorkloadErr error
+	// LongestHold, if set, is the administrator's cap, which the Balancer already has.
+	LongestHold time.Duration
 	// Autoscaled is set if an HPA points at the Balancer.
 	Autoscaled bool
 	Notes      Notes

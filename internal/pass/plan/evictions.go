@@ -73,7 +73,7 @@ func settle(p *Plan) evict.Settlement {
 		entries = nil
 	}
 	s := evict.Situation{
-		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: turns(p), Hold: spec.HoldFor(b),
+		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: turns(p), Hold: spec.HoldFor(b), Longest: p.Seen.LongestHold,
 	}
 	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p))
 	var heirless int64

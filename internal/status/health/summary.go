@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cost"
+	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 )
 
@@ -49,7 +50,7 @@ func Summarize(b *v1alpha1.Balancer) Summary {
 	status := &b.Status
 	s := Summary{
 		Namespace: b.Namespace, Name: b.Name, Demand: status.Demand, Total: status.DesiredReplicas, Available: status.AvailableReplicas,
-		Placement: Placement(status), Cost: status.Cost, Targets: []Target{}, Incidents: status.Incidents,
+		Placement: Placement(status), Cost: status.Cost, Targets: []Target{}, Incidents: incident.Now(status.Incidents),
 	}
 	switch s.State, s.Message = Of(status, b.Spec.Paused); {
 	case stored.Problem(b) != "":
@@ -57,7 +58,9 @@ func Summarize(b *v1alpha1.Balancer) Summary {
 	case status.ObservedGeneration < b.Generation && !s.State.Trouble():
 		s.State, s.Message = Pending, fmt.Sprintf("Waiting for the controller to see generation %d of the spec", b.Generation)
 	}
-	s.Trouble = s.State.Trouble()
+	if s.Trouble = s.State.Trouble(); !s.Trouble && b.Annotations[v1alpha1.IgnoredAnnotation] != "" {
+		s.Trouble, s.Message = true, "Overrides are ignored: "+b.Annotations[v1alpha1.IgnoredAnnotation]
+	}
 	for _, t := range status.Targets {
 		s.Targets = append(s.Targets, Target{t.Name, t.State, t.Reason, t.GoalReplicas, t.RequestedReplicas, t.AvailableReplicas})
 	}
