@@ -166,7 +166,7 @@ func TestAnInterruptionCutsTheHoldOfADriftShort(t *testing.T) {
 		s.admin("taint", "node", node, disrupted)
 		s.admin("delete", "nodeclaim", s.ns, "--wait=false")
 		s.expectHeld(s.podsOn(node)[0].Name)
-		s.expectHold(time.Hour)
+		s.expectHold(10 * time.Minute)
 
 		warning := &corev1.Event{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: node + "."}, InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: node},

@@ -20,7 +20,7 @@ import (
 )
 
 // endlessHold outlasts a scenario's patience, so a drain that ends was not let go for want of time.
-var endlessHold = v1alpha1.Evacuation{HoldSeconds: new(int32(3600))}
+var endlessHold = v1alpha1.Evacuation{HoldSeconds: new(int32(600))}
 
 // spoilOne makes a pod on some other node unready for good.
 func (s *scenario) spoilOne(target, notOn string) {

@@ -144,7 +144,7 @@ func (s *scenario) upgradeCopies(b *v1alpha1.Balancer) {
 
 func (s *scenario) expectCopiesEmptied(want sizes) {
 	s.Helper()
-	s.awaitOutput(`["web-ondemand","web-spot"]`, "get", "balancer/web", "-o", "jsonpath={.status.workload.emptyCopies}{.status.workload.retired}")
+	s.awaitOutput(`["web-ondemand","web-spot"];`, "get", "balancer/web", "-o", "jsonpath={.status.workload.emptyCopies};{.status.workload.retired}")
 	s.awaitDeployments("web web-ondemand web-spot")
 	s.awaitPools(want)
 	s.pluginSays("balancer status web", true, "can be deleted: web-ondemand, web-spot")

@@ -16,6 +16,8 @@ patches:
   patch: |
     - {op: add, path: /webhooks/0/namespaceSelector, value: {matchLabels: {kubernetes.io/metadata.name: default}}}
     - {op: replace, path: /webhooks/1/namespaceSelector, value: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default]}]}}
+    - {op: remove, path: /webhooks/4}
+    - {op: remove, path: /webhooks/3}
     - {op: remove, path: /webhooks/2}
 - target: {kind: MutatingWebhookConfiguration, name: evenkeel-webhook}
   patch: |
