@@ -20,16 +20,22 @@ import (
 const (
 	// atOnce is how many Balancers are written at the same time. The webhook makes dry runs for each.
 	atOnce = 8
+	// catchUp is about how long the cache takes to show a write.
+	catchUp = 50 * time.Millisecond
 	// The wait before a write is made again doubles. After a refusal, little is likely to change soon.
 	firstRetry, longestRetry               = time.Second, time.Minute
 	firstAfterRefusal, longestAfterRefusal = 5 * time.Second, 5 * time.Minute
 )
 
-// apply returns when the next pass is due, if a write has failed or has come too late.
+// apply returns when the next pass is due, if a write has failed or has come too late, or if there may be more.
 func (c *controller) apply(ctx context.Context, writes []policy.Write) (retry time.Time) {
 	errs, made := make([]error, len(writes)), make([]bool, len(writes))
 	workqueue.ParallelizeUntil(ctx, atOnce, len(writes), func(i int) { errs[i], made[i] = c.write(ctx, writes[i]), true })
 	now := time.Now()
+	if len(writes) >= policy.MostWrites {
+		// The writes would bring a pass too, but only with the batched news, up to a second later.
+		retry = now.Add(catchUp)
+	}
 	for i, w := range writes {
 		switch key, err := client.ObjectKeyFromObject(w.Balancer()), errs[i]; {
 		case !made[i]:

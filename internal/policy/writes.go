@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// mostWrites keeps a pass short, since turns change hands only between passes. The writes bring the next one.
-	mostWrites = 40
+	// MostWrites keeps a pass short, since turns change hands only between passes.
+	MostWrites = 40
 	// forgivenFailures is how many tries in a row may get no verdict before that can be one namespace's own trouble.
 	forgivenFailures = 3
 )
@@ -64,7 +64,7 @@ func fairShare(writes []Write) []Write {
 		}
 		rounds[n], taken[namespace] = append(rounds[n], w), n+1
 	}
-	return slices.Concat(rounds...)[:min(len(writes), mostWrites)]
+	return slices.Concat(rounds...)[:min(len(writes), MostWrites)]
 }
 
 // blame makes a refusal of the failures that go on in just one of several namespaces. Any others may be the cluster's, and are waited out.

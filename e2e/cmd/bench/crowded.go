@@ -26,7 +26,11 @@ func (b *bench) createTenants(ctx context.Context) error {
 		err = errors.Join(err, b.EnsureNamespace(ctx, fmt.Sprint("team-", i)))
 	}
 	return errors.Join(err, inParallel(ctx, *tenants, func(i int) error {
-		return b.createService(ctx, fixture.Service(fleetName, fmt.Sprint("team-", i*b.namespaces / *tenants), fmt.Sprint("s", i), 1), i)
+		d := fixture.Service(fleetName, fmt.Sprint("team-", i*b.namespaces / *tenants), fmt.Sprint("s", i), 1)
+		if *equipped {
+			return b.createService(ctx, d, i)
+		}
+		return b.Client.Create(ctx, d)
 	}))
 }
 

@@ -23,6 +23,7 @@ var (
 	args       = flag.String("args", "", "Further flags for the controller, separated by spaces.")
 	loads      = flag.String("loads", "objects,pools,outage,fleet,one-namespace,many-namespaces", "Each load gets a cluster. With objects a Balancer has two Deployments of one pod, and with pools one Deployment in two pools. outage is many of the former, whose nodes leave. fleet is Deployments under one BalancerPolicy. So are the last two, in 1 namespace and in 20.")
 	tenants    = flag.Int("policy-deployments", 1500, "How many Deployments those two loads have.")
+	equipped   = flag.Bool("budgets", false, "Give some of those a PodDisruptionBudget or an HPA, for which Kubernetes itself works harder in a large namespace.")
 	stricken   = flag.Int("outage-balancers", 2000, "How many Balancers the load outage has.")
 	leaving    = flag.Int("outage-nodes", 300, "How many nodes leave in it.")
 	balancers  = flag.Int("balancers", 200, "How many Balancers.")
