@@ -90,10 +90,10 @@ func (a *app) showStatus(ctx context.Context, operand string, o statusOptions) e
 	if isPolicy(ctx, c, operand, err) {
 		return a.showPolicy(ctx, c, operand, o)
 	}
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
 	for _, find := range []finding{origin.Finder.Deployment, origin.Finder.Pod} {
-		if !apierrors.IsNotFound(err) {
-			break
-		}
 		if other := a.showOrigin(ctx, c, find, key, o); !apierrors.IsNotFound(other) && !apierrors.IsForbidden(other) {
 			return other
 		}

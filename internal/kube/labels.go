@@ -14,7 +14,11 @@ func Packed(set labels.Set) Labels { return Labels("," + set.String() + ",") }
 
 // Bounded is Packed for the labels that a tenant writes.
 func Bounded(set labels.Set) Labels {
-	return Labels("," + Shortest(strings.Split(set.String(), ","), ",", LongestList) + ",")
+	text := set.String()
+	if len(text) > LongestList {
+		text = Shortest(strings.Split(text, ","), ",", LongestList)
+	}
+	return Labels("," + text + ",")
 }
 
 // Lookup finds a label. With Has and Get, it lets a selector match them.

@@ -71,7 +71,7 @@ func (r *roll) restores(p *v1alpha1.BalancerPolicy, w *Workload, b *v1alpha1.Bal
 	// It may have been on trial.
 	var shut []string
 	for _, t := range b.Spec.Targets {
-		if t.MaxReplicas != nil && *t.MaxReplicas == 0 {
+		if spec.Emptied(&t) {
 			shut = append(shut, t.Name)
 		}
 	}

@@ -152,8 +152,8 @@ func (f *fleet) claimOf(m *Member, held *v1alpha1.Turn) (claim, time.Time) {
 		c.Since, c.HeldSince = held.Since, held.HeldSince
 	}
 	c.rank, c.held, c.order = begun, true, fmt.Sprint(!n.hopeful, got.UnixMicro(), m.Key())
-	deadline := spec.ProgressDeadline(f.plain())
-	settled, ends, due := got.Add(min(leastTurn, deadline)), got.Add(f.round()), got.Add(max(f.round(), deadline))
+	deadline, round := spec.ProgressDeadline(f.plain()), f.round()
+	settled, ends, due := got.Add(min(leastTurn, deadline)), got.Add(round), got.Add(max(round, deadline))
 	switch {
 	case n.hopeful && f.now.Before(ends):
 		return c, ends

@@ -162,7 +162,7 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 // misfitNotes has a note for each cause in each pool.
 func misfitNotes(worlds []*World) (notes []string) {
 	const mostNamed = 3
-	if slices.ContainsFunc(worlds, func(w *World) bool { return slices.Contains(w.Notes, unchecked) }) {
+	if slices.ContainsFunc(worlds, func(w *World) bool { return w.Unchecked }) {
 		return []string{unchecked}
 	}
 	var all []Misfit

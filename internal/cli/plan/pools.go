@@ -115,7 +115,7 @@ func (f workload) findMisfits(w *World, b *v1alpha1.Balancer, supplied func() (*
 	}
 	s, err := supplied()
 	if s == nil || err != nil {
-		w.Notes = append(w.Notes, unchecked)
+		w.Unchecked, w.Notes = true, append(w.Notes, unchecked)
 		return err
 	}
 	for i, t := range b.Spec.Targets {

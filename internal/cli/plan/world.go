@@ -30,6 +30,8 @@ type World struct {
 	Notes    []string
 	Nested   []Nested
 	Misfits  []Misfit
+	// Unchecked is set if the user may not read what it takes to find those.
+	Unchecked bool
 }
 
 // obstacle also sees a demand that cannot be adopted.
