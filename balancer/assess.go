@@ -8,8 +8,8 @@ import (
 // assessment is what the targets can be relied on for.
 type assessment struct {
 	targets []standing
-	// available is how many replicas count toward the floor.
-	available int64
+	// available is how many replicas count toward the floor, and refilling how many more are only starting for the play.
+	available, refilling int64
 	// evacuating is set while any replica is, and noticed when more are than at the last decision.
 	evacuating, noticed bool
 	evacuation          episode
@@ -36,15 +36,20 @@ type standing struct {
 	rehoused int64
 	// starting is the replicas that it is short of, if it is not blocked.
 	starting queue
-	// breaks is when its rollout will count as broken.
-	rollout Rollout
-	breaks  time.Time
+	// breaks is when its rollout will count as broken. Until then, that may take away the expiring part of the credit.
+	rollout  Rollout
+	breaks   time.Time
+	expiring int64
 
 	// block is set if the target is blocked and can be written. Its room is up to date, and its phase is not.
 	block *Blocked
 	// news is what has happened to the block, and gained how much its room has grown.
 	news   event
 	gained int64
+	// played is how many of its probes have been allocated since the last decision, and fell is set if a replica has failed.
+	played int64
+	fell   bool
+	refill refill
 	comeback
 	record Record
 }
@@ -87,11 +92,12 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 		}
 		a.evacuating, a.noticed = a.evacuating || t.Evacuating > 0, a.noticed || t.noticed > 0
 		wanting -= min(t.credit, t.shown())
+		a.refilling += t.refill.counted(t.Requested - t.credit)
 	}
 	for i := range a.targets {
 		if t := &a.targets[i]; t.block != nil {
-			*t = t.withArrivals(max(wanting, 0), now)
-			wanting -= t.gained
+			*t = t.withArrivals(max(wanting-a.refilling, 0), now)
+			*t, wanting = t.withReturn(s, total, now), wanting-t.gained
 		}
 	}
 	await(s.Fallback, a.targets, total, now)
@@ -130,15 +136,22 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 	if t.credit, t.limit = credit(t.Target); t.limit != nil {
 		t.serving = 0
 	}
-	t.rollout, t.breaks = followRollout(s, whole, now)
+	if t.rollout, t.breaks = followRollout(s, whole, now); t.Unpaced && !t.breaks.IsZero() {
+		t.expiring = t.credit - t.Occupied
+	}
 	switch {
 	case !t.writable():
 	case s.Fallback == nil:
 		t.closed = s.ReplaceElsewhere && t.outside > 0 && t.Reclaimed > 0
 	default:
-		t.starting, t.block, t.news = t.judge(s, now)
+		if was := t.Memory.Blocked; was != nil {
+			t = t.withBlock(*was)
+		} else {
+			t.starting, t.block, t.news = t.judge(s, now)
+		}
 		t.comeback = recallComeback(t.Memory, s.Fallback, t.news, now)
 	}
+	t.refill = t.recallRefill(s, now)
 	if t.outside > 0 && (t.closed || t.block != nil) {
 		// New replicas cannot make up its minimum, so the evacuating ones do.
 		t.Min = min(t.Min, max(whole.Min-t.outside, 0))
@@ -146,15 +159,27 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 	return t
 }
 
-// judge returns the replicas that a target waits for or, if it is blocked, its block and what has happened to that.
-func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
-	if was := t.Memory.Blocked; was != nil {
-		b := *was
-		if b.Room = clamp(was.Room, t.Occupied, t.up()); t.up() < was.Room && t.Requested+t.reclaimed >= was.Room {
-			return nil, &b, lost
-		}
-		return nil, &b, nothing
+// withBlock brings the room of a target that was blocked down to what it still runs, and up to what is occupied.
+// A match that ends is no loss. But it is not known to leave room for another, since its node may take no more.
+func (t standing) withBlock(b Blocked) standing {
+	ended, dead := t.mayHaveEnded(), t.up() == 0 && t.Nodeless > 0
+	if t.reclaimed > 0 || dead {
+		ended = 0
 	}
+	if t.up() < b.Room-ended && t.Requested+t.reclaimed >= b.Room {
+		t.news, b.Full = lost, 0
+	}
+	if t.fell = dead || t.credit < t.Memory.Available-ended; t.inPlay() {
+		// A server on a leaving node that is allocated was no probe.
+		t.played = max(t.Occupied-b.Room-t.reprieved, 0)
+	}
+	b.Room = clamp(b.Room, t.Occupied, t.up())
+	t.block = &b
+	return t
+}
+
+// judge returns the replicas that a target waits for or, if it has waited too long, its new block.
+func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	starting := waiting(t.Target, now)
 	deadline, verdict := starting.deadline(t.Target, s.Fallback)
 	if s.ReplaceElsewhere && t.reclaimed > 0 && t.outside > 0 {
@@ -164,6 +189,9 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 		return starting, nil, nothing
 	}
 	b := &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready >= max(starting.overdue(t.timeout(s.Fallback), now), 1)}
+	if full := t.fullSince(); !full.IsZero() && t.Play.Newest.After(full) {
+		b.Full = t.hopeful(0)
+	}
 	if verdict == Refused {
 		b.Awaited, b.AwaitedUntil = t.hopeful(b.Room), starting[0].Since.Add(t.timeout(s.Fallback))
 	}
@@ -173,19 +201,39 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 // withArrivals raises a blocked target's room by the replicas that have come up
 // in it. They count at once as far as the total is still wanting, and so do those that
 // were awaited, or whose notice was withdrawn. Beyond that they are probes, and must stay up first.
+//
+// A probe that is allocated, or that a growing demand needs, has not failed. So the wait that it began goes on.
 func (t standing) withArrivals(wanting int64, now time.Time) standing {
 	b := *t.block
-	if arrived := t.credit - b.Room; arrived > 0 {
+	arrived := max(t.credit-b.Room, 0)
+	came := arrived+t.played > 0
+	if came {
 		b.UpSince = earliest(b.UpSince, now)
-		t.gained = min(arrived, max(wanting, b.Awaited)+t.reprieved)
-		if b.Phase == Returning && t.news != lost || arrived > b.Awaited && !now.Before(b.UpSince.Add(t.wait)) {
-			t.gained, t.news = arrived, proved
-		}
-		b.Room += t.gained
 	}
-	if b.Room >= t.credit {
+	t.gained = min(arrived, max(wanting, b.Awaited)+t.reprieved)
+	b.InUse = b.InUse && !t.fell || t.played > 0 || t.gained > b.Awaited+t.reprieved
+	if b.Phase == Returning && t.news != lost && came || (arrived > b.Awaited || b.InUse) && !now.Before(b.UpSince.Add(t.wait)) {
+		t.gained, t.news, b.InUse = arrived, proved, false
+	}
+	if b.Room += t.gained; b.Room >= t.credit && !b.InUse {
 		b.UpSince = time.Time{}
 	}
 	t.block = &b
+	return t
+}
+
+// withReturn counts a return down, and ends the block once as many replicas have come up as were to return. It cannot wait
+// for the target to be whole: one whose demand keeps growing never is, nor a Fleet whose servers keep being allocated.
+func (t standing) withReturn(s *Snapshot, total int64, now time.Time) standing {
+	b := *t.block
+	if b.Left == 0 || t.news != proved {
+		return t
+	}
+	if b.Left = max(b.Left-t.gained-t.played, 0); t.inPlay() && t.Nodeless > 0 {
+		b.Full = max(b.Full, t.hopeful(0))
+	}
+	if t.block = &b; b.Left == 0 && t.keepsUp(s, now) && !t.fillsUp(&b, total) {
+		t.block, t.starting = nil, queue(nil).resized(t.Requested-t.up(), now)
+	}
 	return t
 }

@@ -133,19 +133,22 @@ func fewest(low, high int64, enough func(total int64) bool) int64 {
 
 // reserve is the free capacity that the available replicas have, as a move spends it.
 type reserve struct {
-	// free is what they have, need what they must have at rest, and floor what a move must leave them.
-	free, need, floor int64
+	// all is what they have, and free the part that no rollout is about to take.
+	all, free int64
+	// need is what they must have at rest, and floor what a move must leave them.
+	need, floor int64
 }
 
 // reserveOf is empty without a unit.
-func reserveOf(s *Snapshot, z size, a assessment, placed placement) (r reserve) {
+func reserveOf(s *Snapshot, z size, a assessment, placed placement, refilled []refill) (r reserve) {
 	if s.Sizing.Unit == "" {
 		return r
 	}
 	for i := range a.targets {
 		if t := &a.targets[i]; t.Capacity != nil {
-			if r.free += t.Capacity.Vacant; t.Access != OnTrial {
-				r.free += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.Occupied)
+			if r.all, r.free = r.all+t.Capacity.Vacant, r.free+t.Capacity.Vacant; t.Access != OnTrial {
+				r.all += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.Occupied)
+				r.free += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.expiring-t.Occupied)
 			}
 		}
 	}
@@ -155,6 +158,11 @@ func reserveOf(s *Snapshot, z size, a assessment, placed placement) (r reserve) 
 	if slices.ContainsFunc(a.targets, func(t standing) bool { return t.capped }) {
 		// The total was found without that limit, so the servers that stand in may be too small.
 		r.need = z.spare
+	}
+	for i := range a.targets {
+		if t := &a.targets[i]; t.Capacity != nil {
+			r.need -= refilled[i].counted(placed.targets[i].aim-t.credit) * t.Capacity.Fresh
+		}
 	}
 	r.floor = r.need - min(z.total-z.floor, Unlimited)*g.fresh.most
 	return r

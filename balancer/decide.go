@@ -14,8 +14,9 @@ func Decide(s Snapshot, now time.Time) Decision {
 	assessed := assess(&s, size.total, mostTotalsEvacuating*size.total, now)
 	placed := place(&s, size, assessed.targets, now)
 	probed := probe(&s, size, assessed, placed, now)
-	reserve := reserveOf(&s, size, assessed, placed)
-	eased := ease(&s, size, assessed, placed, probed, reserve)
+	refilled := refills(&s, size, assessed, probed)
+	reserve := reserveOf(&s, size, assessed, placed, refilled)
+	eased := ease(&s, size, assessed, placed, probed, refilled, reserve)
 	tracked := track(&s, size, assessed, placed, probed, eased, now)
 
 	queued, queueEnds := assessed.evacuation.queues(now)
@@ -25,9 +26,9 @@ func Decide(s Snapshot, now time.Time) Decision {
 	}
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
-		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
+		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.all,
 		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred, Queued: queued, Futile: assessed.futile,
-		Settled: tracked.settled, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), earliest(placed.wake, queueEnds)),
+		Settled: tracked.settled, Refilling: tracked.refilling, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), earliest(placed.wake, queueEnds)),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
 		Memory: Memory{
 			Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay, Evacuation: assessed.evacuation.Evacuation,
@@ -39,9 +40,9 @@ func Decide(s Snapshot, now time.Time) Decision {
 			Goal: at.goal, PausedShare: at.share, Held: at.held, Sure: at.sure, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
 			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
-			Rollout: t.rollout, Record: t.record.after(change.next, now),
+			Rollout: t.rollout, Record: t.record.after(change.next, now), Play: t.rememberedPlay(change.refill, now),
 		}
-		if t.Overshoot > 0 && change.next > at.aim {
+		if t.Overshoot > 0 && change.next > at.aim || t.expiring > 0 {
 			d.Wake = earliest(d.Wake, t.breaks)
 		}
 		wake := probing.wake
@@ -59,10 +60,17 @@ func Decide(s Snapshot, now time.Time) Decision {
 				starting := t.starting.resized(change.next-t.up(), now)
 				memory.Starting = starting
 				planned, _ := starting.deadline(t.Target, s.Fallback)
+				if !planned.IsZero() && planned.Before(now) {
+					// It has a game server that is overdue, and has come to need that.
+					planned = now
+				}
 				// A shrink that is not carried out leaves the queue as it was found.
 				found, _ := t.starting.deadline(t.Target, s.Fallback)
 				wake = earliest(earliest(planned, found), c.forgotten(s.Fallback))
 			}
+		}
+		if change.refill.servers > 0 {
+			wake = earliest(wake, change.refill.until)
 		}
 		d.Wake = earliest(earliest(d.Wake, wake), t.strands)
 		d.Targets[i] = Outcome{

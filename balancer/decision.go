@@ -35,8 +35,10 @@ type Decision struct {
 	// Deferred is how many replicas wait for a window or a turn to move.
 	Deferred int64
 	// Settled is set when every target has what it is due, and the total is available.
-	Settled bool
-	Stalled bool
+	// Refilling is how many game servers it does not wait for, since they are only starting for the play.
+	Settled   bool
+	Refilling int64
+	Stalled   bool
 
 	// Steps must be taken in order, and none after one that fails.
 	Steps []Step

@@ -5,8 +5,17 @@ import (
 	"time"
 )
 
-// maxHighs is the most that the status's schema lets a delay remember.
-const maxHighs = 16
+const (
+	// maxHighs is the most that the status's schema lets a delay remember.
+	maxHighs = 16
+
+	// Agones replaces a server the moment that its match ends, so to follow the demand down would start a server for nothing.
+	// The number of matches swings, and it takes minutes to see how far. A FleetAutoscaler, which looks every 30 s,
+	// loses about as many servers as a delay of 30 s does, and over three times as many as this one.
+	leftoverDelay = 3 * time.Minute
+	// leftoverQuiet is how long the demand may hold still before no more matches are expected. It is the FleetAutoscaler's period.
+	leftoverQuiet = 30 * time.Second
+)
 
 // delayed is what the scale-in delay makes of the total that is asked for.
 type delayed struct {
@@ -16,9 +25,15 @@ type delayed struct {
 	delay *Delay
 }
 
+// sizer is the size of a total: that number itself or, with a unit, its capacity.
+type sizer func(total int64) int64
+
 // delay keeps the total at the largest size that was asked for within the delay. It never raises it.
 // running is the size to start from if nothing is remembered.
-func delay(s *Snapshot, memory Memory, asked, running int64, sizeOf func(total int64) int64, now time.Time) delayed {
+func delay(s *Snapshot, memory Memory, asked, running int64, sizeOf sizer, now time.Time) delayed {
+	if s.Sizing.KeepsLeftovers {
+		return leftovers(s, memory, asked, sizeOf, now)
+	}
 	if s.Sizing.ScaleInDelay == 0 {
 		return delayed{kept: asked}
 	}
@@ -27,21 +42,61 @@ func delay(s *Snapshot, memory Memory, asked, running int64, sizeOf func(total i
 		was = &Delay{Asked: running}
 	}
 	is := &Delay{Unit: s.Sizing.Unit, Asked: sizeOf(asked)}
-	for _, h := range append(slices.Clip(was.Highs), High{Size: was.Asked, Ended: now}) {
-		if h.Size > is.Asked && now.Before(h.Ended.Add(s.Sizing.ScaleInDelay)) {
-			is.Highs = append(is.Highs, h)
-		}
-	}
-	if len(is.Highs) == 0 {
+	is.Highs = was.highsAbove(is.Asked, s.Sizing.ScaleInDelay, now)
+	return is.hold(s, asked, memory.Total, s.Sizing.ScaleInDelay, sizeOf)
+}
+
+// leftovers is a delay that keeps the servers which the Fleets have anyway, and has none started. It does not hold up
+// a change of the spec, nor keep the server of a claim that has gone.
+func leftovers(s *Snapshot, memory Memory, asked int64, sizeOf sizer, now time.Time) delayed {
+	was, is := memory.Delay, &Delay{Unit: s.Sizing.Unit, Asked: sizeOf(asked - s.Claims), Since: now}
+	if was == nil || was.Unit != is.Unit || s.Edited {
 		return delayed{kept: asked, delay: is}
 	}
-	is.Highs = thinned(is.Highs)
-	highest, end := is.Highs[0].Size, is.Highs[0].Ended.Add(s.Sizing.ScaleInDelay)
+	if is.Asked == was.Asked {
+		is.Since = was.Since
+	}
+	var have int64
+	for i := range s.Targets {
+		t := &s.Targets[i]
+		staying := t.Requested - t.requestedEvacuating()
+		if t.Memory.Blocked != nil || t.Memory.Goal <= t.Memory.Play.Occupied {
+			// What Agones starts there is not wanted, and must not be started elsewhere in its place.
+			staying = min(staying, t.Occupied+t.Memory.Goal-t.Memory.Play.Occupied)
+		}
+		have += max(min(staying, t.Memory.Goal), t.Occupied)
+	}
+	quiet := is.Since.Add(leftoverQuiet)
+	if have > asked-s.Claims && now.Before(quiet) {
+		is.Highs = was.highsAbove(is.Asked, leftoverDelay, now)
+	}
+	d := is.hold(s, asked, min(have, memory.Total), leftoverDelay, sizeOf)
+	if len(is.Highs) > 0 {
+		d.wake = earliest(d.wake, quiet)
+	}
+	return d
+}
+
+// highsAbove is the larger sizes that were asked for within some time, if the last of them ends now.
+func (d *Delay) highsAbove(size int64, within time.Duration, now time.Time) (highs []High) {
+	for _, h := range append(slices.Clip(d.Highs), High{Size: d.Asked, Ended: now}) {
+		if h.Size > size && now.Before(h.Ended.Add(within)) {
+			highs = append(highs, h)
+		}
+	}
+	return thinned(highs)
+}
+
+// hold keeps the highest size for some time, but no total above most.
+func (d *Delay) hold(s *Snapshot, asked, most int64, lasts time.Duration, sizeOf sizer) delayed {
+	if len(d.Highs) == 0 {
+		return delayed{kept: asked, delay: d}
+	}
 	kept := fewest(asked, max(asked, Unlimited), func(sized int64) bool {
 		total, _ := totalWithin(s, sized)
-		return total >= memory.Total || sizeOf(sized) >= highest
+		return total >= most || sizeOf(sized) >= d.Highs[0].Size
 	})
-	return delayed{kept: kept, wake: end, delay: is}
+	return delayed{kept: kept, wake: d.Highs[0].Ended.Add(lasts), delay: d}
 }
 
 // thinned makes room by letting one high last as long as the next, the two that ended closest together.

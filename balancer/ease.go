@@ -25,6 +25,7 @@ type change struct {
 	lost int64
 	// kept is how many evacuating replicas stay requested on top of next, and spent how many of those are not needed.
 	kept, spent int64
+	refill      refill
 }
 
 // leg is one target on its way to its aim.
@@ -32,8 +33,9 @@ type leg struct {
 	*Target
 	aside
 	change
-	index       int
-	credit, aim int64
+	index int
+	// credit leaves out the expiring replicas, so that no shrink counts on them.
+	credit, expiring, aim int64
 	// sure is the part of the aim that comes before any other target's rest.
 	sure int64
 	// rank is its place in the priority policies, the most preferred highest.
@@ -56,13 +58,21 @@ func (l *leg) add(replicas int64, reason Reason) {
 // costless is how many more replicas can go at no cost in availability.
 func (l *leg) costless() int64 { return max(l.Free-(l.Requested-l.next), 0) }
 
-func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing, r reserve) easing {
-	legs := make([]leg, len(a.targets))
+func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing, refilled []refill, r reserve) easing {
+	legs, available := make([]leg, len(a.targets)), a.available
 	for i := range a.targets {
 		t := &a.targets[i]
 		legs[i] = leg{
-			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit, doubted: t.limit != nil, rolling: !t.breaks.IsZero(),
+			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit - t.expiring, expiring: t.expiring, doubted: t.limit != nil, rolling: !t.breaks.IsZero(),
 			aim: max(probed[i].aim, placed.targets[i].sure), sure: placed.targets[i].sure, block: probed[i].block, substitutes: placed.targets[i].substitutes, rank: rank(s, t.Target),
+		}
+		// Where the players take a surplus up, a refill must not pay for a shrink that takes a Ready server in its place.
+		short := legs[i].aim - t.credit
+		if !s.Sizing.Allocations {
+			short = t.Requested - t.credit
+		}
+		if available += refilled[i].counted(short); t.Access != OnTrial {
+			available -= t.expiring
 		}
 		// A claim may be waiting for a replica that is starting, and a shrink might take that one.
 		if l := &legs[i]; s.Claims > 0 && l.block == nil && l.up() < l.aim {
@@ -70,19 +80,20 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 		}
 	}
 	over, under := inOrder(legs)
-	shedUnavailable(over, z, a.available)
-	z.ceiling += shedAvailable(over, z, a.available, &r)
+	shedUnavailable(over, z, available)
+	z.ceiling += shedAvailable(over, z, available, &r)
 	if z.owed > 0 && s.Claims == 0 {
 		shedAboveCeiling(legs, z)
 	}
 	raise(under, legs, z, s.Fallback, z.raiseReason(a))
 	if a.evacuating {
-		dismiss(legs, z, a.available, r)
+		dismiss(legs, z, available, r)
 		yield(legs, a.targets, z.total)
 	}
 
 	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling}
 	for i := range legs {
+		legs[i].refill = refilled[i].after(&a.targets[i], legs[i].next)
 		e.targets[i], e.surplus = legs[i].change, e.surplus+legs[i].next+legs[i].kept
 	}
 	e.surplus = max(e.surplus-z.total, 0)
@@ -244,7 +255,7 @@ func counted(legs []leg, z size) (sum int64) {
 			if l.rolling {
 				uncovered = 0
 			}
-			n = clamp(l.credit+l.Warming+l.costless()-uncovered, 0, n)
+			n = clamp(l.credit+l.expiring+l.Warming+l.costless()-uncovered, 0, n)
 		}
 		sum += n
 	}

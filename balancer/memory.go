@@ -34,6 +34,8 @@ type Delay struct {
 	// Unit is the Sizing's. With one, a size is the capacity of a total, so that it holds when the replicas move.
 	Unit  string
 	Asked int64
+	// Since is when Asked last changed. It is zero unless the sizing keeps leftovers.
+	Since time.Time
 	// Highs are larger than Asked. The largest, which is also the oldest, comes first.
 	Highs []High
 }
@@ -76,6 +78,7 @@ type TargetMemory struct {
 	Sure        int64
 	CreditLimit *CreditLimit
 	Rollout     Rollout
+	Play        PlayMemory
 	// Record is empty unless the policy is Cheapest.
 	Record Record
 	// Starting holds the replicas that are requested and not available, oldest first.
@@ -157,7 +160,13 @@ type Blocked struct {
 	// Retries counts the rounds since a probe last came up.
 	Retries int64
 	// UpSince is when a probe came up, while Fallback.ReturnAfter runs.
+	// InUse is set once such a probe has become part of the room. The wait then goes on without it.
 	UpSince time.Time
+	InUse   bool
+	// Left is how many more replicas must come up to complete a return.
+	Left int64
+	// Full is how many servers a Fleet had when new ones could start only as matches ended. It is 0 if that has not been seen.
+	Full int64
 	// Unready is set if its stuck replicas all ran when the block began, or a phase last ended.
 	// Futile is set while that is no fault of the target's, so that it is not probed.
 	Unready, Futile bool

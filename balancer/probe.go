@@ -68,7 +68,7 @@ type prober struct {
 // probe moves each blocked target on to its next phase, and unblocks those that need no more proof.
 func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) []probing {
 	fallback := s.Fallback
-	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available, 0), warned: a.noticed}
+	p := prober{Fallback: fallback, size: z, now: now, wanting: max(z.total-a.available-a.refilling, 0), warned: a.noticed}
 	p.deferring, p.waiting = placed.holding && placed.unplaced == 0, s.Turn == OutOfTurn && placed.unplaced == 0
 	p.missing = p.wanting > 0 && placed.unplaced == 0
 	for i := range a.targets {
@@ -126,7 +126,7 @@ func (p prober) probe(t *standing, at position) probing {
 		return probing{aim: aim}
 	}
 	if at.wanted > b.Room && p.waiting {
-		if b.UpSince = (time.Time{}); !b.between() {
+		if b.UpSince, b.InUse, b.Left = (time.Time{}), false, 0; !b.between() {
 			// The next round begins with the next turn.
 			if b.Phase, b.Until = Resting, p.now; b.BackedOff {
 				b.Phase = Open
@@ -135,6 +135,9 @@ func (p prober) probe(t *standing, at position) probing {
 		return probing{block: &b, deferred: true, aim: aim}
 	}
 	if at.wanted > b.Room {
+		if b.Phase == Returning {
+			b.Left = min(cmp.Or(b.Left, Unlimited), at.wanted-b.Room)
+		}
 		b.Width = clamp(b.Width, p.Probes, p.widest())
 		if p.brief && !b.between() {
 			b.Until = earliest(b.Until, p.hopeless(t))
@@ -154,7 +157,7 @@ func (p prober) probe(t *standing, at position) probing {
 	if whole := t.up() == t.Requested && t.up() >= t.Min && at.aim <= b.Room; !whole {
 		return probing{block: &b, aim: aim, wake: proof}
 	}
-	if t.gained == 0 && b.Phase == Resting && p.now.Before(b.Until) {
+	if (t.gained == 0 && b.Phase == Resting || t.fillsUp(&b, p.size.total)) && p.now.Before(b.Until) {
 		// Nothing has shown that it works. The block is kept for one rest, in case demand comes back.
 		return probing{block: &b, aim: aim, wake: earliest(proof, b.Until)}
 	}
@@ -217,7 +220,7 @@ func (p prober) next(b Blocked, e event) Blocked {
 
 // rest waits twice as long after each round that brought nothing.
 func (p prober) rest(b Blocked) Blocked {
-	b.Phase, b.Until, b.BackedOff = Resting, p.now, false
+	b.Phase, b.Until, b.BackedOff, b.Left = Resting, p.now, false, 0
 	if p.brief {
 		// With no probe between rounds, a long rest would hide that the target works again.
 		b.Until = b.Until.Add(p.round)
@@ -240,7 +243,7 @@ func (p prober) widen(b Blocked) Blocked {
 // inFlight is how many replicas to request beyond the target's room.
 func (p prober) inFlight(t *standing, b Blocked, wanted int64) int64 {
 	switch {
-	case b.between() && (!b.UpSince.IsZero() || t.Warming > 0):
+	case b.between() && (t.credit > b.Room || t.Warming > 0):
 		// One that is up stays until it has proved itself, or failed.
 		return max(p.Probes, 1)
 	case b.between() && b.BackedOff:

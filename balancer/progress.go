@@ -5,6 +5,7 @@ import "time"
 // tracking says whether the Balancer is at its goal, and if not whether it still comes closer.
 type tracking struct {
 	settled, stalled bool
+	refilling        int64
 	progress         *Progress
 	// idleSince has, for each target that is waited for, when it last gained a replica.
 	idleSince []time.Time
@@ -14,6 +15,8 @@ type tracking struct {
 // gap is how far the targets are from their goals, in replicas.
 type gap struct {
 	wanting, excess int64
+	// refilling is left out of wanting.
+	refilling int64
 	// returning is what blocked targets have yet to take back, and withdrawing counts the fallbacks that are finishing.
 	returning, withdrawing int64
 	// held is how far frozen targets are from what they would be given.
@@ -28,7 +31,8 @@ func measure(a assessment, placed placement, probed []probing, eased easing) (g 
 		t, at, b := &a.targets[i], &placed.targets[i], probed[i].block
 		windowOpened := t.Memory.Held > 0 && !placed.holding
 		g.regoaled = g.regoaled || at.goal != t.Memory.Goal || windowOpened
-		g.wanting += max(at.due-t.credit, 0)
+		refilling := eased.targets[i].refill.counted(at.due - t.credit)
+		g.wanting, g.refilling = g.wanting+max(at.due-t.credit, 0)-refilling, g.refilling+refilling
 		if t.Access == Frozen {
 			g.held += distance(at.wanted, t.Requested)
 		}
@@ -40,6 +44,8 @@ func measure(a assessment, placed placement, probed []probing, eased easing) (g 
 		// Probes and stuck replicas may stay, but not available ones beyond the goal.
 		g.excess += max(min(t.credit, b.Room)-at.due, 0)
 		switch {
+		case b.Full > 0:
+			// Its servers return only as its matches end.
 		case probed[i].active && b.Phase == Returning:
 			g.returning += at.wanted - b.Room
 		case eased.targets[i].next < t.Requested && (b.Retries == 0 || !probed[i].active):
@@ -52,8 +58,8 @@ func measure(a assessment, placed placement, probed []probing, eased easing) (g 
 
 func track(s *Snapshot, z size, a assessment, placed placement, probed []probing, eased easing, now time.Time) tracking {
 	g := measure(a, placed, probed, eased)
-	remaining := g.excess + g.returning + g.withdrawing + g.held + max(g.wanting, z.total-a.available)
-	result := tracking{settled: remaining == 0, idleSince: make([]time.Time, len(a.targets))}
+	remaining := g.excess + g.returning + g.withdrawing + g.held + max(g.wanting, z.total-a.available-g.refilling)
+	result := tracking{settled: remaining == 0, refilling: g.refilling, idleSince: make([]time.Time, len(a.targets))}
 	if result.settled || s.Paused && a.available >= z.total && g.returning == 0 {
 		return result
 	}

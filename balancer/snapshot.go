@@ -23,6 +23,8 @@ type Snapshot struct {
 	// MoreToEvict is set while such replicas wait for their turn. The evacuation then lasts from one turn to the next.
 	MoreToEvict bool
 	Paused      bool
+	// Edited is set if the spec has changed since the last decision.
+	Edited bool
 	// OutsideWindow holds back every move that only the policy asks for.
 	OutsideWindow bool
 	Turn          Turn
@@ -76,6 +78,8 @@ type Sizing struct {
 	MinOnScaleIn bool
 	// ScaleInDelay is how long the total stays at a size that is no longer asked for.
 	ScaleInDelay time.Duration
+	// KeepsLeftovers, in its place, keeps the game servers that a falling demand leaves over, while matches come and go.
+	KeepsLeftovers bool
 }
 
 // Policy is a way to place replicas by the targets' weights.
@@ -200,10 +204,13 @@ type Reading struct {
 	Occupied int64
 	// Reserved is how many of those are only set aside for a time.
 	Reserved int64
+	Play     Play
 	// Outdated is how many replicas a rollout has yet to replace.
 	Outdated int64
 	// Divided is set while that rollout shares any change of size between its versions, whether or not they work.
 	Divided bool
+	// Unpaced is set if that rollout may remove any replica that is not occupied, before there is a new one for it.
+	Unpaced bool
 	// Evacuating is how many replicas are on leaving nodes, the occupied aside, and EvacuatingAvailable how many of those are in Available.
 	Evacuating, EvacuatingAvailable int64
 	// Reclaimed is how many of the evacuating are on nodes that are being taken away. Only those say anything about the target.

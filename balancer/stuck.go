@@ -34,7 +34,7 @@ func (q queue) deadline(t *Target, f *Fallback) (time.Time, Verdict) {
 	if len(q) == 0 {
 		return time.Time{}, ""
 	}
-	since := q[0].Since
+	since := t.waitsSince(q[0].Since)
 	late := since.Add(t.timeout(f))
 	switch {
 	case f.Unschedulable == nil:
@@ -42,8 +42,8 @@ func (q queue) deadline(t *Target, f *Fallback) (time.Time, Verdict) {
 		return since, Refused
 	case !t.Unschedulable.IsZero():
 		// A pod's times are cut to the second, so its own may lie before its request.
-		if t.Unschedulable.After(since) {
-			since = t.Unschedulable
+		if nodeless := earliest(t.Unschedulable, t.fullSince()); nodeless.After(since) {
+			since = nodeless
 		}
 		if early := since.Add(*f.Unschedulable); early.Before(late) {
 			return early, UnschedulableTimeout

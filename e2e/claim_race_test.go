@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -76,7 +78,35 @@ func claimDeletedWhileDown(a *arena) {
 	a.awaitGone(name)
 }
 
-// While no controller runs, one claim's server gets another player, and the other's a whole new session.
+// giveIP has Agones write a server in mid-match, as it does when the pod's IP comes late.
+func (a *arena) giveIP(server string) {
+	a.Helper()
+	time.Sleep(time.Second) // The API server notes writes to the second.
+	a.kubectl("patch", "pod", server, "--subresource=status", "--type=merge", `--patch={"status":{"podIP":"10.0.0.7","podIPs":[{"ip":"10.0.0.7"}]}}`)
+	a.eventually(func() error {
+		if addresses := a.History().Server(server).Status.Addresses; !slices.ContainsFunc(addresses, func(n corev1.NodeAddress) bool { return n.Address == "10.0.0.7" }) {
+			return fmt.Errorf("want the pod's IP on %s, have %v", server, addresses)
+		}
+		return nil
+	})
+}
+
+// Nothing that is written to a server in mid-match ends its claim.
+func claimOutlastsWrites(a *arena) {
+	a.fromZero()
+	a.claim("match")
+	server := a.awaitServerOf("match")
+	a.giveIP(server)
+	a.Join("spot")
+	a.kubectl("label", "gameserver", server, "agones.dev/sdk-round=2")
+	a.Join("spot")
+	time.Sleep(calm)
+	a.awaitPhase("match", v1alpha1.ClaimBound)
+	a.Set(server, agones.Shutdown)
+	a.awaitPhase("match", v1alpha1.ClaimFinished)
+}
+
+// While no controller runs, one claim's server gets its pod's IP and then another player, and the other's a whole new session.
 func claimReusedWhileDown(a *arena) {
 	for _, fleet := range []string{"joined", "reused"} {
 		a.fleet(fleet, fixture.Unlimited)
@@ -85,12 +115,11 @@ func claimReusedWhileDown(a *arena) {
 		a.create(b)
 		a.claim(fleet)
 	}
-	a.awaitServerOf("joined")
-	server := a.awaitServerOf("reused")
-	time.Sleep(time.Second) // The API server notes writes to the second.
+	joined, server := a.awaitServerOf("joined"), a.awaitServerOf("reused")
 	func() {
 		a.must(a.controller.Kill())
 		defer func() { a.must(a.controller.Start()) }()
+		a.giveIP(joined)
 		a.Join("joined")
 		a.Set(server, agones.RequestReady)
 		if again := a.Allocate("reused"); again != server {

@@ -37,6 +37,7 @@ var claimScenarios = map[string]func(*arena){
 	"ClaimOutlastsMatchPacked":      func(a *arena) { claimOutlastsMatch(a, agones.Packed) },
 	"ClaimOutlastsMatchDistributed": func(a *arena) { claimOutlastsMatch(a, agones.Distributed) },
 	"ClaimDeletedWhileBound":        claimDeletedWhileBound,
+	"ClaimOutlastsWrites":           claimOutlastsWrites,
 	"ClaimServerEnds":               claimServerEnds,
 	"ClaimMetadata":                 claimMetadata,
 	"ClaimTTL":                      claimTTL,

@@ -42,7 +42,7 @@ func TestAgones(t *testing.T) {
 		})
 	})
 	t.Run("CounterChurn", func(t *testing.T) { runAlone(t, inArena(counterChurn)) })
-	for _, scenarios := range []map[string]func(*arena){agonesAssumptions, fleetScenarios, capacityScenarios, claimScenarios} {
+	for _, scenarios := range []map[string]func(*arena){playScenarios, agonesAssumptions, fleetScenarios, capacityScenarios, claimScenarios} {
 		for name, body := range scenarios {
 			t.Run(name, func(t *testing.T) { run(t, inArena(body)) })
 		}
@@ -105,6 +105,12 @@ func fleetBalancer(spare string, fleets ...string) *v1alpha1.Balancer {
 	if len(fleets) > 1 {
 		b.Spec.Policy = &v1alpha1.Policy{PolicyName: v1alpha1.PolicyPriority, Priorities: &v1alpha1.Priorities{TargetOrder: fleets}}
 	}
+	return b
+}
+
+// prompt has a Balancer follow the demand down at once, with no server left over.
+func prompt(b *v1alpha1.Balancer) *v1alpha1.Balancer {
+	b.Spec.Sizing.ScaleInDelaySeconds = new(int32(0))
 	return b
 }
 

@@ -36,9 +36,9 @@ func seating(players int64) func(*agones.Fleet) {
 	}
 }
 
-// counterBalancer keeps that many seats for players free.
+// counterBalancer keeps that many seats for players free, and no more.
 func counterBalancer(spare string, fleets ...string) *v1alpha1.Balancer {
-	b := fleetBalancer(spare, fleets...)
+	b := prompt(fleetBalancer(spare, fleets...))
 	b.APIVersion, b.Kind = v1alpha1.GroupVersion.String(), "Balancer"
 	b.Spec.Sizing.Demand, b.Spec.Sizing.Key = v1alpha1.DemandCounter, "players"
 	return b

@@ -3,7 +3,10 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/agones"
@@ -15,13 +18,17 @@ var realAgonesScenarios = map[string]func(*arena){
 	"Rollout":                fleetRollout,
 	"RolloutStuck":           fleetRolloutStuck,
 	"RolloutMatchEnds":       fleetRolloutMatchEnds,
+	"RolloutInAMove":         func(a *arena) { fleetRolloutInAMove(a, false) },
+	"PlayRolloutInAMove":     func(a *arena) { fleetRolloutInAMove(a, true) },
 	"RolloutOfCapacity":      fleetRolloutOfCapacity,
 	"BesideAFleetAutoscaler": fleetBesideAutoscaler,
+	"PlayBesideAutoscaler":   playBesideAutoscaler,
 }
 
+// release gives a Fleet a template that it has not had before.
 func (a *arena) release(fleet string) {
 	a.Helper()
-	a.kubectl("patch", "fleet", fleet, "--type=merge", `--patch={"spec":{"template":{"metadata":{"labels":{"build":"2"}}}}}`)
+	a.kubectl("patch", "fleet", fleet, "--type=merge", fmt.Sprintf(`--patch={"spec":{"template":{"metadata":{"labels":{"build":%q}}}}}`, rand.String(8)))
 }
 
 // A new template replaces the free servers while matches go on, and the buffer still follows them.
@@ -137,4 +144,68 @@ func fleetBesideAutoscaler(a *arena) {
 		}
 		a.stays(calm, a.hasServers(fmt.Sprintf("ours: 2 Allocated, %d Ready; theirs: 2 Allocated, %[1]d Ready", step.ready)))
 	}
+}
+
+// Agones begins a rollout by removing one Ready server of that Fleet. A move at the same time must cost no more.
+func fleetRolloutInAMove(a *arena, played bool) {
+	a.fleet("spot", fixture.Unlimited)
+	a.fleet("cloud", fixture.Unlimited)
+	a.create(fleetBalancer("4", "spot", "cloud"))
+	a.awaitServers("spot: 4 Ready")
+	a.LoadFor(*podStart)
+	least := 3
+	if played {
+		// A match takes one more, until its replacement has started.
+		least--
+		a.Open(agones.Pace{Every: 5 * time.Second, Shortest: 20 * time.Second, Longest: 35 * time.Second}, a.From("spot", "cloud"))
+		time.Sleep(35 * time.Second)
+	}
+	order := []string{"spot", "cloud"}
+	for _, after := range []time.Duration{0, time.Second, 3 * time.Second, 6 * time.Second} {
+		for _, released := range [][]int{{0}, {1}, {0, 1}} {
+			slices.Reverse(order)
+			before := a.History()
+			a.editSpec(fmt.Sprintf(`{"policy":{"priorities":{"targetOrder":[%q,%q]}}}`, order[0], order[1]))
+			time.Sleep(after)
+			for _, i := range released {
+				a.release(order[i])
+			}
+			a.eventually(a.hasFree(order[1], 0, 0))
+			a.eventually(a.hasCondition(v1alpha1.ConditionReady, true))
+			time.Sleep(2 * calm)
+			a.Logf("with a new template for %v of %v after %s, %d servers were Ready at the least", released, order, after, a.History().Since(before).Fewest(agones.Ready))
+			a.expectFree(least+1-len(released), before)
+		}
+	}
+}
+
+// Two like Fleets get the same matches. A FleetAutoscaler sizes one, and a Balancer the other, both with their defaults.
+// Few servers go unused under either, so it takes minutes to tell them apart.
+func playBesideAutoscaler(a *arena) {
+	// Both start at the size that the traffic needs. A FleetAutoscaler would take minutes to grow to that.
+	pace, length := fullPace, 10*time.Minute
+	busy := int32((pace.Shortest+pace.Longest)/2/pace.Every) + sampleSpare
+	for _, fleet := range []string{"ours", "theirs"} {
+		a.fleet(fleet, fixture.Unlimited, func(f *agones.Fleet) { f.Spec.Replicas = busy })
+	}
+	a.awaitServers(fmt.Sprintf("ours: %d Ready; theirs: %[1]d Ready", busy))
+	a.LoadFor(*podStart)
+	ours, theirs := a.Open(pace, a.From("ours")), a.Open(pace, a.From("theirs"))
+	time.Sleep(pace.Longest)
+	a.create(fleetBalancer(fmt.Sprint(sampleSpare), "ours"))
+	a.apply(fmt.Sprintf(`{apiVersion: autoscaling.agones.dev/v1, kind: FleetAutoscaler, metadata: {name: theirs},
+  spec: {fleetName: theirs, policy: {type: Buffer, buffer: {bufferSize: %d, maxReplicas: 200}}}}`, sampleSpare))
+	time.Sleep(calm)
+	start, failedBefore := a.History(), []int64{ours.Failed.Load(), theirs.Failed.Load()}
+	time.Sleep(length)
+	played := a.History().Since(start)
+	failed, unused := []int64{ours.Failed.Load() - failedBefore[0], theirs.Failed.Load() - failedBefore[1]}, []int{len(played.Unused("ours")), len(played.Unused("theirs"))}
+	a.Logf("of %d allocations each, ours and theirs: %v failed, %v servers went unused, and on average %.1f and %.1f had no match",
+		length/pace.Every, failed, unused, played.MeanIdle("ours"), played.MeanIdle("theirs"))
+	if failed[0] > failed[1] || 2*unused[0] > unused[1] {
+		a.Errorf("want no more to fail than with the FleetAutoscaler, and at most half as many unused")
+	}
+	ours.Close()
+	theirs.Close()
+	a.eventually(a.hasSize("ours", sampleSpare))
 }

@@ -163,7 +163,7 @@ func fleetKeepsFloorWhileBlocked(a *arena, from, to int) {
 // must not cost a Ready server while the replacement is still starting.
 func fleetMatchEnds(a *arena, scheduling agones.Scheduling) {
 	a.fleet("spot", fixture.Unlimited, scheduled(scheduling))
-	a.create(fleetBalancer("2", "spot"))
+	a.create(prompt(fleetBalancer("2", "spot")))
 	match := a.Allocate("spot")
 	a.stays(2*time.Second, a.hasServers("spot: 1 Allocated, 2 Ready"))
 	playing := a.History()

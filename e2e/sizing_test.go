@@ -141,7 +141,7 @@ func TestSizingOfAnOrderedStatefulSetWaitsForAnUnreadyPod(t *testing.T) {
 func sizingDelaySurvivesARestart(s *scenario) {
 	const delay = 8 * time.Second
 	b := s.spotFirst(2)
-	b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromString("20%")), MinSpare: 2, ScaleInDelaySeconds: 3600}
+	b.Spec.Sizing = &v1alpha1.Sizing{Spare: new(intstr.FromString("20%")), MinSpare: 2, ScaleInDelaySeconds: new(int32(3600))}
 	s.start(b, sizes{"spot": 4})
 	s.demand(12)
 	s.settle(sizes{"spot": 15})
@@ -155,7 +155,7 @@ func sizingDelaySurvivesARestart(s *scenario) {
 	if after := s.awaitCondition(v1alpha1.ConditionHeldAtMinimum, true, "4 asked, total 15"); after.Message[1:] != before.Message[1:] {
 		s.Fatalf("the delay was %q, and after a restart is %q", before.Message, after.Message)
 	}
-	s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing.ScaleInDelaySeconds = seconds(delay) })
+	s.edit(func(spec *v1alpha1.BalancerSpec) { spec.Sizing.ScaleInDelaySeconds = new(seconds(delay)) })
 	s.await("a scale-in", func(now observe.Sample) bool { return now.Targets["spot"].Requested == 4 })
 	if waited := time.Since(lowered); waited < delay {
 		s.Fatalf("scaled in after %s, before the delay of %s", waited, delay)

@@ -147,8 +147,7 @@ type ReplicaClaimStatus struct {
 	// +optional
 	AllocationTime *metav1.MicroTime `json:"allocationTime,omitempty"`
 
-	// readyTime is when Agones had last written the game server at the time it
-	// was bound. A later one, before another allocation, shows that it was reused.
+	// readyTime is when the claim got its game server.
 	// +optional
 	ReadyTime *metav1.Time `json:"readyTime,omitempty"`
 

@@ -83,11 +83,13 @@ type Sizing struct {
 
 	// scaleInDelaySeconds keeps the total at the highest that was asked for in
 	// this long. Growth is never delayed, and neither is a lower maxReplicas.
+	// Left out, there is no delay if demand is Replicas. With any other, a game
+	// server that is left over stays for up to 3 minutes while matches come and go.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	ScaleInDelaySeconds int32 `json:"scaleInDelaySeconds,omitempty"`
+	ScaleInDelaySeconds *int32 `json:"scaleInDelaySeconds,omitempty"`
 
 	// minReplicas is the least that the total may be.
 	// +optional
@@ -120,6 +122,10 @@ type ScaleInDelay struct {
 
 	// asked is the size that is asked for now.
 	Asked int64 `json:"asked"`
+
+	// since is when that last changed. It is set only while scaleInDelaySeconds is left out.
+	// +optional
+	Since metav1.MicroTime `json:"since,omitzero"`
 
 	// highs are the larger sizes that were asked for within the delay, the largest first.
 	// +optional

@@ -134,7 +134,7 @@ type BalancerStatus struct {
 	// +optional
 	NextWindowTime *metav1.Time `json:"nextWindowTime,omitempty"`
 
-	// scaleInDelay is set with sizing.scaleInDelaySeconds.
+	// scaleInDelay is set with sizing.scaleInDelaySeconds, and while that is left out for game servers.
 	// +optional
 	ScaleInDelay *ScaleInDelay `json:"scaleInDelay,omitempty"`
 
@@ -361,6 +361,19 @@ type Blocked struct {
 	// +optional
 	ProbeUpSince *metav1.MicroTime `json:"probeUpSince,omitempty"`
 
+	// probeInUse is true if that probe has been allocated, or is needed for the total. The wait goes on all the same.
+	// +optional
+	ProbeInUse bool `json:"probeInUse,omitempty"`
+
+	// left is how many more replicas must become available to complete a return.
+	// +optional
+	Left int32 `json:"left,omitempty"`
+
+	// fullAt is how many game servers a Fleet had when new ones could start only as matches
+	// ended. While matches come and go, it stays blocked until it has more, or the total fits.
+	// +optional
+	FullAt int32 `json:"fullAt,omitempty"`
+
 	// unready is true if the stuck replicas all ran, without being ready, when the
 	// block began or a round or a rest last ended.
 	// +optional
@@ -499,6 +512,10 @@ type TargetMemory struct {
 	// +optional
 	Record *Record `json:"record,omitempty"`
 
+	// play is set while a Fleet has matches.
+	// +optional
+	Play Play `json:"play,omitzero"`
+
 	// creditLimit caps the replicas counted as available while the object's
 	// status may still show some that were removed.
 	// +optional
@@ -509,6 +526,21 @@ type TargetMemory struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
 	Starting []Batch `json:"starting,omitempty"`
+}
+
+// Play is what the controller keeps about a Fleet's matches.
+type Play struct {
+	// matches is a digest of which game servers are occupied.
+	// +optional
+	Matches int32 `json:"matches,omitempty"`
+
+	// refills is how many game servers are starting because matches have begun or ended. No move waits for those.
+	// +optional
+	Refills int32 `json:"refills,omitempty"`
+
+	// fullSince is since when the Fleet has had some game server with no node.
+	// +optional
+	FullSince metav1.MicroTime `json:"fullSince,omitzero"`
 }
 
 // CreditLimit stands until the target's pods bear its status out. With no pods to look at, it

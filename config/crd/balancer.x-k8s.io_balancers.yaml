@@ -666,6 +666,8 @@ spec:
                     description: |-
                       scaleInDelaySeconds keeps the total at the highest that was asked for in
                       this long. Growth is never delayed, and neither is a lower maxReplicas.
+                      Left out, there is no delay if demand is Replicas. With any other, a game
+                      server that is left over stays for up to 3 minutes while matches come and go.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
@@ -1385,7 +1387,8 @@ spec:
                 format: int32
                 type: integer
               scaleInDelay:
-                description: scaleInDelay is set with sizing.scaleInDelaySeconds.
+                description: scaleInDelay is set with sizing.scaleInDelaySeconds,
+                  and while that is left out for game servers.
                 properties:
                   asked:
                     description: asked is the size that is asked for now.
@@ -1412,6 +1415,11 @@ spec:
                     maxItems: 16
                     type: array
                     x-kubernetes-list-type: atomic
+                  since:
+                    description: since is when that last changed. It is set only while
+                      scaleInDelaySeconds is left out.
+                    format: date-time
+                    type: string
                   unit:
                     description: unit is the counter or the list whose capacity the
                       sizes are. Left out, they are replicas.
@@ -1474,11 +1482,22 @@ spec:
                             is taken to back off from the target's nodes. No probe
                             then stands between rounds.
                           type: boolean
+                        fullAt:
+                          description: |-
+                            fullAt is how many game servers a Fleet had when new ones could start only as matches
+                            ended. While matches come and go, it stays blocked until it has more, or the total fits.
+                          format: int32
+                          type: integer
                         futile:
                           description: |-
                             futile is true while replicas run without being ready in every target that
                             can start them, as passive ones do. The target is then not probed.
                           type: boolean
+                        left:
+                          description: left is how many more replicas must become
+                            available to complete a return.
+                          format: int32
+                          type: integer
                         needed:
                           description: needed is true while the target would get more
                             replicas if it worked. Only then is it probed.
@@ -1487,6 +1506,10 @@ spec:
                           description: phase is Resting, Open, Retrying or Returning.
                           maxLength: 32
                           type: string
+                        probeInUse:
+                          description: probeInUse is true if that probe has been allocated,
+                            or is needed for the total. The wait goes on all the same.
+                          type: boolean
                         probeUpSince:
                           description: probeUpSince is when a probe became available,
                             while returnAfterSeconds runs.
@@ -1677,6 +1700,26 @@ spec:
                             the Balancer is paused.
                           format: int32
                           type: integer
+                        play:
+                          description: play is set while a Fleet has matches.
+                          properties:
+                            fullSince:
+                              description: fullSince is since when the Fleet has had
+                                some game server with no node.
+                              format: date-time
+                              type: string
+                            matches:
+                              description: matches is a digest of which game servers
+                                are occupied.
+                              format: int32
+                              type: integer
+                            refills:
+                              description: refills is how many game servers are starting
+                                because matches have begun or ended. No move waits
+                                for those.
+                              format: int32
+                              type: integer
+                          type: object
                         reclaimedReplicas:
                           description: reclaimedReplicas is how many of evacuatingReplicas
                             are on nodes that are being reclaimed.

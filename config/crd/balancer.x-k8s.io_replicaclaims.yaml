@@ -250,9 +250,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               readyTime:
-                description: |-
-                  readyTime is when Agones had last written the game server at the time it
-                  was bound. A later one, before another allocation, shows that it was reused.
+                description: readyTime is when the claim got its game server.
                 format: date-time
                 type: string
               target:

@@ -1,4 +1,4 @@
-// Package claim says when the ReplicaClaims on a Balancer are served.
+// Package claim says when a Balancer's game servers are labelled, and its ReplicaClaims served.
 package claim
 
 import (

@@ -19,11 +19,11 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
-// One more Balancer keeps game servers in two Fleets, and players claim them.
+// One more Balancer keeps game servers in two Fleets, the first on spot. Players claim them all the time.
 const (
 	arena        = "arena"
 	spareServers = 2
-	mostPlayers  = 5
+	mostPlayers  = 8
 )
 
 var fleets = []string{arena + "-a", arena + "-b"}
@@ -35,7 +35,9 @@ func arenaBalancer(random *rand.Rand) *v1alpha1.Balancer {
 	for i := range b.Spec.Targets {
 		b.Spec.Targets[i].ScaleTargetRef.APIVersion, b.Spec.Targets[i].ScaleTargetRef.Kind = "agones.dev/v1", "Fleet"
 	}
-	if random.IntN(2) == 0 {
+	b.Spec.Policy.Fallback = &v1alpha1.Fallback{StartupTimeoutSeconds: 20, UnschedulableTimeoutSeconds: new(int32(2)), ReturnAfterSeconds: 3}
+	b.Spec.Evacuation = &v1alpha1.Evacuation{}
+	if random.IntN(4) == 0 {
 		b.Spec.Policy.Priorities.TargetOrder = []string{fleets[1], fleets[0]}
 	}
 	return b
@@ -44,8 +46,13 @@ func arenaBalancer(random *rand.Rand) *v1alpha1.Balancer {
 func (s *soak) openArena() {
 	agones.Start(s.T, s.cluster.Config, io.Discard) // the faults make it fail too
 	s.hall = agones.NewHall(s.T, s.cluster.Config, namespace)
-	for _, name := range fleets {
-		s.eventually("create "+name, func() error { return s.hall.Create(s.ctx, agones.NewFleet(name)) })
+	for i, name := range fleets {
+		fleet := agones.NewFleet(name)
+		if i == 0 {
+			onSpot := fixture.Target{Pool: s.spot.Name}.Template().Spec
+			fleet.Pod().NodeSelector, fleet.Pod().Tolerations = onSpot.NodeSelector, onSpot.Tolerations
+		}
+		s.eventually("create "+name, func() error { return s.hall.Create(s.ctx, fleet) })
 	}
 	// The next call mends any failure.
 	s.background.Go(func() {
@@ -53,20 +60,40 @@ func (s *soak) openArena() {
 	})
 }
 
-// play makes a claim, ends a match, or prefers a Fleet.
+// play has one player come, and another leave if there are enough.
 func (s *soak) play(random *rand.Rand) {
-	switch claims := s.claims(); {
-	case random.IntN(5) == 0:
-		s.edit(client.ObjectKey{Namespace: namespace, Name: arena}, func(spec *v1alpha1.BalancerSpec) { spec.Policy = arenaBalancer(random).Spec.Policy })
-	case len(claims) < mostPlayers && (len(claims) == 0 || random.IntN(2) == 0):
+	claims := s.claims()
+	if len(claims) >= mostPlayers/2 {
+		s.endMatch(pick(random, claims...))
+	}
+	if len(claims) < mostPlayers {
 		s.players++
 		s.create(&v1alpha1.ReplicaClaim{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint(arena, "-player-", s.players)},
 			Spec:       v1alpha1.ReplicaClaimSpec{BalancerName: arena, TimeoutSeconds: new(int32(3600)), TTLSecondsAfterFinished: new(int32(0))},
 		})
-	default:
-		s.endMatch(pick(random, claims...))
 	}
+}
+
+func (s *soak) preferFleet(random *rand.Rand) {
+	s.edit(client.ObjectKey{Namespace: namespace, Name: arena}, func(spec *v1alpha1.BalancerSpec) { spec.Policy = arenaBalancer(random).Spec.Policy })
+}
+
+// recoverInPlay requires the free servers to be back in the preferred Fleet while the players still come and go.
+func (s *soak) recoverInPlay(random *rand.Rand) {
+	s.eventually("see the Fleets recover in play", func() error {
+		s.play(random)
+		b := &v1alpha1.Balancer{}
+		if err := s.cluster.Client.Get(s.ctx, client.ObjectKey{Namespace: namespace, Name: arena}, b); err != nil {
+			return err
+		}
+		for _, t := range b.Status.Targets {
+			if preferred := t.Name == b.Spec.Policy.Priorities.TargetOrder[0]; preferred && t.Blocked != nil || !preferred && t.RequestedReplicas > t.OccupiedReplicas {
+				return fmt.Errorf("%s is %s: %s", t.Name, t.State, t.Message)
+			}
+		}
+		return nil
+	})
 }
 
 func (s *soak) claims() []v1alpha1.ReplicaClaim {

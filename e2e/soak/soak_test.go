@@ -183,6 +183,8 @@ func (s *soak) storm(number uint64, length time.Duration, lists ...[]fault) {
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.change(random) }, changePeriod) })
 	players := rand.New(rand.NewPCG(*seed, number<<8+0xff))
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.play(players) }, 3*changePeriod) })
+	studio := rand.New(rand.NewPCG(*seed, number<<8+0xfb))
+	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.preferFleet(studio) }, 30*changePeriod) })
 	owners := rand.New(rand.NewPCG(*seed, number<<8+0xfe))
 	changes.Go(func() { wait.UntilWithContext(ctx, func(context.Context) { s.changeWorkload(owners) }, 5*changePeriod) })
 	platform := rand.New(rand.NewPCG(*seed, number<<8+0xfd))
@@ -196,6 +198,7 @@ func (s *soak) storm(number uint64, length time.Duration, lists ...[]fault) {
 	changes.Wait()
 	s.must(s.ctx.Err())
 	s.logf("the faults have stopped")
+	s.recoverInPlay(players)
 }
 
 func (s *soak) converge() {

@@ -24,6 +24,9 @@ const ServerPods = "agones.dev/role=gameserver"
 
 // The states of a game server that matter here.
 const (
+	// RequestReady is the step before Ready. A server that is used again takes it too.
+	RequestReady = "RequestReady"
+
 	Ready     = "Ready"
 	Reserved  = "Reserved"
 	Allocated = "Allocated"

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
@@ -19,8 +20,8 @@ type Server struct {
 	Address string          `json:"address"`
 	Ports   []v1alpha1.Port `json:"ports"`
 
-	Name, Fleet string `json:"-"`
-	Session     `json:"-"`
+	Name, Fleet string    `json:"-"`
+	UID         types.UID `json:"-"`
 }
 
 func server(u *unstructured.Unstructured) (*Server, error) {
@@ -30,7 +31,7 @@ func server(u *unstructured.Unstructured) (*Server, error) {
 	}
 	s := &Server{}
 	err = runtime.DefaultUnstructuredConverter.FromUnstructured(status, s)
-	s.Name, s.Fleet, s.Session = u.GetName(), u.GetLabels()[FleetLabel], SessionOf(u)
+	s.Name, s.Fleet, s.UID = u.GetName(), u.GetLabels()[FleetLabel], u.GetUID()
 	return s, err
 }
 
@@ -50,7 +51,7 @@ func Find(ctx context.Context, client dynamic.Interface, claim *v1alpha1.Replica
 		return nil, err
 	}
 	for i := range list.Items {
-		if u := &list.Items[i]; SessionOf(u).Serves(claim) {
+		if u := &list.Items[i]; Session(u) == claim.UID {
 			return server(u)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
-// An allocation selects by labels and knows nothing of nodes. So a free server on a leaving node is labelled before a claim is served.
+// An allocation selects by labels and knows nothing of nodes. So a server on a leaving node is labelled.
 const riskLabel = "balancer.x-k8s.io/leaving"
 
 // Risk says whether a game server's node would outlast a match.

@@ -1,54 +1,50 @@
 package agones
 
 import (
-	"time"
+	"context"
+	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 )
 
-// A game server that returns to Ready and is allocated again keeps its claim's label, and looks like one that
-// was allocated a second time in mid-session to add a player. Only its managed fields tell them apart: Agones's
-// controller has to write it to make it Ready, and the API server notes when each manager last wrote.
+// A game server that returns to Ready and is allocated again keeps its claim's label, and looks like one that was allocated
+// a second time in mid-session to add a player. So when a claim is bound, a field manager of its own applies the state
+// and the label that the server already has. The API server takes the state away from that manager as soon as anyone
+// changes it, and not for any other write.
+const sessionManager = kube.FieldManager + "-session"
 
-// Session is what shows which claim a game server serves. It is empty for a server that is not Allocated.
-type Session struct {
-	Claim types.UID
-	// Readied is when Agones's controller last wrote the server, and allocated when an allocation did, in Unix seconds.
-	Readied, allocated int64
-}
-
-// SessionOf reads a game server.
-func SessionOf(u *unstructured.Unstructured) Session {
-	if State(u) != Allocated || u.GetDeletionTimestamp() != nil {
-		return Session{}
-	}
-	return Session{
-		Claim:     types.UID(u.GetLabels()[v1alpha1.ClaimLabel]),
-		Readied:   lastWrite(u, "f:status", "f:nodeName"),
-		allocated: lastWrite(u, "f:metadata", "f:annotations", "f:agones.dev/last-allocated"),
-	}
-}
-
-// Serves reports whether this is the session that began for a claim.
-func (s Session) Serves(claim *v1alpha1.ReplicaClaim) bool {
-	bound := claim.Status.ReadyTime
-	reused := bound != nil && s.Readied > bound.Unix() && s.allocated >= s.Readied
-	return s.Claim == claim.UID && !reused
-}
-
-// lastWrite is when the manager of a field last changed anything in the object, or 0.
-func lastWrite(u *unstructured.Unstructured, field ...string) (at int64) {
+// Session returns the UID of the claim that a game server is in session for, or "".
+func Session(u *unstructured.Unstructured) types.UID {
 	entries, _, _ := unstructured.NestedSlice(u.Object, "metadata", "managedFields")
-	for _, entry := range entries {
+	reused := slices.ContainsFunc(entries, func(entry any) bool {
 		fields, _ := entry.(map[string]any)
-		if _, owns, _ := unstructured.NestedFieldNoCopy(fields, append([]string{"fieldsV1"}, field...)...); owns {
-			stamp, _, _ := unstructured.NestedString(fields, "time")
-			written, _ := time.Parse(time.RFC3339, stamp)
-			at = max(at, written.Unix())
-		}
+		_, ownsState, _ := unstructured.NestedFieldNoCopy(fields, "fieldsV1", "f:status", "f:state")
+		return fields["manager"] == sessionManager && !ownsState
+	})
+	if reused || State(u) != Allocated || u.GetDeletionTimestamp() != nil {
+		return ""
 	}
-	return at
+	return types.UID(u.GetLabels()[v1alpha1.ClaimLabel])
+}
+
+// Begin notes on a game server that its session is a claim's. It changes no value, and does nothing if that session is over.
+func Begin(ctx context.Context, client dynamic.Interface, claim *v1alpha1.ReplicaClaim, server *Server) error {
+	u := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"state": Allocated}}}
+	u.SetGroupVersionKind(GameServers.GroupVersion().WithKind("GameServer"))
+	u.SetName(server.Name)
+	// Without its UID, a server that has gone would be created.
+	u.SetUID(server.UID)
+	u.SetLabels(map[string]string{v1alpha1.ClaimLabel: string(claim.UID)})
+	_, err := client.Resource(GameServers).Namespace(claim.Namespace).Apply(ctx, server.Name, u, metav1.ApplyOptions{FieldManager: sessionManager})
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
 }

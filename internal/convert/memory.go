@@ -52,7 +52,7 @@ func Int32(n int64) int32 { return int32(max(0, min(n, balancer.Unlimited))) }
 func Remember(status *v1alpha1.BalancerStatus, m balancer.Memory) {
 	status.DesiredReplicas, status.PausedTotal, status.Progress = Int32(m.Total), Int32(m.PausedTotal), nil
 	if status.SurplusReplicas, status.ScaleInDelay = Int32(m.Surplus), nil; m.Delay != nil {
-		status.ScaleInDelay = &v1alpha1.ScaleInDelay{Unit: m.Delay.Unit, Asked: m.Delay.Asked}
+		status.ScaleInDelay = &v1alpha1.ScaleInDelay{Unit: m.Delay.Unit, Asked: m.Delay.Asked, Since: metav1.NewMicroTime(m.Delay.Since)}
 		for _, h := range m.Delay.Highs {
 			status.ScaleInDelay.Highs = append(status.ScaleInDelay.Highs, v1alpha1.High{Size: h.Size, EndTime: metav1.NewMicroTime(h.Ended)})
 		}
@@ -86,7 +86,7 @@ func recall(status *v1alpha1.BalancerStatus) *balancer.Memory {
 		}
 	}
 	if d := status.ScaleInDelay; d != nil {
-		m.Delay = &balancer.Delay{Unit: d.Unit, Asked: d.Asked}
+		m.Delay = &balancer.Delay{Unit: d.Unit, Asked: d.Asked, Since: d.Since.Time}
 		for _, h := range d.Highs {
 			m.Delay.Highs = append(m.Delay.Highs, balancer.High{Size: h.Size, Ended: h.EndTime.Time})
 		}
@@ -102,6 +102,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.Memory.ReclaimedReplicas, status.Memory.CrowdedUntil = Int32(m.Reclaimed), metav1.NewMicroTime(m.CrowdedUntil)
 	status.Memory.IdleSince, status.Memory.HeldReplicas, status.Memory.SureReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held), Int32(m.Sure)
 	status.Memory.RolledReplicas, status.Memory.RolledTime = Int32(m.Rollout.Available), metav1.NewMicroTime(m.Rollout.Advanced)
+	status.Memory.Play = v1alpha1.Play{Matches: Int32(m.Play.Matches), Refills: Int32(m.Play.Refills), FullSince: metav1.NewMicroTime(m.Play.Full)}
 	if r := m.Record; r != (balancer.Record{}) {
 		status.Memory.Record = &v1alpha1.Record{
 			Since: metav1.NewMicroTime(r.Since), AgeSeconds: Int32(int64(r.Age.Seconds())), UsualSeconds: Int32(int64(r.Usual.Seconds())),
@@ -122,6 +123,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 			Since: metav1.NewMicroTime(b.Since), Reason: string(b.Verdict), Room: Int32(b.Room), Phase: v1alpha1.ProbePhase(b.Phase),
 			Until: metav1.NewMicroTime(b.Until), Width: Int32(b.Width), Retries: Int32(b.Retries), Unready: b.Unready, Futile: b.Futile,
 			Awaited: Int32(b.Awaited), AwaitedUntil: metav1.NewMicroTime(b.AwaitedUntil), BackedOff: b.BackedOff,
+			ProbeInUse: b.InUse, Left: Int32(b.Left), FullAt: Int32(b.Full),
 		}
 		if !b.UpSince.IsZero() {
 			status.Blocked.ProbeUpSince = new(metav1.NewMicroTime(b.UpSince))
@@ -138,6 +140,8 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 		Outdated: int64(status.Memory.OutdatedReplicas), IdleSince: status.Memory.IdleSince.Time, Held: int64(status.Memory.HeldReplicas),
 		Sure: int64(status.Memory.SureReplicas), Rollout: balancer.Rollout{Available: int64(status.Memory.RolledReplicas), Advanced: status.Memory.RolledTime.Time},
 	}
+	play := &status.Memory.Play
+	m.Play = balancer.PlayMemory{Matches: int64(play.Matches), Occupied: int64(status.OccupiedReplicas), Refills: int64(play.Refills), Full: play.FullSince.Time}
 	if r := status.Memory.Record; r != nil {
 		m.Record = balancer.Record{
 			Since: r.Since.Time, Age: spec.Seconds(r.AgeSeconds), Usual: spec.Seconds(r.UsualSeconds),
@@ -158,6 +162,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 			Since: b.Since.Time, Verdict: balancer.Verdict(b.Reason), Room: int64(b.Room), Phase: balancer.Phase(b.Phase),
 			Until: b.Until.Time, Width: int64(b.Width), Retries: int64(b.Retries), Unready: b.Unready, Futile: b.Futile,
 			Awaited: int64(b.Awaited), AwaitedUntil: b.AwaitedUntil.Time, BackedOff: b.BackedOff,
+			InUse: b.ProbeInUse, Left: int64(b.Left), Full: int64(b.FullAt),
 		}
 		if b.ProbeUpSince != nil {
 			m.Blocked.UpSince = b.ProbeUpSince.Time

@@ -23,7 +23,8 @@ func Sizing(b *v1alpha1.Balancer) balancer.Sizing {
 		Min:             count(s.MinReplicas, 0),
 		Max:             count(s.MaxReplicas, balancer.Unlimited),
 		MinOnScaleIn:    s.MinReplicasMode == v1alpha1.MinReplicasOnScaleIn,
-		ScaleInDelay:    spec.Seconds(s.ScaleInDelaySeconds),
+		ScaleInDelay:    spec.Seconds(count(s.ScaleInDelaySeconds, 0)),
+		KeepsLeftovers:  s.ScaleInDelaySeconds == nil && spec.Allocations(b),
 	}
 }
 

@@ -27,6 +27,7 @@ func SnapshotOf(b *v1alpha1.Balancer, targets []v1alpha1.Target) balancer.Snapsh
 		Key:    b.Namespace + "/" + b.Name,
 		Demand: count(b.Spec.Replicas, 0),
 		Paused: b.Spec.Paused,
+		Edited: b.Generation != b.Status.ObservedGeneration,
 		Sizing: Sizing(b),
 		Easing: balancer.Easing{
 			MaxSurge:         amount(easing.MaxSurge, balancer.Amount{Value: 25, Percent: true}),

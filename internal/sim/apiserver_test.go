@@ -182,6 +182,7 @@ func (v *visit) Scale(_ context.Context, _ *target.Scalable, w target.Step) erro
 	}
 	return v.send(func() {
 		from, before, stayed := m.requested(), v.sum((*model).lasting), v.sum(v.staying)
+		defer v.checkExpiring(w.Target, before-v.expiring())
 		defer v.checkFreeSeats(m)()
 		m.scale(w.Size, kube.FieldManager)
 		v.writes, v.most = v.writes+1, max(v.most, v.requested())

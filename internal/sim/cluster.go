@@ -67,10 +67,11 @@ func (c *Cluster) EndNodes() (ended bool) {
 	return ended
 }
 
-// CatchUp lets a target's earlier shrinks finish, since the model's statuses never lag.
+// CatchUp lets a target's earlier shrinks finish, since the model's statuses never lag. Its matches hold still.
 func CatchUp(t *balancer.Target) {
 	t.Available = max(t.Occupied, min(t.Available-t.Leaving, t.Requested))
 	t.Existing, t.Leaving, t.Stale, t.Memory.CreditLimit = t.Requested, 0, false, nil
+	t.Play, t.Memory.Play = balancer.Play{}, balancer.PlayMemory{}
 	Warn(t, t.Evacuating)
 }
 

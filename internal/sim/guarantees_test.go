@@ -19,6 +19,9 @@ import (
 // state and its wait, and they check that neither is without cause.
 
 func (v *visit) occupied(i int) int64 {
+	if v.gone[i] {
+		return 0
+	}
 	if v.readings[i] == nil {
 		return int64(v.statusOf(v.targets[i]).OccupiedReplicas)
 	}
@@ -81,6 +84,11 @@ func (v *visit) checkStatus(b *v1alpha1.Balancer) {
 		case m.autoscaler == silence || !slices.EqualFunc(v.surveyed[i], m.pods, alike):
 			timeout = min(timeout, *f.Unschedulable)
 		}
+		// In play, a game server also tells its own age.
+		overdue := func(p pod) bool { return !p.ready && v.now.Sub(time.Unix(p.createdAt+1, 0)) >= timeout }
+		if m.fleet() && v.played() > 0 && slices.ContainsFunc(v.views[i].pods, overdue) {
+			continue
+		}
 		if since := v.shortSince[i]; timeout > 0 && (since.IsZero() || v.now.Sub(since) < timeout) {
 			v.fail("fallback", t.Name+" is blocked before the timeout")
 		}
@@ -97,7 +105,7 @@ func (v *visit) checkPass() {
 		n := max(m.spec, v.occupied(i))
 		requested += n
 		if r := v.readings[i].Reading; !v.failed && min(r.Available, r.Requested) >= max(r.Requested, int64(v.statusOf(m).RequestedReplicas)) {
-			v.shortSince[i] = time.Time{}
+			v.shortSince[i], v.wholeAt[i] = time.Time{}, v.played()
 		}
 	}
 	if v.failed || slices.ContainsFunc(v.targets, func(m *model) bool { return m.manager == "another" && m.cached.object.Spec != m.spec }) {
@@ -130,12 +138,12 @@ func (v *visit) checkEvents(events []status.Event) {
 	}
 }
 
-// unseen is how many available replicas have been lost that the pass could not know of.
+// unseen is how many available replicas have been lost that the pass could not know of, or that it need not wait for.
 func (v *visit) unseen() (unseen int64) {
 	for i, other := range v.targets {
 		seen := v.views[i]
 		if v.readings[i] != nil {
-			unseen += other.losses - seen.losses
+			unseen += other.losses - seen.losses + v.refilling(i)
 		}
 		// Nor, with no pods to look at, that a status which shows just the requested size is an old one.
 		if v.readings[i] != nil && other.believed == seen.version {
@@ -152,6 +160,14 @@ func (v *visit) checkFloor(target int, floor, before int64) {
 	m.losses += min(m.gains-v.views[target].gains, max(before-after, 0))
 	if after+v.unseen() < min(floor, before) {
 		v.fail("floor", fmt.Sprintf("%s to %d takes available from %d to %d, under %d", m.name, m.spec, before, after, floor))
+	}
+}
+
+// checkExpiring requires the floor to hold without the game servers that a rollout is about to remove.
+func (v *visit) checkExpiring(target int, before int64) {
+	m, after := v.targets[target], v.sum((*model).lasting)-v.expiring()
+	if floor := v.limits().Floor; after+v.unseen()+m.gains-v.views[target].gains < min(floor, before) {
+		v.fail("floor", fmt.Sprintf("%s to %d takes those that no rollout removes from %d to %d, under %d", m.name, m.spec, before, after, floor))
 	}
 }
 
@@ -302,6 +318,8 @@ func (w *world) checkStandstill() {
 		}
 		// With no pods to look at, a doubt lasts until the status shows the requested size. And a crashing replica has yet to prove itself.
 		unknowable := m.kind == opaque && int64(len(m.pods)) < m.spec || status.Memory.StayUpSeconds > 0
+		// Agones keeps old servers beyond the size while the new ones are stuck, and may remove any of them when one is not.
+		unknowable = unknowable || m.fleet() && m.rolling && int64(len(m.pods)) > m.spec
 		aside := min(evacuating, m.requested())
 		if w.budgeted && slices.ContainsFunc(w.targets, func(m *model) bool { return !w.statusOf(m).Memory.CrowdedUntil.Time.IsZero() }) {
 			// Its replacements found no room, and have made way for the drain. Those of a reclaim may not.

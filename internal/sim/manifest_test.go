@@ -56,11 +56,14 @@ func (w *world) manifest() v1alpha1.BalancerSpec {
 		Replicas: new(int32(s.Demand)), Paused: s.Paused, Policy: policy,
 		Sizing: &v1alpha1.Sizing{
 			Spare: amount(s.Sizing.Spare), MinReplicas: new(s.Sizing.Min),
-			MinSpare: int32(s.Sizing.MinSpare), ScaleInDelaySeconds: int32(s.Sizing.ScaleInDelay.Seconds()),
+			MinSpare: int32(s.Sizing.MinSpare), ScaleInDelaySeconds: new(int32(s.Sizing.ScaleInDelay.Seconds())),
 		},
 	}
 	if s.Sizing.Allocations {
 		manifest.Sizing.Demand = v1alpha1.DemandAllocations
+	}
+	if s.Sizing.KeepsLeftovers {
+		manifest.Sizing.ScaleInDelaySeconds = nil
 	}
 	if s.Sizing.Unit != "" {
 		manifest.Sizing.Demand, manifest.Sizing.Key = v1alpha1.DemandCounter, s.Sizing.Unit

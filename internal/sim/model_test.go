@@ -37,6 +37,10 @@ type pod struct {
 	// seats and players are a game server's counter.
 	seats, players int64
 	reserved       bool
+	// reused is set for a game server that has gone back to RequestReady.
+	reused bool
+	// endsAt is when its match does, if the traffic has started that.
+	endsAt time.Time
 	// createdAt is in Unix seconds. backOff is how long a pod that has crashed stays down.
 	createdAt, crashes int64
 	backOff            time.Duration
@@ -95,7 +99,8 @@ type model struct {
 
 	// What has happened by itself, so that a check can allow for what no reader could have known.
 	losses, gains int64
-	allocations   int64
+	// matches is how many have begun, and allocations how many of those were for a claim. played is how many servers the players may have made necessary.
+	matches, allocations, played int64
 	// meddled is set from another's write until its controller has acted. No status shows that loss yet.
 	meddled bool
 
@@ -177,6 +182,8 @@ func (m *model) survivors() []pod {
 	switch {
 	case m.kind == statefulSet:
 		return slices.DeleteFunc(slices.Clone(m.pods), func(p pod) bool { return p.ordinal >= m.spec })
+	case m.rolling && m.fleet():
+		return m.trim(m.trim(m.pods, true, m.oldSize), false, min(m.newSize, m.spec-m.count(func(p pod) bool { return p.occupied && p.outdated })))
 	case m.rolling:
 		oldSize, newSize := m.scaledSets()
 		return m.trim(m.trim(m.pods, true, oldSize), false, newSize)
@@ -254,7 +261,10 @@ func (m *model) doom() {
 func (m *model) sync() {
 	m.keep(m.survivors())
 	size := m.spec
-	if m.rolling {
+	if m.rolling && m.fleet() {
+		m.rollFleet()
+		size = 0
+	} else if m.rolling {
 		m.roll()
 		size = m.oldSize + m.newSize
 	}
@@ -383,6 +393,9 @@ func (m *model) evict(i int) {
 func (m *model) restartPod(i int) {
 	m.byItself(func() {
 		if i < len(m.pods) && !m.pods[i].occupied {
+			if m.fleet() && m.pods[i].ready {
+				m.pods[i].reused = true
+			}
 			m.pods[i].age, m.pods[i].ready, m.pods[i].available = 0, false, false
 		}
 	})
@@ -394,15 +407,24 @@ func (m *model) allocate() { m.serve(0) }
 func (m *model) serve(claim int64) bool {
 	i := slices.IndexFunc(m.pods, func(p pod) bool { return p.ready && !p.occupied })
 	if i >= 0 {
-		m.byItself(func() { m.pods[i].occupied, m.pods[i].claim = true, claim })
+		m.begin(i, claim)
 		m.allocations++
 	}
 	return i >= 0
 }
 
+func (m *model) begin(i int, claim int64) {
+	m.byItself(func() { m.pods[i].occupied, m.pods[i].claim = true, claim })
+	m.matches, m.played = m.matches+1, m.played+1
+}
+
+func (m *model) end(i int) {
+	m.losses, m.played = m.losses+1, m.played+1
+	m.pods = slices.Delete(m.pods, i, i+1)
+}
+
 func (m *model) endSession() {
 	if i := slices.IndexFunc(m.pods, isOccupied); i >= 0 {
-		m.losses++
-		m.pods = slices.Delete(m.pods, i, i+1)
+		m.end(i)
 	}
 }

@@ -46,7 +46,7 @@ func (s story) expect(sizes ...int64) {
 // reach runs until the targets request the given sizes and the Balancer is settled.
 func (s story) reach(within time.Duration, sizes ...int64) {
 	s.t.Helper()
-	if !s.until(within, func() bool { return s.is(ready) && slices.Equal(s.sizes(), sizes) }) {
+	if !s.until(within, func() bool { return s.is(ready) && !s.refills() && slices.Equal(s.sizes(), sizes) }) {
 		s.t.Fatalf("requested %v after %s, want to have settled at %v", s.sizes(), within, sizes)
 	}
 }

@@ -51,6 +51,7 @@ func playersComeAndGo(w *world, m *model) string {
 			m.pods[i].players = w.random.Int64N(p.seats + 1)
 		}
 	}
+	m.played += int64(len(m.pods)) * m.seats
 	return "players come and go in " + m.name
 }
 
@@ -59,6 +60,7 @@ func reservations(w *world, m *model) string {
 		for i, p := range m.pods {
 			if (p.reserved || p.ready && !p.occupied) && w.random.IntN(3) == 0 {
 				m.pods[i].reserved, m.pods[i].occupied = !p.reserved, !p.reserved
+				m.played++
 			}
 		}
 	})
@@ -92,7 +94,11 @@ func (v *visit) checkFreeSeats(written *model) func() {
 	}
 	before := lasting()
 	return func() {
-		if after, spare := lasting(), v.spec.Sizing.Spare.Value; after < min(before, spare) {
+		spare := v.spec.Sizing.Spare.Value
+		for i, m := range v.targets {
+			spare -= v.refilling(i) * m.seats
+		}
+		if after := lasting(); after < min(before, spare) {
 			v.fail("seats", fmt.Sprintf("a write to %s takes the free seats from %d to %d, under %d", written.name, before, after, spare))
 		}
 	}
@@ -105,7 +111,7 @@ func (v *visit) keptForSeats(l oracle.Limits) (kept int64) {
 	}
 	for i := range v.targets {
 		if v.readings[i] != nil {
-			kept += min(v.readings[i].Reading.Available, max(v.targets[i].spec, v.occupied(i)))
+			kept += min(v.readings[i].Reading.Available, max(v.targets[i].spec, v.occupied(i))) + v.refilling(i)
 		}
 	}
 	return max(kept-l.Floor, 0)

@@ -85,6 +85,8 @@ func TestSimulationSeesFaults(t *testing.T) {
 		{"credit for leaving replicas", "floor", sabotage{reading: func(r *balancer.Reading) { r.Leaving = 0 }}},
 		{"every unavailable replica taken as free", "floor", sabotage{reading: func(r *balancer.Reading) { r.Free = max(r.Requested-r.Available, 0) }}},
 		{"no allowance for a rollout's rounding", "floor", sabotage{reading: func(r *balancer.Reading) { r.Overshoot = 0 }}},
+		{"credit for game servers that a rollout is about to remove", "floor", sabotage{reading: func(r *balancer.Reading) { r.Unpaced = false }}},
+		{"a move's new servers taken for the play's", "floor", forget(func(m *v1alpha1.TargetMemory) { m.Play.Refills += 5 })},
 		{"no replica known to be on a leaving node", "floor", sabotage{nodes: true}},
 		{"no memory of the evacuating", "floor", sabotage{status: func(s *v1alpha1.BalancerStatus) {
 			for i := range s.Targets {
@@ -149,7 +151,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 
 func randomWorld(seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 1))
-	fleets := r.IntN(4) == 0
+	fleets := r.IntN(4) == 0 || seed%10 == 0
 	models := make([]*model, 2+r.IntN(3))
 	for i := range models {
 		k := pick(r, deployment, deployment, deployment, deployment, statefulSet, statefulSet, custom, opaque, canary)
@@ -193,6 +195,9 @@ func randomWorld(seed uint64) *world {
 	if seed%4 >= 2 {
 		w.sizeElaborately()
 	}
+	if seed%5 == 0 {
+		w.addTraffic()
+	}
 	return w
 }
 
@@ -201,6 +206,18 @@ func simulate(w *world) error {
 		w.storm(14, changes, faults, lasting, elaborations, elaborations, elaborations)
 	} else {
 		w.storm(12, changes, faults, lasting)
+	}
+	if w.traffic != nil {
+		if w.random.IntN(2) == 0 {
+			w.weatherTraffic()
+		}
+		// The total falls as the matches are seen to end.
+		for _, m := range w.targets {
+			m.unreadable = false
+		}
+		w.traffic = nil
+		w.note("the traffic ends")
+		w.run(time.Minute)
 	}
 	if w.random.IntN(3) == 0 {
 		// A target that has become readable again is found by a retry, within 15 s.

@@ -98,8 +98,12 @@ func (w *world) recentAsks() (recent []ask) {
 		most := w.sum(func(m *model) int64 { return (m.requested() + max(m.cached.object.Spec-m.spec, 0)) * w.sizeOf(m) })
 		asks = []ask{{size: span{least, most}}}
 	}
+	delay := w.spec.Sizing.ScaleInDelay
+	if w.spec.Sizing.KeepsLeftovers {
+		delay = 3 * time.Minute
+	}
 	for _, a := range asks {
-		if a.ended = cmp.Or(a.ended, w.now); w.now.Before(a.ended.Add(w.spec.Sizing.ScaleInDelay)) {
+		if a.ended = cmp.Or(a.ended, w.now); w.now.Before(a.ended.Add(delay)) {
 			recent = append(recent, a)
 		}
 	}
@@ -193,10 +197,15 @@ func (s *sight) kept(asked span) span {
 		}
 		return sized
 	}
-	return span{
+	kept := span{
 		from(asked.low, func(size span) bool { return size.high >= highest.low }),
 		from(asked.high, func(size span) bool { return size.low >= highest.high }),
 	}
+	if s.spec.Sizing.KeepsLeftovers {
+		// Only those stay that a Fleet has anyway.
+		kept.low = asked.low
+	}
+	return kept
 }
 
 // latest is a target's entry in the status that is to be checked. It is empty before the first.

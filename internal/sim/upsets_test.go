@@ -202,7 +202,7 @@ func sessions(w *world, m *model) string {
 }
 
 func rollOut(w *world, m *model) string {
-	if m.kind != deployment && m.kind != canary || m.held || m.rolling || m.spec != m.synced || m.inFlight < unlimited || m.spec == 0 {
+	if m.kind != deployment && m.kind != canary && (!m.fleet() || w.traffic == nil) || m.held || m.rolling || m.spec != m.synced || m.inFlight < unlimited || m.spec == 0 {
 		return "nothing"
 	}
 	m.broken = w.random.IntN(3) > 0

@@ -27,6 +27,7 @@ type view struct {
 	pods, terminating          []pod
 	version, podsVersion       int64
 	losses, gains, allocations int64
+	played                     int64
 }
 
 // publish brings the status up to date with the pods.
@@ -58,7 +59,7 @@ func (m *model) publish() {
 	}
 	// While pods are being deleted, no count tells one that is lost from one of those.
 	deleting := slices.ContainsFunc(m.pods, func(p pod) bool { return p.doomed })
-	if v.gains, v.allocations = m.gains, m.allocations; !m.meddled && !deleting {
+	if v.gains, v.allocations, v.played = m.gains, m.allocations, m.played; !m.meddled && !deleting {
 		v.losses = m.losses
 	}
 }
@@ -120,8 +121,10 @@ func (m *model) members(of *target.Members, pods, terminating []pod) []target.Me
 		member.Reserved, member.Tally = p.reserved, target.Tally{Count: p.players, Free: p.seats - p.players}
 		if p.outdated {
 			member.Owner = "old"
+		} else if m.fleet() {
+			member.Set = "new"
 		}
-		member.Created, member.Terminating, member.Running, member.WasReady = p.createdAt, member.Gone, p.ready || p.unready, p.ready || p.fellAt > 0
+		member.Created, member.Terminating, member.Running, member.WasReady = p.createdAt, member.Gone, p.ready || p.unready, p.ready || p.fellAt > 0 || p.reused
 		if p.ready {
 			member.Started = p.readyAt
 		} else {

@@ -92,6 +92,8 @@ type world struct {
 	now     time.Time
 	// claims is how many have ever been made, and unserved how many of them have no server yet.
 	claims, unserved int64
+	// traffic is nil while the demand changes only with an upset.
+	traffic *traffic
 
 	random *rand.Rand
 	// whims picks the moments of the forced passes, which so leave the rest of a seed's world as it is.
@@ -121,9 +123,11 @@ type world struct {
 	shortSince                  [mostTargets]time.Time
 	rollingSince                [mostTargets]time.Time
 	asks                        []ask
-	proofs                      [mostTargets]proof
-	violation                   error
-	transcript                  *strings.Builder
+	// wholeAt is, for each target, how much had been played when it was last seen whole.
+	wholeAt    [mostTargets]int64
+	proofs     [mostTargets]proof
+	violation  error
+	transcript *strings.Builder
 }
 
 // newWorld has default budgets and no lag, and prefers the targets in the order given.
@@ -196,6 +200,7 @@ func (w *world) step() {
 	} else if !due && w.whims.IntN(oneIn) == 0 {
 		w.forcePass()
 	}
+	w.play()
 	for _, m := range w.targets {
 		m.byItself(func() { w.operate(m) })
 		for w.unserved > 0 && m.serve(w.claims-w.unserved+1) {
@@ -233,6 +238,9 @@ func (w *world) hear() {
 		}
 	}
 	w.news, w.around = w.news || around != w.around, around
+	if w.seen.claims != in.claims {
+		w.seen.claims, w.news = in.claims, true
+	}
 	if in != w.seen {
 		w.seen, w.news, w.stored.Spec = in, true, w.manifest()
 		w.stored.Generation++

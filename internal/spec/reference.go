@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/agones"
 )
 
 // Kind is the group and kind of a reference.
@@ -38,6 +39,11 @@ func Self(b *v1alpha1.Balancer) v1alpha1.TargetReference {
 // IsBalancer reports whether a reference points to a Balancer.
 func IsBalancer(ref v1alpha1.TargetReference) bool {
 	return Fold(Kind(ref)) == schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: "balancer"}
+}
+
+// IsFleet reports whether a reference points to an Agones Fleet.
+func IsFleet(ref v1alpha1.TargetReference) bool {
+	return Fold(Kind(ref)) == schema.GroupKind{Group: agones.GameServers.Group, Kind: "fleet"}
 }
 
 // Lists reports whether the referenced object is one of the Balancer's targets.

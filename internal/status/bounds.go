@@ -38,9 +38,11 @@ func heldAtMinimum(p *plan.Plan) metav1.Condition {
 	switch {
 	case !d.Held:
 		return Condition(v1alpha1.ConditionHeldAtMinimum, false, "AboveMinimum", message)
+	case !d.DelayedUntil.IsZero() && p.Snapshot.Sizing.KeepsLeftovers:
+		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "ScaleInDelay", message+": servers that are left over stay while matches come and go")
 	case !d.DelayedUntil.IsZero():
 		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "ScaleInDelay",
-			fmt.Sprintf("%s until %s: sizing.scaleInDelaySeconds is %d", message, stamp(d.DelayedUntil), p.Seen.Balancer.Spec.Sizing.ScaleInDelaySeconds))
+			fmt.Sprintf("%s until %s: sizing.scaleInDelaySeconds is %d", message, stamp(d.DelayedUntil), *p.Seen.Balancer.Spec.Sizing.ScaleInDelaySeconds))
 	case d.Total <= d.Sized:
 		return Condition(v1alpha1.ConditionHeldAtMinimum, true, "TotalMinimum", fmt.Sprintf("%s: sizing.minReplicas is %d", message, p.Snapshot.Sizing.Min))
 	}

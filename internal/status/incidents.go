@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/incident"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
@@ -26,7 +27,8 @@ func incidents(p *plan.Plan, status *v1alpha1.BalancerStatus) []v1alpha1.Inciden
 		// Nothing is wanted of it any more.
 		return incident.Follow(status.Incidents, r)
 	}
-	r.Total, r.Available = status.DesiredReplicas, status.AvailableReplicas
+	// Game servers that start as matches come and go are not missing, or no incident would end while the play goes on.
+	r.Total, r.Available = status.DesiredReplicas-convert.Int32(p.Decision.Refilling), status.AvailableReplicas
 	// A rollout or a move may have taken some already, so a loss beyond that is measured from the total.
 	dip := plannedDip(p)
 	planned := dip > 0 && int64(r.Total-r.Available) <= dip
@@ -47,7 +49,7 @@ func incidents(p *plan.Plan, status *v1alpha1.BalancerStatus) []v1alpha1.Inciden
 			r.Explain(incident.TargetBlocked, join(s.Name+" could not start replicas", ptr.Deref(s.Cause, v1alpha1.Cause{}).Message))
 		}
 		// A game server goes at the end of each match.
-		if s.AvailableReplicas < t.Previous.AvailableReplicas && !planned && spec.Kind(t.ScaleTargetRef).Group != "agones.dev" {
+		if s.AvailableReplicas < t.Previous.AvailableReplicas && !planned && !spec.IsFleet(t.ScaleTargetRef) {
 			r.Explain(incident.ReplicasLost, "replicas in "+s.Name+" were removed, or stopped being ready")
 		}
 	}

@@ -48,6 +48,9 @@ func returning(s *v1alpha1.TargetStatus) bool {
 // managedState says how far a target that is simply managed has come.
 func managedState(p *plan.Plan, i int, s *v1alpha1.TargetStatus) (state v1alpha1.TargetState, reason, message string) {
 	switch t, outcome := &p.Snapshot.Targets[i], &p.Decision.Targets[i]; {
+	case returning(s) && s.Blocked.FullAt > 0:
+		return v1alpha1.TargetBlocked, "Returning", fmt.Sprintf("its nodes were full at %d servers, so it takes what it has room for: %d of %d requested are available",
+			s.Blocked.FullAt, s.AvailableReplicas, s.RequestedReplicas)
 	case returning(s):
 		return v1alpha1.TargetBlocked, "Returning", fmt.Sprintf("replicas are returning: %d of %d requested are available", s.AvailableReplicas, s.RequestedReplicas)
 	case s.Blocked != nil:

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -78,6 +80,7 @@ func trimGameServer(u *unstructured.Unstructured) Member {
 		Tolerates: tolerated(u, "spec", "template", "spec", "tolerations"),
 		Refused:   state == agones.Error,
 		Ready:     occupied || state == agones.Ready,
+		WasReady:  occupied || state == agones.Ready || state == agones.RequestReady,
 		Occupied:  occupied,
 		Reserved:  state == agones.Reserved,
 		Risk:      agones.RiskOf(labels),
@@ -111,10 +114,13 @@ func readFleet(o Object, servers []Member) (r balancer.Reading) {
 		}
 	}
 	r.Existing, r.Available = count(servers)
-	r.Requested, r.Watched = max(o.Spec, r.Occupied), true
+	r.Requested, r.Watched, r.Play = max(o.Spec, r.Occupied), true, playOf(servers, newest.Set)
 	switch {
 	case r.Outdated > 0:
-		r.Leaving = max(r.Existing-max(RolloutSize(o), r.Occupied), 0)
+		// Agones removes old servers whenever no new one is starting, as after a shrink, and it may start them from either
+		// template. So none of the free ones is sure to stay.
+		// The surge is only the old ones': the new set is cut to the Fleet's size.
+		r.Leaving, r.Unpaced = max(r.Existing-max(RolloutSize(o), r.Occupied), r.Existing-r.Outdated-r.Requested, 0), true
 	case o.Distributed:
 		// The oldest go first, ready or not.
 		r.Leaving = max(r.Existing-r.Requested, 0)
@@ -123,6 +129,27 @@ func readFleet(o Object, servers []Member) (r balancer.Reading) {
 		r.Free, r.Leaving = max(r.Requested-scheduled, 0), max(scheduled-r.Requested, 0)
 	}
 	return r
+}
+
+// playOf leaves out the servers of other sets that have yet to start, since Agones may keep those whatever the Fleet's size.
+func playOf(servers []Member, set string) (p balancer.Play) {
+	var digest uint32
+	for _, s := range servers {
+		// A server's times are cut to the second.
+		switch created := time.Unix(s.Created+1, 0); {
+		case s.Gone:
+			continue
+		case s.Ready && created.After(p.Newest):
+			p.Newest = created
+		case !s.Ready && !s.WasReady && s.Set == set:
+			p.Oldest = pace.Earliest(p.Oldest, created)
+		}
+		if s.Occupied {
+			digest += crc32.ChecksumIEEE([]byte(s.Name))
+			p.Matches = int64(digest>>1 | 1)
+		}
+	}
+	return p
 }
 
 // fleetSize writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a

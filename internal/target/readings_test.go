@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/balancer"
@@ -250,9 +251,30 @@ func TestReadings(t *testing.T) {
 		},
 	} {
 		got := target(t, test.object, func(*Members) (members, error) { return test.members, nil }).Reading
-		if diff := cmp.Diff(test.want, got); diff != "" {
+		if diff := cmp.Diff(test.want, got, cmpopts.IgnoreFields(reading{}, "Play")); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", test.name, diff)
 		}
+	}
+}
+
+func TestPlay(t *testing.T) {
+	match := func(name string) Member { return Member{Name: name, Ready: true, Occupied: true, Created: 10} }
+	servers := members{
+		match("a"), match("b"), {Ready: true, Created: 20}, {Created: 30}, {Created: 40},
+		{Created: 1, WasReady: true}, {Created: 2, Set: "old"}, {Created: 3, Gone: true}, {Created: 50, Ready: true, Occupied: true, Gone: true},
+	}
+	got := playOf(servers, "")
+	if got.Oldest.Unix() != 31 || got.Newest.Unix() != 21 {
+		t.Errorf("want the oldest that is starting at 31 and the newest that has started at 21, have %+v", got)
+	}
+	if same := playOf(members{match("b"), match("a")}, ""); same.Matches != got.Matches {
+		t.Error("the same matches have another digest")
+	}
+	if other := playOf(members{match("a"), match("c")}, ""); other.Matches == got.Matches || other.Matches == 0 {
+		t.Error("one match has ended and another begun, and the digest does not show it")
+	}
+	if none := playOf(servers[2:], ""); none.Matches != 0 {
+		t.Errorf("no match has the digest %d", none.Matches)
 	}
 }
 

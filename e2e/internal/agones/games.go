@@ -1,10 +1,12 @@
 package agones
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,6 +27,9 @@ type Games struct {
 	client    client.Client
 	namespace string
 	held      sync.Map // names of the Fleets whose games do not finish loading
+	// loading is how long a game takes to load, from when its server was first seen to be scheduled.
+	loading   atomic.Int64
+	scheduled map[string]time.Time
 
 	mu      sync.Mutex
 	history History
@@ -33,7 +38,7 @@ type Games struct {
 // Play starts recording. From now on each Scheduled server calls the SDK to become Ready.
 func Play(t *testing.T, cfg *rest.Config, namespace string) *Games {
 	t.Helper()
-	g := &Games{t: t, client: newClient(t, cfg), namespace: namespace}
+	g := &Games{t: t, client: newClient(t, cfg), namespace: namespace, scheduled: map[string]time.Time{}}
 	watches, err := cache.New(cfg, cache.Options{Scheme: g.client.Scheme(), DefaultNamespaces: map[string]cache.Config{namespace: {}}})
 	must(t, err)
 	record(t, watches, &GameServer{}, &g.mu, &g.history.servers)
@@ -77,7 +82,8 @@ func record[T client.Object](t *testing.T, watches cache.Cache, kind T, mu *sync
 
 func (g *Games) callReady(ctx context.Context) (bool, error) {
 	for _, server := range g.History().Servers(Scheduled) {
-		if _, held := g.held.Load(server.Fleet()); held {
+		g.scheduled[server.Name] = cmp.Or(g.scheduled[server.Name], time.Now())
+		if _, held := g.held.Load(server.Fleet()); held || time.Since(g.scheduled[server.Name]) < time.Duration(g.loading.Load()) {
 			continue
 		}
 		err := setState(ctx, g.client, clone(server), RequestReady)
@@ -87,6 +93,9 @@ func (g *Games) callReady(ctx context.Context) (bool, error) {
 	}
 	return false, nil
 }
+
+// LoadFor has each game take that long to load. Otherwise it is Ready as soon as it has a node.
+func (g *Games) LoadFor(d time.Duration) { g.loading.Store(int64(d)) }
 
 // Hold makes a Fleet's games slow to load: its new servers stay Scheduled until Load.
 func (g *Games) Hold(fleet string) { g.held.Store(fleet, true) }
@@ -123,11 +132,14 @@ func (g *Games) Create(fleet *Fleet) {
 // without a claim, and returns its name. It asks again until it gets one.
 func (g *Games) Allocate(fleets ...string) string {
 	g.t.Helper()
-	var selectors []selector
+	return g.allocate(inFleets(fleets)...)
+}
+
+func inFleets(fleets []string) (selectors []selector) {
 	for _, fleet := range fleets {
 		selectors = append(selectors, selector{LabelSelector: metav1.LabelSelector{MatchLabels: map[string]string{FleetLabel: fleet}}})
 	}
-	return g.allocate(selectors...)
+	return selectors
 }
 
 // Join allocates a Fleet's Allocated server once more, as a matchmaker does to add a player to a session.
@@ -136,16 +148,13 @@ func (g *Games) Join(fleet string) string {
 	return g.allocate(selector{metav1.LabelSelector{MatchLabels: map[string]string{FleetLabel: fleet}}, Allocated})
 }
 
-func (g *Games) allocate(selectors ...selector) string {
+func (g *Games) allocate(selectors ...selector) (server string) {
 	g.t.Helper()
-	var request *allocation
-	must(g.t, wait.PollUntilContextTimeout(g.t.Context(), 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		request = &allocation{ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace}}
-		request.Spec.Selectors = selectors
-		err := g.client.Create(ctx, request)
-		return request.Status.State == Allocated, err
+	must(g.t, wait.PollUntilContextTimeout(g.t.Context(), 100*time.Millisecond, patience, true, func(ctx context.Context) (_ bool, err error) {
+		server, err = g.by(selectors)(ctx)
+		return server != "", err
 	}))
-	return request.Status.GameServerName
+	return server
 }
 
 // Set puts a server in a state, as its game does through the SDK: Shutdown ends a match,
@@ -171,5 +180,5 @@ func (g *Games) Fill(name, key string, length int) error {
 
 func (g *Games) patchStatus(name, status string) error {
 	server := &GameServer{ObjectMeta: metav1.ObjectMeta{Namespace: g.namespace, Name: name}}
-	return g.client.Patch(g.t.Context(), server, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
+	return g.client.Patch(context.WithoutCancel(g.t.Context()), server, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
 }

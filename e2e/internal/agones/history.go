@@ -30,9 +30,17 @@ func (h History) Since(earlier History) History {
 	return h
 }
 
-// replay calls visit for each change, with the server before it (nil if new) and after it
-// (nil if gone). It returns the servers that are left.
-func (h History) replay(visit func(before, after *GameServer)) map[string]*GameServer {
+// step is one change of a server.
+type step struct {
+	at time.Time
+	// before is nil for a new server, and after for one that is gone.
+	before, after *GameServer
+	// all is the servers that the change leaves.
+	all map[string]*GameServer
+}
+
+// replay calls visit for each change. It returns the servers that are left.
+func (h History) replay(visit func(step)) map[string]*GameServer {
 	all := map[string]*GameServer{}
 	for i, v := range h.servers {
 		name := v.object.Name
@@ -42,7 +50,7 @@ func (h History) replay(visit func(before, after *GameServer)) map[string]*GameS
 			delete(all, name)
 		}
 		if i >= h.firstServer && visit != nil && before != all[name] {
-			visit(before, all[name])
+			visit(step{v.at, before, all[name], all})
 		}
 	}
 	return all
@@ -104,12 +112,12 @@ func (h History) least(worth func(*GameServer) int) (least int) {
 		least += worth(server)
 	}
 	sum := least
-	h.replay(func(before, after *GameServer) {
-		if before != nil {
-			sum -= worth(before)
+	h.replay(func(c step) {
+		if c.before != nil {
+			sum -= worth(c.before)
 		}
-		if after != nil {
-			sum += worth(after)
+		if c.after != nil {
+			sum += worth(c.after)
 		}
 		least = min(least, sum)
 	})
@@ -119,9 +127,9 @@ func (h History) least(worth func(*GameServer) int) (least int) {
 // Created returns the names of the servers that appeared in a Fleet.
 func (h History) Created(fleet string) []string {
 	var names []string
-	h.replay(func(before, after *GameServer) {
-		if before == nil && after.Fleet() == fleet {
-			names = append(names, after.Name)
+	h.replay(func(c step) {
+		if c.before == nil && c.after.Fleet() == fleet {
+			names = append(names, c.after.Name)
 		}
 	})
 	return names
@@ -130,9 +138,9 @@ func (h History) Created(fleet string) []string {
 // Removed returns the names of the servers that went away while in one of the states, or in any if none is given.
 func (h History) Removed(states ...State) []string {
 	var names []string
-	h.replay(func(before, after *GameServer) {
-		if after == nil && (len(states) == 0 || slices.Contains(states, before.Status.State)) {
-			names = append(names, before.Name)
+	h.replay(func(c step) {
+		if c.after == nil && (len(states) == 0 || slices.Contains(states, c.before.Status.State)) {
+			names = append(names, c.before.Name)
 		}
 	})
 	return names
@@ -142,13 +150,13 @@ func (h History) Removed(states ...State) []string {
 func (h History) Allocations() map[string]int {
 	counts := map[string]int{}
 	stamps := sets.New[string]()
-	h.replay(func(_, after *GameServer) {
-		if after == nil || after.Annotations[allocatedAnnotation] == "" {
+	h.replay(func(c step) {
+		if c.after == nil || c.after.Annotations[allocatedAnnotation] == "" {
 			return
 		}
-		if stamp := after.Name + " " + after.Annotations[allocatedAnnotation]; !stamps.Has(stamp) {
+		if stamp := c.after.Name + " " + c.after.Annotations[allocatedAnnotation]; !stamps.Has(stamp) {
 			stamps.Insert(stamp)
-			counts[after.Name]++
+			counts[c.after.Name]++
 		}
 	})
 	return counts

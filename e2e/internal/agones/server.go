@@ -35,8 +35,25 @@ func (a *standIn) advance(ctx context.Context, server *GameServer) (reconcile.Re
 	case Shutdown:
 		err = a.remove(ctx, server)
 	case Scheduled, Ready, Reserved, Allocated:
+		err = a.followPod(ctx, server)
 	}
 	return reconcile.Result{}, err
+}
+
+// followPod ends a server that has lost its pod, and gives any other the pod's IP, whenever that comes.
+func (a *standIn) followPod(ctx context.Context, server *GameServer) error {
+	var pod corev1.Pod
+	switch err := a.cached.Get(ctx, client.ObjectKeyFromObject(server), &pod); {
+	case apierrors.IsNotFound(err):
+		// The cache may have yet to show it.
+		if err = a.live.Get(ctx, client.ObjectKeyFromObject(server), &pod); apierrors.IsNotFound(err) {
+			return setState(ctx, a.live, server, Unhealthy)
+		}
+		return err
+	case err != nil, pod.Status.PodIP == "", len(server.Status.Addresses) > 0:
+		return err
+	}
+	return change(ctx, a.live, server, func() { server.Status.Addresses = []corev1.NodeAddress{{Type: "PodIP", Address: pod.Status.PodIP}} })
 }
 
 // createPod starts a server's pod, or puts the server in Error when the cluster refuses the pod.

@@ -17,6 +17,9 @@ import (
 // FleetLabel names the Fleet of a GameServer. Pods do not carry it.
 const FleetLabel = "agones.dev/fleet"
 
+// LeavingLabel is what Evenkeel puts on a server whose node has a notice.
+const LeavingLabel = "balancer.x-k8s.io/leaving"
+
 // allocatedAnnotation changes with every allocation of a server.
 const allocatedAnnotation = "agones.dev/last-allocated"
 
@@ -126,6 +129,8 @@ type serverStatus struct {
 	NodeName string `json:"nodeName,omitempty"`
 	Address  string `json:"address,omitempty"`
 	Ports    []port `json:"ports,omitempty"`
+
+	Addresses []corev1.NodeAddress `json:"addresses,omitempty"`
 }
 
 type port struct {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
@@ -122,11 +123,13 @@ func (p *pass) discard(ctx context.Context, claim *v1alpha1.ReplicaClaim, server
 }
 
 func (p *pass) bind(ctx context.Context, claim *v1alpha1.ReplicaClaim, server *agones.Server) error {
+	if err := agones.Begin(ctx, p.reader.Client, claim, server); err != nil {
+		// The players get their server all the same. The claim still ends with it, or when it is seen to be Ready.
+		log.FromContext(ctx).Error(err, "Could not note a session on its game server", "claim", claim.Name, "server", server.Name)
+	}
 	status := &claim.Status
 	status.GameServerName, status.Address, status.Ports, status.AllocationTime = server.Name, server.Address, server.Ports, nil
-	if server.Readied > 0 {
-		status.ReadyTime = new(metav1.Unix(server.Readied, 0))
-	}
+	status.ReadyTime = new(metav1.Now())
 	for _, t := range ptr.Deref(p.b, v1alpha1.Balancer{}).Spec.Targets {
 		if t.ScaleTargetRef.Name == server.Fleet {
 			status.Target = t.Name

@@ -1,4 +1,5 @@
-// Package claims serves ReplicaClaims: it gets each a game server from Agones, and follows that until its session ends.
+// Package claims decides which game servers players get. It labels those on leaving nodes, and it serves ReplicaClaims:
+// it gets each a game server from Agones, and follows that until its session ends.
 package claims
 
 import (
@@ -10,10 +11,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
@@ -40,23 +44,35 @@ type pass struct {
 	waiting v1alpha1.Cause
 	// ready has the servers that claims may take, the best first.
 	ready    []agones.Offer
-	sessions map[types.UID]agones.Session
+	sessions sets.Set[types.UID]
 }
 
-// Serve serves all the claims on one Balancer together, so that the oldest goes first. It returns when to do so again, or zero.
+// Serve labels one Balancer's game servers, and serves all its claims together, so that the oldest goes first. It returns when to do so again, or zero.
 func Serve(ctx context.Context, c client.Client, reader target.Reader, key client.ObjectKey) (wake time.Time, err error) {
-	p := &pass{client: c, reader: reader, now: time.Now()}
+	p := &pass{client: c, reader: reader, now: time.Now(), b: &v1alpha1.Balancer{}}
 	claims, err := On(ctx, c, key)
-	if err != nil || len(claims) == 0 {
+	if err == nil {
+		err = c.Get(ctx, key, p.b, client.UnsafeDisableDeepCopy)
+	}
+	if apierrors.IsNotFound(err) {
+		p.b = nil
+	} else if err != nil {
 		return wake, err
+	}
+	waiting := slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) && c.DeletionTimestamp == nil })
+	var fleets []fleet
+	if p.b != nil && (waiting || p.b.Spec.Evacuation != nil) {
+		if fleets, err = mark(ctx, reader, p.b); err != nil {
+			// To fail the pass would make the players wait for its back-off.
+			log.FromContext(ctx).Error(err, "Could not label the game servers on leaving nodes, so claims use their Fleet last")
+			wake = p.now.Add(time.Second)
+		}
 	}
 	slices.SortFunc(claims, func(a, b v1alpha1.ReplicaClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
 	})
-	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) && c.DeletionTimestamp == nil }) {
-		if err := p.findServers(ctx, key); err != nil {
-			return wake, err
-		}
+	if waiting {
+		p.findServers(key.Name, fleets)
 	}
 	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool {
 		return c.Status.Phase == v1alpha1.ClaimBound || c.Status.AllocationTime != nil
@@ -78,20 +94,16 @@ func Serve(ctx context.Context, c client.Client, reader target.Reader, key clien
 	return wake, work.Wait()
 }
 
-// findServers looks up the Balancer and its Ready servers.
-func (p *pass) findServers(ctx context.Context, key client.ObjectKey) error {
-	b := &v1alpha1.Balancer{}
-	if err := p.client.Get(ctx, key, b); err != nil {
-		p.waiting = v1alpha1.Cause{Reason: "BalancerNotFound", Message: fmt.Sprintf("spec.balancerName: Balancer %s does not exist", key.Name)}
-		return client.IgnoreNotFound(err)
+// findServers picks the Ready servers that claims may take, and says why the other claims wait.
+func (p *pass) findServers(balancer string, fleets []fleet) {
+	switch {
+	case p.b == nil:
+		p.waiting = v1alpha1.Cause{Reason: "BalancerNotFound", Message: fmt.Sprintf("spec.balancerName: Balancer %s does not exist", balancer)}
+	case !spec.Allocations(p.b):
+		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and a sizing.demand of Allocations, Counter or List to serve claims", balancer)}
+	default:
+		p.waiting, p.ready = whyWaiting(p.b), offers(p.b, fleets)
 	}
-	p.b = b
-	if !spec.Allocations(b) {
-		p.waiting = v1alpha1.Cause{Reason: "BalancerUnsuitable", Message: fmt.Sprintf("spec.balancerName: Balancer %s needs Fleet targets and a sizing.demand of Allocations, Counter or List to serve claims", key.Name)}
-		return nil
-	}
-	p.waiting, p.ready = whyWaiting(b), offers(ctx, p.reader, b)
-	return nil
 }
 
 // whyWaiting leaves the Balancer's counts out, or each change in them would rewrite every waiting claim.
@@ -108,14 +120,11 @@ func whyWaiting(b *v1alpha1.Balancer) v1alpha1.Cause {
 // findSessions notes the claims whose servers are in session. It does not go by
 // the Balancer, which a claim may outlive. A claim that is not noted is looked up.
 func (p *pass) findSessions(ctx context.Context, namespace string) {
-	sessions, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[agones.Session]{
+	sessions, _ := watch.Read(ctx, p.reader.Session, p.reader.Client, watch.Source[types.UID]{
 		Query: watch.Query{Purpose: "sessions", Resource: agones.GameServers, Namespace: namespace, Labels: v1alpha1.ClaimLabel},
-		Trim:  func(u *unstructured.Unstructured) (agones.Session, string) { return agones.SessionOf(u), "" },
+		Trim:  func(u *unstructured.Unstructured) (types.UID, string) { return agones.Session(u), "" },
 	}, namespace, "")
-	p.sessions = map[types.UID]agones.Session{}
-	for _, s := range sessions {
-		p.sessions[s.Claim] = s
-	}
+	p.sessions = sets.New(sessions...)
 }
 
 // Index is the field by which a cache files claims: their Balancer's name.

@@ -27,7 +27,7 @@ func (p *pass) next(claim *v1alpha1.ReplicaClaim) (act claimAction, due time.Tim
 		}
 		return act, time.Time{}
 	}
-	switch state, inSession := &claim.Status, p.sessions[claim.UID].Serves(claim); {
+	switch state, inSession := &claim.Status, p.sessions.Has(claim.UID); {
 	case state.AllocationTime != nil && inSession:
 		return p.resume, due
 	case state.AllocationTime != nil:

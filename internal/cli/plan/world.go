@@ -79,5 +79,7 @@ func offlineWorlds(file *manifest.File) (worlds []*World, err error) {
 func newWorld(b *v1alpha1.Balancer, retired []string) *World {
 	w := &World{Cluster: sim.Cluster{Snapshot: convert.SnapshotOf(b, spec.Targets(b, retired))}, Adopt: spec.Adopts(b), Follows: spec.MayFollow(b), Evacuates: b.Spec.Evacuation != nil}
 	w.Window, _ = spec.WindowAt(b, time.Now()) // a file with a bad window has been refused
+	// A plan ends where the Balancer comes to rest, and game servers are left over only until then.
+	w.Sizing.KeepsLeftovers = false
 	return w
 }
