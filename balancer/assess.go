@@ -46,9 +46,8 @@ type standing struct {
 	// news is what has happened to the block, and gained how much its room has grown.
 	news   event
 	gained int64
-	// played is how many of its probes have been allocated since the last decision, and fell is set if a replica has failed.
+	// played is how many of its probes have been allocated since the last decision.
 	played int64
-	fell   bool
 	refill refill
 	comeback
 	record Record
@@ -97,7 +96,7 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 	for i := range a.targets {
 		if t := &a.targets[i]; t.block != nil {
 			*t = t.withArrivals(max(wanting-a.refilling, 0), now)
-			*t, wanting = t.withReturn(s, total, now), wanting-t.gained
+			*t, wanting = t.withReturn(s, now), wanting-t.gained
 		}
 	}
 	await(s.Fallback, a.targets, total, now)
@@ -136,7 +135,8 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 	if t.credit, t.limit = credit(t.Target); t.limit != nil {
 		t.serving = 0
 	}
-	if t.rollout, t.breaks = followRollout(s, whole, now); t.Unpaced && !t.breaks.IsZero() {
+	t.rollout, t.breaks = followRollout(s, whole, now)
+	if t.Unpaced && !t.breaks.IsZero() {
 		t.expiring = t.credit - t.Occupied
 	}
 	switch {
@@ -145,7 +145,7 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 		t.closed = s.ReplaceElsewhere && t.outside > 0 && t.Reclaimed > 0
 	default:
 		if was := t.Memory.Blocked; was != nil {
-			t = t.withBlock(*was)
+			t = t.withBlock(s, *was, now)
 		} else {
 			t.starting, t.block, t.news = t.judge(s, now)
 		}
@@ -156,25 +156,6 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 		// New replicas cannot make up its minimum, so the evacuating ones do.
 		t.Min = min(t.Min, max(whole.Min-t.outside, 0))
 	}
-	return t
-}
-
-// withBlock brings the room of a target that was blocked down to what it still runs, and up to what is occupied.
-// A match that ends is no loss. But it is not known to leave room for another, since its node may take no more.
-func (t standing) withBlock(b Blocked) standing {
-	ended, dead := t.mayHaveEnded(), t.up() == 0 && t.Nodeless > 0
-	if t.reclaimed > 0 || dead {
-		ended = 0
-	}
-	if t.up() < b.Room-ended && t.Requested+t.reclaimed >= b.Room {
-		t.news, b.Full = lost, 0
-	}
-	if t.fell = dead || t.credit < t.Memory.Available-ended; t.inPlay() {
-		// A server on a leaving node that is allocated was no probe.
-		t.played = max(t.Occupied-b.Room-t.reprieved, 0)
-	}
-	b.Room = clamp(b.Room, t.Occupied, t.up())
-	t.block = &b
 	return t
 }
 
@@ -189,51 +170,11 @@ func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 		return starting, nil, nothing
 	}
 	b := &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready >= max(starting.overdue(t.timeout(s.Fallback), now), 1)}
-	if full := t.fullSince(); !full.IsZero() && t.Play.Newest.After(full) {
-		b.Full = t.hopeful(0)
+	if !t.fullSince().IsZero() {
+		b.FullAt = t.placed()
 	}
 	if verdict == Refused {
 		b.Awaited, b.AwaitedUntil = t.hopeful(b.Room), starting[0].Since.Add(t.timeout(s.Fallback))
 	}
 	return nil, b, stuck
-}
-
-// withArrivals raises a blocked target's room by the replicas that have come up
-// in it. They count at once as far as the total is still wanting, and so do those that
-// were awaited, or whose notice was withdrawn. Beyond that they are probes, and must stay up first.
-//
-// A probe that is allocated, or that a growing demand needs, has not failed. So the wait that it began goes on.
-func (t standing) withArrivals(wanting int64, now time.Time) standing {
-	b := *t.block
-	arrived := max(t.credit-b.Room, 0)
-	came := arrived+t.played > 0
-	if came {
-		b.UpSince = earliest(b.UpSince, now)
-	}
-	t.gained = min(arrived, max(wanting, b.Awaited)+t.reprieved)
-	b.InUse = b.InUse && !t.fell || t.played > 0 || t.gained > b.Awaited+t.reprieved
-	if b.Phase == Returning && t.news != lost && came || (arrived > b.Awaited || b.InUse) && !now.Before(b.UpSince.Add(t.wait)) {
-		t.gained, t.news, b.InUse = arrived, proved, false
-	}
-	if b.Room += t.gained; b.Room >= t.credit && !b.InUse {
-		b.UpSince = time.Time{}
-	}
-	t.block = &b
-	return t
-}
-
-// withReturn counts a return down, and ends the block once as many replicas have come up as were to return. It cannot wait
-// for the target to be whole: one whose demand keeps growing never is, nor a Fleet whose servers keep being allocated.
-func (t standing) withReturn(s *Snapshot, total int64, now time.Time) standing {
-	b := *t.block
-	if b.Left == 0 || t.news != proved {
-		return t
-	}
-	if b.Left = max(b.Left-t.gained-t.played, 0); t.inPlay() && t.Nodeless > 0 {
-		b.Full = max(b.Full, t.hopeful(0))
-	}
-	if t.block = &b; b.Left == 0 && t.keepsUp(s, now) && !t.fillsUp(&b, total) {
-		t.block, t.starting = nil, queue(nil).resized(t.Requested-t.up(), now)
-	}
-	return t
 }

@@ -133,10 +133,8 @@ func fewest(low, high int64, enough func(total int64) bool) int64 {
 
 // reserve is the free capacity that the available replicas have, as a move spends it.
 type reserve struct {
-	// all is what they have, and free the part that no rollout is about to take.
-	all, free int64
-	// need is what they must have at rest, and floor what a move must leave them.
-	need, floor int64
+	// free is what they have, need what they must have at rest, and floor what a move must leave them.
+	free, need, floor int64
 }
 
 // reserveOf is empty without a unit.
@@ -146,9 +144,8 @@ func reserveOf(s *Snapshot, z size, a assessment, placed placement, refilled []r
 	}
 	for i := range a.targets {
 		if t := &a.targets[i]; t.Capacity != nil {
-			if r.all, r.free = r.all+t.Capacity.Vacant, r.free+t.Capacity.Vacant; t.Access != OnTrial {
-				r.all += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.Occupied)
-				r.free += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.expiring-t.Occupied)
+			if r.free += t.Capacity.Vacant; t.Access != OnTrial {
+				r.free += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.Occupied)
 			}
 		}
 	}
@@ -162,6 +159,9 @@ func reserveOf(s *Snapshot, z size, a assessment, placed placement, refilled []r
 	for i := range a.targets {
 		if t := &a.targets[i]; t.Capacity != nil {
 			r.need -= refilled[i].counted(placed.targets[i].aim-t.credit) * t.Capacity.Fresh
+			if z.owed == 0 {
+				r.need += t.Capacity.leastOf(t.Capacity.Ready, t.expiring)
+			}
 		}
 	}
 	r.floor = r.need - min(z.total-z.floor, Unlimited)*g.fresh.most

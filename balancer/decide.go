@@ -26,7 +26,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 	}
 	d := Decision{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
-		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.all,
+		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
 		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred, Queued: queued, Futile: assessed.futile,
 		Settled: tracked.settled, Refilling: tracked.refilling, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), earliest(placed.wake, queueEnds)),
 		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
@@ -61,7 +61,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 				memory.Starting = starting
 				planned, _ := starting.deadline(t.Target, s.Fallback)
 				if !planned.IsZero() && planned.Before(now) {
-					// It has a game server that is overdue, and has come to need that.
+					// A game server that was beyond the request is overdue, and the raise has made it count.
 					planned = now
 				}
 				// A shrink that is not carried out leaves the queue as it was found.

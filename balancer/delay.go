@@ -10,8 +10,8 @@ const (
 	maxHighs = 16
 
 	// Agones replaces a server the moment that its match ends, so to follow the demand down would start a server for nothing.
-	// The number of matches swings, and it takes minutes to see how far. A FleetAutoscaler, which looks every 30 s,
-	// loses about as many servers as a delay of 30 s does, and over three times as many as this one.
+	// The number of matches swings, and it takes minutes to see how far. With this delay, under half as many servers go
+	// unused as with a FleetAutoscaler, which looks every 30 s. The simulation compares the two.
 	leftoverDelay = 3 * time.Minute
 	// leftoverQuiet is how long the demand may hold still before no more matches are expected. It is the FleetAutoscaler's period.
 	leftoverQuiet = 30 * time.Second
@@ -58,13 +58,7 @@ func leftovers(s *Snapshot, memory Memory, asked int64, sizeOf sizer, now time.T
 	}
 	var have int64
 	for i := range s.Targets {
-		t := &s.Targets[i]
-		staying := t.Requested - t.requestedEvacuating()
-		if t.Memory.Blocked != nil || t.Memory.Goal <= t.Memory.Play.Occupied {
-			// What Agones starts there is not wanted, and must not be started elsewhere in its place.
-			staying = min(staying, t.Occupied+t.Memory.Goal-t.Memory.Play.Occupied)
-		}
-		have += max(min(staying, t.Memory.Goal), t.Occupied)
+		have += s.Targets[i].keepsAnyway(s, now)
 	}
 	quiet := is.Since.Add(leftoverQuiet)
 	if have > asked-s.Claims && now.Before(quiet) {
@@ -75,6 +69,26 @@ func leftovers(s *Snapshot, memory Memory, asked int64, sizeOf sizer, now time.T
 		d.wake = earliest(d.wake, quiet)
 	}
 	return d
+}
+
+// keepsAnyway is how many servers a Fleet has, or is starting, that can stay where they are. If any other counted,
+// it would be started again elsewhere.
+func (t *Target) keepsAnyway(s *Snapshot, now time.Time) int64 {
+	var stuck int64
+	if s.Fallback != nil && t.Memory.Blocked == nil {
+		if deadline, _ := waiting(t, now).deadline(t, s.Fallback); !deadline.IsZero() && !now.Before(deadline) {
+			stuck = t.Requested - t.up()
+		}
+	}
+	most := t.Memory.Goal
+	switch free := t.Memory.Goal - t.Memory.Play.Occupied; {
+	case t.Drained:
+		most = 0
+	case free <= 0, t.Memory.Blocked != nil:
+		// What Agones starts here for an ended match is taken back.
+		most = min(most, t.Occupied+free)
+	}
+	return max(min(t.Requested-t.requestedEvacuating()-stuck, most), t.Occupied)
 }
 
 // highsAbove is the larger sizes that were asked for within some time, if the last of them ends now.

@@ -33,9 +33,9 @@ type leg struct {
 	*Target
 	aside
 	change
-	index int
-	// credit leaves out the expiring replicas, so that no shrink counts on them.
-	credit, expiring, aim int64
+	index       int
+	credit, aim int64
+	expiring    int64
 	// sure is the part of the aim that comes before any other target's rest.
 	sure int64
 	// rank is its place in the priority policies, the most preferred highest.
@@ -59,20 +59,12 @@ func (l *leg) add(replicas int64, reason Reason) {
 func (l *leg) costless() int64 { return max(l.Free-(l.Requested-l.next), 0) }
 
 func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing, refilled []refill, r reserve) easing {
-	legs, available := make([]leg, len(a.targets)), a.available
+	legs, available := make([]leg, len(a.targets)), reliedOn(s, z, a, probed, refilled)
 	for i := range a.targets {
 		t := &a.targets[i]
 		legs[i] = leg{
-			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit - t.expiring, expiring: t.expiring, doubted: t.limit != nil, rolling: !t.breaks.IsZero(),
+			Target: t.Target, aside: t.aside, index: i, change: change{next: t.Requested}, credit: t.credit, expiring: t.expiring, doubted: t.limit != nil, rolling: !t.breaks.IsZero(),
 			aim: max(probed[i].aim, placed.targets[i].sure), sure: placed.targets[i].sure, block: probed[i].block, substitutes: placed.targets[i].substitutes, rank: rank(s, t.Target),
-		}
-		// Where the players take a surplus up, a refill must not pay for a shrink that takes a Ready server in its place.
-		short := legs[i].aim - t.credit
-		if !s.Sizing.Allocations {
-			short = t.Requested - t.credit
-		}
-		if available += refilled[i].counted(short); t.Access != OnTrial {
-			available -= t.expiring
 		}
 		// A claim may be waiting for a replica that is starting, and a shrink might take that one.
 		if l := &legs[i]; s.Claims > 0 && l.block == nil && l.up() < l.aim {
@@ -106,6 +98,29 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 		}
 	}
 	return e
+}
+
+// reliedOn is how many replicas a shrink may take to be available.
+func reliedOn(s *Snapshot, z size, a assessment, probed []probing, refilled []refill) int64 {
+	available, expiring := a.available, int64(0)
+	for i := range a.targets {
+		t := &a.targets[i]
+		// Say a Fleet has one server too many, and it is starting. If that counted, the shrink might take a Ready one. The next
+		// match takes the surplus up anyway, unless the total is fixed.
+		short := probed[i].aim - t.credit
+		if !s.Sizing.Allocations {
+			short = t.Requested - t.credit
+		}
+		available += refilled[i].counted(short)
+		if t.Access != OnTrial {
+			expiring += t.expiring
+		}
+	}
+	if z.owed > 0 {
+		// A move waits for a rollout, and a scale-in does not.
+		return max(available-expiring, min(available, z.floor+z.owed))
+	}
+	return available - expiring
 }
 
 // inOrder returns the targets that are over their aim and those that are under it, the first to be served first.
@@ -196,6 +211,10 @@ func shedAvailable(over []*leg, z size, available int64, r *reserve) (kept int64
 			// Its replicas are not in the slack, but they can back its own shrink.
 			budget += l.credit
 		}
+		if z.owed == 0 && budget >= 0 {
+			// The floor holds without the replicas that its rollout may remove.
+			budget += l.expiring
+		}
 		if l.block != nil {
 			// Its stuck replicas cannot be picked out, so it keeps all that it holds of the goal.
 			budget = min(budget, l.credit-min(l.aim, l.block.Room))
@@ -255,7 +274,7 @@ func counted(legs []leg, z size) (sum int64) {
 			if l.rolling {
 				uncovered = 0
 			}
-			n = clamp(l.credit+l.expiring+l.Warming+l.costless()-uncovered, 0, n)
+			n = clamp(l.credit+l.Warming+l.costless()-uncovered, 0, n)
 		}
 		sum += n
 	}

@@ -160,13 +160,13 @@ type Blocked struct {
 	// Retries counts the rounds since a probe last came up.
 	Retries int64
 	// UpSince is when a probe came up, while Fallback.ReturnAfter runs.
-	// InUse is set once such a probe has become part of the room. The wait then goes on without it.
-	UpSince time.Time
-	InUse   bool
-	// Left is how many more replicas must come up to complete a return.
-	Left int64
-	// Full is how many servers a Fleet had when new ones could start only as matches ended. It is 0 if that has not been seen.
-	Full int64
+	// ProbeTaken is set once it has been allocated, or is needed for the total. The wait then goes on without it.
+	UpSince    time.Time
+	ProbeTaken bool
+	// ToReturn is how many more replicas must come up to complete a return.
+	ToReturn int64
+	// FullAt is how many servers a Fleet's nodes held when new ones could start only as matches ended. It is 0 unless its share is more.
+	FullAt int64
 	// Unready is set if its stuck replicas all ran when the block began, or a phase last ended.
 	// Futile is set while that is no fault of the target's, so that it is not probed.
 	Unready, Futile bool

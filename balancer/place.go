@@ -27,6 +27,8 @@ type position struct {
 	sure int64
 	// wanted is what it would be given if it alone were neither blocked nor frozen.
 	wanted int64
+	// unpinned is what the policy would give it once every match has moved. It is 0 while no replica is occupied.
+	unpinned int64
 	// substitutes is set when part of the aim belongs in a blocked target.
 	substitutes bool
 	retired     bool
@@ -101,7 +103,9 @@ func place(s *Snapshot, z size, targets []standing, now time.Time) placement {
 		*at = position{
 			goal: goals[i].count, due: due[i].count, aim: aims[i].count, wanted: shares[i].count,
 			substitutes: result.displaced > 0 && aims[i].count > healthy[i].count,
-			retired:     t.Occupied > 0 && unpinned[i].count == 0,
+		}
+		if unpinned != nil {
+			at.unpinned, at.retired = unpinned[i].count, t.Occupied > 0 && unpinned[i].count == 0
 		}
 		if t.block != nil || t.Access == Frozen {
 			supposed = append(supposed[:0], rooms...)

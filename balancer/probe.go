@@ -61,6 +61,8 @@ type prober struct {
 	returns int64
 	// round is how long a round lasts with no news.
 	round time.Duration
+	// overdue is set if one of the target's game servers is.
+	overdue bool
 	// brief is the fallback's, or is set because a pending probe would spend a PodDisruptionBudget.
 	brief bool
 }
@@ -83,6 +85,7 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 		t := &a.targets[i]
 		if all[i].aim = placed.targets[i].aim; t.block != nil {
 			p.round, p.brief = max(t.timeout(fallback), shortestRound), fallback.Brief || t.Budgeted
+			p.overdue = t.overdue(s, now)
 			all[i] = p.probe(t, placed.targets[i])
 		}
 		if b := all[i].block; b != nil && t.up() < t.Requested && now.Before(b.Until) {
@@ -91,6 +94,9 @@ func probe(s *Snapshot, z size, a assessment, placed placement, now time.Time) [
 		}
 		if b := all[i].block; b != nil {
 			all[i].wake = earliest(all[i].wake, earliest(b.AwaitedUntil, b.opens(now)))
+			if overdue := t.overdueAt(s); (b.ProbeTaken || t.inPlay()) && now.Before(overdue) {
+				all[i].wake = earliest(all[i].wake, overdue)
+			}
 		}
 	}
 	return all
@@ -105,6 +111,9 @@ func (p prober) probe(t *standing, at position) probing {
 		b = p.rest(b)
 	}
 	b = p.backOff(t, b)
+	if at.unpinned <= b.FullAt {
+		b.FullAt = 0
+	}
 	aim := max(at.aim, t.Min)
 	if p.wanting > 0 {
 		// A stuck replica goes only once its substitute is available.
@@ -126,7 +135,7 @@ func (p prober) probe(t *standing, at position) probing {
 		return probing{aim: aim}
 	}
 	if at.wanted > b.Room && p.waiting {
-		if b.UpSince, b.InUse, b.Left = (time.Time{}), false, 0; !b.between() {
+		if b.UpSince, b.ProbeTaken, b.ToReturn = (time.Time{}), false, 0; !b.between() {
 			// The next round begins with the next turn.
 			if b.Phase, b.Until = Resting, p.now; b.BackedOff {
 				b.Phase = Open
@@ -136,7 +145,7 @@ func (p prober) probe(t *standing, at position) probing {
 	}
 	if at.wanted > b.Room {
 		if b.Phase == Returning {
-			b.Left = min(cmp.Or(b.Left, Unlimited), at.wanted-b.Room)
+			b.ToReturn = min(cmp.Or(b.ToReturn, Unlimited), at.wanted-b.Room)
 		}
 		b.Width = clamp(b.Width, p.Probes, p.widest())
 		if p.brief && !b.between() {
@@ -152,12 +161,16 @@ func (p prober) probe(t *standing, at position) probing {
 		if p.missing && b.between() {
 			probes = clamp(t.Requested-b.Room, 0, probes)
 		}
+		if t.inPlay() && !p.overdue {
+			// Agones replaces each match that ends. To take that server back might remove the probe, each time before it is Ready.
+			probes = max(probes, min(t.hopeful(b.Room), at.wanted-b.Room))
+		}
 		return probing{block: &b, active: true, aim: max(aim, min(b.Room+probes, t.Max)), wake: cmp.Or(proof, p.ends(b))}
 	}
 	if whole := t.up() == t.Requested && t.up() >= t.Min && at.aim <= b.Room; !whole {
 		return probing{block: &b, aim: aim, wake: proof}
 	}
-	if (t.gained == 0 && b.Phase == Resting || t.fillsUp(&b, p.size.total)) && p.now.Before(b.Until) {
+	if (t.gained == 0 && b.Phase == Resting || b.fillsUp()) && p.now.Before(b.Until) {
 		// Nothing has shown that it works. The block is kept for one rest, in case demand comes back.
 		return probing{block: &b, aim: aim, wake: earliest(proof, b.Until)}
 	}
@@ -220,7 +233,7 @@ func (p prober) next(b Blocked, e event) Blocked {
 
 // rest waits twice as long after each round that brought nothing.
 func (p prober) rest(b Blocked) Blocked {
-	b.Phase, b.Until, b.BackedOff, b.Left = Resting, p.now, false, 0
+	b.Phase, b.Until, b.BackedOff, b.ToReturn = Resting, p.now, false, 0
 	if p.brief {
 		// With no probe between rounds, a long rest would hide that the target works again.
 		b.Until = b.Until.Add(p.round)

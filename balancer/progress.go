@@ -44,7 +44,7 @@ func measure(a assessment, placed placement, probed []probing, eased easing) (g 
 		// Probes and stuck replicas may stay, but not available ones beyond the goal.
 		g.excess += max(min(t.credit, b.Room)-at.due, 0)
 		switch {
-		case b.Full > 0:
+		case b.FullAt > 0:
 			// Its servers return only as its matches end.
 		case probed[i].active && b.Phase == Returning:
 			g.returning += at.wanted - b.Room

@@ -11,6 +11,10 @@ func followRollout(s *Snapshot, t *Target, now time.Time) (r Rollout, breaks tim
 		return r, breaks
 	}
 	r = Rollout{Available: max(t.Available-t.Outdated, 0), Advanced: t.Memory.Rollout.Advanced}
+	if t.Unpaced {
+		// An old server that is allocated is no progress. And the play takes new ones away, so only a new high is.
+		r.Available = max(r.Available-t.Occupied, t.Memory.Rollout.Available)
+	}
 	if r.Advanced.IsZero() || r.Available > t.Memory.Rollout.Available {
 		r.Advanced = now
 	}

@@ -361,16 +361,17 @@ type Blocked struct {
 	// +optional
 	ProbeUpSince *metav1.MicroTime `json:"probeUpSince,omitempty"`
 
-	// probeInUse is true if that probe has been allocated, or is needed for the total. The wait goes on all the same.
+	// probeTaken is true if a probe has been allocated, or is needed for the total,
+	// while returnAfterSeconds runs. The wait goes on all the same.
 	// +optional
-	ProbeInUse bool `json:"probeInUse,omitempty"`
+	ProbeTaken bool `json:"probeTaken,omitempty"`
 
-	// left is how many more replicas must become available to complete a return.
+	// replicasToReturn is how many more replicas must become available to complete a return.
 	// +optional
-	Left int32 `json:"left,omitempty"`
+	ReplicasToReturn int32 `json:"replicasToReturn,omitempty"`
 
 	// fullAt is how many game servers a Fleet had when new ones could start only as matches
-	// ended. While matches come and go, it stays blocked until it has more, or the total fits.
+	// ended. While matches come and go, it stays blocked until it has more, or its share fits.
 	// +optional
 	FullAt int32 `json:"fullAt,omitempty"`
 
@@ -530,9 +531,9 @@ type TargetMemory struct {
 
 // Play is what the controller keeps about a Fleet's matches.
 type Play struct {
-	// matches is a digest of which game servers are occupied.
+	// digest changes when a match begins or ends.
 	// +optional
-	Matches int32 `json:"matches,omitempty"`
+	Digest int32 `json:"digest,omitempty"`
 
 	// refills is how many game servers are starting because matches have begun or ended. No move waits for those.
 	// +optional
@@ -541,6 +542,10 @@ type Play struct {
 	// fullSince is since when the Fleet has had some game server with no node.
 	// +optional
 	FullSince metav1.MicroTime `json:"fullSince,omitzero"`
+
+	// fullAt is the most game servers that have had a node since then.
+	// +optional
+	FullAt int32 `json:"fullAt,omitempty"`
 }
 
 // CreditLimit stands until the target's pods bear its status out. With no pods to look at, it

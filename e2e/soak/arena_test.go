@@ -1,7 +1,9 @@
 package soak
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -19,7 +21,7 @@ import (
 	"github.com/evenkeel/evenkeel/e2e/internal/fixture"
 )
 
-// One more Balancer keeps game servers in two Fleets, the first on spot. Players claim them all the time.
+// One more Balancer keeps game servers in two Fleets, the first on spot. Players claim them all the time, and others walk in: they allocate one themselves.
 const (
 	arena        = "arena"
 	spareServers = 2
@@ -60,8 +62,11 @@ func (s *soak) openArena() {
 	})
 }
 
-// play has one player come, and another leave if there are enough.
+// play has one player of each kind come, and another leave if there are enough.
 func (s *soak) play(random *rand.Rand) {
+	// A fault may turn one away, or keep one playing until the next call.
+	_ = s.hall.Allocate(s.ctx, fleets...)
+	_ = s.endWalkIns(mostPlayers / 2)
 	claims := s.claims()
 	if len(claims) >= mostPlayers/2 {
 		s.endMatch(pick(random, claims...))
@@ -73,6 +78,19 @@ func (s *soak) play(random *rand.Rand) {
 			Spec:       v1alpha1.ReplicaClaimSpec{BalancerName: arena, TimeoutSeconds: new(int32(3600)), TTLSecondsAfterFinished: new(int32(0))},
 		})
 	}
+}
+
+// endWalkIns ends the matches that have no claim, but for so many.
+func (s *soak) endWalkIns(keep int) error {
+	servers, err := s.hall.Servers(s.ctx)
+	for _, server := range servers {
+		if server.Status.State == agones.Allocated && server.Labels[v1alpha1.ClaimLabel] == "" {
+			if keep--; keep < 0 {
+				err = errors.Join(err, s.hall.End(s.ctx, server.Name))
+			}
+		}
+	}
+	return err
 }
 
 func (s *soak) preferFleet(random *rand.Rand) {
@@ -122,10 +140,11 @@ func (s *soak) endMatches() {
 	})
 }
 
-// served returns an error unless each claim has a server in session, and the only others are the spare, Ready in the preferred Fleet.
+// served sends the walk-ins home. It returns an error unless each claim has a server in session, and the only others are the spare, Ready in the preferred Fleet.
 func (s *soak) served(b *v1alpha1.Balancer) error {
+	ending := s.endWalkIns(0)
 	servers, err := s.hall.Servers(s.ctx)
-	if err != nil {
+	if err = errors.Join(ending, err); err != nil {
 		return err
 	}
 	var want, have []string
@@ -148,7 +167,7 @@ func (s *soak) served(b *v1alpha1.Balancer) error {
 
 // sessions checks every stored game server: no claim gets two, and none goes while its match runs.
 type sessions struct {
-	servers    map[string]string // by the claim's UID
+	servers    map[string]string // by the claim's UID or, for a walk-in, their own name
 	violations []string
 }
 
@@ -157,11 +176,20 @@ func (s *sessions) serverStored(server *unstructured.Unstructured, gone bool) {
 	if agones.State(state) != agones.Allocated {
 		return
 	}
-	claim := server.GetLabels()[v1alpha1.ClaimLabel]
+	claim := cmp.Or(server.GetLabels()[v1alpha1.ClaimLabel], server.GetName())
 	if first := s.servers[claim]; first != "" && first != server.GetName() {
 		s.violations = append(s.violations, fmt.Sprintf("the claim %s got %s, and then %s", claim, first, server.GetName()))
 	}
 	if s.servers[claim] = server.GetName(); gone {
 		s.violations = append(s.violations, server.GetName()+" was deleted in mid-match")
 	}
+}
+
+func (s *sessions) claimed() (n int) {
+	for claim, server := range s.servers {
+		if claim != server {
+			n++
+		}
+	}
+	return n
 }

@@ -260,9 +260,10 @@ func (s *soak) report() {
 	for _, violation := range o.sessions.violations {
 		s.Error(violation)
 	}
-	s.logf("checked %d changes, %d of them writes to /scale; %d Balancers were deleted, and %d claims served", o.events, writes, o.deleted, len(o.sessions.servers))
+	s.logf("checked %d changes, %d of them writes to /scale; %d Balancers were deleted, and %d matches played, %d of them for claims",
+		o.events, writes, o.deleted, len(o.sessions.servers), o.sessions.claimed())
 	s.logf("%d statuses showed a block, %d an evacuation and %d a drain", o.blocked.Load(), o.evacuating.Load(), o.drained.Load())
-	if len(o.sessions.servers) == 0 {
+	if o.sessions.claimed() == 0 {
 		s.Error("no claim was served")
 	}
 }

@@ -102,7 +102,9 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.Memory.ReclaimedReplicas, status.Memory.CrowdedUntil = Int32(m.Reclaimed), metav1.NewMicroTime(m.CrowdedUntil)
 	status.Memory.IdleSince, status.Memory.HeldReplicas, status.Memory.SureReplicas = metav1.NewMicroTime(m.IdleSince), Int32(m.Held), Int32(m.Sure)
 	status.Memory.RolledReplicas, status.Memory.RolledTime = Int32(m.Rollout.Available), metav1.NewMicroTime(m.Rollout.Advanced)
-	status.Memory.Play = v1alpha1.Play{Matches: Int32(m.Play.Matches), Refills: Int32(m.Play.Refills), FullSince: metav1.NewMicroTime(m.Play.Full)}
+	status.Memory.Play = v1alpha1.Play{
+		Digest: Int32(m.Play.Digest), Refills: Int32(m.Play.Refills), FullSince: metav1.NewMicroTime(m.Play.FullSince), FullAt: Int32(m.Play.FullAt),
+	}
 	if r := m.Record; r != (balancer.Record{}) {
 		status.Memory.Record = &v1alpha1.Record{
 			Since: metav1.NewMicroTime(r.Since), AgeSeconds: Int32(int64(r.Age.Seconds())), UsualSeconds: Int32(int64(r.Usual.Seconds())),
@@ -123,7 +125,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 			Since: metav1.NewMicroTime(b.Since), Reason: string(b.Verdict), Room: Int32(b.Room), Phase: v1alpha1.ProbePhase(b.Phase),
 			Until: metav1.NewMicroTime(b.Until), Width: Int32(b.Width), Retries: Int32(b.Retries), Unready: b.Unready, Futile: b.Futile,
 			Awaited: Int32(b.Awaited), AwaitedUntil: metav1.NewMicroTime(b.AwaitedUntil), BackedOff: b.BackedOff,
-			ProbeInUse: b.InUse, Left: Int32(b.Left), FullAt: Int32(b.Full),
+			ProbeTaken: b.ProbeTaken, ReplicasToReturn: Int32(b.ToReturn), FullAt: Int32(b.FullAt),
 		}
 		if !b.UpSince.IsZero() {
 			status.Blocked.ProbeUpSince = new(metav1.NewMicroTime(b.UpSince))
@@ -141,7 +143,9 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 		Sure: int64(status.Memory.SureReplicas), Rollout: balancer.Rollout{Available: int64(status.Memory.RolledReplicas), Advanced: status.Memory.RolledTime.Time},
 	}
 	play := &status.Memory.Play
-	m.Play = balancer.PlayMemory{Matches: int64(play.Matches), Occupied: int64(status.OccupiedReplicas), Refills: int64(play.Refills), Full: play.FullSince.Time}
+	m.Play = balancer.PlayMemory{
+		Digest: int64(play.Digest), Occupied: int64(status.OccupiedReplicas), Refills: int64(play.Refills), FullSince: play.FullSince.Time, FullAt: int64(play.FullAt),
+	}
 	if r := status.Memory.Record; r != nil {
 		m.Record = balancer.Record{
 			Since: r.Since.Time, Age: spec.Seconds(r.AgeSeconds), Usual: spec.Seconds(r.UsualSeconds),
@@ -162,7 +166,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 			Since: b.Since.Time, Verdict: balancer.Verdict(b.Reason), Room: int64(b.Room), Phase: balancer.Phase(b.Phase),
 			Until: b.Until.Time, Width: int64(b.Width), Retries: int64(b.Retries), Unready: b.Unready, Futile: b.Futile,
 			Awaited: int64(b.Awaited), AwaitedUntil: b.AwaitedUntil.Time, BackedOff: b.BackedOff,
-			InUse: b.ProbeInUse, Left: int64(b.Left), Full: int64(b.FullAt),
+			ProbeTaken: b.ProbeTaken, ToReturn: int64(b.ReplicasToReturn), FullAt: int64(b.FullAt),
 		}
 		if b.ProbeUpSince != nil {
 			m.Blocked.UpSince = b.ProbeUpSince.Time

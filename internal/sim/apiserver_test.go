@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/drain"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
@@ -182,7 +183,9 @@ func (v *visit) Scale(_ context.Context, _ *target.Scalable, w target.Step) erro
 	}
 	return v.send(func() {
 		from, before, stayed := m.requested(), v.sum((*model).lasting), v.sum(v.staying)
-		defer v.checkExpiring(w.Target, before-v.expiring())
+		if w.Reason != balancer.Resize {
+			defer v.checkExpiring(w.Target, before-v.expiring())
+		}
 		defer v.checkFreeSeats(m)()
 		m.scale(w.Size, kube.FieldManager)
 		v.writes, v.most = v.writes+1, max(v.most, v.requested())

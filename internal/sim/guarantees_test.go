@@ -163,7 +163,7 @@ func (v *visit) checkFloor(target int, floor, before int64) {
 	}
 }
 
-// checkExpiring requires the floor to hold without the game servers that a rollout is about to remove.
+// checkExpiring requires a move to keep the floor without the game servers that a rollout is about to remove.
 func (v *visit) checkExpiring(target int, before int64) {
 	m, after := v.targets[target], v.sum((*model).lasting)-v.expiring()
 	if floor := v.limits().Floor; after+v.unseen()+m.gains-v.views[target].gains < min(floor, before) {

@@ -291,3 +291,95 @@ func TestAGrowingDemandReturnsToItsTarget(t *testing.T) {
 		s.await(10*wholeStart, "on demand nearly empty", func() bool { return demand.spec <= 3 })
 	}
 }
+
+func TestInPlayAMoveGetsPastABrokenRollout(t *testing.T) {
+	s, old, next := tellOfPlay(t, packed, 20, 5*time.Second)
+	s.prefer(next, old)
+	s.run(wholeStart)
+	old.broken = true
+	old.startRollout(0)
+	s.await(4*s.spec.Easing.ProgressDeadline, "the move ended", func() bool { return old.idle() == 0 && s.is(ready) })
+}
+
+func TestAScaleInDoesNotWaitForAFleetsRollout(t *testing.T) {
+	a := newModel("a", packed, 40)
+	s := tell(t, 40, a)
+	s.reach(time.Second, 40)
+	a.startTime = 30 * time.Second
+	a.startRollout(0)
+	s.run(5 * time.Second)
+	s.spec.Demand = 4
+	// The rollout has taken a quarter of the Ready servers.
+	s.await(time.Second, "a shrink", func() bool { return a.spec <= 4+10 })
+}
+
+func TestInPlayAFullPoolOfSlowServersStaysBlocked(t *testing.T) {
+	s, spot, demand := tellOfPlay(t, packed, 14, 2*time.Second)
+	spot.startTime, demand.startTime = 20*time.Second, 20*time.Second
+	s.traffic.shortest, s.traffic.longest = time.Minute, 2*time.Minute
+	s.run(3 * time.Minute)
+	spot.capacity = int64(len(spot.pods)) / 2
+	s.await(time.Minute, "spot blocked", s.blocked(spot))
+	s.run(time.Minute)
+	s.serves(20*time.Minute, s.unblocked(spot))
+}
+
+func TestInPlayAFullPoolIsUnblockedOnceItsShareFits(t *testing.T) {
+	inEachPlay(t, func(s story, spot, _ *model) {
+		spot.capacity = spot.count(isOccupied) * 3 / 4
+		s.await(2*sampleWait, "spot blocked", s.blocked(spot))
+		s.run(time.Minute)
+		spot.max = spot.capacity
+		s.await(sampleWait, "spot unblocked", s.unblocked(spot))
+	})
+}
+
+func TestInPlayAPoolThatKeepsGrowingIsNotFull(t *testing.T) {
+	s, spot, _ := tellOfPlay(t, packed, 20, time.Second)
+	s.traffic.shortest, s.traffic.longest = 10*time.Minute, 15*time.Minute
+	s.run(40 * time.Second)
+	// Each server gets a node after 2 s.
+	asked := slices.Repeat([]int64{int64(len(spot.pods))}, 4)
+	s.serves(2*time.Minute, func() bool {
+		spot.capacity, asked = asked[0], append(asked[1:], int64(len(spot.pods)))
+		return s.blocked(spot)()
+	})
+}
+
+// The probe gets a match, and then the pool goes again. With no unschedulable timeout, nothing else looks for pods that have no node.
+func TestInPlayNothingReturnsToAPoolThatHasGone(t *testing.T) {
+	for name, lose := range map[string]func(*model){
+		"no node":     func(m *model) { m.byItself(func() { m.capacity, m.pods = 0, nil }) },
+		"never Ready": func(m *model) { m.outage = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, spot, _ := tellOfPlay(t, packed, 4, time.Second)
+			s.spec.Fallback = &balancer.Fallback{Timeout: sampleWait, Probes: 1, ReturnAfter: 2 * time.Minute}
+			lose(spot)
+			s.await(time.Minute, "spot blocked", s.blocked(spot))
+			s.run(10 * time.Second)
+			spot.heal()
+			s.await(10*time.Second, "a probe with a match", func() bool { return s.statusOf(spot).Blocked.ProbeTaken })
+			lose(spot)
+			s.serves(5*time.Minute, func() bool { return s.statusOf(spot).Blocked.Phase == v1alpha1.ProbeReturning })
+		})
+	}
+}
+
+func TestLeftoversAreNotStartedAgainElsewhere(t *testing.T) {
+	for name, end := range map[string]func(*model){
+		"a loss":  func(m *model) { m.byItself(func() { m.capacity, m.pods = 0, nil }) },
+		"a drain": func(m *model) { m.drained = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, spot, demand := tellOfPlay(t, packed, 4, time.Second)
+			s.spec.Fallback.Unschedulable, s.traffic.every = new(10*time.Second), 20*time.Second
+			s.run(40 * time.Second)
+			left := spot.idle()
+			end(spot)
+			if s.run(18 * time.Second); left < 20 || demand.created > 4+1 {
+				t.Errorf("%d servers were started for a spare of 4 and one match, in place of %d", demand.created, left)
+			}
+		})
+	}
+}

@@ -238,9 +238,13 @@ func (w *world) hear() {
 		}
 	}
 	w.news, w.around = w.news || around != w.around, around
-	if w.seen.claims != in.claims {
-		w.seen.claims, w.news = in.claims, true
+	// Claims and PoolDrains are no part of the spec.
+	before := w.seen
+	w.seen.claims = in.claims
+	for i := range w.targets {
+		w.seen.targets[i].drained = in.targets[i].drained
 	}
+	w.news = w.news || w.seen != before
 	if in != w.seen {
 		w.seen, w.news, w.stored.Spec = in, true, w.manifest()
 		w.stored.Generation++

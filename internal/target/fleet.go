@@ -119,7 +119,7 @@ func readFleet(o Object, servers []Member) (r balancer.Reading) {
 	case r.Outdated > 0:
 		// Agones removes old servers whenever no new one is starting, as after a shrink, and it may start them from either
 		// template. So none of the free ones is sure to stay.
-		// The surge is only the old ones': the new set is cut to the Fleet's size.
+		// Old servers may stay beyond the Fleet's size, and new ones may not.
 		r.Leaving, r.Unpaced = max(r.Existing-max(RolloutSize(o), r.Occupied), r.Existing-r.Outdated-r.Requested, 0), true
 	case o.Distributed:
 		// The oldest go first, ready or not.
@@ -146,7 +146,7 @@ func playOf(servers []Member, set string) (p balancer.Play) {
 		}
 		if s.Occupied {
 			digest += crc32.ChecksumIEEE([]byte(s.Name))
-			p.Matches = int64(digest>>1 | 1)
+			p.Digest = int64(digest>>1 | 1)
 		}
 	}
 	return p

@@ -267,14 +267,14 @@ func TestPlay(t *testing.T) {
 	if got.Oldest.Unix() != 31 || got.Newest.Unix() != 21 {
 		t.Errorf("want the oldest that is starting at 31 and the newest that has started at 21, have %+v", got)
 	}
-	if same := playOf(members{match("b"), match("a")}, ""); same.Matches != got.Matches {
+	if same := playOf(members{match("b"), match("a")}, ""); same.Digest != got.Digest {
 		t.Error("the same matches have another digest")
 	}
-	if other := playOf(members{match("a"), match("c")}, ""); other.Matches == got.Matches || other.Matches == 0 {
+	if other := playOf(members{match("a"), match("c")}, ""); other.Digest == got.Digest || other.Digest == 0 {
 		t.Error("one match has ended and another begun, and the digest does not show it")
 	}
-	if none := playOf(servers[2:], ""); none.Matches != 0 {
-		t.Errorf("no match has the digest %d", none.Matches)
+	if none := playOf(servers[2:], ""); none.Digest != 0 {
+		t.Errorf("no match has the digest %d", none.Digest)
 	}
 }
 

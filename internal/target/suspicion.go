@@ -108,15 +108,17 @@ func checkScheduling(ctx context.Context, store Store, q Query, t *Scalable, bri
 	switch block := q.Previous.Blocked; {
 	case t.Reading.Available >= t.Reading.Requested:
 		return time.Time{}
-	case t.Reading.Play.Matches != 0 && block == nil:
+	case t.Reading.Play.Digest != 0 && block == nil:
 		// Servers keep coming up, even in a pool that is full, so the time that it has been short says nothing.
+	case block != nil && block.ProbeTaken && t.Removable():
+		// Only the next probe can tell a match that has ended from a pool that has gone.
 	case brief && block != nil && block.Phase != v1alpha1.ProbeResting:
 	case Evacuates(q.Balancer) && len(starting) == 0:
 		// With no fallback, nothing says since when it has been short.
 		since = q.Now.Add(-time.Minute)
 	case Evacuates(q.Balancer):
 		since = starting[0].Since.Time
-	case f == nil || f.UnschedulableTimeoutSeconds == nil && t.Reading.Play.Matches == 0:
+	case f == nil || f.UnschedulableTimeoutSeconds == nil && t.Reading.Play.Digest == 0:
 		return time.Time{}
 	case Rests(block):
 		supply = func() nodes.Supply { return nodes.Supply{} }

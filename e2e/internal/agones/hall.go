@@ -39,6 +39,13 @@ func (h Hall) Load(ctx context.Context) error {
 	return err
 }
 
+// Allocate takes a server from the first of the Fleets that has a Ready one, if any has.
+func (h Hall) Allocate(ctx context.Context, fleets ...string) error {
+	request := &allocation{}
+	request.Spec.Selectors = inFleets(fleets)
+	return h.client.Create(ctx, request)
+}
+
 // End ends the match on a server.
 func (h Hall) End(ctx context.Context, name string) error {
 	server := &GameServer{}

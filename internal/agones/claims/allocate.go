@@ -123,7 +123,9 @@ func (p *pass) discard(ctx context.Context, claim *v1alpha1.ReplicaClaim, server
 }
 
 func (p *pass) bind(ctx context.Context, claim *v1alpha1.ReplicaClaim, server *agones.Server) error {
-	if err := agones.Begin(ctx, p.reader.Client, claim, server); err != nil {
+	if err := agones.Begin(ctx, p.reader.Client, claim, server); err != nil && !kube.Refused(err) {
+		return err
+	} else if err != nil {
 		// The players get their server all the same. The claim still ends with it, or when it is seen to be Ready.
 		log.FromContext(ctx).Error(err, "Could not note a session on its game server", "claim", claim.Name, "server", server.Name)
 	}

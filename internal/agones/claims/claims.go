@@ -59,9 +59,8 @@ func Serve(ctx context.Context, c client.Client, reader target.Reader, key clien
 	} else if err != nil {
 		return wake, err
 	}
-	waiting := slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) && c.DeletionTimestamp == nil })
 	var fleets []fleet
-	if p.b != nil && (waiting || p.b.Spec.Evacuation != nil) {
+	if p.b != nil {
 		if fleets, err = mark(ctx, reader, p.b); err != nil {
 			// To fail the pass would make the players wait for its back-off.
 			log.FromContext(ctx).Error(err, "Could not label the game servers on leaving nodes, so claims use their Fleet last")
@@ -71,7 +70,7 @@ func Serve(ctx context.Context, c client.Client, reader target.Reader, key clien
 	slices.SortFunc(claims, func(a, b v1alpha1.ReplicaClaim) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
 	})
-	if waiting {
+	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool { return spec.Pending(&c) && c.DeletionTimestamp == nil }) {
 		p.findServers(key.Name, fleets)
 	}
 	if slices.ContainsFunc(claims, func(c v1alpha1.ReplicaClaim) bool {
