@@ -40,7 +40,7 @@ func Decide(s Snapshot, now time.Time) Decision {
 			Goal: at.goal, PausedShare: at.share, Held: at.held, Sure: at.sure, Outdated: t.Outdated,
 			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
 			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
-			Rollout: t.rollout, Record: t.record.after(change.next, now), Play: t.rememberedPlay(change.refill, now),
+			Rollout: t.rollout, Record: t.record.after(change.next, now), Play: t.rememberedPlay(at, change.refill, now),
 		}
 		if t.Overshoot > 0 && change.next > at.aim || t.expiring > 0 {
 			d.Wake = earliest(d.Wake, t.breaks)

@@ -59,7 +59,7 @@ func (l *leg) add(replicas int64, reason Reason) {
 func (l *leg) costless() int64 { return max(l.Free-(l.Requested-l.next), 0) }
 
 func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing, refilled []refill, r reserve) easing {
-	legs, available := make([]leg, len(a.targets)), reliedOn(s, z, a, probed, refilled)
+	legs := make([]leg, len(a.targets))
 	for i := range a.targets {
 		t := &a.targets[i]
 		legs[i] = leg{
@@ -71,6 +71,7 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 			l.aim = max(l.aim, l.Requested)
 		}
 	}
+	lasting, available := reliedOn(s, z, a, probed, refilled)
 	over, under := inOrder(legs)
 	shedUnavailable(over, z, available)
 	z.ceiling += shedAvailable(over, z, available, &r)
@@ -79,7 +80,7 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 	}
 	raise(under, legs, z, s.Fallback, z.raiseReason(a))
 	if a.evacuating {
-		dismiss(legs, z, available, r)
+		dismiss(legs, z, lasting, r)
 		yield(legs, a.targets, z.total)
 	}
 
@@ -100,8 +101,9 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 	return e
 }
 
-// reliedOn is how many replicas a shrink may take to be available.
-func reliedOn(s *Snapshot, z size, a assessment, probed []probing, refilled []refill) int64 {
+// reliedOn is how many replicas are available and will last, and how many a shrink may count on.
+// A move waits for a rollout that may remove some, and a scale-in does not.
+func reliedOn(s *Snapshot, z size, a assessment, probed []probing, refilled []refill) (lasting, counted int64) {
 	available, expiring := a.available, int64(0)
 	for i := range a.targets {
 		t := &a.targets[i]
@@ -116,11 +118,10 @@ func reliedOn(s *Snapshot, z size, a assessment, probed []probing, refilled []re
 			expiring += t.expiring
 		}
 	}
-	if z.owed > 0 {
-		// A move waits for a rollout, and a scale-in does not.
-		return max(available-expiring, min(available, z.floor+z.owed))
+	if lasting = available - expiring; z.owed == 0 {
+		return lasting, lasting
 	}
-	return available - expiring
+	return lasting, clamp(z.floor+z.owed, lasting, available)
 }
 
 // inOrder returns the targets that are over their aim and those that are under it, the first to be served first.
@@ -209,7 +210,7 @@ func shedAvailable(over []*leg, z size, available int64, r *reserve) (kept int64
 		budget := slack
 		if l.Access == OnTrial {
 			// Its replicas are not in the slack, but they can back its own shrink.
-			budget += l.credit
+			budget += l.credit - l.expiring
 		}
 		if z.owed == 0 && budget >= 0 {
 			// The floor holds without the replicas that its rollout may remove.

@@ -22,6 +22,8 @@ type PlayMemory struct {
 	// FullSince is since when some server has had no node and no promise of one, while no more than FullAt have had one.
 	FullSince time.Time
 	FullAt    int64
+	// Returned is set from the end of a block until the matches have moved back. Only that shows whether it has room for them.
+	Returned bool
 }
 
 func (t *Target) inPlay() bool { return t.Play.Digest != 0 || t.Memory.Play.Digest != 0 }
@@ -55,6 +57,19 @@ func (t *Target) waitsSince(front time.Time) time.Time {
 		front = t.Play.Newest
 	}
 	return earliest(earliest(front, t.Play.Oldest), t.fullSince())
+}
+
+// overfilledAt is when a return has put the buffer in a Fleet that has no room for it, or zero. The other Fleets have just
+// given that buffer up, so players do not wait for a timeout.
+func (t *Target) overfilledAt() time.Time {
+	since := t.fullSince()
+	switch {
+	case since.IsZero() || !t.Memory.Play.Returned:
+		return time.Time{}
+	case t.Available == t.Occupied:
+		return since
+	}
+	return since.Add(shortestRound)
 }
 
 // overdueAt is when the oldest game server that is starting has taken too long. It is zero if there is none.
@@ -98,11 +113,12 @@ func (t *Target) fullAt(b Blocked) int64 {
 func (b *Blocked) fillsUp() bool { return b.FullAt > 0 && b.Room <= b.FullAt }
 
 // rememberedPlay is what the next decision needs of a target's play.
-func (t *standing) rememberedPlay(after refill, now time.Time) PlayMemory {
+func (t *standing) rememberedPlay(at *position, after refill, now time.Time) PlayMemory {
 	if t.Play.Digest == 0 && after.servers == 0 {
 		return PlayMemory{}
 	}
 	m := PlayMemory{Digest: t.Play.Digest, Occupied: t.Occupied, Refills: after.servers}
+	m.Returned = (t.Memory.Play.Returned || t.Memory.Blocked != nil) && at.goal < at.unpinned
 	switch since := t.fullSince(); {
 	case t.Nodeless == 0, t.block != nil:
 	case since.IsZero():

@@ -111,7 +111,8 @@ func (p prober) probe(t *standing, at position) probing {
 		b = p.rest(b)
 	}
 	b = p.backOff(t, b)
-	if at.unpinned <= b.FullAt {
+	// The number of matches swings, so its share must fit with a margin.
+	if min(at.unpinned+p.size.surge, t.Max) <= b.FullAt {
 		b.FullAt = 0
 	}
 	aim := max(at.aim, t.Min)

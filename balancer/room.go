@@ -15,7 +15,7 @@ func (t standing) withBlock(s *Snapshot, b Blocked, now time.Time) standing {
 	if t.up() < b.Room-ended && t.Requested+t.reclaimed >= b.Room {
 		t.news, b.FullAt = lost, 0
 	}
-	if dead || t.credit < t.Memory.Available-ended || t.overdue(s, now) {
+	if dead || t.Available < t.Memory.Available-ended || t.overdue(s, now) {
 		b.ProbeTaken = false
 	}
 	if t.inPlay() {

@@ -36,7 +36,9 @@ func (q queue) deadline(t *Target, f *Fallback) (time.Time, Verdict) {
 	}
 	since := t.waitsSince(q[0].Since)
 	late := since.Add(t.timeout(f))
-	switch {
+	switch overfilled := t.overfilledAt(); {
+	case !overfilled.IsZero():
+		return earliest(overfilled, late), UnschedulableTimeout
 	case f.Unschedulable == nil:
 	case t.Refused:
 		return since, Refused

@@ -543,6 +543,10 @@ type Play struct {
 	// +optional
 	FullSince metav1.MicroTime `json:"fullSince,omitzero"`
 
+	// returned is true from the end of a block until the matches have moved back.
+	// +optional
+	Returned bool `json:"returned,omitempty"`
+
 	// fullAt is the most game servers that have had a node since then.
 	// +optional
 	FullAt int32 `json:"fullAt,omitempty"`

@@ -104,6 +104,7 @@ func RememberTarget(status *v1alpha1.TargetStatus, m balancer.TargetMemory) {
 	status.Memory.RolledReplicas, status.Memory.RolledTime = Int32(m.Rollout.Available), metav1.NewMicroTime(m.Rollout.Advanced)
 	status.Memory.Play = v1alpha1.Play{
 		Digest: Int32(m.Play.Digest), Refills: Int32(m.Play.Refills), FullSince: metav1.NewMicroTime(m.Play.FullSince), FullAt: Int32(m.Play.FullAt),
+		Returned: m.Play.Returned,
 	}
 	if r := m.Record; r != (balancer.Record{}) {
 		status.Memory.Record = &v1alpha1.Record{
@@ -145,6 +146,7 @@ func recallTarget(status v1alpha1.TargetStatus) balancer.TargetMemory {
 	play := &status.Memory.Play
 	m.Play = balancer.PlayMemory{
 		Digest: int64(play.Digest), Occupied: int64(status.OccupiedReplicas), Refills: int64(play.Refills), FullSince: play.FullSince.Time, FullAt: int64(play.FullAt),
+		Returned: play.Returned,
 	}
 	if r := status.Memory.Record; r != nil {
 		m.Record = balancer.Record{

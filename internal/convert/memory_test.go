@@ -54,7 +54,7 @@ func TestLaterMemorySurvivesStorage(t *testing.T) {
 	memory, target := balancer.Memory{Total: 8, Surplus: 2, Evacuation: evacuation, Delay: &balancer.Delay{Asked: 6, Since: at}}, balancer.TargetMemory{
 		Available: 3, IdleSince: at, Evacuating: 5, Serving: 4, ReturnAfter: time.Minute, Returned: at,
 		Blocked: &balancer.Blocked{Since: at, Until: at, Verdict: balancer.NodeLeaving, Unready: true, Futile: true, ProbeTaken: true, ToReturn: 3, FullAt: 9},
-		Play:    balancer.PlayMemory{Digest: 77, Occupied: 2, Refills: 1, FullSince: at, FullAt: 8},
+		Play:    balancer.PlayMemory{Digest: 77, Occupied: 2, Refills: 1, FullSince: at, FullAt: 8, Returned: true},
 	}
 	b.Status.Targets = []v1alpha1.TargetStatus{{Name: "spot", OccupiedReplicas: 2}}
 	Remember(&b.Status, memory)

@@ -76,6 +76,8 @@ func (v *visit) checkStatus(b *v1alpha1.Balancer) {
 		switch homeless := slices.ContainsFunc(v.surveyed[i], func(p pod) bool { return !p.scheduled }); {
 		case v.spec.Elsewhere && v.evacuating(m, v.surveyed[i], isScheduled) > 0:
 			continue
+		case homeless && m.fleet() && v.statusOf(m).Memory.Play.Returned:
+			continue
 		case r.Available >= r.Requested && r.Evacuating == 0:
 			v.fail("fallback", t.Name+" is blocked with nothing stuck")
 		case f.Unschedulable == nil || !homeless:

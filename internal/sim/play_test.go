@@ -383,3 +383,29 @@ func TestLeftoversAreNotStartedAgainElsewhere(t *testing.T) {
 		})
 	}
 }
+
+// Nothing shows that until the matches have moved back, by when the other Fleet has given its buffer up.
+func TestInPlayAReturnToAPoolThatIsTooSmallIsTakenBackAtOnce(t *testing.T) {
+	inEachPlay(t, func(s story, spot, _ *model) {
+		room := spot.count(isOccupied)/2 + 2*s.spec.Sizing.Spare.Value
+		spot.byItself(func() { spot.capacity, spot.pods = 0, nil })
+		s.run(2 * time.Minute)
+		spot.capacity = min(room, s.sum(func(m *model) int64 { return m.count(isOccupied) }))
+		failed := s.traffic.failed
+		s.run(5 * time.Minute)
+		if failed, most := s.traffic.failed-failed, int64(wholeStart/s.traffic.every); failed > most || !s.blocked(spot)() {
+			s.t.Errorf("want spot blocked, and no more failed allocations than the %d of one start, have %d", most, failed)
+		}
+	})
+}
+
+func TestInPlayAnIncidentBeginsWhenPlayersAreTurnedAway(t *testing.T) {
+	s, spot, _ := tellOfPlay(t, packed, 4, time.Second)
+	spot.capacity = 0
+	s.await(sampleWait, "a failed allocation", func() bool { return s.traffic.failed > 0 })
+	began := s.now
+	s.await(sampleWait, "spot blocked", s.blocked(spot))
+	if all := s.stored.Status.Incidents; len(all) != 1 || all[0].Start.After(began) {
+		t.Errorf("want one incident from %s, have %+v", began, all)
+	}
+}

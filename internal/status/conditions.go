@@ -59,7 +59,7 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 	case d.Settled:
 		message = fmt.Sprintf("Every target is at its goal, and the total of %d is available", d.Total)
 		if d.Refilling > 0 {
-			message += fmt.Sprintf(", except for %d servers that are starting as matches come and go", d.Refilling)
+			message += ", except for the game servers that are starting as matches come and go"
 		}
 		return v1alpha1.ReasonAtGoal, join(message, health.Targets(status, v1alpha1.TargetMissing, v1alpha1.TargetUnknown))
 	case d.Memory.Progress == nil:

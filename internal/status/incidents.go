@@ -48,6 +48,11 @@ func incidents(p *plan.Plan, status *v1alpha1.BalancerStatus) []v1alpha1.Inciden
 			r.Failing = true
 			r.Explain(incident.TargetBlocked, join(s.Name+" could not start replicas", ptr.Deref(s.Cause, v1alpha1.Cause{}).Message))
 		}
+		if sizing := p.Snapshot.Sizing; !s.Memory.Play.FullSince.Time.IsZero() && noneFree(status) && sizing.Spare.Value+sizing.MinSpare > 0 {
+			// Players are turned away already, before any timeout.
+			r.Failing = true
+			r.Explain(incident.TargetBlocked, s.Name+" had no node for a new game server, and none was free")
+		}
 		// A game server goes at the end of each match.
 		if s.AvailableReplicas < t.Previous.AvailableReplicas && !planned && !spec.IsFleet(t.ScaleTargetRef) {
 			r.Explain(incident.ReplicasLost, "replicas in "+s.Name+" were removed, or stopped being ready")
@@ -86,4 +91,11 @@ func plannedDip(p *plan.Plan) (dip int64) {
 		}
 	}
 	return dip
+}
+
+func noneFree(status *v1alpha1.BalancerStatus) bool {
+	if status.FreeCapacity != nil {
+		return *status.FreeCapacity == 0
+	}
+	return !slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.AvailableReplicas > t.OccupiedReplicas })
 }

@@ -1485,7 +1485,7 @@ spec:
                         fullAt:
                           description: |-
                             fullAt is how many game servers a Fleet had when new ones could start only as matches
-                            ended. While matches come and go, it stays blocked until it has more, or the total fits.
+                            ended. While matches come and go, it stays blocked until it has more, or its share fits.
                           format: int32
                           type: integer
                         futile:
@@ -1493,11 +1493,6 @@ spec:
                             futile is true while replicas run without being ready in every target that
                             can start them, as passive ones do. The target is then not probed.
                           type: boolean
-                        left:
-                          description: left is how many more replicas must become
-                            available to complete a return.
-                          format: int32
-                          type: integer
                         needed:
                           description: needed is true while the target would get more
                             replicas if it worked. Only then is it probed.
@@ -1506,9 +1501,10 @@ spec:
                           description: phase is Resting, Open, Retrying or Returning.
                           maxLength: 32
                           type: string
-                        probeInUse:
-                          description: probeInUse is true if that probe has been allocated,
-                            or is needed for the total. The wait goes on all the same.
+                        probeTaken:
+                          description: |-
+                            probeTaken is true if a probe has been allocated, or is needed for the total,
+                            while returnAfterSeconds runs. The wait goes on all the same.
                           type: boolean
                         probeUpSince:
                           description: probeUpSince is when a probe became available,
@@ -1520,6 +1516,11 @@ spec:
                             UnschedulableTimeout, Refused or NodeLeaving.'
                           maxLength: 64
                           type: string
+                        replicasToReturn:
+                          description: replicasToReturn is how many more replicas
+                            must become available to complete a return.
+                          format: int32
+                          type: integer
                         retries:
                           description: retries counts the rounds since a probe last
                             came up. The rest between rounds grows with it.
@@ -1703,22 +1704,30 @@ spec:
                         play:
                           description: play is set while a Fleet has matches.
                           properties:
+                            digest:
+                              description: digest changes when a match begins or ends.
+                              format: int32
+                              type: integer
+                            fullAt:
+                              description: fullAt is the most game servers that have
+                                had a node since then.
+                              format: int32
+                              type: integer
                             fullSince:
                               description: fullSince is since when the Fleet has had
                                 some game server with no node.
                               format: date-time
                               type: string
-                            matches:
-                              description: matches is a digest of which game servers
-                                are occupied.
-                              format: int32
-                              type: integer
                             refills:
                               description: refills is how many game servers are starting
                                 because matches have begun or ended. No move waits
                                 for those.
                               format: int32
                               type: integer
+                            returned:
+                              description: returned is true from the end of a block
+                                until the matches have moved back.
+                              type: boolean
                           type: object
                         reclaimedReplicas:
                           description: reclaimedReplicas is how many of evacuatingReplicas

@@ -131,6 +131,9 @@ func inherit(b manifest.Balancer, stored *v1alpha1.Balancer) (notes []string) {
 		b.Spec.Paused = true
 		notes = append(notes, "spec.paused is absent and stays true.")
 	}
+	if delay := stored.Status.ScaleInDelay; delay != nil && len(delay.Highs) > 0 && convert.Sizing(b.Balancer).KeepsLeftovers {
+		notes = append(notes, "Game servers that are left over are taken to go. Unless the spec changes, they stay while matches come and go.")
+	}
 	return notes
 }
 
