@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/e2e/internal/agones"
@@ -27,6 +28,7 @@ func fleetEvacuate(a *arena, scheduling agones.Scheduling) {
 
 	a.Load("spot")
 	a.eventually(a.hasCondition(v1alpha1.ConditionEvacuating, false))
+	time.Sleep(calm) // Agones may replace the deleted servers before the Fleet's new size reaches it.
 	a.stays(calm, a.hasServers("spot: 1 Allocated, 4 Ready"))
 	a.expectFree(4, notice)
 	a.awaitEvent("ServersDeleted")

@@ -161,20 +161,34 @@ func fleetRolloutInAMove(a *arena, played bool) {
 		time.Sleep(35 * time.Second)
 	}
 	order := []string{"spot", "cloud"}
-	for _, after := range []time.Duration{0, time.Second, 3 * time.Second, 6 * time.Second} {
+	for _, after := range []time.Duration{-time.Second, -100 * time.Millisecond, time.Second, 3 * time.Second} {
 		for _, released := range [][]int{{0}, {1}, {0, 1}} {
 			slices.Reverse(order)
 			before := a.History()
-			a.editSpec(fmt.Sprintf(`{"policy":{"priorities":{"targetOrder":[%q,%q]}}}`, order[0], order[1]))
-			time.Sleep(after)
-			for _, i := range released {
-				a.release(order[i])
+			first := func() {
+				a.editSpec(fmt.Sprintf(`{"policy":{"priorities":{"targetOrder":[%q,%q]}}}`, order[0], order[1]))
 			}
+			second := func() {
+				for _, i := range released {
+					a.release(order[i])
+				}
+			}
+			if after < 0 {
+				first, second = second, first
+			}
+			first()
+			time.Sleep(after.Abs())
+			second()
 			a.eventually(a.hasFree(order[1], 0, 0))
 			a.eventually(a.hasCondition(v1alpha1.ConditionReady, true))
 			time.Sleep(2 * calm)
-			a.Logf("with a new template for %v of %v after %s, %d servers were Ready at the least", released, order, after, a.History().Since(before).Fewest(agones.Ready))
-			a.expectFree(least+1-len(released), before)
+			a.Logf("with a new template for %v of %v, %s into the move, %d servers were Ready at the least", released, order, after, a.History().Since(before).Fewest(agones.Ready))
+			if after > 0 && len(released) == 2 {
+				// By then both Fleets may have a Ready server to lose.
+				a.expectFree(least-1, before)
+			} else {
+				a.expectFree(least, before)
+			}
 		}
 	}
 }

@@ -100,8 +100,9 @@ func (v *visit) refilling(i int) int64 {
 	if v.readings[i] == nil || !v.targets[i].fleet() || v.statusOf(v.targets[i]).Blocked != nil {
 		return 0
 	}
-	r := v.readings[i].Reading
-	return max(min(max(r.Requested, int64(v.statusOf(v.targets[i]).GoalReplicas)+r.Evacuating)-r.Available+r.Leaving, v.played()-v.wholeAt[i]), 0)
+	r, status := v.readings[i].Reading, v.statusOf(v.targets[i])
+	wanted := max(r.Requested, int64(status.RequestedReplicas), int64(status.GoalReplicas)+r.Evacuating)
+	return max(min(wanted-r.Available+r.Leaving, v.played()-v.wholeAt[i]), 0)
 }
 
 // weatherTraffic requires a Balancer whose faults are over to recover, although its demand never holds still.
