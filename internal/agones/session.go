@@ -22,13 +22,17 @@ const sessionManager = kube.FieldManager + "-session"
 
 // Session returns the UID of the claim that a game server is in session for, or "".
 func Session(u *unstructured.Unstructured) types.UID {
-	entries, _, _ := unstructured.NestedSlice(u.Object, "metadata", "managedFields")
+	if State(u) != Allocated || u.GetDeletionTimestamp() != nil {
+		return ""
+	}
+	managed, _, _ := unstructured.NestedFieldNoCopy(u.Object, "metadata", "managedFields")
+	entries, _ := managed.([]any)
 	reused := slices.ContainsFunc(entries, func(entry any) bool {
 		fields, _ := entry.(map[string]any)
 		_, ownsState, _ := unstructured.NestedFieldNoCopy(fields, "fieldsV1", "f:status", "f:state")
 		return fields["manager"] == sessionManager && !ownsState
 	})
-	if reused || State(u) != Allocated || u.GetDeletionTimestamp() != nil {
+	if reused {
 		return ""
 	}
 	return types.UID(u.GetLabels()[v1alpha1.ClaimLabel])

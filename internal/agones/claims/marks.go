@@ -49,7 +49,10 @@ func mark(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (flee
 			var marks errgroup.Group
 			marks.SetLimit(mostAllocations)
 			for j, server := range f.servers {
-				if risk := riskOf(server); server.Occupied == occupied && risk != server.Risk {
+				if server.Occupied != occupied {
+					continue
+				}
+				if risk := riskOf(server); risk != server.Risk {
 					f.servers[j].Risk = risk
 					marks.Go(func() error {
 						return client.IgnoreNotFound(agones.Mark(ctx, reader.Client, b.Namespace, server.Name, risk))
