@@ -113,7 +113,7 @@ type Replica struct {
 // Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
 func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 	b, w := q.Balancer, new(*q.Workload)
-	if w.Once == "" && spec.Easing(b) == nil && !w.Surges() {
+	if w.Once == "" && spec.Easing(b) == nil && !w.Rollout().Surges {
 		w.Once = "its maxSurge is 0, and the Balancer has no easing"
 	}
 	c := &Census{

@@ -60,11 +60,6 @@ type Workload struct {
 	Live bool
 }
 
-// Surges reports whether its own rollouts may run more pods than its size.
-func (w *Workload) Surges() bool {
-	return target.RolloutSize(target.Object{Spec: 1, Surge: w.Surge}) > 1
-}
-
 // Set is a trimmed ReplicaSet.
 type Set struct {
 	Name string

@@ -82,10 +82,11 @@ func (p *Pod) waitsInVain() bool { return !p.Gone && p.Node == "" && p.Digest !=
 // clearUp hands in a standby that a short Deployment may be relying on, unless that is rolling out. The costs and shields go last, since they lead a later sweep here.
 func clearUp(w *Workload) (actions []Action) {
 	var costs, shields []Action
+	rollout := w.Rollout()
 	for _, pod := range w.Pods {
 		i := slices.IndexFunc(w.Sets, func(s Set) bool { return s.Hash == pod.Hash })
 		switch {
-		case pod.Standby != "" && pod.Role != Lookout && pod.Ready && !pod.Gone && w.Available < w.Spec && w.Updated >= w.Existing && i >= 0:
+		case pod.Standby != "" && pod.Role != Lookout && pod.Ready && !pod.Gone && rollout.Short() && !rollout.UnderWay() && i >= 0:
 			pod.Costs = pod.with(0)
 			actions = append(actions, Action{Kind: HandIn, Pod: pod, Set: w.Sets[i]})
 		case pod.Standby != "" && (!pod.Gone || pod.Ended), pod.waitsInVain():

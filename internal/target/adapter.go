@@ -51,7 +51,7 @@ var adapters = map[schema.GroupKind]*adapter{
 	{Group: "apps", Kind: "statefulset"}:                         &statefulSet,
 	{Group: "agones.dev", Kind: "fleet"}:                         &fleet,
 	{Group: "balancer.x-k8s.io", Kind: "balancer"}:               &nested,
-	{Group: "argoproj.io", Kind: "rollout"}:                      &rollout,
+	{Group: "argoproj.io", Kind: "rollout"}:                      &argoRollout,
 	{Group: "leaderworkerset.x-k8s.io", Kind: "leaderworkerset"}: &leaderWorkerSet,
 	{Group: "cluster.x-k8s.io", Kind: "machinedeployment"}:       &machineDeployment,
 }
@@ -77,7 +77,7 @@ func (a *adapter) interpret(o Object, members []Member) balancer.Reading {
 func reported(o Object) balancer.Reading {
 	return balancer.Reading{
 		Requested: o.Spec, Existing: o.Existing, Available: o.Available,
-		Warming: max(o.Ready-o.Available, 0), Outdated: max(o.Existing-o.Updated, 0),
+		Warming: max(o.Ready-o.Available, 0), Outdated: o.Rollout().Outdated,
 	}
 }
 

@@ -114,7 +114,7 @@ func (t *Scalable) State() State {
 	return State{
 		UID: o.UID, Generation: o.Generation, Size: o.Spec, Manager: o.Manager,
 		Reading: t.Reading, Members: t.Members, Opaque: !t.HasReplicas(), Removable: t.Removable(), HasPods: t.HasPods, Polled: t.polled,
-		Facts: t.Facts, Rollout: Rollout{Existing: o.Existing, Updated: o.Updated, Available: o.Available, Stale: o.Stale, Paused: o.Paused},
+		Facts: t.Facts, Rollout: o.Rollout(),
 	}
 }
 

@@ -113,32 +113,10 @@ func podSelector(u *unstructured.Unstructured) string {
 	return kube.Within(overlay.SelectorOf(u).String(), kube.LongestList)
 }
 
-// rolloutSurge is a workload's own maxSurge, which both Deployments and Fleets default to 25%.
-func rolloutSurge(u *unstructured.Unstructured) intstr.IntOrString {
-	if text(u, "spec", "strategy", "type") == "Recreate" {
-		return intstr.FromInt32(0)
-	}
-	return amount(u, "25%", "spec", "strategy", "rollingUpdate", "maxSurge")
-}
-
-// Surges reports whether a workload's own rollouts may run more replicas than its size.
-func Surges(u *unstructured.Unstructured) bool {
-	return RolloutSize(Object{Spec: 1, Surge: rolloutSurge(u)}) > 1
-}
-
 // amount reads a count or a percent.
 func amount(u *unstructured.Unstructured, absent string, path ...string) intstr.IntOrString {
 	if has(u, path...) {
 		return intstr.FromInt32(int32(number(u, path...)))
 	}
 	return intstr.Parse(cmp.Or(text(u, path...), absent))
-}
-
-// RolloutSize is how many replicas a rollout may run at once.
-func RolloutSize(o Object) int64 {
-	if o.Spec == 0 {
-		return 0
-	}
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(&o.Surge, int(o.Spec), true) // 0 if malformed
-	return o.Spec + int64(surge)
 }

@@ -59,7 +59,7 @@ func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Su
 func neverTwice(ctx context.Context, store Store, b *v1alpha1.Balancer, t *Scalable) (string, error) {
 	why, err := store.RunsOnce(ctx, b.Namespace, t.Facts)
 	eased := b.Spec.Policy != nil && b.Spec.Policy.Easing != nil
-	if why == "" && t.adapter == &deployment && !eased && RolloutSize(Object{Spec: 1, Surge: t.Object.Surge}) == 1 {
+	if why == "" && t.adapter == &deployment && !eased && !t.Object.Rollout().Surges {
 		return "its maxSurge is 0", err
 	}
 	return why, err

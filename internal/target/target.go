@@ -106,10 +106,3 @@ type State struct {
 	// Wake is when time alone changes the state.
 	Wake time.Time
 }
-
-// Rollout is how far a target says that it has come with its pod template.
-type Rollout struct {
-	Existing, Updated, Available int64
-	// Stale is set while the counts are for an earlier generation.
-	Stale, Paused bool
-}

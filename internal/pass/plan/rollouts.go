@@ -48,7 +48,7 @@ func followRollout(seen *observe.Observation, t *observe.Target, access balancer
 	if was.Memory.UID != t.State.UID {
 		was = &v1alpha1.TargetStatus{}
 	}
-	r, known, outdated := was.Release.DeepCopy(), was.Version, own.Existing-own.Updated
+	r, known, outdated := was.Release.DeepCopy(), was.Version, own.Outdated
 	shipped := known != "" && known != template
 	if shipped || r == nil && outdated > 0 {
 		// A status that Evenkeel 1d0fb98 wrote has only the count.
@@ -75,7 +75,7 @@ func followRollout(seen *observe.Observation, t *observe.Target, access balancer
 // timeRollout keeps the clock of a rollout that is waited for.
 func timeRollout(t *observe.Target, r v1alpha1.Release, now time.Time) Rollout {
 	own := t.State.Rollout
-	fresh := convert.Int32(own.Available - (own.Existing - own.Updated))
+	fresh := convert.Int32(own.Available - own.Outdated)
 	if own.Stale {
 		fresh = r.AvailableReplicas
 	}

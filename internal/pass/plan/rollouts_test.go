@@ -23,7 +23,7 @@ func TestWhenARolloutIsOverdue(t *testing.T) {
 		for second := 0; second < 600 && have < 0; second++ {
 			o := &observe.Target{
 				Previous: v1alpha1.TargetStatus{Blocked: &v1alpha1.Blocked{}},
-				State:    target.State{Size: 1, Rollout: target.Rollout{Existing: 1, Updated: 1}, Facts: target.Facts{DeadlineSeconds: 60}, StayUp: 130 * time.Second},
+				State:    target.State{Size: 1, Facts: target.Facts{DeadlineSeconds: 60}, StayUp: 130 * time.Second},
 			}
 			if c.up(second) {
 				o.State.Rollout.Available = 1
