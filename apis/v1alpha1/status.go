@@ -101,6 +101,10 @@ type BalancerStatus struct {
 	// +kubebuilder:validation:MaxLength=63
 	BalancerPolicy string `json:"balancerPolicy,omitempty"`
 
+	// neededTurn is what it asks of that policy.
+	// +optional
+	NeededTurn *NeededTurn `json:"neededTurn,omitempty"`
+
 	// evictions are those that wait for a replacement, or lately did.
 	// +optional
 	// +listType=atomic
@@ -149,6 +153,32 @@ type BalancerStatus struct {
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// NeededTurn says what a policy's Balancer would do with a turn.
+type NeededTurn struct {
+	// reason is Move or Probe. It is absent while the Balancer asks for no turn.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	Reason TurnReason `json:"reason,omitempty"`
+
+	// blockedPools are those that it would return to, if a probe showed that they work.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=201
+	// +kubebuilder:validation:items:MaxLength=253
+	BlockedPools []string `json:"blockedPools,omitempty"`
+
+	// probeUp is true while a probe is available in one of those.
+	// +optional
+	ProbeUp bool `json:"probeUp,omitempty"`
+
+	// movesTo are the pools that its move would fill, if none is blocked and the pods come from other pools.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=201
+	// +kubebuilder:validation:items:MaxLength=253
+	MovesTo []string `json:"movesTo,omitempty"`
 }
 
 // Progress follows a move or a resize.

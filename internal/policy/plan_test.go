@@ -17,6 +17,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/status"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -36,6 +37,24 @@ func settled(names string, turns int32) Input {
 		in.Balancers = append(in.Balancers, *w.After)
 	}
 	return in
+}
+
+// ask has a Balancer say what turn it needs, as its pass would.
+func ask(b *v1alpha1.Balancer, turns []v1alpha1.Turn) {
+	b.Status.NeededTurn = status.NeededTurn(b, &b.Status, turnOf(turns, keyOf(b)))
+}
+
+func TestABalancerKeepsItsTurnUntilItSaysWhatItNeeds(t *testing.T) {
+	in := settled("ab", 1)
+	p := in.Policies[0].Policy
+	p.Status.Turns = []v1alpha1.Turn{{Deployment: "n/a", Reason: v1alpha1.TurnMove, Since: metav1.NewMicroTime(epoch)}}
+	if s := Make(in).Policies[0].Status; turnOf(s.Turns, "n/a") == nil || s.MovingDeployments != 1 || s.ReadyDeployments != 1 {
+		t.Errorf("want one still moving and one ready, have %+v", s)
+	}
+	ask(&in.Balancers[0], p.Status.Turns)
+	if s := Make(in).Policies[0].Status; len(s.Turns) > 0 || s.ReadyDeployments != 2 {
+		t.Errorf("want both ready, have %+v", s)
+	}
 }
 
 func TestTurns(t *testing.T) {
@@ -101,6 +120,7 @@ func TestTurns(t *testing.T) {
 			in.Now, in.Policies[0].Policy.Status = now, status
 			for i, state := range r.states {
 				states[state](&in.Balancers[i].Status)
+				ask(&in.Balancers[i], status.Turns)
 			}
 			status = Make(in).Policies[0].Status
 			have := []byte(strings.Repeat(".", len(r.states)))

@@ -1332,6 +1332,37 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              neededTurn:
+                description: neededTurn is what it asks of that policy.
+                properties:
+                  blockedPools:
+                    description: blockedPools are those that it would return to, if
+                      a probe showed that they work.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 201
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  movesTo:
+                    description: movesTo are the pools that its move would fill, if
+                      none is blocked and the pods come from other pools.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 201
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  probeUp:
+                    description: probeUp is true while a probe is available in one
+                      of those.
+                    type: boolean
+                  reason:
+                    description: reason is Move or Probe. It is absent while the Balancer
+                      asks for no turn.
+                    maxLength: 32
+                    type: string
+                type: object
               nextWindowTime:
                 description: nextWindowTime is when the next window opens. It is set
                   while replicas wait for it.
