@@ -82,14 +82,14 @@ func inPool(b *v1alpha1.Balancer, name string, pod metav1.Object, n nodes.Node, 
 
 // because says why a Balancer has replicas in a target.
 func because(b *v1alpha1.Balancer, t v1alpha1.Target) string {
-	s, blocked := convert.Previous(b, t.Name), health.Targets(&b.Status, v1alpha1.TargetBlocked)
+	s := convert.Previous(b, t.Name)
 	switch {
 	case s.State == "":
 		return "The Balancer has yet to count it."
 	case s.State != v1alpha1.TargetSteady:
 		return fmt.Sprintf("%s is %s: %s.", t.Name, s.State, s.Message)
-	case blocked != "":
-		return fmt.Sprintf("%s has %d of the %d replicas, while it stands in for %s.", t.Name, s.GoalReplicas, b.Status.DesiredReplicas, blocked)
+	case health.Has(&b.Status, v1alpha1.TargetBlocked):
+		return fmt.Sprintf("%s has %d of the %d replicas, while it stands in for %s.", t.Name, s.GoalReplicas, b.Status.DesiredReplicas, health.Targets(&b.Status, v1alpha1.TargetBlocked))
 	}
 	why := "The Balancer has no other target"
 	if rules := spec.Rules(b); spec.Cheapest(b) {

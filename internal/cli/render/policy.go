@@ -10,6 +10,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
 	"github.com/evenkeel/evenkeel/internal/cost"
+	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // Policy draws a BalancerPolicy: where its pods are, whose turn it is, and what it skips.
@@ -46,7 +47,7 @@ func (t Terminal) PolicySummary(p *v1alpha1.BalancerPolicy) []Line {
 func policyState(p *v1alpha1.BalancerPolicy) (state Span, sentence string) {
 	switch ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady); {
 	case ready == nil || p.Status.ObservedGeneration < p.Generation:
-		return Span{"Pending", Yellow}, fmt.Sprintf("Waiting for the controller to see generation %d of the spec", p.Generation)
+		return Span{"Pending", Yellow}, health.Unseen(p.Generation)
 	case meta.IsStatusConditionTrue(p.Status.Conditions, v1alpha1.ConditionStalled):
 		return Span{ready.Reason, Red}, ready.Message
 	case ready.Reason == v1alpha1.ReasonAtGoal:

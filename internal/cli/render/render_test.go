@@ -60,8 +60,8 @@ func releasing() *v1alpha1.Balancer {
 	for i := range b.Status.Targets {
 		b.Status.Targets[i].Version, b.Status.Targets[i].Image = b.Status.Workload.WorkingVersion, "web:1"
 	}
-	trial := &b.Status.Targets[1]
-	trial.Version, trial.Image, trial.Release = b.Status.Workload.Version, "web:2", &v1alpha1.Release{}
+	ahead := &b.Status.Targets[1]
+	ahead.Version, ahead.Image, ahead.Release = b.Status.Workload.Version, "web:2", &v1alpha1.Release{}
 	b.Status.Conditions[0].Reason = "Releasing"
 	return b
 }
@@ -148,6 +148,24 @@ func TestEveryTargetIsPrinted(t *testing.T) {
 	terminal := Terminal{Width: 80}
 	if n := strings.Count(terminal.Format(terminal.Status(hundred())), "\nzone-"); n != 100 {
 		t.Errorf("want 100 rows, have %d", n)
+	}
+}
+
+func TestPodsInNoPoolHaveARowOnlyWhileThereIsSomethingToTell(t *testing.T) {
+	for _, c := range []struct {
+		rest  v1alpha1.TargetStatus
+		shown bool
+	}{
+		{target("deployment/web", v1alpha1.TargetSteady, 0, 0, 0), false},
+		{target("deployment/web", v1alpha1.TargetSteady, 2, 2, 2), true},
+		{target("deployment/web", v1alpha1.TargetDraining, 0, 1, 0), true},
+		{target("deployment/web", v1alpha1.TargetUnknown, 0, 0, 0), true},
+	} {
+		b := waiting("", target("spot", v1alpha1.TargetSteady, 0, 0, 0))
+		b.Spec.WorkloadRef, b.Status.Targets = &v1alpha1.WorkloadReference{Name: "web"}, append(b.Status.Targets, c.rest)
+		if text := (Terminal{}).Format(Terminal{}.Status(b)); strings.Contains(text, "\ndeployment/web ") != c.shown || !strings.Contains(text, "\nspot ") {
+			t.Errorf("want it shown %t, have:\n%s", c.shown, text)
+		}
 	}
 }
 

@@ -45,7 +45,15 @@ func (t Terminal) Status(b *v1alpha1.Balancer) []Line {
 		head = slices.Concat(head, t.policies(b), t.field("Budgets", budgets(&d, requested-aside, available)))
 	}
 	head = slices.Concat(head, t.versions(b), []Line{nil})
-	return slices.Concat(head, t.targets(s.Targets, t.Height-1-len(head)-len(foot)), foot)
+	return slices.Concat(head, t.targets(worthARow(b), t.Height-1-len(head)-len(foot)), foot)
+}
+
+// worthARow leaves out the workload's pods that are in no pool, while there are none and nothing is wrong.
+func worthARow(b *v1alpha1.Balancer) []v1alpha1.TargetStatus {
+	return slices.DeleteFunc(slices.Clone(b.Status.Targets), func(t v1alpha1.TargetStatus) bool {
+		rest := b.Spec.WorkloadRef != nil && t.Name == spec.ImpliedPrefix+b.Spec.WorkloadRef.Name
+		return rest && t.RequestedReplicas == 0 && t.State == v1alpha1.TargetSteady
+	})
 }
 
 // budgets says how much of each is in use. Growth, a loss or a scale-in can be beyond a budget, and spends none of it.
@@ -71,16 +79,16 @@ func summary(b *v1alpha1.Balancer) (state Span, sentence string) {
 	ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady)
 	switch {
 	case ready == nil || b.Status.ObservedGeneration < b.Generation:
-		return Span{"Pending", Yellow}, fmt.Sprintf("Waiting for the controller to see generation %d of the spec", b.Generation)
+		return Span{"Pending", Yellow}, health.Unseen(b.Generation)
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionStalled):
 		return Span{"Stalled", Red}, meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled).Message
 	case !meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady):
 		return Span{ready.Reason, Yellow}, ready.Message
 	case meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionConflict):
 		return Span{"Ready, in conflict", Red}, ready.Message
-	case health.Targets(&b.Status, v1alpha1.TargetMissing) != "":
+	case health.Has(&b.Status, v1alpha1.TargetMissing):
 		return Span{"Ready, with a target missing", Red}, ready.Message
-	case health.Targets(&b.Status, v1alpha1.TargetUnknown) != "":
+	case health.Has(&b.Status, v1alpha1.TargetUnknown):
 		return Span{"Ready, with a target in error", Red}, ready.Message
 	case b.Spec.Paused:
 		return Span{"Ready, paused", Yellow}, ready.Message

@@ -52,7 +52,7 @@ func Of(status *v1alpha1.BalancerStatus, paused bool) (State, string) {
 	holds := func(kind string) bool { return meta.IsStatusConditionTrue(status.Conditions, kind) }
 	message := func(kind string) string { return meta.FindStatusCondition(status.Conditions, kind).Message }
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
-	switch missing, unknown := Targets(status, v1alpha1.TargetMissing), Targets(status, v1alpha1.TargetUnknown); {
+	switch {
 	case ready == nil:
 		return Pending, "No controller has seen it"
 	case holds(v1alpha1.ConditionStalled):
@@ -61,12 +61,12 @@ func Of(status *v1alpha1.BalancerStatus, paused bool) (State, string) {
 		return Conflict, message(v1alpha1.ConditionConflict)
 	case ready.Reason == v1alpha1.ReasonWorkloadNotFound:
 		return MissingTarget, ready.Message
-	case missing != "":
-		return MissingTarget, missing
+	case Has(status, v1alpha1.TargetMissing):
+		return MissingTarget, Targets(status, v1alpha1.TargetMissing)
 	case ready.Reason == v1alpha1.ReasonWorkloadUnreadable, ready.Reason == v1alpha1.ReasonPodWriteFailed:
 		return TargetError, ready.Message
-	case unknown != "":
-		return TargetError, unknown
+	case Has(status, v1alpha1.TargetUnknown):
+		return TargetError, Targets(status, v1alpha1.TargetUnknown)
 	case unplaced(status, ready):
 		return NoRoom, ready.Message
 	case holds(v1alpha1.ConditionFallbackActive):
@@ -95,6 +95,11 @@ func unplaced(status *v1alpha1.BalancerStatus, ready *metav1.Condition) bool {
 // InConflict reports whether something else scales a target. That outlasts the times at which the target is tried again.
 func InConflict(t *v1alpha1.TargetStatus) bool {
 	return t.Reason == v1alpha1.ReasonConflict || t.Overwrites != nil && t.Overwrites.ConflictUntil != nil
+}
+
+// Has reports whether some target is in a state.
+func Has(status *v1alpha1.BalancerStatus, state v1alpha1.TargetState) bool {
+	return slices.ContainsFunc(status.Targets, func(t v1alpha1.TargetStatus) bool { return t.State == state })
 }
 
 // Targets lists the targets in the given states, each with its message.

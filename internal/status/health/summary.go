@@ -45,7 +45,12 @@ type List struct {
 	Cost *v1alpha1.Cost `json:"cost,omitempty"`
 }
 
-// Summarize works the state out anew, since the controller may be of an earlier release, or may not run.
+// Unseen explains Pending, for a spec that is newer than its status.
+func Unseen(generation int64) string {
+	return fmt.Sprintf("Waiting for the controller to see generation %d of the spec", generation)
+}
+
+// Summarize works the state out anew, since the status has no sentence for it, and the controller may not run.
 func Summarize(b *v1alpha1.Balancer) Summary {
 	status := &b.Status
 	s := Summary{
@@ -56,7 +61,7 @@ func Summarize(b *v1alpha1.Balancer) Summary {
 	case stored.Problem(b) != "":
 		s.State, s.Message = Stalled, stored.Problem(b)
 	case status.ObservedGeneration < b.Generation && !s.State.Trouble():
-		s.State, s.Message = Pending, fmt.Sprintf("Waiting for the controller to see generation %d of the spec", b.Generation)
+		s.State, s.Message = Pending, Unseen(b.Generation)
 	}
 	if s.Trouble = s.State.Trouble(); !s.Trouble && b.Annotations[v1alpha1.IgnoredAnnotation] != "" {
 		s.Trouble, s.Message = true, "Overrides are ignored: "+b.Annotations[v1alpha1.IgnoredAnnotation]
