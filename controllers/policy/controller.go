@@ -40,11 +40,7 @@ func Setup(mgr manager.Manager, cluster shared.Cluster, own string) error {
 }
 
 func (c *controller) pass(ctx context.Context, _ client.ObjectKey, session *watch.Session) (time.Time, error) {
-	reader, in := policy.Reader{Reader: c.Reader(session), Own: c.own}, policy.Input{Failures: c.failures}
-	policies, err := reader.Policies(ctx)
-	if err == nil {
-		in.Policies, err = reader.Picks(ctx, policies)
-	}
+	picks, err := policy.Reader{Reader: c.Reader(session), Own: c.own}.Picks(ctx)
 	if err != nil {
 		// What cannot be read has not gone. A watch that fails logs why, and wakes the session when it works again.
 		return time.Time{}, nil
@@ -54,12 +50,12 @@ func (c *controller) pass(ctx context.Context, _ client.ObjectKey, session *watc
 		return time.Time{}, err
 	}
 	// The status holds microseconds, and must compare equal when nothing has changed.
-	in.Now, in.Balancers = time.Now().Truncate(time.Microsecond), balancers.Items
-	plan := policy.Make(in)
+	now := time.Now().Truncate(time.Microsecond)
+	plan := policy.Make(policy.Input{Now: now, Policies: picks, Balancers: balancers.Items, Failures: c.failures})
 
 	wake, writes := plan.Wake, plan.Writes
 	for _, o := range plan.Policies {
-		due, unrecorded := c.record(ctx, o, in.Now)
+		due, unrecorded := c.record(ctx, o, now)
 		if wake = pace.Earliest(wake, due); unrecorded == nil {
 			writes = append(writes, o.Writes...)
 		} else if kube.Raced(unrecorded) {

@@ -79,7 +79,7 @@ func edit(ctx context.Context, c client.Client, key client.ObjectKey, target str
 		case maker != "" && target != "":
 			return fmt.Errorf("%w, change policy/%s, or use drain-pool", policy.SpecPutBack(maker, key.Name), maker)
 		case before.Annotations[policy.PauseAnnotation] != "" && !after.Spec.Paused:
-			return fmt.Errorf("it is paused with its whole policy; resume policy/%s", maker)
+			return policy.PausePutBack(maker)
 		case before.Spec.Paused && after.Spec.Paused && target != "":
 			did += "; nothing moves until the Balancer is resumed"
 		}

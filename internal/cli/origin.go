@@ -9,7 +9,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/internal/cli/origin"
 	"github.com/evenkeel/evenkeel/internal/cli/render"
-	"github.com/evenkeel/evenkeel/internal/policy"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
@@ -36,11 +35,11 @@ func (a *app) showKind(ctx context.Context, c client.WithWatch, kind string, key
 
 // showOrigin follows the Balancer that it finds, if it is to follow anything.
 func (a *app) showOrigin(ctx context.Context, c client.WithWatch, find finding, key client.ObjectKey, o statusOptions) error {
-	reader, err := a.targetReader()
+	reader, err := a.policyReader(ctx)
 	if err != nil {
 		return err
 	}
-	found, err := find(origin.Finder{Client: c, Reader: policy.Reader{Reader: reader, Own: a.controllerNamespace(ctx)}}, ctx, key)
+	found, err := find(origin.Finder{Client: c, Reader: reader}, ctx, key)
 	switch follows := o.wait || o.watch; {
 	case err != nil:
 		return err

@@ -46,13 +46,15 @@ type policySummary struct {
 func (a *app) showPolicy(ctx context.Context, c client.WithWatch, name string, o statusOptions) error {
 	key := client.ObjectKey{Name: name}
 	if o.wait || o.watch {
-		return follow(ctx, a, o, follower[*v1alpha1.BalancerPolicy]{client: c, key: key, kind: "balancerpolicy", list: &v1alpha1.BalancerPolicyList{}}, view[*v1alpha1.BalancerPolicy]{
+		f := follower[*v1alpha1.BalancerPolicy]{
+			app: a, client: c, key: key, kind: "balancerpolicy", list: &v1alpha1.BalancerPolicyList{},
 			conditions: func(p *v1alpha1.BalancerPolicy) (int64, []metav1.Condition) {
 				return p.Status.ObservedGeneration, p.Status.Conditions
 			},
 			fresh: func(ctx context.Context, p *v1alpha1.BalancerPolicy) (bool, error) { return a.freshPolicy(ctx, c, p) },
 			line:  render.Terminal.PolicySummary, whole: render.Terminal.Policy,
-		})
+		}
+		return f.run(ctx, o)
 	}
 	var p v1alpha1.BalancerPolicy
 	if err := c.Get(ctx, key, &p); err != nil {
@@ -93,26 +95,28 @@ func (a *app) freshPolicy(ctx context.Context, c client.Client, p *v1alpha1.Bala
 	return true, nil
 }
 
-// dueStatus is what the controller's next pass would make of a policy.
+// dueStatus is what the controller's next pass would make of a policy. That takes every Balancer, since any may hold one of its Deployments.
 func (a *app) dueStatus(ctx context.Context, p *v1alpha1.BalancerPolicy) (due v1alpha1.BalancerPolicyStatus, err error) {
-	reader, err := a.targetReader()
+	reader, err := a.policyReader(ctx)
 	if err != nil {
 		return due, err
 	}
-	r, in := policy.Reader{Reader: reader, Own: a.controllerNamespace(ctx)}, policy.Input{Now: time.Now()}
-	all, err := r.Policies(ctx)
-	if err == nil {
-		in.Policies, err = r.Picks(ctx, all)
+	picks, err := reader.Picks(ctx)
+	if err != nil {
+		return due, err
 	}
-	if err == nil {
-		in.Balancers, err = a.balancers(ctx, "", labels.Everything())
-	}
-	for _, o := range policy.Make(in).Policies {
+	balancers, err := a.balancers(ctx, "", labels.Everything())
+	for _, o := range policy.Make(policy.Input{Now: time.Now(), Policies: picks, Balancers: balancers}).Policies {
 		if o.Policy.Name == p.Name {
 			due = o.Status
 		}
 	}
 	return due, err
+}
+
+func (a *app) policyReader(ctx context.Context) (policy.Reader, error) {
+	reader, err := a.targetReader()
+	return policy.Reader{Reader: reader, Own: a.controllerNamespace(ctx)}, err
 }
 
 // controllerNamespace is where the controller is seen to run, or else where it is installed by default.

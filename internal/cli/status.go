@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -103,12 +101,14 @@ func (a *app) showStatus(ctx context.Context, operand string, o statusOptions) e
 
 func (a *app) showBalancer(ctx context.Context, c client.WithWatch, key client.ObjectKey, o statusOptions) error {
 	if o.wait || o.watch {
-		return follow(ctx, a, o, follower[*v1alpha1.Balancer]{client: c, key: key, kind: "balancer", list: &v1alpha1.BalancerList{}}, view[*v1alpha1.Balancer]{
+		f := follower[*v1alpha1.Balancer]{
+			app: a, client: c, key: key, kind: "balancer", list: &v1alpha1.BalancerList{},
 			conditions: func(b *v1alpha1.Balancer) (int64, []metav1.Condition) {
 				return b.Status.ObservedGeneration, b.Status.Conditions
 			},
 			fresh: a.fresh, line: render.Terminal.Summary, whole: render.Terminal.Status,
-		})
+		}
+		return f.run(ctx, o)
 	}
 	var b v1alpha1.Balancer
 	if err := c.Get(ctx, key, &b); err != nil {
@@ -118,47 +118,4 @@ func (a *app) showBalancer(ctx context.Context, c client.WithWatch, key client.O
 		return writeJSON(a.Out, health.Summarize(&b))
 	}
 	return render.Print(a.Out, func(t render.Terminal) []render.Line { return t.Status(&b) })
-}
-
-// view is how one kind is judged and drawn.
-type view[T client.Object] struct {
-	// conditions also returns the generation that they describe.
-	conditions func(T) (int64, []metav1.Condition)
-	// fresh reports whether the status has seen the changes of other objects too.
-	fresh       func(context.Context, T) (bool, error)
-	line, whole func(render.Terminal, T) []render.Line
-}
-
-// follow draws an object at each change. With --wait it ends once a status that is up to date gets a verdict.
-func follow[T client.Object](ctx context.Context, a *app, o statusOptions, f follower[T], v view[T]) error {
-	if o.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("%s %q was not Ready within %s", f.kind, f.key.Name, o.timeout))
-		defer cancel()
-	}
-	screen := render.Screen{Out: a.Out}
-	f.lost = func(err error) {
-		a.complain("Warning", "lost the API server, and trying again: "+err.Error())
-		screen = render.Screen{Out: a.Out}
-	}
-	f.visit = func(object T) (done bool, err error) {
-		if observed, conditions := v.conditions(object); o.wait && observed >= object.GetGeneration() {
-			if done = meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady); meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionStalled) {
-				done, err = true, fmt.Errorf("%s %q is stalled: %s", f.kind, f.key.Name, meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled).Message)
-			}
-		}
-		if done {
-			if fresh, err := v.fresh(ctx, object); !fresh {
-				return err != nil, err
-			}
-		}
-		drawErr := screen.Draw(func(t render.Terminal) []render.Line {
-			if o.wait && !done && t.Height == 0 {
-				return v.line(t, object) // a pipeline's log gets a line for each change
-			}
-			return v.whole(t, object)
-		})
-		return done || drawErr != nil, errors.Join(err, drawErr)
-	}
-	return f.run(ctx)
 }

@@ -23,7 +23,7 @@ const (
 // wanted is the Balancer that a member should have now, or nil. If it is to have none even after the trial, the cause says why.
 func (f *fleet) wanted(m *Member, trial *v1alpha1.Trial, proven *v1alpha1.TemplateSpec) (*v1alpha1.Balancer, v1alpha1.Cause) {
 	var own v1alpha1.BalancerSpec
-	switch b, fits := m.Balancer, m.Unfit.Reason == ""; {
+	switch b, fits := m.Balancer, m.fits(); {
 	case m.Skip.Reason != "":
 		return nil, m.Skip
 	case trial == nil && fits:
@@ -42,7 +42,7 @@ func (f *fleet) wanted(m *Member, trial *v1alpha1.Trial, proven *v1alpha1.Templa
 		own = m.specOf(m.OwnProven.over(*proven))
 	case fits && b != nil && m.keeps(trial):
 		own = b.Spec
-	case fits && m.failure.Refused:
+	case fits && m.refused:
 		return nil, cause(skipRefused, m.failure.Message)
 	default:
 		return nil, m.Unfit

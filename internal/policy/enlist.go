@@ -24,6 +24,8 @@ type Member struct {
 	// version changes with the policy, the pod template and the overrides. failure is empty unless it is for that.
 	version string
 	failure Failure
+	// refused is set if that failure is its own to mend. Any other is waited out.
+	refused bool
 	// restored is set if its Balancer comes from a backup.
 	restored bool
 	// stuck, if set, says why its move gets nowhere, though its Balancer is not stalled.
@@ -41,8 +43,8 @@ type roll struct {
 	balancers map[string]*v1alpha1.Balancer
 	// holders names, for a Deployment, a Balancer that someone wrote for it.
 	holders map[string]string
-	// existing is true for each policy's name, and frozen for those that are invalid or are being deleted. Their Balancers stay as they are.
-	existing, frozen map[string]bool
+	// frozen has an entry for each policy's name.
+	frozen map[string]bool
 	// making has the Balancers that a policy has said it would create.
 	making map[string]*v1alpha1.BalancerPolicy
 	// restored has those that a policy is to take back.
@@ -54,7 +56,7 @@ type roll struct {
 
 func newRoll(in Input) *roll {
 	r := &roll{
-		Input: in, balancers: map[string]*v1alpha1.Balancer{}, holders: map[string]string{}, existing: map[string]bool{}, frozen: map[string]bool{},
+		Input: in, balancers: map[string]*v1alpha1.Balancer{}, holders: map[string]string{}, frozen: map[string]bool{},
 		making: map[string]*v1alpha1.BalancerPolicy{}, restored: map[string]bool{}, winners: map[string]string{}, kept: map[string]bool{},
 	}
 	for i := range in.Balancers {
@@ -62,7 +64,7 @@ func newRoll(in Input) *roll {
 	}
 	for _, picks := range in.Policies {
 		p := picks.Policy
-		r.existing[p.Name], r.frozen[p.Name] = true, p.DeletionTimestamp != nil || len(validate.BalancerPolicy(p)) > 0
+		r.frozen[p.Name] = frozen(p)
 		for _, key := range p.Status.Memory.Making {
 			r.making[key] = p
 		}
@@ -85,6 +87,11 @@ func newRoll(in Input) *roll {
 		}
 	}
 	return r
+}
+
+// frozen reports whether a policy is invalid or is being deleted. Its Balancers then stay as they are.
+func frozen(p *v1alpha1.BalancerPolicy) bool {
+	return p.DeletionTimestamp != nil || len(validate.BalancerPolicy(p)) > 0
 }
 
 func keyOf(b *v1alpha1.Balancer) string { return b.Namespace + "/" + b.Name }
@@ -133,13 +140,14 @@ func (r *roll) obstacle(w *Workload) v1alpha1.Cause {
 
 // leftover is the write, if any, for a Balancer that a policy made and none wants.
 func (r *roll) leftover(b *v1alpha1.Balancer) (_ Write, due bool) {
-	switch maker := spec.PolicyOf(b); {
+	isFrozen, exists := r.frozen[spec.PolicyOf(b)]
+	switch {
 	case !r.marked(b), b.DeletionTimestamp != nil, r.kept[keyOf(b)]:
 		return Write{}, false
-	case takenOver(b), spec.Owner(b) == nil && !r.existing[maker]:
+	case takenOver(b), spec.Owner(b) == nil && !exists:
 		// The latter is what kubectl delete --cascade=orphan leaves.
 		return Write{b, released(b), "release " + string(b.UID)}, true
 	default:
-		return Write{b, nil, "delete " + string(b.UID)}, !r.frozen[maker]
+		return Write{b, nil, "delete " + string(b.UID)}, !isFrozen
 	}
 }

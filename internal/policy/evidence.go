@@ -75,7 +75,7 @@ func (f *fleet) hear(t *v1alpha1.Trial, name string, pool overlay.Pool) (works b
 // triesElsewhere reports whether some other namespace has a Deployment that could try a pool now.
 func (f *fleet) triesElsewhere(t *v1alpha1.Trial, namespace string) bool {
 	return slices.ContainsFunc(f.members, func(m *Member) bool {
-		return m.Namespace != namespace && !slices.Contains(t.Excused, m.Namespace) && f.fit(m) && m.able()
+		return m.Namespace != namespace && !slices.Contains(t.Excused, m.Namespace) && m.canTry()
 	})
 }
 

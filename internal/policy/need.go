@@ -27,7 +27,7 @@ func (f *fleet) needOf(m *Member, held *v1alpha1.Turn, trial *v1alpha1.Trial, po
 		return need{}
 	case tries(trial, m) && len(trial.UntriedPools) > 0:
 		left := m.leftToTry(trial)
-		if !m.telling() || len(left) == 0 {
+		if !m.movable() || len(left) == 0 {
 			return need{}
 		}
 		return need{reason: v1alpha1.TurnTrial, pools: left, hopeful: m.obstacle(left) == ""}

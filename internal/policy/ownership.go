@@ -12,7 +12,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/spec"
-	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // applied reports whether someone has applied a manifest of their own to a Balancer, and whether that has a policy's label.
@@ -92,16 +91,21 @@ func PutsBack(p *v1alpha1.BalancerPolicy, old, edited *v1alpha1.Balancer) error 
 		}
 	}
 	switch {
-	case p.DeletionTimestamp != nil, takenOver(edited), len(validate.BalancerPolicy(p)) > 0:
+	case takenOver(edited), frozen(p):
 		return nil
 	case !sameButPause(old.Spec, edited.Spec):
 		return SpecPutBack(p.Name, old.Name)
 	case old.Spec.Paused && !edited.Spec.Paused && p.Spec.Template.Spec.Paused:
-		return fmt.Errorf("it is paused with its whole policy; resume policy/%s", p.Name)
+		return PausePutBack(p.Name)
 	case !given.AsSelector().Matches(labels.Set(edited.Labels)), spec.Owner(old) != nil && spec.Owner(edited) == nil:
 		return fmt.Errorf("BalancerPolicy %s would put its labels and its owner back. To leave it, label Deployment %s with %s=true", p.Name, old.Name, v1alpha1.IgnoreLabel)
 	}
 	return nil
+}
+
+// PausePutBack is the answer to resuming one Balancer of a paused policy.
+func PausePutBack(policy string) error {
+	return fmt.Errorf("it is paused with its whole policy; resume policy/%s", policy)
 }
 
 // SpecPutBack is the answer to an edit of the spec of a policy's Balancer.

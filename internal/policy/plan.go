@@ -120,7 +120,7 @@ func (f *fleet) plan() (Outcome, time.Time) {
 		if m.Balancer != nil && m.Balancer.Status.BalancerPolicy == "" {
 			unmarked = append(unmarked, m.Key())
 		}
-		if m.failure.Refused {
+		if m.refused {
 			m.Skip, m.outdated = v1alpha1.Cause{Reason: skipRefused, Message: m.failure.Message}, false
 		}
 	}

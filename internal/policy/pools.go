@@ -10,8 +10,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// NoPool stands for the pods that are in none.
-const NoPool = "(none)"
+// noPool stands for the pods that are in none.
+const noPool = "(none)"
 
 // mostPoolStatuses is the schema's limit.
 const mostPoolStatuses = 201
@@ -34,7 +34,7 @@ func (f *fleet) pools() (pools []v1alpha1.PoolStatus) {
 		}
 		for _, t := range m.Balancer.Status.Targets {
 			if spec.Implied(m.Wanted, t.Name) {
-				t.Name = NoPool
+				t.Name = noPool
 			}
 			p := place(t.Name)
 			if p.AvailableReplicas = convert.Int32(int64(p.AvailableReplicas) + int64(t.AvailableReplicas)); t.Blocked == nil {

@@ -17,7 +17,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/target"
-	"github.com/evenkeel/evenkeel/internal/validate"
 )
 
 // policies also files each under the Deployments that have one of its turns.
@@ -57,6 +56,8 @@ type Reader struct {
 	target.Reader
 	// Own is the controller's namespace.
 	Own string
+	// Only, if set, stands for all the cluster's Deployments.
+	Only *unstructured.Unstructured
 }
 
 func read[T comparable](ctx context.Context, r Reader, source watch.Source[T], topic string) ([]T, error) {
@@ -83,7 +84,7 @@ func Watched(watches *watch.Set) []*v1alpha1.BalancerPolicy {
 
 // TurnOf is the turn that a Balancer has, or nil. The session is woken when that changes.
 func TurnOf(ctx context.Context, session *watch.Session, b *v1alpha1.Balancer) *v1alpha1.Turn {
-	key := b.Namespace + "/" + b.Name
+	key := keyOf(b)
 	givers, _ := watch.Cached(ctx, session, policies, "", key)
 	for _, p := range givers {
 		if p.DeletionTimestamp == nil {
@@ -105,37 +106,48 @@ func (r Reader) Namespaces(ctx context.Context) ([]Namespace, error) {
 	return read(ctx, r, namespaces, "")
 }
 
-// Workloads lists the Deployments, in any namespace, that a policy's workloadSelector matches. An invalid policy has none.
+// Workloads lists the Deployments, in any namespace, that a policy's workloadSelector matches. A frozen policy has none.
 func (r Reader) Workloads(ctx context.Context, p *v1alpha1.BalancerPolicy) ([]Workload, error) {
-	if p.DeletionTimestamp != nil || len(validate.BalancerPolicy(p)) > 0 {
+	if r.Only != nil {
+		return Matching(p, r.Only), nil
+	}
+	selector, former, picks := sieveOf(p)
+	if !picks {
 		return nil, nil
 	}
 	const all = "all"
-	selector, _ := metav1.LabelSelectorAsSelector(&p.Spec.WorkloadSelector) // it is valid
 	// Each Deployment is tried on as it arrives, so that no pod template is kept. New templates take a new watch.
 	purpose := "fit " + digest(p.Spec.Template.Spec)
-	if proven := p.Status.Memory.Proven; proven != nil {
-		purpose += digest(*proven)
+	if former != nil {
+		purpose += digest(*former)
 	}
 	return read(ctx, r, watch.Source[Workload]{
 		Query: watch.Query{Purpose: purpose, Resource: target.Deployments, Labels: selector.String()},
-		Trim:  func(u *unstructured.Unstructured) (Workload, string) { return Trim(p, u), all },
-		Also:  func(Workload) []string { return []string{all} },
+		Trim: func(u *unstructured.Unstructured) (Workload, string) {
+			return trim(p.Spec.Template.Spec, former, u), all
+		},
+		Also: func(Workload) []string { return []string{all} },
 	}, all)
 }
 
 // Matching is Workloads for Deployments that are at hand.
 func Matching(p *v1alpha1.BalancerPolicy, deployments ...*unstructured.Unstructured) (workloads []Workload) {
-	if len(validate.BalancerPolicy(p)) > 0 {
-		return nil
-	}
-	selector, _ := metav1.LabelSelectorAsSelector(&p.Spec.WorkloadSelector) // it is valid
+	selector, former, picks := sieveOf(p)
 	for _, u := range deployments {
-		if selector.Matches(labels.Set(u.GetLabels())) {
-			workloads = append(workloads, Trim(p, u))
+		if picks && selector.Matches(labels.Set(u.GetLabels())) {
+			workloads = append(workloads, trim(p.Spec.Template.Spec, former, u))
 		}
 	}
 	return workloads
+}
+
+// sieveOf has what Deployments are picked by and tried on. former is the proven template, while another is on trial.
+func sieveOf(p *v1alpha1.BalancerPolicy) (selector labels.Selector, former *v1alpha1.TemplateSpec, picks bool) {
+	selector, _ = metav1.LabelSelectorAsSelector(&p.Spec.WorkloadSelector) // an invalid one freezes the policy
+	if !proven(p) {
+		former = p.Status.Memory.Proven
+	}
+	return selector, former, !frozen(p)
 }
 
 // Pick keeps those of a policy's workloads that are in the namespaces which it selects, and looks at their volumes and at the nodes.
@@ -180,10 +192,11 @@ func names(selector *metav1.LabelSelector, namespace string) bool {
 		}))
 }
 
-// Picks reads all that some policies pick.
-func (r Reader) Picks(ctx context.Context, all []*v1alpha1.BalancerPolicy) (picks []Picks, err error) {
-	if len(all) == 0 {
-		return nil, nil
+// Picks reads the policies, and all that they pick.
+func (r Reader) Picks(ctx context.Context) (picks []Picks, err error) {
+	all, err := r.Policies(ctx)
+	if err != nil || len(all) == 0 {
+		return nil, err
 	}
 	spaces, err := r.Namespaces(ctx)
 	for _, p := range all {

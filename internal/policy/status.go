@@ -147,7 +147,7 @@ func (f *fleet) verdict(s *v1alpha1.BalancerPolicyStatus) verdict {
 		message := "The template is on trial with " + strings.Join(t.Deployments, ", ")
 		if windowed > 0 {
 			message += ". They" + window
-		} else if !slices.ContainsFunc(f.members, func(m *Member) bool { return tries(t, m) && m.telling() }) {
+		} else if !slices.ContainsFunc(f.members, func(m *Member) bool { return tries(t, m) && m.movable() }) {
 			message += ". It needs a Deployment with pods that may move, and no rollout"
 		}
 		return verdict{v1alpha1.ConditionReconciling, "OnTrial", message}

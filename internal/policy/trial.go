@@ -90,7 +90,7 @@ func (f *fleet) trial() (*v1alpha1.Trial, *v1alpha1.TemplateSpec) {
 		maps.DeleteFunc(t.Witnesses, func(pool, _ string) bool { return !slices.Contains(untried, pool) })
 		t = &v1alpha1.Trial{Template: t.Template, Deployments: t.Deployments, UntriedPools: untried, Witnesses: t.Witnesses, Excused: t.Excused}
 	}
-	if onlyUnmoved := f.onlyUnmoved(); len(t.UntriedPools) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return (m.telling() || onlyUnmoved) && m.finished() }) {
+	if onlyUnmoved := f.onlyUnmoved(); len(t.UntriedPools) == 0 && slices.ContainsFunc(f.members, func(m *Member) bool { return (m.movable() || onlyUnmoved) && m.finished() }) {
 		return nil, &template
 	}
 	trying := f.changeOver(t)
@@ -124,8 +124,8 @@ func (f *fleet) onlyUnmoved() bool {
 	return !slices.ContainsFunc(f.members, func(m *Member) bool { return m.Skip.Reason == "" && !m.unmoved() })
 }
 
-// telling reports whether it has a pod that could move now.
-func (m *Member) telling() bool {
+// movable reports whether it has a pod that could move now.
+func (m *Member) movable() bool {
 	if m.Balancer == nil || !m.Steady {
 		return m.Steady
 	}
@@ -136,10 +136,10 @@ func (m *Member) telling() bool {
 	return !m.paused() && (pinned == 0 || pinned < m.Balancer.Status.DesiredReplicas)
 }
 
-// obstacleOf is what holds one of them up, if all that could tell are held up.
+// obstacleOf is what holds one of them up, if all that could show something are held up.
 func (f *fleet) obstacleOf(t *v1alpha1.Trial, trying []*Member, pools map[string]overlay.Pool) (why string) {
 	for _, m := range trying {
-		if !m.telling() || witnessed(t, m) {
+		if !m.movable() || witnessed(t, m) {
 			continue
 		}
 		own := cmp.Or(m.ownTrouble(), m.obstacle(t.UntriedPools))

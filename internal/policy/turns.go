@@ -33,18 +33,21 @@ func (f *fleet) round() time.Duration {
 	return max(leastRound, spec.Seconds(ptr.Deref(spec.Fallback(f.plain()), v1alpha1.Fallback{}).StartupTimeoutSeconds))
 }
 
-// claim is a member's to a turn.
-type claim struct {
+// bid is a member's for a turn.
+type bid struct {
 	v1alpha1.Turn
 	rank rank
 	// held is set if it has the turn, and overdue if it has had it for as long as any move may need to advance.
 	held, overdue bool
-	// order settles a tie within its namespace, and place is how many there have a stronger claim.
-	order string
+	// These settle a tie within its namespace. A bid yields if it is weak, if it got its turn later, or if the turns have passed it in this round.
+	weak, passed bool
+	got          time.Time
+	lot          string
+	// place is how many in its namespace have a stronger bid.
 	place int
 }
 
-// rank has the strongest claim first.
+// rank has the strongest bid first.
 type rank int
 
 const (
@@ -59,7 +62,7 @@ const (
 	spent
 )
 
-// turns hands them out, to a status that has the trial and the pools. It returns when a claim next changes by itself.
+// turns hands them out, to a status that has the trial and the pools. It returns when a bid next changes by itself.
 func (f *fleet) turns(s *v1alpha1.BalancerPolicyStatus) (wake time.Time) {
 	holders, out := map[string]*v1alpha1.Turn{}, f.out(s.Pools)
 	for i, t := range f.Status.Turns {
@@ -69,7 +72,7 @@ func (f *fleet) turns(s *v1alpha1.BalancerPolicyStatus) (wake time.Time) {
 		m.need = f.needOf(m, holders[m.Key()], s.Trial, s.Pools, out)
 	}
 	s.Memory.FailedMoves, s.Memory.LastTurn = f.failedMoves(holders), f.Status.Memory.LastTurn
-	var claims []claim
+	var bids []bid
 	var ranked time.Time
 	for _, m := range f.members {
 		if m.need.reason == "" || f.paused() {
@@ -82,90 +85,91 @@ func (f *fleet) turns(s *v1alpha1.BalancerPolicyStatus) (wake time.Time) {
 				continue
 			}
 		}
-		c, changes := f.claimOf(m, holders[m.Key()])
-		claims, ranked = append(claims, c), pace.Earliest(ranked, changes)
+		b, changes := f.bidOf(m, holders[m.Key()])
+		bids, ranked = append(bids, b), pace.Earliest(ranked, changes)
 	}
 	probing := 0
-	for _, c := range f.fairOrder(claims) {
-		if c.Reason == v1alpha1.TurnProbe {
+	for _, b := range f.fairOrder(bids) {
+		if b.Reason == v1alpha1.TurnProbe {
 			probing++
 		}
-		if len(s.Turns) == f.mostTurns() || c.Reason == v1alpha1.TurnProbe && probing > mostProbing {
+		if len(s.Turns) == f.mostTurns() || b.Reason == v1alpha1.TurnProbe && probing > mostProbing {
 			wake = pace.Earliest(wake, ranked)
-		} else if s.Turns = append(s.Turns, c.Turn); !c.held {
-			s.Memory.LastTurn = c.Deployment
+		} else if s.Turns = append(s.Turns, b.Turn); !b.held {
+			s.Memory.LastTurn = b.Deployment
 		}
 	}
 	slices.SortFunc(s.Turns, func(a, b v1alpha1.Turn) int { return cmp.Compare(a.Deployment, b.Deployment) })
 	return wake
 }
 
-// fairOrder gives each namespace one turn before any has two, among claims of one rank. The namespaces go round in order of name.
-func (f *fleet) fairOrder(claims []claim) []claim {
-	slices.SortFunc(claims, func(a, b claim) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), last(!a.held, !b.held), cmp.Compare(a.order, b.order))
+// fairOrder gives each namespace one turn before any has two, among bids of one rank. The namespaces go round in order of name.
+func (f *fleet) fairOrder(bids []bid) []bid {
+	slices.SortFunc(bids, func(a, b bid) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), last(!a.held, !b.held), last(a.weak, b.weak), a.got.Compare(b.got),
+			last(a.passed, b.passed), cmp.Compare(a.lot, b.lot), cmp.Compare(a.Deployment, b.Deployment))
 	})
 	// Probes have a limit of their own, and so are shared apart.
 	moves, probes := map[string]int{}, map[string]int{}
-	for i := range claims {
-		c, places := &claims[i], moves
-		if c.Reason == v1alpha1.TurnProbe {
+	for i := range bids {
+		b, places := &bids[i], moves
+		if b.Reason == v1alpha1.TurnProbe {
 			places = probes
 		}
-		namespace := namespaceOf(c.Deployment)
-		if c.Reason == v1alpha1.TurnProbe && moves[namespace]+probes[namespace] == 0 && c.rank != spent {
+		namespace := namespaceOf(b.Deployment)
+		if b.Reason == v1alpha1.TurnProbe && moves[namespace]+probes[namespace] == 0 && b.rank != spent {
 			// A probe gives way to the moves of its own namespace. Those of another could keep it on its fallback for ever.
-			c.rank = min(c.rank, eager)
+			b.rank = min(b.rank, eager)
 		}
-		c.place = places[namespace]
+		b.place = places[namespace]
 		places[namespace]++
 	}
 	served := namespaceOf(f.Status.Memory.LastTurn)
-	slices.SortStableFunc(claims, func(a, b claim) int {
+	slices.SortStableFunc(bids, func(a, b bid) int {
 		one, other := namespaceOf(a.Deployment), namespaceOf(b.Deployment)
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.place, b.place), last(a.overdue, b.overdue), last(!a.held, !b.held),
 			last(one <= served, other <= served), cmp.Compare(one, other))
 	})
-	return claims
+	return bids
 }
 
-// claimOf also returns when it next changes by itself.
-func (f *fleet) claimOf(m *Member, held *v1alpha1.Turn) (claim, time.Time) {
+// bidOf also returns when it next changes by itself.
+func (f *fleet) bidOf(m *Member, held *v1alpha1.Turn) (bid, time.Time) {
 	n := m.need
-	c := claim{Turn: v1alpha1.Turn{Deployment: m.Key(), Reason: n.reason, Pools: n.pools[:min(len(n.pools), mostPools)], Since: metav1.NewMicroTime(f.now)}}
+	b := bid{Turn: v1alpha1.Turn{Deployment: m.Key(), Reason: n.reason, Pools: n.pools[:min(len(n.pools), mostPools)], Since: metav1.NewMicroTime(f.now)}}
 	switch latest := f.Status.Memory.LastTurn; {
 	case held != nil:
 	case n.hopeful:
 		// Those with all their pods go first.
-		c.rank, c.order = eager, fmt.Sprint(!m.Sound, m.Key() <= latest, m.Key())
-		return c, time.Time{}
+		b.rank, b.weak, b.passed = eager, !m.Sound, m.Key() <= latest
+		return b, time.Time{}
 	case latest == "" || namespaceOf(latest) == m.Namespace:
-		c.rank, c.order = queued, fmt.Sprint(m.Key() <= latest, m.Key())
-		return c, time.Time{}
+		b.rank, b.passed = queued, m.Key() <= latest
+		return b, time.Time{}
 	default:
 		// Nothing says whose turn it last was in this namespace, and the first by name may never get anywhere. So they draw lots.
-		c.rank, c.order = queued, overlay.Digest(fmt.Sprint(m.Key(), f.now.UnixMicro()))
-		return c, time.Time{}
+		b.rank, b.lot = queued, overlay.Digest(fmt.Sprint(m.Key(), f.now.UnixMicro()))
+		return b, time.Time{}
 	}
 	got := pace.Earliest(held.HeldSince.Time, held.Since.Time)
-	if c.HeldSince = metav1.NewMicroTime(got); held.Reason == c.Reason && slices.Equal(held.Pools, c.Pools) {
-		c.Since, c.HeldSince = held.Since, held.HeldSince
+	if b.HeldSince = metav1.NewMicroTime(got); held.Reason == b.Reason && slices.Equal(held.Pools, b.Pools) {
+		b.Since, b.HeldSince = held.Since, held.HeldSince
 	}
-	c.rank, c.held, c.order = begun, true, fmt.Sprint(!n.hopeful, got.UnixMicro(), m.Key())
+	b.rank, b.held, b.weak, b.got = begun, true, !n.hopeful, got
 	deadline, round := spec.ProgressDeadline(f.plain()), f.round()
 	settled, ends, due := got.Add(min(leastTurn, deadline)), got.Add(round), got.Add(max(round, deadline))
 	switch {
 	case n.hopeful && f.now.Before(ends):
-		return c, ends
+		return b, ends
 	case n.hopeful:
-		c.rank, c.overdue = eager, !f.now.Before(due)
-		return c, pace.Ahead(due, f.now)
+		b.rank, b.overdue = eager, !f.now.Before(due)
+		return b, pace.Ahead(due, f.now)
 	case f.now.Before(settled):
-		return c, settled
+		return b, settled
 	case f.now.Before(ends):
-		c.rank = idling
-		return c, ends
+		b.rank = idling
+		return b, ends
 	}
-	c.rank = spent
-	return c, time.Time{}
+	b.rank = spent
+	return b, time.Time{}
 }

@@ -28,13 +28,11 @@ const (
 	longestRound = time.Hour
 )
 
-// fit reports whether it could be given the template.
-func (f *fleet) fit(m *Member) bool {
-	return m.Skip.Reason == "" && m.Unfit.Reason == "" && (!m.failure.Refused || !f.now.Before(m.failure.RetryAt))
-}
+// fits reports whether it could be given the template.
+func (m *Member) fits() bool { return m.Skip.Reason == "" && m.Unfit.Reason == "" }
 
-// able reports whether it could start a pod to try a pool.
-func (m *Member) able() bool { return m.telling() && !m.unmoved() && !m.failure.Refused }
+// canTry reports whether it could start a pod now to try a pool.
+func (m *Member) canTry() bool { return m.fits() && !m.refused && m.movable() && !m.unmoved() }
 
 // roundEnds is zero while no round is going on.
 func (f *fleet) roundEnds(t *v1alpha1.Trial) time.Time {
@@ -49,7 +47,7 @@ func (f *fleet) changeOver(t *v1alpha1.Trial) []*Member {
 	window, _ := spec.WindowAt(f.plain(), f.now)
 	over := false
 	switch ends := f.roundEnds(t); {
-	case f.paused(), !window.Open, !slices.ContainsFunc(f.members, func(m *Member) bool { return f.fit(m) && m.able() }):
+	case f.paused(), !window.Open, !slices.ContainsFunc(f.members, (*Member).canTry):
 		t.Since = metav1.MicroTime{}
 	case ends.IsZero():
 		t.Since = metav1.NewMicroTime(f.now)
@@ -105,7 +103,7 @@ func (f *fleet) volunteers(t *v1alpha1.Trial, roundOver bool) (picked []*Member)
 		chances[namespaceOf(key)]++
 	}
 	for _, m := range f.members {
-		if !f.fit(m) || f.paused() && !tries(t, m) {
+		if !m.fits() || m.refused && f.now.Before(m.failure.RetryAt) || f.paused() && !tries(t, m) {
 			continue
 		}
 		c := candidate{m, tries(t, m) && !roundOver && !f.givesWay(t, m), slices.Index(t.PassedOver, m.Key()), overlay.Digest(m.Key())}
@@ -118,7 +116,7 @@ func (f *fleet) volunteers(t *v1alpha1.Trial, roundOver bool) (picked []*Member)
 	for range min(mostTrying, f.mostTurns(), (len(f.members)+tryingShare-1)/tryingShare, len(candidates)) {
 		best := slices.MinFunc(candidates, func(a, b candidate) int {
 			return cmp.Or(
-				last(a.failure.Refused, b.failure.Refused), last(!a.able(), !b.able()), last(witnessed(t, a.Member), witnessed(t, b.Member)), last(!a.stays, !b.stays),
+				last(a.refused, b.refused), last(!a.canTry(), !b.canTry()), last(witnessed(t, a.Member), witnessed(t, b.Member)), last(!a.stays, !b.stays),
 				cmp.Compare(chances[a.Namespace], chances[b.Namespace]), cmp.Compare(a.recency, b.recency),
 				last(a.Own != "", b.Own != ""), last(a.Balancer == nil, b.Balancer == nil), last(!a.Sound, !b.Sound), strings.Compare(a.lot, b.lot))
 		})

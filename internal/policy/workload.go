@@ -46,7 +46,7 @@ type Workload struct {
 	Steady, Sound bool
 	// NoSurge is set if it has said that it never runs an extra pod.
 	NoSurge bool
-	// Unfit says why it cannot take the policy's template, and UnfitProven the same for the last that passed its trial.
+	// Unfit says why it cannot take the policy's template, and UnfitProven the same for the last that passed its trial, if one has.
 	Unfit, UnfitProven v1alpha1.Cause
 	// Own and OwnProven are what its overrides make of those two templates. BadOverrides says why the first has none of them.
 	Own, OwnProven Settings
@@ -56,8 +56,8 @@ type Workload struct {
 // Key is NAMESPACE/NAME.
 func (w *Workload) Key() string { return w.Namespace + "/" + w.Name }
 
-// Trim takes a policy that is valid.
-func Trim(p *v1alpha1.BalancerPolicy, u *unstructured.Unstructured) Workload {
+// trim takes a valid policy's template. former is the last that passed its trial, if there is one and it differs.
+func trim(template v1alpha1.TemplateSpec, former *v1alpha1.TemplateSpec, u *unstructured.Unstructured) Workload {
 	facts := target.ReadFacts(u)
 	w := Workload{
 		Namespace: u.GetNamespace(), Name: u.GetName(), UID: u.GetUID(), Template: facts.Template, Recreate: facts.Recreate, Claims: facts.Claims,
@@ -73,23 +73,17 @@ func Trim(p *v1alpha1.BalancerPolicy, u *unstructured.Unstructured) Workload {
 	}
 	overrides, _, _ := unstructured.NestedString(u.Object, "metadata", "annotations", v1alpha1.OverridesAnnotation)
 	var err error
-	if w.Own, err = Override(p.Spec.Template.Spec, overrides); err != nil {
+	if w.Own, err = Override(template, overrides); err != nil {
 		w.BadOverrides = printable.Clip(err.Error(), longestCause)
 	}
-	if w.Unfit = unfit(p.Spec.Template.Spec, u); proven(p) {
-		w.UnfitProven, w.OwnProven = w.Unfit, w.Own
-	} else if passed := p.Status.Memory.Proven; passed != nil {
-		w.UnfitProven = unfit(*passed, u)
-		w.OwnProven, _ = Override(*passed, overrides) // it then gets that template as it is
+	w.Unfit = unfit(template, u)
+	if w.UnfitProven, w.OwnProven = w.Unfit, w.Own; former != nil {
+		w.UnfitProven = unfit(*former, u)
+		w.OwnProven, _ = Override(*former, overrides) // it then gets that template as it is
 	}
-	count := func(path ...string) int64 {
-		n, _, _ := unstructured.NestedInt64(u.Object, path...)
-		return n
-	}
-	size := count("spec", "replicas")
-	w.Steady = size > 0 && count("status", "updatedReplicas") >= count("status", "replicas")
-	w.NoSurge = !target.Surges(u)
-	w.Sound = w.Steady && count("status", "availableReplicas") >= size && !w.NoSurge
+	rollout := target.RolloutOf(u)
+	w.Steady, w.NoSurge = rollout.Size > 0 && !rollout.UnderWay(), !rollout.Surges
+	w.Sound = w.Steady && !rollout.Short() && rollout.Surges
 	return w
 }
 

@@ -67,7 +67,7 @@ func fairShare(writes []Write) []Write {
 	return slices.Concat(rounds...)[:min(len(writes), MostWrites)]
 }
 
-// blame makes a refusal of the failures that go on in just one of several namespaces. Any others may be the cluster's, and are waited out.
+// blame finds the members that count as refused: by a verdict, or by failures that go on in just one of several namespaces.
 func blame(members []*Member) {
 	all, failing := map[string]bool{}, map[string]bool{}
 	for _, m := range members {
@@ -76,6 +76,6 @@ func blame(members []*Member) {
 		}
 	}
 	for _, m := range members {
-		m.failure.Refused = m.failure.Refused || m.failure.Count > forgivenFailures && len(failing) == 1 && len(all) > 1
+		m.refused = m.failure.Refused || m.failure.Count > forgivenFailures && len(failing) == 1 && len(all) > 1
 	}
 }

@@ -9,8 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -81,7 +79,8 @@ func (f Finder) follow(ctx context.Context, o *Origin, workload v1alpha1.TargetR
 			o.Overrides += " (they count only in a policy's Balancer)"
 		}
 	}
-	outcomes, err := f.outcomes(ctx, u, all.Items)
+	f.Only = u
+	picks, err := f.Picks(ctx)
 	if apierrors.IsForbidden(err) {
 		o.Placed += " To see which policies pick it and why, you need the right to list BalancerPolicies and namespaces."
 		if o.Balancer == nil {
@@ -89,31 +88,12 @@ func (f Finder) follow(ctx context.Context, o *Origin, workload v1alpha1.TargetR
 		}
 		return nil
 	}
-	o.explain(outcomes)
+	plan := policy.Make(policy.Input{Now: time.Now(), Policies: picks, Balancers: all.Items})
+	o.explain(slices.DeleteFunc(plan.Policies, func(o policy.Outcome) bool { return len(o.Members) == 0 }))
 	return err
 }
 
-// outcomes asks the policies' own code about one Deployment. It has those that pick it, the winner first.
-func (f Finder) outcomes(ctx context.Context, u *unstructured.Unstructured, balancers []v1alpha1.Balancer) ([]policy.Outcome, error) {
-	policies, err := f.Policies(ctx)
-	if err != nil || len(policies) == 0 {
-		return nil, err
-	}
-	namespaces, err := f.Namespaces(ctx)
-	if err != nil {
-		return nil, err
-	}
-	in := policy.Input{Now: time.Now(), Balancers: balancers}
-	for _, p := range policies {
-		picks, err := f.Pick(ctx, p, policy.Matching(p, u), namespaces)
-		if err != nil {
-			return nil, err
-		}
-		in.Policies = append(in.Policies, picks)
-	}
-	return slices.DeleteFunc(policy.Make(in).Policies, func(o policy.Outcome) bool { return len(o.Members) == 0 }), nil
-}
-
+// explain takes the outcomes of the policies that pick its Deployment, the winner first.
 func (o *Origin) explain(outcomes []policy.Outcome) {
 	if len(outcomes) == 0 {
 		if o.BalancerPolicy == "" {
@@ -147,7 +127,7 @@ func (o *Origin) explain(outcomes []policy.Outcome) {
 
 func picked(kind string, s *metav1.LabelSelector) string {
 	selector, _ := metav1.LabelSelectorAsSelector(s) // only a valid policy picks anything
-	if s == nil || selector.String() == labels.Everything().String() {
+	if s == nil || selector.Empty() {
 		return "every " + kind
 	}
 	return fmt.Sprintf("the %ss with %s", kind, selector)
