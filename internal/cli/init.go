@@ -14,9 +14,13 @@ import (
 	"github.com/evenkeel/evenkeel/internal/provider"
 )
 
+type initOptions struct {
+	preset                   string
+	noPools, asPolicy, zoned bool
+}
+
 func (a *app) initialize() *cobra.Command {
-	var name string
-	var noPools, asPolicy, zoned bool
+	var o initOptions
 	cmd := &cobra.Command{
 		Use:   "init (DEPLOYMENT | --policy [NAME])",
 		Short: "Print a Balancer, or a policy for many Deployments, that runs pods on spot nodes, and on demand when there are none",
@@ -24,58 +28,50 @@ func (a *app) initialize() *cobra.Command {
   kubectl balancer init web --preset gke | kubectl apply -f -
   kubectl balancer init web --no-pools | kubectl apply -f -`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if asPolicy && len(args) == 0 {
+			if o.asPolicy && len(args) == 0 {
 				return nil
 			}
 			return operands(1)(cmd, args)
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			chosen := slices.Index(presetNames(), strings.ToLower(name))
-			if chosen < 0 && name != "" {
-				return fmt.Errorf("--preset %q: want one of %s", name, strings.Join(presetNames(), ", "))
+			if o.preset != "" && !slices.Contains(presetNames(), strings.ToLower(o.preset)) {
+				return fmt.Errorf("--preset %q: want one of %s", o.preset, strings.Join(presetNames(), ", "))
 			}
-			var zones []string
-			if zoned {
-				var err error
-				if zones, err = a.zones(cmd.Context()); err != nil {
-					return err
-				}
+			if o.asPolicy {
+				return a.printPolicy(cmd.Context(), strings.Join(args, ""), o)
 			}
-			choose := func() (p preset, err error) {
-				if !noPools {
-					p.Provider, err = a.chooseProvider(cmd.Context(), chosen)
-				}
-				p.Zones = zones
-				return p, err
-			}
-			if asPolicy {
-				return a.printPolicy(strings.Join(args, ""), choose)
-			}
-			return a.printStarter(cmd.Context(), args[0], choose)
+			return a.printStarter(cmd.Context(), args[0], o)
 		},
 	}
-	cmd.Flags().StringVar(&name, "preset", "", "Whose node labels and taints to use: "+strings.Join(presetNames(), ", ")+"; by default the nodes tell")
-	cmd.Flags().BoolVar(&noPools, "no-pools", false, "Leave the pods where they run, and only have each eviction wait for its replacement")
-	cmd.Flags().BoolVar(&asPolicy, "policy", false, "Print a BalancerPolicy, for the Deployments that you then label")
-	cmd.Flags().BoolVar(&zoned, "zones", false, "Give each zone that has a node a spot pool of its own, under the policy cheapest")
+	cmd.Flags().StringVar(&o.preset, "preset", "", "Whose node labels and taints to use: "+strings.Join(presetNames(), ", ")+"; by default the nodes tell")
+	cmd.Flags().BoolVar(&o.noPools, "no-pools", false, "Leave the pods where they run, and only have each eviction wait for its replacement")
+	cmd.Flags().BoolVar(&o.asPolicy, "policy", false, "Print a BalancerPolicy, for the Deployments that you then label")
+	cmd.Flags().BoolVar(&o.zoned, "zones", false, "Give each zone that has a node a spot pool of its own, under the policy cheapest")
 	cmd.MarkFlagsMutuallyExclusive("preset", "no-pools")
 	cmd.MarkFlagsMutuallyExclusive("zones", "no-pools")
 	utilruntime.Must(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presetNames(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
-// chooseProvider takes an index, or -1 to let the nodes tell.
-func (a *app) chooseProvider(ctx context.Context, chosen int) (provider.Provider, error) {
-	if chosen >= 0 {
-		return a.withCurrentLabel(ctx, provider.All[chosen]), nil
+// choosePreset lets the nodes tell, unless a flag does.
+func (a *app) choosePreset(ctx context.Context, o initOptions) (p preset, err error) {
+	if o.zoned {
+		if p.Zones, err = a.zones(ctx); err != nil {
+			return p, err
+		}
 	}
-	p, err := a.detectProvider(ctx)
-	return a.withCurrentLabel(ctx, p), err
+	if named := slices.Index(presetNames(), strings.ToLower(o.preset)); named >= 0 {
+		p.Provider = provider.All[named]
+	} else if !o.noPools {
+		p.Provider, err = a.detectProvider(ctx)
+	}
+	p.Provider = a.withCurrentLabel(ctx, p.Provider)
+	return p, err
 }
 
-func (a *app) printPolicy(name string, choose func() (preset, error)) error {
-	p, err := choose()
+func (a *app) printPolicy(ctx context.Context, name string, o initOptions) error {
+	p, err := a.choosePreset(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -91,7 +87,7 @@ func (a *app) printPolicy(name string, choose func() (preset, error)) error {
 	return err
 }
 
-func (a *app) printStarter(ctx context.Context, operand string, choose func() (preset, error)) error {
+func (a *app) printStarter(ctx context.Context, operand string, o initOptions) error {
 	namespace, _, err := a.flags.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return err
@@ -108,7 +104,7 @@ func (a *app) printStarter(ctx context.Context, operand string, choose func() (p
 	} else if workload == nil {
 		return fmt.Errorf("there is no Deployment %q in namespace %q", name, namespace)
 	}
-	p, err := choose()
+	p, err := a.choosePreset(ctx, o)
 	if err == nil {
 		err = a.checkComputeClass(ctx, workload, p)
 	}

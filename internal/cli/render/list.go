@@ -26,21 +26,17 @@ func (t Terminal) List(list health.List, namespaces bool) (lines []Line) {
 		})
 	}
 	var sum []Line
+	first, end := 1, len(rows[0])-2
+	if namespaces {
+		first = 0
+	}
 	if list.Cost != nil {
-		sum = append([]Line{nil}, t.field("Total", cost.Words(list.Cost))...)
-	} else {
-		for i := range rows {
-			rows[i] = rows[i][:len(rows[i])-2]
-		}
+		end, sum = len(rows[0]), append([]Line{nil}, t.field("Total", cost.Words(list.Cost))...)
 	}
-	numbers := []int{3, 4}
-	if !namespaces {
-		numbers = []int{2, 3}
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
+	for i := range rows {
+		rows[i] = rows[i][first:end]
 	}
-	aligned := table(rows, numbers...)
+	aligned := table(rows, 3-first, 4-first)
 	if lines = aligned[:1:1]; t.Width == 0 {
 		lines[0] = append(lines[0], Span{"MESSAGE", Dim})
 	}

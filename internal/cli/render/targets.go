@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/printable"
@@ -120,10 +119,12 @@ func bar(target v1alpha1.TargetStatus, scale int64, room int) Line {
 	row := slices.Concat(
 		slices.Repeat(Line{availableCell}, available), slices.Repeat(Line{startingCell}, end-available-stuck), slices.Repeat(Line{stuckCell}, stuck),
 		slices.Repeat(Line{evacuatingCell}, evacuating), slices.Repeat(Line{emptyCell}, max(goal-end-evacuating, 0)))
+	// Equal cells are joined, so that each run takes one escape sequence.
 	var line Line
-	for _, cell := range slices.Insert(row, goal, goalMark) {
-		if last := len(line) - 1; last >= 0 && strings.HasPrefix(line[last].Text, cell.Text) {
-			line[last].Text += cell.Text
+	row = slices.Insert(row, goal, goalMark)
+	for i, cell := range row {
+		if i > 0 && cell == row[i-1] {
+			line[len(line)-1].Text += cell.Text
 		} else {
 			line = append(line, cell)
 		}
