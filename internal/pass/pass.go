@@ -70,7 +70,7 @@ func (r Runner) Run(ctx context.Context, c Cluster, in observe.Input) (Result, e
 	}
 	planned := r.plan(ctx, c, in)
 	if in.Workload != nil && !in.Workload.Live && planned.Acts() {
-		in.Notes.Pools.Trials = planned.Notes.Pools.Trials
+		in.Notes.Pools.Rehearsals = planned.Notes.Pools.Rehearsals
 		planned = r.plan(ctx, c, refreshed(ctx, c, in))
 	}
 	if errors.Is(planned.Seen.WorkloadErr, watch.ErrNotSynced) {

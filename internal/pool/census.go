@@ -22,10 +22,10 @@ import (
 
 // Notes is what one pass leaves for the next outside the status.
 type Notes struct {
-	Trials   Trials
-	Refusals Refusals
-	Waits    Waits
-	Losses   Losses
+	Rehearsals Rehearsals
+	Refusals   Refusals
+	Waits      Waits
+	Losses     Losses
 }
 
 // Query asks for a census.
@@ -120,7 +120,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 		Workload: w, Layout: LayoutOf(b), Now: q.Now, query: q, working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels),
 		shunned: rejecting(w.Pods, q.Now), nodes: sync.OnceValue(store.Nodes), reach: map[int]labels.Selector{},
 	}
-	c.Admitted, c.Trials, c.Wake = try(ctx, store, q, c.Layout)
+	c.Admitted, c.Rehearsals, c.Wake = rehearse(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
 	c.findReplicas(ctx, store)
 	if err := errors.Join(c.locate(ctx, store), c.findNeighbours(ctx, store)); err != nil {

@@ -49,7 +49,7 @@ func (p *planner) needs(standby *Pod) bool {
 	stays := func(r *Replica) bool { return r.Standby == "" && r.Available && (!r.Leaving || r.evacuee.Entry < 0) }
 	lacking += max(int(p.Spec)-len(p.where(stays)), 0)
 	switch {
-	case lacking == 0 || OutOfQuota(p.Failure) && !p.bridges(standby):
+	case lacking == 0 || p.OutOfQuota && !p.bridges(standby):
 		return false
 	case standby.lost || !standby.Ready:
 		// It may soon serve, but must not take the place of one that does.

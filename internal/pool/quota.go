@@ -5,18 +5,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
-	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // A standby uses the namespace's quota, even while it has no node. So one that only waits gives way to any pod that is needed more.
-
-// OutOfQuota reads the words of a refusal, which are all that a workload's controller passes on.
-func OutOfQuota(failure string) bool { return strings.Contains(failure, "exceeded quota") }
 
 // findStarved looks for workloads of other kinds that lack quota, while a probe may stand. Only their events tell.
 func (c *Census) findStarved(ctx context.Context, store Store) {
@@ -27,7 +22,7 @@ func (c *Census) findStarved(ctx context.Context, store Store) {
 	words, _ := store.Words(ctx, c.Workload)
 	own := owners(c.UID, c.Sets)
 	for _, w := range words {
-		if at := time.Unix(w.At, 0); w.By == target.Nobody && at.After(c.Starved) && OutOfQuota(w.Refusal.Message) && !slices.Contains(own, w.About) {
+		if at := time.Unix(w.At, 0); w.OutOfQuota && at.After(c.Starved) && !slices.Contains(own, w.About) {
 			c.Starved = at
 		}
 	}
@@ -71,7 +66,8 @@ func (p *planner) yield() (done bool) {
 // nudge wakes a ReplicaSet that a quota has refused, once a dry run has passed. Its own wait doubles with
 // every change to one of its pods, Evenkeel's included, and room in the quota does not end it.
 func (p *planner) nudge() {
-	if !OutOfQuota(p.Failure) || !slices.ContainsFunc(slices.Collect(maps.Values(p.Trials)), func(t Trial) bool { return t.Err == nil && t.at.Equal(p.Now) }) {
+	passed := func(r Rehearsal) bool { return r.Err == nil && r.at.Equal(p.Now) }
+	if !p.OutOfQuota || !slices.ContainsFunc(slices.Collect(maps.Values(p.Rehearsals)), passed) {
 		return
 	}
 	for _, set := range p.active {

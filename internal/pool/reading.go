@@ -116,7 +116,7 @@ func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *ta
 		state.Overlay = c.Overlays[pool].Digest
 	default:
 		state.Unfit = v1alpha1.Cause{Reason: v1alpha1.ReasonOverlayRefused, Message: fmt.Sprintf(
-			"gets no pod, because a dry run of one with its overlay failed: %v", c.Trials[c.Overlays[pool].Digest].Err)}
+			"gets no pod, because a dry run of one with its overlay failed: %v", c.Rehearsals[c.Overlays[pool].Digest].Err)}
 	}
 	prospect := c.prospects(ctx, store, q, pool, replicas)
 	prospect.Amend(&state.Reading)

@@ -148,7 +148,7 @@ func trimSet(u *unstructured.Unstructured) (s Set, deployment string) {
 	if s.Size, _, _ = unstructured.NestedInt64(u.Object, "spec", "replicas"); s.Size > 0 {
 		s.Rules = spread.Pack(u)
 	}
-	if failure, since := target.ReplicaFailure(u); OutOfQuota(failure) {
+	if _, outOfQuota, since := target.ReplicaFailure(u); outOfQuota {
 		s.StarvedIn, s.StarvedSince = u.GetNamespace(), since
 	}
 	if owner := metav1.GetControllerOfNoCopy(u); isDeployment(owner) {

@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 func workloadName(p *plan.Plan) string { return "Deployment " + p.Seen.Balancer.Spec.WorkloadRef.Name }
@@ -34,7 +35,7 @@ func workloadHoldup(p *plan.Plan) holdup {
 			// Only a probe is missing.
 		case kind == pool.Evict && d.Ceiling > d.Total:
 			// The move goes on within its surge.
-		case pool.OutOfQuota(f.Err.Error()):
+		case target.IsOutOfQuota(f.Err):
 			return holdup{reason: v1alpha1.ReasonOutOfQuota, message: "Waiting for quota to move the pods: " + f.Err.Error()}
 		case apierrors.IsTooManyRequests(f.Err):
 			return holdup{reason: v1alpha1.ReasonMoving, message: "Waiting to move the pods: " + f.Err.Error()}

@@ -57,17 +57,18 @@ func (a *adapter) object(u *unstructured.Unstructured) (Object, string) {
 		Ready:           number(u, "status", "readyReplicas"),
 		Available:       number(u, "status", "availableReplicas"),
 	}
-	o.Failure, _ = ReplicaFailure(u)
+	o.Failure, o.OutOfQuota, _ = ReplicaFailure(u)
 	pods, _ := PodLabels(u)
 	o.Labels = kube.Within(pods.String(), kube.LongestList)
 	a.trim(u, &o)
 	return o, u.GetName()
 }
 
-// ReplicaFailure is why a workload says that it cannot create replicas, and since when in Unix seconds.
-func ReplicaFailure(u *unstructured.Unstructured) (message string, since int64) {
+// ReplicaFailure is why a workload says that it cannot create replicas, whether that is a quota, and since when in Unix seconds.
+func ReplicaFailure(u *unstructured.Unstructured) (message string, outOfQuota bool, since int64) {
 	c := condition(u, "ReplicaFailure")
-	return text(c, "message"), unixTime(c, "lastTransitionTime")
+	message = text(c, "message")
+	return message, namesQuota(message), unixTime(c, "lastTransitionTime")
 }
 
 // observedGeneration also reads the string that an Argo Rollout makes of it.

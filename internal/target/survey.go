@@ -65,16 +65,6 @@ func NewSurvey(replicas []Member, now time.Time) *Survey {
 	return &Survey{now: now, replicas: replicas, pods: pods, leaving: map[string]bool{}, stayUpOf: func(Member) int64 { return 0 }}
 }
 
-// Quota is how many of some pods a quota would count.
-func Quota(pods []Member) (n int64) {
-	for _, m := range pods {
-		if !m.Gone || m.Terminating {
-			n++
-		}
-	}
-	return n
-}
-
 // Evacuee is nil for a replica that stays.
 func (s *Survey) Evacuee(m Member) *evict.Evacuee {
 	if i, found := slices.BinarySearchFunc(s.Evacuees, m.Name, func(e evict.Evacuee, name string) int { return strings.Compare(e.Name, name) }); found {

@@ -32,8 +32,9 @@ type Object struct {
 	Counted bool
 	// Whole is set when the status says that every requested replica is available.
 	Whole bool
-	// Failure is why the object says it cannot create replicas.
-	Failure string
+	// Failure is why the object says it cannot create replicas, and OutOfQuota is set if that is a ResourceQuota.
+	Failure    string
+	OutOfQuota bool
 
 	MinReadySeconds int64
 	// Surge is the maxSurge of the object's own rollouts, and Paused is set while those are held.

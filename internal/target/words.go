@@ -41,6 +41,8 @@ type Word struct {
 	Foreign bool
 	// BackedOff is set if it says that the cluster autoscaler leaves some node group alone after a failure.
 	BackedOff bool
+	// OutOfQuota is set if a quota has kept a workload from creating a pod.
+	OutOfQuota bool
 }
 
 var eventResource = corev1.SchemeGroupVersion.WithResource("events")
@@ -74,7 +76,9 @@ func trimWord(u *unstructured.Unstructured) (w Word, topic string) {
 		w.By, w.BackedOff = ClusterAutoscaler, says(inBackOff)
 	case reason == "Nominated", reason == "FailedScheduling" && slices.Contains(karpenters, cmp.Or(text(u, "source", "component"), text(u, "reportingComponent"))):
 		w.By, w.Foreign = Karpenter, slices.ContainsFunc(mismatches, says) && !slices.ContainsFunc(shortages, says)
-	case reason != "FailedCreate":
+	case reason == "FailedCreate":
+		w.OutOfQuota = namesQuota(message)
+	default:
 		return w, "other"
 	}
 	if reason != "TriggeredScaleUp" && reason != "Nominated" && !says(awaitsNode) {

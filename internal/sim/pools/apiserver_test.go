@@ -43,6 +43,7 @@ func (w *world) view() view {
 		Namespace: "shop", Name: "web",
 		Object: target.Object{
 			UID: "web", Generation: w.generation, Spec: w.size, Stale: w.observed < w.generation, Manager: w.manager, Failure: w.failure,
+			OutOfQuota:      w.failure == errQuota.Error(),
 			MinReadySeconds: w.minReady, Surge: intstr.FromInt(int(w.surge)),
 		},
 		Facts: target.Facts{Template: w.template.Hash, Revision: w.revision},
