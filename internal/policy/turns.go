@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/order"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -106,8 +107,8 @@ func (f *fleet) turns(s *v1alpha1.BalancerPolicyStatus) (wake time.Time) {
 // fairOrder gives each namespace one turn before any has two, among bids of one rank. The namespaces go round in order of name.
 func (f *fleet) fairOrder(bids []bid) []bid {
 	slices.SortFunc(bids, func(a, b bid) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), last(!a.held, !b.held), last(a.weak, b.weak), a.got.Compare(b.got),
-			last(a.passed, b.passed), cmp.Compare(a.lot, b.lot), cmp.Compare(a.Deployment, b.Deployment))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), order.First(a.held, b.held), order.Last(a.weak, b.weak), a.got.Compare(b.got),
+			order.Last(a.passed, b.passed), cmp.Compare(a.lot, b.lot), cmp.Compare(a.Deployment, b.Deployment))
 	})
 	// Probes have a limit of their own, and so are shared apart.
 	moves, probes := map[string]int{}, map[string]int{}
@@ -127,8 +128,8 @@ func (f *fleet) fairOrder(bids []bid) []bid {
 	served := namespaceOf(f.Status.Memory.LastTurn)
 	slices.SortStableFunc(bids, func(a, b bid) int {
 		one, other := namespaceOf(a.Deployment), namespaceOf(b.Deployment)
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.place, b.place), last(a.overdue, b.overdue), last(!a.held, !b.held),
-			last(one <= served, other <= served), cmp.Compare(one, other))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.place, b.place), order.Last(a.overdue, b.overdue), order.First(a.held, b.held),
+			order.Last(one <= served, other <= served), cmp.Compare(one, other))
 	})
 	return bids
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/order"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
@@ -116,23 +117,13 @@ func (f *fleet) volunteers(t *v1alpha1.Trial, roundOver bool) (picked []*Member)
 	for range min(mostTrying, f.mostTurns(), (len(f.members)+tryingShare-1)/tryingShare, len(candidates)) {
 		best := slices.MinFunc(candidates, func(a, b candidate) int {
 			return cmp.Or(
-				last(a.refused, b.refused), last(!a.canTry(), !b.canTry()), last(witnessed(t, a.Member), witnessed(t, b.Member)), last(!a.stays, !b.stays),
+				order.Last(a.refused, b.refused), order.First(a.canTry(), b.canTry()),
+				order.Last(witnessed(t, a.Member), witnessed(t, b.Member)), order.First(a.stays, b.stays),
 				cmp.Compare(chances[a.Namespace], chances[b.Namespace]), cmp.Compare(a.recency, b.recency),
-				last(a.Own != "", b.Own != ""), last(a.Balancer == nil, b.Balancer == nil), last(!a.Sound, !b.Sound), strings.Compare(a.lot, b.lot))
+				order.Last(a.Own != "", b.Own != ""), order.Last(a.Balancer == nil, b.Balancer == nil), order.First(a.Sound, b.Sound), strings.Compare(a.lot, b.lot))
 		})
 		chances[best.Namespace]++
 		picked, candidates = append(picked, best.Member), slices.DeleteFunc(candidates, func(c candidate) bool { return c.Member == best.Member })
 	}
 	return picked
-}
-
-// last orders true after false.
-func last(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
