@@ -143,7 +143,7 @@ func testMetrics(s *scenario) {
 	})
 
 	exported := append(scrape(), inError...)
-	for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/monitoring.md"} {
+	for _, file := range []string{"config/monitoring/alerts.yaml", "config/monitoring/dashboard.json", "docs/reference/metrics.md"} {
 		text, err := os.ReadFile(cluster.Path(file))
 		s.must(err)
 		if err := checkQueries(strings.ReplaceAll(string(text), `\"`, `"`), exported); err != nil {

@@ -20,9 +20,9 @@ func testMakeCluster(t *testing.T) {
 	s.cluster, err = cluster.Attach(name, cluster.Path(".build", "clusters", name, "kubeconfig"))
 	s.must(err)
 
-	s.walkThrough()
+	s.followTasks()
 
-	s.kubectl("apply", "-f", samplePath("priority.yaml"))
+	// The last page has left the Balancer web.
 	rival := fixture.Priority(s.ns, 1, "web-spot")
 	rival.Name = "rival"
 	s.awaitRefusal(rival, nil, "already a target of Balancer web")

@@ -56,7 +56,7 @@ func TestAlerts(t *testing.T) {
 	if err := yaml.Unmarshal(read(t, "alerts.yaml"), &alerts); err != nil {
 		t.Fatal(err)
 	}
-	tests, manual := string(read(t, "testdata/alerts.yaml"))+string(read(t, "testdata/days.yaml")), string(read(t, "../../docs/monitoring.md"))
+	tests, manual := string(read(t, "testdata/alerts.yaml"))+string(read(t, "testdata/days.yaml")), string(read(t, "../../docs/reference/metrics.md"))
 	for _, r := range alerts.Spec.Groups[0].Rules {
 		if !strings.Contains(tests, r.Alert) || !strings.Contains(manual, r.Alert) {
 			t.Errorf("%s needs a test, and a row in the manual", r.Alert)

@@ -8,11 +8,11 @@ import (
 )
 
 func TestTheManualHasEachProvider(t *testing.T) {
-	page, err := os.ReadFile("../../docs/clouds.md")
+	page, err := os.ReadFile("../../docs/reference/clouds.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	karpenter, err := os.ReadFile("../../docs/karpenter.md")
+	karpenter, err := os.ReadFile("../../docs/reference/karpenter.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-# A service as it runs before there is a Balancer. docs/walkthrough.md starts from here.
+# A service as it runs before there is a Balancer. docs/tasks/spot.md starts from here.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -4,7 +4,7 @@
 # buffer, min and max are the policy's fields. capacity and count are the template's.
 # Each entry of servers is "NUMBER STATE", and then "COUNT/CAPACITY" if those differ from the template's.
 # All are on one node, with names in the order of the list, which decides what a shrink removes.
-# differs is a Balancer's size, where docs/agones.md says that it is another.
+# differs is a Balancer's size, where docs/reference/agones.md says that it is another.
 - {name: empty, policy: Buffer, buffer: 2, min: 0, max: 20, servers: [], agones: 2}
 - {name: matches, policy: Buffer, buffer: 4, min: 0, max: 20, servers: [3 Allocated, 1 Ready], agones: 7}
 - {name: too many free, policy: Buffer, buffer: 2, min: 0, max: 20, servers: [1 Allocated, 7 Ready], agones: 3}
