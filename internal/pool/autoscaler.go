@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -23,7 +24,9 @@ func (c *Census) besideAutoscaler(ctx context.Context, store Store) bool {
 		return false
 	}
 	words, _ := store.Words(ctx, c.Workload) // the supply may still tell
-	return store.Supply(ctx).ClusterAutoscaler || slices.ContainsFunc(words, func(w target.Word) bool { return w.By == target.ClusterAutoscaler })
+	// The supply is read whatever the words say, so that a node that arrives brings a pass.
+	supply := store.Supply(ctx)
+	return target.NewOutlook(words, func() nodes.Supply { return supply }).Runs(target.ClusterAutoscaler)
 }
 
 // watched reports whether a pool needs no scout beside the cluster autoscaler, because one of the Deployment's pods waits for it.

@@ -75,7 +75,7 @@ type Set struct {
 	Rules spread.Packed
 }
 
-// Pod is a trimmed pod of a Deployment.
+// Pod is a pod of a Deployment, with the marks that pools go by.
 type Pod struct {
 	target.Member
 	Version, Hash string
@@ -93,19 +93,12 @@ type Pod struct {
 	Costs
 	// PinnedUntil is until when an annotation asks node autoscalers not to disrupt it, in Unix seconds.
 	PinnedUntil int64
-	// ExitBy is when its grace period ends, if it is being deleted.
-	ExitBy int64
-	// StartTime is when a node took it on, in Unix seconds. Shielded is set if it has Karpenter's annotation, with any value.
-	StartTime int64
-	Shielded  bool
+	// Shielded is set if it has Karpenter's annotation, with any value.
+	Shielded bool
 	// Disowned is set while it is shielded from the cluster autoscaler, and Delayed if it has that one's scale-up delay.
 	Disowned, Delayed bool
-	// Pending and Ended tell its phase. Ended is not set while it is being deleted. Rejected is set if it ended with no container started.
-	Pending, Ended, Rejected bool
-	// Failing is set if a container cannot be started, or has crashed. Outranks is set if its priority is above 0.
-	Failing, Outranks bool
-	// Prompt is set on a standby whose news cannot wait to be batched. Nominated is set while it waits for the pods that it has preempted.
-	Prompt, Nominated bool
+	// Prompt is set on a standby whose news cannot wait to be batched.
+	Prompt bool
 	// lost is set by a census, on a standby whose node no longer exists.
 	lost bool
 }

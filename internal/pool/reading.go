@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	k8ssets "k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -39,43 +38,36 @@ func previous(q Query, pool int) v1alpha1.TargetStatus {
 func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) {
 	surveys := make([]*target.Survey, c.Rest()+1)
 	c.spares = c.findSpare(ctx, q)
+	terms := target.Terms{
+		Balancer: q.Balancer, Now: q.Now, MinReadySeconds: c.MinReadySeconds, Notices: q.Notices, Stays: c.stays, Steers: !c.blind, Spares: c.spares,
+		FindEvacuees: q.Balancer.Spec.Evacuation != nil, FindCrashes: spec.Fallback(q.Balancer) != nil,
+	}
 	crowded := sync.OnceValue(c.crowded)
 	for _, i := range c.pools() {
 		was, replicas := previous(q, i), c.where(func(r *Replica) bool { return r.Pool == i })
-		if was.EvacuatingReplicas > 0 && q.NodesErr != nil && !apierrors.IsForbidden(q.NodesErr) {
-			// To go on as if the notice were withdrawn would remove the replacements.
-			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", q.NodesErr)
+		if err := q.Hidden(&was); err != nil {
+			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", err)
 		}
-		s := target.NewSurvey(members(replicas), q.Now)
-		s.Stays, s.Steers = c.stays, !c.blind
-		if q.Balancer.Spec.Evacuation != nil {
-			if err := s.FindEvacuating(ctx, q.Balancer, q.Notices, c.spares); err != nil {
-				return nil, err
-			}
-		}
-		if spec.Fallback(q.Balancer) != nil {
-			s.FindCrashing(&was)
+		terms.Previous = &was
+		s, err := target.NewSurvey(ctx, members(replicas), terms)
+		if err != nil {
+			return nil, err
 		}
 		for _, r := range replicas {
-			counts := s.CountsAt(r.Member, c.MinReadySeconds)
-			r.evacuee = s.Evacuee(r.Member)
-			if r.Leaving, r.crashing = r.evacuee != nil, s.Crashing(r.Member); r.Leaving {
+			is := s.Standing(r.Member)
+			r.Available, r.crashing, r.evacuee, r.Leaving = is.Available, is.Crashing, is.Evacuee, is.Evacuee != nil
+			if r.Leaving {
 				r.evacuee.Irreplaceable = c.unplaceable() || crowded()
 				// A hand-in does better, where one can remove it.
 				r.evacuee.Stops = r.evacuee.Stops && r.Standby == "" && !r.protected && !c.givesUp(r)
 			}
-			if r.Available = r.Ready && counts.IsZero() && (!r.Leaving || r.evacuee.Serves); r.Ready {
-				c.Wake = pace.Earliest(c.Wake, counts)
-			}
-			c.working[r.Hash] = c.working[r.Hash] || r.Available
+			c.Wake, c.working[r.Hash] = pace.Earliest(c.Wake, is.Counts), c.working[r.Hash] || r.Available
 		}
 		surveys[i], c.Wake = s, pace.Earliest(c.Wake, s.Wake)
 	}
 	for _, r := range c.scouts {
-		counts := surveys[c.Rest()].CountsAt(r.Member, c.MinReadySeconds)
-		if r.Available = r.Ready && counts.IsZero(); r.Ready {
-			c.Wake = pace.Earliest(c.Wake, counts)
-		}
+		is := surveys[c.Rest()].Standing(r.Member)
+		r.Available, c.Wake = is.Available, pace.Earliest(c.Wake, is.Counts)
 	}
 	return surveys, nil
 }
@@ -101,11 +93,12 @@ func (f found) Explain(ctx context.Context) v1alpha1.Cause      { return f.expla
 func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *target.Survey) target.Target {
 	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })
 	state := target.State{
-		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, LeavingNodes: s.Nodes, Evacuees: slices.Concat(s.Evacuees, s.Unreplaced), Budgets: c.budgets, Once: c.Once, StayUp: s.StayUp,
+		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, Budgets: c.budgets, Once: c.Once,
 		Reading: c.reading(pool, replicas), Starting: c.starting(pool, replicas),
 	}
-	state.Reading.Unbarred, state.Reading.Reclaimed = s.Unbarred(), s.Reclaimed()
-	if state.Reading.Bystanders, state.Reading.Unready = s.Bystanders(c.MinReadySeconds), s.Unready(); pool == c.Rest() {
+	s.Count(&state.Reading)
+	s.Describe(&state)
+	if pool == c.Rest() {
 		state.Reading.Pods = c.quota()
 	}
 	switch {
@@ -153,9 +146,6 @@ func (c *Census) reading(pool int, replicas []*Replica) balancer.Reading {
 	r := balancer.Reading{Requested: min(int64(len(replicas))+c.missing[pool], balancer.Unlimited), Look: balancer.Confirmed}
 	passing := c.passing()
 	for _, replica := range replicas {
-		if replica.Leaving {
-			r.Evacuating++
-		}
 		switch {
 		case !replica.Available && replica.Ready && !replica.Leaving:
 			r.Warming++
@@ -196,7 +186,7 @@ func (c *Census) proven(r *Replica) bool {
 func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, replicas []*Replica) target.Prospect {
 	f, block := spec.Fallback(q.Balancer), previous(q, pool).Blocked
 	nodeless := slices.DeleteFunc(members(replicas), func(m target.Member) bool { return !m.Nodeless() })
-	early := f != nil && pool != c.Rest() && (f.UnschedulableTimeoutSeconds != nil || block != nil && block.Phase != v1alpha1.ProbeResting && q.Autoscaled)
+	early := f != nil && pool != c.Rest() && (f.UnschedulableTimeoutSeconds != nil || q.Autoscaled && target.Probing(block))
 	if len(nodeless) == 0 || !early && !target.Evacuates(q.Balancer) {
 		return target.Prospect{}
 	}
@@ -209,10 +199,10 @@ func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, 
 		log.FromContext(ctx).Error(err, "Could not tell whether a pool's pods will get nodes", "deployment", c.Name)
 		return target.Prospect{}
 	}
-	return target.Prospects(members(replicas), words, func() nodes.Supply {
-		if target.Rests(block) && !target.Evacuates(q.Balancer) {
+	return target.NewOutlook(words, func() nodes.Supply {
+		if target.Rests(q.Balancer, block) {
 			return nodes.Supply{}
 		}
 		return store.Supply(ctx)
-	}, q.Now)
+	}).Prospects(members(replicas), q.Now)
 }

@@ -81,59 +81,33 @@ func NamedAfter(pod metav1.Object) string {
 
 func trimPod(u *unstructured.Unstructured) (Pod, string) {
 	labels, notes := u.GetLabels(), u.GetAnnotations()
-	phase, _, _ := unstructured.NestedString(u.Object, "status", "phase")
-	startTime, _, _ := unstructured.NestedString(u.Object, "status", "startTime")
-	started, _ := time.Parse(time.RFC3339, startTime)
+	state := target.TrimPod(u)
 	word := func(key string) string { return kube.Start(notes[key]) }
 	p := Pod{
-		Member: target.TrimPod(u), Version: u.GetResourceVersion(), Hash: labels[overlay.HashLabel], Costs: costsIn(notes),
+		Member: state, Version: u.GetResourceVersion(), Hash: labels[overlay.HashLabel], Costs: costsIn(notes),
 		Label: labels[overlay.TargetLabel], Digest: word(overlay.DigestAnnotation), Span: word(overlay.SpanAnnotation),
-		Ticket: word(ticketAnnotation), Avoids: kube.Within(notes[avoidsAnnotation], kube.LongestList), Pending: phase == string(corev1.PodPending),
-		PinnedUntil: pinnedUntil(notes, started), Shielded: notes[doNotDisrupt] != "", Disowned: notes[configSource] == ownSource,
-		Delayed: notes[scaleUpDelay] != "", StartTime: started.Unix(),
+		Ticket: word(ticketAnnotation), Avoids: kube.Within(notes[avoidsAnnotation], kube.LongestList),
+		PinnedUntil: pinnedUntil(notes, state.StartTime), Shielded: notes[doNotDisrupt] != "", Disowned: notes[configSource] == ownSource,
+		Delayed: notes[scaleUpDelay] != "",
 	}
 	if isDeployment(metav1.GetControllerOfNoCopy(u)) {
 		p.Standby, p.Role, p.Prompt = labels[overlay.StandbyLabel], Role(word(roleAnnotation)), notes[promptAnnotation] != ""
 	}
-	if due := u.GetDeletionTimestamp(); due != nil {
-		p.ExitBy = due.Unix()
-	} else {
-		p.Ended = p.Gone
-	}
-	created, failing := containersOf(u)
-	priority, _, _ := unstructured.NestedInt64(u.Object, "spec", "priority")
-	p.Rejected, p.Failing, p.Outranks = p.Ended && phase == string(corev1.PodFailed) && !created, failing || p.Crashes > 0, priority > 0
-	nominated, _, _ := unstructured.NestedString(u.Object, "status", "nominatedNodeName")
-	p.Nominated = nominated != ""
 	return p, string(p.Owner)
 }
 
-// containersOf reports whether any of a pod's containers was ever created, and whether any waits because of an error.
-func containersOf(pod *unstructured.Unstructured) (created, failing bool) {
-	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
-		field, _, _ := unstructured.NestedFieldNoCopy(pod.Object, "status", list)
-		statuses, _ := field.([]any)
-		for _, status := range statuses {
-			fields, _ := status.(map[string]any)
-			reason, _, _ := unstructured.NestedString(fields, "state", "waiting", "reason")
-			created, failing = created || fields["containerID"] != nil, failing || reason != "" && reason != "ContainerCreating" && reason != "PodInitializing"
-		}
-	}
-	return created, failing
-}
-
 // pinnedUntil reads a duration as Karpenter does: it counts from the pod's start, and one that is malformed says nothing.
-func pinnedUntil(notes map[string]string, started time.Time) int64 {
+func pinnedUntil(notes map[string]string, started int64) int64 {
 	value := notes[doNotDisrupt]
 	switch lasts, err := time.ParseDuration(value); {
 	case value == "true", notes[safeToEvict] == "false":
 		return forever
 	case err != nil, lasts <= 0, value == notes[shieldAnnotation]:
 		return 0
-	case started.IsZero():
+	case started == 0:
 		return forever
 	default:
-		return started.Add(lasts + time.Second - 1).Unix()
+		return time.Unix(started, 0).Add(lasts + time.Second - 1).Unix()
 	}
 }
 

@@ -63,15 +63,15 @@ func TestWhoseCostItIs(t *testing.T) {
 }
 
 func TestPinnedUntil(t *testing.T) {
-	started := time.Unix(1000, 0)
+	const started = 1000
 	for name, test := range map[string]struct {
 		value, shield string
-		started       time.Time
+		started       int64
 		want          int64
 	}{
 		"true":               {"true", "", started, forever},
 		"a duration":         {"4h", "", started, 1000 + 4*3600},
-		"before it starts":   {"4h", "", time.Time{}, forever},
+		"before it starts":   {"4h", "", 0, forever},
 		"false":              {"false", "", started, 0},
 		"a negative one":     {"-4h", "", started, 0},
 		"Evenkeel's shield":  {"5m0s", "5m0s", started, 0},

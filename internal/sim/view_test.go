@@ -113,7 +113,7 @@ func (m *model) members(of *target.Members, pods, terminating []pod) []target.Me
 	members := make([]target.Member, 0, len(pods)+len(terminating))
 	for i, p := range append(slices.Clip(pods), terminating...) {
 		members = append(members, target.Member{
-			Name: numbers[p.ordinal%256], Owner: owner, Gone: i >= len(pods), Scheduled: p.scheduled,
+			Name: numbers[p.ordinal%256], Owner: owner, Gone: i >= len(pods),
 			Ready: p.ready, ReadySince: p.readyAt, Occupied: p.occupied, Claim: types.UID(numbers[p.claim]),
 		})
 		member := &members[i]

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -40,6 +41,8 @@ type adapter struct {
 
 	// sizeFor is the value to write for an outcome, where that is not simply its request.
 	sizeFor func(t *Scalable, o balancer.Outcome, s balancer.Sizing) int64
+	// churns reports whether replicas come and go by themselves just now. The time that the target has been short then says nothing.
+	churns func(balancer.Reading, *v1alpha1.Blocked) bool
 	// suspect names a member that has not started, and whose pod has its name.
 	suspect func([]Member) (kind, name string)
 	// autoscalers are those beside the HPA that can scale the kind.

@@ -3,8 +3,6 @@ package target
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
@@ -22,50 +20,35 @@ const (
 // stayUp is how long a replica must run to have outlived its last crash by far.
 func stayUp(m Member) int64 { return min(2*m.LastRun+margin, forgiven) }
 
-// FindCrashing holds back the replicas that have been crashing, until they have stayed up. In a
-// target that works it takes two crashes. In a blocked one it takes one, and new replicas are held
-// back too, for at least as long as is known to be needed: the first run of each looks healthy.
-func (s *Survey) FindCrashing(previous *v1alpha1.TargetStatus) {
-	blocked, longest := previous.Blocked != nil, int64(0)
-	if blocked && previous.Blocked.Phase != v1alpha1.ProbeReturning {
-		longest = int64(previous.Memory.StayUpSeconds)
+// outlives is when a replica will have run that long. It is zero if it has.
+func (s *Survey) outlives(m Member) time.Time { return waitEnd(m.Started, stayUp(m), s.Now) }
+
+// crashing takes two crashes in a target that works, and one in a blocked target.
+func (s *Survey) crashing(m Member) bool {
+	suspect := m.Crashes >= 2 && m.LastRun < briefRun || s.Previous.Blocked != nil && m.Crashes >= 1 && m.LastRun < forgiven
+	return suspect && (m.Started == 0 || !s.outlives(m).IsZero())
+}
+
+// findCrashes works out the longest that a replica must stay up. A blocked target remembers that until it returns.
+func (s *Survey) findCrashes() {
+	if block := s.Previous.Blocked; block != nil && block.Phase != v1alpha1.ProbeReturning {
+		s.stayUp = int64(s.Previous.Memory.StayUpSeconds)
 	}
-	crashing := func(m Member) bool {
-		suspect := m.Crashes >= 2 && m.LastRun < briefRun || blocked && m.Crashes >= 1 && m.LastRun < forgiven
-		return suspect && (m.Started == 0 || !s.waitEnd(m.Started, stayUp(m)).IsZero())
-	}
-	for _, m := range s.replicas {
-		if crashing(m) {
-			longest, s.Wake = max(longest, stayUp(m)), pace.Earliest(s.Wake, s.waitEnd(m.Started, stayUp(m)))
+	for _, m := range s.staying {
+		if s.crashing(m) {
+			s.stayUp, s.Wake = max(s.stayUp, stayUp(m)), pace.Earliest(s.Wake, s.outlives(m))
 		}
-	}
-	s.StayUp = time.Duration(longest) * time.Second
-	s.stayUpOf = func(m Member) int64 {
-		if blocked {
-			return longest
-		} else if crashing(m) {
-			return stayUp(m)
-		}
-		return 0
 	}
 }
 
-// trimCrashes describes the container of a pod that has ended most often.
-func trimCrashes(u *unstructured.Unstructured, m *Member) {
-	for i, c := range items(u, "status", "containerStatuses") {
-		crashes, started, last := number(c, "restartCount"), unixTime(c, "state", "running", "startedAt"), "lastState"
-		if unixTime(c, "state", "terminated", "finishedAt") > 0 {
-			last = "state"
-		}
-		ended := unixTime(c, last, "terminated", "finishedAt")
-		if started == 0 && ended > 0 {
-			crashes++
-		}
-		if i == 0 || crashes > m.Crashes {
-			m.Crashes, m.Started, m.LastRun = crashes, started, forgiven
-			if began := unixTime(c, last, "terminated", "startedAt"); began > 0 {
-				m.LastRun = max(ended-began, 0)
-			}
-		}
+// stayUpOf is how long one replica must have been up to count. A blocked target holds back new replicas too: the first run of each looks healthy.
+func (s *Survey) stayUpOf(m Member) int64 {
+	switch {
+	case !s.FindCrashes:
+	case s.Previous.Blocked != nil:
+		return s.stayUp
+	case s.crashing(m):
+		return stayUp(m)
 	}
+	return 0
 }

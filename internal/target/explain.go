@@ -7,9 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
@@ -82,37 +80,6 @@ func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOp
 		}
 	}
 	return cause, cause.Reason != ""
-}
-
-func fault(u *unstructured.Unstructured) (v1alpha1.Cause, bool) {
-	if c := condition(u, "PodScheduled"); text(c, "status") == "False" {
-		return v1alpha1.Cause{Reason: cmp.Or(text(c, "reason"), "Unschedulable"), Message: text(c, "message")}, true
-	}
-	// A whole pod has quantities, which can be slow to parse.
-	type container struct {
-		Name  string                `json:"name"`
-		Image string                `json:"image"`
-		State corev1.ContainerState `json:"state"`
-	}
-	var pod struct {
-		Status struct {
-			InitContainerStatuses []container `json:"initContainerStatuses"`
-			ContainerStatuses     []container `json:"containerStatuses"`
-		} `json:"status"`
-	}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &pod) != nil {
-		return v1alpha1.Cause{}, false
-	}
-	for _, c := range append(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses...) {
-		container := fmt.Sprintf("container %s (image %s)", c.Name, c.Image)
-		if w := c.State.Waiting; w != nil && w.Reason != "" && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
-			return v1alpha1.Cause{Reason: w.Reason, Message: container + ": " + cmp.Or(w.Message, w.Reason)}, true
-		}
-		if end := c.State.Terminated; end != nil && end.ExitCode != 0 {
-			return v1alpha1.Cause{Reason: cmp.Or(end.Reason, "Error"), Message: fmt.Sprintf("%s exited with code %d", container, end.ExitCode)}, true
-		}
-	}
-	return v1alpha1.Cause{}, false
 }
 
 // lastWarning finds what only an event tells, such as the quota that stops a StatefulSet or a game server.

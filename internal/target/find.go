@@ -73,7 +73,7 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 		return nil, err
 	}
 	// The status may go on counting evacuating replicas that have gone, which would look like a withdrawn notice.
-	fewer := survey != nil && len(survey.Evacuees) < int(q.Previous.EvacuatingReplicas) && t.Object.UID == memory.UID
+	fewer := survey != nil && len(survey.evacuees) < int(q.Previous.EvacuatingReplicas) && t.Object.UID == memory.UID
 	if fewer && !ahead {
 		if t, err = store.Read(ctx, q.Balancer.Namespace, q.Ref, Uncached); err != nil {
 			return nil, err
@@ -87,7 +87,7 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 		}
 	}
 	if t.Reading.Pods = t.Reading.Existing; survey != nil {
-		survey.Amend(t)
+		survey.amend(t)
 	}
 	budgets := budget.Covering(q.Budgets, cmp.Or(t.Object.Labels, t.Object.Selector))
 	wake := checkScheduling(ctx, store, q, t, q.Autoscaled || slices.ContainsFunc(budgets, budget.Budget.CountsPending))
@@ -102,8 +102,8 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 		state.Ahead = t.Object.ResourceVersion
 	}
 	if survey != nil {
-		state.Evacuees, state.Once = slices.Concat(survey.Evacuees, survey.Unreplaced), survey.Once
-		state.LeavingNodes, state.StayUp, state.Wake = survey.Nodes, survey.StayUp, pace.Earliest(wake, survey.Wake)
+		survey.Describe(&state)
+		state.Once, state.Wake = survey.Once, pace.Earliest(wake, survey.Wake)
 	}
 	return &found{t, store, state}, nil
 }

@@ -36,7 +36,10 @@ var fleet = adapter{
 	replicas: func(_ Object, list Lister) ([]Member, error) { return list(GameServers) },
 	pods:     podsOfFleet,
 	sizeFor:  fleetSize,
-	suspect:  unreadyServer,
+	churns: func(r balancer.Reading, block *v1alpha1.Blocked) bool {
+		return r.Play.Digest != 0 || block != nil && block.ProbeTaken
+	},
+	suspect: unreadyServer,
 	autoscalers: []watch.Source[Rival]{{
 		Query: watch.Query{Purpose: "rivals", Resource: agones.FleetAutoscalers},
 		Trim:  trimFleetAutoscaler,
@@ -58,7 +61,7 @@ func podsOfFleet(_ Object, list Lister) ([]Member, error) {
 	servers, err := list(GameServers)
 	waiting := map[string]bool{}
 	for _, s := range servers {
-		if !s.Scheduled && !s.Ready && !s.Gone {
+		if s.Node == "" && !s.Ready && !s.Gone {
 			waiting[s.Name] = true
 		}
 	}
@@ -75,7 +78,6 @@ func trimGameServer(u *unstructured.Unstructured) Member {
 	return Member{
 		Name:      u.GetName(),
 		Gone:      u.GetDeletionTimestamp() != nil || state == agones.Shutdown || state == agones.Unhealthy,
-		Scheduled: text(u, "status", "nodeName") != "",
 		Node:      text(u, "status", "nodeName"),
 		Tolerates: tolerated(u, "spec", "template", "spec", "tolerations"),
 		Refused:   state == agones.Error,
@@ -109,7 +111,7 @@ func readFleet(o Object, servers []Member) (r balancer.Reading) {
 		case s.Set != newest.Set:
 			r.Outdated++
 		}
-		if s.Scheduled || s.Ready {
+		if s.Node != "" || s.Ready {
 			scheduled++
 		}
 	}

@@ -59,7 +59,7 @@ func (t *Scalable) Look(list Lister, now time.Time) error {
 func matured(pods []Member, o Object, now time.Time) []Member {
 	pods = slices.Clone(pods)
 	for i, pod := range pods {
-		pods[i].Ready = pod.Ready && (o.MinReadySeconds == 0 || pod.ReadySince+o.MinReadySeconds <= now.Unix())
+		pods[i].Ready = pod.Ready && pod.matures(o.MinReadySeconds, now).IsZero()
 	}
 	return pods
 }

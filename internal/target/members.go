@@ -1,9 +1,6 @@
 package target
 
 import (
-	"cmp"
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,8 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/internal/kube"
-	"github.com/evenkeel/evenkeel/internal/nodes"
-	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
 // Members is one kind of object that a target is made of.
@@ -38,39 +33,6 @@ var (
 	Pods        = &Members{resource: podResource, trim: TrimPod}
 	ReplicaSets = &Members{resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), trim: trimReplicaSet}
 )
-
-// TrimPod keeps what every kind needs of a pod.
-func TrimPod(u *unstructured.Unstructured) Member {
-	phase, ready := corev1.PodPhase(text(u, "status", "phase")), condition(u, "Ready")
-	deleted, ended := u.GetDeletionTimestamp() != nil, phase == corev1.PodSucceeded || phase == corev1.PodFailed
-	pod := Member{
-		Name: u.GetName(), UID: u.GetUID(), Owner: ControllerOf(u), Created: unixTime(u, "metadata", "creationTimestamp"),
-		Gone: deleted || ended, Terminating: deleted && !ended,
-		Ready: text(ready, "status") == "True", ReadySince: unixTime(ready, "lastTransitionTime"),
-		Node: text(u, "spec", "nodeName"), Tolerates: tolerated(u, "spec", "tolerations"), Unschedulable: unschedulableSince(u),
-	}
-	if pod.Grace = graceOf(u); pod.Unschedulable > 0 {
-		pod.Selects, pod.WantsGPU = kube.Within(overlay.NodesOf(u).String(), kube.LongestList), wantsGPU(u)
-	}
-	// A kubelet sets the condition to False as it takes the pod on. Any later change means that it was True in between.
-	pod.WasReady = pod.Ready || pod.ReadySince > max(unixTime(u, "status", "startTime"), pod.Created)+1
-	pod.Running = phase == corev1.PodRunning && !slices.ContainsFunc(items(u, "status", "containerStatuses"), func(c *unstructured.Unstructured) bool {
-		return unixTime(c, "state", "running", "startedAt") == 0
-	})
-	trimCrashes(u, &pod)
-	return pod
-}
-
-// tolerated joins the keys of the NoSchedule taints that a list of tolerations covers.
-func tolerated(u *unstructured.Unstructured, path ...string) string {
-	var keys []string
-	for _, t := range items(u, path...) {
-		if effect := corev1.TaintEffect(text(t, "effect")); effect == "" || effect == corev1.TaintEffectNoSchedule {
-			keys = append(keys, cmp.Or(text(t, "key"), nodes.AnyTaint))
-		}
-	}
-	return kube.Shortest(keys, " ", kube.LongestText)
-}
 
 func trimReplicaSet(u *unstructured.Unstructured) Member {
 	observed, _ := observedGeneration(u)
@@ -99,13 +61,16 @@ func ownedBy(owner types.UID, members []Member) (owned []Member) {
 }
 
 func count(members []Member) (existing, ready int64) {
-	for _, m := range members {
-		if !m.Gone {
-			existing++
-			if m.Ready {
-				ready++
-			}
+	return countFunc(members, func(m Member) bool { return !m.Gone }), countFunc(members, func(m Member) bool { return !m.Gone && m.Ready })
+}
+
+func countFunc[T any](all []T, counts func(T) bool) (n int64) {
+	for _, one := range all {
+		if counts(one) {
+			n++
 		}
 	}
-	return existing, ready
+	return n
 }
+
+func allPods(_ Object, list Lister) ([]Member, error) { return list(Pods) }

@@ -14,11 +14,6 @@ func namesQuota(refusal string) bool { return strings.Contains(refusal, "exceede
 func IsOutOfQuota(err error) bool { return apierrors.IsForbidden(err) && namesQuota(err.Error()) }
 
 // Quota is how many of some pods a quota would count.
-func Quota(pods []Member) (n int64) {
-	for _, m := range pods {
-		if !m.Gone || m.Terminating {
-			n++
-		}
-	}
-	return n
+func Quota(pods []Member) int64 {
+	return countFunc(pods, func(m Member) bool { return !m.Gone || m.Terminating })
 }

@@ -20,9 +20,10 @@ func (t *Scalable) Removable() bool { return t.adapter.removable }
 func (t *Scalable) Spent(current []Member, n int64) (names []string) {
 	_, ready := count(current)
 	n -= max(t.Reading.Available-ready, 0)
-	for _, name := range t.doomed {
-		if int64(len(names)) < n && slices.ContainsFunc(current, func(s Member) bool { return s.Name == name && s.Ready && !s.Occupied && !s.Gone }) {
-			names = append(names, name)
+	for _, e := range t.evacuees {
+		free := func(s Member) bool { return s.Name == e.Name && s.Ready && !s.Occupied && !s.Gone }
+		if e.Serves && int64(len(names)) < n && slices.ContainsFunc(current, free) {
+			names = append(names, e.Name)
 		}
 	}
 	return names

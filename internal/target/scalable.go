@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/evict"
 )
 
 // ErrMissing means that a target, or its kind, does not exist.
@@ -29,11 +30,11 @@ type Scalable struct {
 	namespace, name string
 	// polled is set if the controller lacks a right to the kind.
 	polled *v1alpha1.Cause
-	// doomed names the evacuating replicas that are ready, and refusal says why a replica will not start.
-	doomed  []string
+	// refusal says why a replica will not start.
 	refusal v1alpha1.Cause
-	// leaving names the evacuating replicas, and the occupied ones on leaving nodes that have capacity free.
-	leaving map[string]bool
+	// evacuees and leaving are those of its survey, if it has had one.
+	evacuees []evict.Evacuee
+	leaving  map[string]bool
 }
 
 // New interprets an object that has been read elsewhere.
@@ -67,3 +68,8 @@ func (t *Scalable) noting(list Lister) Lister {
 
 // String is the target's kind and name.
 func (t *Scalable) String() string { return t.kind.Kind + " " + t.name }
+
+// HasReplicas reports whether the target's replicas can be looked at, one by one.
+func (t *Scalable) HasReplicas() bool {
+	return t.adapter.replicas != nil && (t.Object.Selector != "" || t.adapter.removable)
+}

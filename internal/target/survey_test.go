@@ -41,14 +41,17 @@ func TestWhenAReadyReplicaCounts(t *testing.T) {
 		"the longest wait has been made": {crashes: 1, lastRun: 500, upFor: forgiven, blocked: true, counts: true},
 	} {
 		const started = 1000
-		s := &Survey{now: time.Unix(started+c.upFor, 0), replicas: []Member{{Ready: true, Started: started, Crashes: c.crashes, LastRun: c.lastRun}}}
+		pod := Member{Ready: true, Started: started, Crashes: c.crashes, LastRun: c.lastRun}
 		target := &Scalable{Reading: balancer.Reading{Requested: 1, Available: 1}}
 		var previous v1alpha1.TargetStatus
 		if c.blocked {
 			previous.Blocked = &v1alpha1.Blocked{}
 		}
-		s.FindCrashing(&previous)
-		if s.Amend(target); (target.Reading.Available == 1) != c.counts || s.Wake.IsZero() != c.counts {
+		s, err := NewSurvey(t.Context(), []Member{pod}, Terms{Previous: &previous, Now: time.Unix(started+c.upFor, 0), FindCrashes: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.amend(target); (target.Reading.Available == 1) != c.counts || s.Wake.IsZero() != c.counts {
 			t.Errorf("%s: %d available, and the alarm is at %v", name, target.Reading.Available, s.Wake)
 		}
 	}

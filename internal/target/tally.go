@@ -69,28 +69,18 @@ func tally(fields map[string]any) Tally {
 	return Tally{Found: true, Count: min(count, balancer.Unlimited), Free: min(capacity-count, balancer.Unlimited), Capacity: min(capacity, balancer.Unlimited)}
 }
 
-// tallied is a game server with its counts.
-type tallied struct {
-	Member
-	tallies tallies
-}
-
-// talliedServers has a watch of its own, so that changing counts wake nobody who does not read them.
+// talliedServers follows the counts too. Only a Balancer that has a Key uses it, so that changing counts wake no other.
 func (r Reader) talliedServers(ctx context.Context, t *Scalable) ([]Member, error) {
-	plain := GameServers.source(t, GameServers.label)
-	plain.Purpose = "tallies"
-	found, err := watch.Read(ctx, r.Session, r.Client, watch.Source[tallied]{
-		Query: plain.Query,
-		Trim: func(u *unstructured.Unstructured) (tallied, string) {
-			server, fleet := plain.Trim(u)
-			return tallied{server, talliesAt(u, "status")}, fleet
-		},
-		Urgent: func(old, updated tallied) bool { return plain.Urgent(old.Member, updated.Member) },
-	}, t.namespace, t.name)
-	servers := make([]Member, len(found))
-	for i, server := range found {
-		servers[i] = server.Member
-		servers[i].Tally = server.tallies.of(r.Key)
+	source := GameServers.source(t, GameServers.label)
+	plain := source.Trim
+	source.Purpose, source.Trim = "tallies", func(u *unstructured.Unstructured) (server Member, fleet string) {
+		server, fleet = plain(u)
+		server.tallies = talliesAt(u, "status")
+		return server, fleet
+	}
+	servers, err := watch.Read(ctx, r.Session, r.Client, source, t.namespace, t.name)
+	for i := range servers {
+		servers[i].Tally = servers[i].tallies.of(r.Key)
 	}
 	return servers, err
 }

@@ -52,47 +52,53 @@ type Object struct {
 	Template Tally
 }
 
-// Member is a trimmed pod, game server or ReplicaSet.
+// Member is a trimmed pod, game server or ReplicaSet. Its times are in Unix seconds, or 0.
+// Watches hold many of them, so the flags stand together, where they need no padding.
 type Member struct {
 	Name string
 	UID  types.UID
 	// Owner is the object that controls it.
 	Owner types.UID
-	// Gone is set when it has ended or is being deleted.
-	Gone bool
-	// Terminating is set for a pod that is being deleted and has not ended, so that a quota still counts it.
-	Terminating bool
-	Scheduled   bool
-	// Ready is set for a ready pod, and for a game server that is Ready, Reserved or Allocated.
-	Ready bool
-	// ReadySince is when a pod became ready, or stopped being so, in Unix seconds.
-	ReadySince int64
-	// WasReady is set for a pod that is ready or has been, and Running while all its containers run.
-	WasReady, Running bool
-	// Occupied is set for a game server that is Allocated or Reserved.
-	Occupied, Reserved bool
-	Tally              Tally
 	// Node is where it runs. Tolerates is the keys of the NoSchedule taints that it tolerates, joined by spaces.
 	Node, Tolerates string
-	// Unschedulable is since when a pod has had no node, in Unix seconds, or 0.
+	Created         int64
+
+	// StartTime is when a node took a pod on, and ReadySince when it became ready, or stopped being so.
+	StartTime, ReadySince int64
+	// ExitBy is when its grace period ends, if it is being deleted.
+	ExitBy int64
+	Grace  nodes.Grace
+	// Unschedulable is since when a pod has had no node. Selects is then the nodes that it asks for, as a selector.
 	Unschedulable int64
-	// Selects is the nodes that such a pod asks for, as a selector.
-	Selects string
-	// WantsGPU is set for such a pod if it asks for one.
-	WantsGPU bool
-	Grace    nodes.Grace
-	// Refused is set for a game server whose pod could not be created.
-	Refused bool
-	// Crashes is how often a pod's container has ended, and LastRun after how many seconds it last did.
-	// Started is since when it runs, in Unix seconds, or 0.
+	Selects       string
+	// Crashes is how often a pod's container has ended, and LastRun after how many seconds it last did. Started is since when it runs.
 	Crashes, LastRun, Started int64
-	// Risk is the one that a game server is marked with.
+
+	// Gone is set when it has ended or is being deleted. A pod is Terminating if it is
+	// only the latter, so that a quota still counts it, and has Ended if it is only the former.
+	Gone, Terminating, Ended bool
+	// Ready is set for a ready pod, and for a game server that is Ready, Reserved or Allocated. WasReady stays set afterwards.
+	Ready, WasReady bool
+	// Pending is a pod's phase, and Running is set while all its containers run.
+	Pending, Running bool
+	// Failing is set if a container cannot be started, or has crashed. Rejected is set if the pod ended with none started.
+	Failing, Rejected bool
+	// Outranks is set if its priority is above 0, and Nominated while it waits for the pods that it has preempted.
+	Outranks, Nominated bool
+	// WantsGPU is set for an unschedulable pod that asks for one.
+	WantsGPU bool
+
+	// Occupied is set for a game server that is Allocated or Reserved, and Refused for one whose pod could not be created.
+	Occupied, Reserved, Refused bool
+	// Risk is the one that it is marked with.
 	Risk agones.Risk
-	// Set and Created tell a Fleet's old game servers from its new ones. Created is in Unix seconds, and a pod has it too.
-	Set     string
-	Created int64
-	// Claim is the UID of the claim for which a game server was last allocated.
+	// Set tells a Fleet's old game servers from its new ones.
+	Set string
+	// Claim is the UID of the ReplicaClaim for which it was last allocated.
 	Claim types.UID
+	// tallies is all its counters and lists, if the watch keeps them, and Tally the one that it was read for.
+	tallies tallies
+	Tally   Tally
 
 	// The rest is a ReplicaSet's. Stale is set while its controller has yet to act on Size, its replicas field.
 	Size, ReadyReplicas int64

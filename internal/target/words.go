@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube"
@@ -95,22 +94,4 @@ func (r Reader) Words(ctx context.Context, t *Scalable) ([]Word, error) {
 		Query: watch.Query{Purpose: "words", Resource: eventResource, Namespace: t.namespace, Fields: unlessRoutine},
 		Trim:  trimWord, Urgent: func(_, _ Word) bool { return false },
 	}, t.namespace, "")
-}
-
-// subject is who speaks of what.
-type subject struct {
-	about types.UID
-	by    Autoscaler
-}
-
-func latestWords(words []Word) map[subject]Word {
-	latest := map[subject]Word{}
-	for _, w := range words {
-		last, seen := latest[subject{w.About, w.By}]
-		order, _ := resourceversion.CompareResourceVersion(w.Version, last.Version) // 0 if either is malformed
-		if !seen || cmp.Or(cmp.Compare(w.At, last.At), order) > 0 {
-			latest[subject{w.About, w.By}] = w
-		}
-	}
-	return latest
 }

@@ -36,7 +36,7 @@ func mark(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (flee
 		}
 		// The Balancer reports a Fleet that cannot be read.
 		if found, err := reader.Read(ctx, b.Namespace, t.ScaleTargetRef, 0); err == nil {
-			fleets = append(fleets, fleet{Target: t, servers: slices.DeleteFunc(found.Members, func(s target.Member) bool { return s.Gone || !s.Scheduled })})
+			fleets = append(fleets, fleet{Target: t, servers: slices.DeleteFunc(found.Members, func(s target.Member) bool { return s.Gone || s.Node == "" })})
 		}
 	}
 	if len(fleets) == 0 {

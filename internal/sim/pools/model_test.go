@@ -97,7 +97,7 @@ func (c *cluster) touch(p *pod) {
 }
 
 func (c *cluster) newPod(s *set) *pod {
-	p := &pod{selects: []string{general}, Pod: pool.Pod{Hash: s.Hash, Pending: true, Member: target.Member{Owner: s.UID, Created: c.now.Unix()}}}
+	p := &pod{selects: []string{general}, Pod: pool.Pod{Hash: s.Hash, Member: target.Member{Pending: true, Owner: s.UID, Created: c.now.Unix()}}}
 	if c.touch(p); c.tolerant {
 		p.Tolerates = "*"
 	}

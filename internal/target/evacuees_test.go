@@ -33,9 +33,10 @@ func surveyMidDrain(t *testing.T, stays func(Member, evict.Evacuee) bool, pods .
 			Evictions:  []v1alpha1.Eviction{{Node: "old", Since: metav1.NewTime(began), Until: metav1.NewTime(began.Add(time.Minute))}},
 		},
 	}
-	s := NewSurvey(pods, began.Add(10*time.Second))
-	s.Stays = stays
-	if err := s.FindEvacuating(t.Context(), b, Notices{Nodes: cordonedNode("old"), Webhooks: true}, nil); err != nil {
+	s, err := NewSurvey(t.Context(), pods, Terms{
+		Balancer: b, Now: began.Add(10 * time.Second), Notices: Notices{Nodes: cordonedNode("old"), Webhooks: true}, FindEvacuees: true, Stays: stays,
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return s
@@ -55,7 +56,7 @@ func TestBystanders(t *testing.T) {
 		"with no node":                {Member{Unschedulable: 50}, balancer.Bystanders{Older: 1, Nodeless: 1}},
 		"unready since":               {Member{WasReady: true, ReadySince: 105}, balancer.Bystanders{Fallen: 1}},
 	} {
-		if have := surveyMidDrain(t, nil, c.pod).Bystanders(0); have != c.want {
+		if have := surveyMidDrain(t, nil, c.pod).bystanders(); have != c.want {
 			t.Errorf("%s: have %+v, want %+v", name, have, c.want)
 		}
 	}
@@ -64,15 +65,15 @@ func TestBystanders(t *testing.T) {
 func TestAPodThatNothingCanRemoveGetsNoReplacement(t *testing.T) {
 	s := surveyMidDrain(t, func(m Member, _ evict.Evacuee) bool { return m.Name == "kept" },
 		Member{Name: "kept", Node: "old", Ready: true}, Member{Name: "goes", Node: "old", Ready: true})
-	if len(s.Evacuees) != 1 || s.Evacuees[0].Name != "goes" || len(s.Unreplaced) != 1 || s.Unreplaced[0].Entry != 0 {
-		t.Errorf("have the evacuees %+v, and unreplaced %+v", s.Evacuees, s.Unreplaced)
+	if len(s.evacuees) != 1 || s.evacuees[0].Name != "goes" || len(s.unreplaced) != 1 || s.unreplaced[0].Entry != 0 {
+		t.Errorf("have the evacuees %+v, and unreplaced %+v", s.evacuees, s.unreplaced)
 	}
 }
 
 func TestAReplacementThatToleratesTheCordonStays(t *testing.T) {
 	s := surveyMidDrain(t, nil,
 		Member{Name: "first", Node: "old", Tolerates: nodes.AnyTaint, Created: 99}, Member{Name: "second", Node: "old", Tolerates: nodes.AnyTaint, Created: 100})
-	if len(s.Evacuees) != 1 || s.Evacuees[0].Name != "first" {
-		t.Errorf("have the evacuees %+v", s.Evacuees)
+	if len(s.evacuees) != 1 || s.evacuees[0].Name != "first" {
+		t.Errorf("have the evacuees %+v", s.evacuees)
 	}
 }

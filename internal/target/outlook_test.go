@@ -99,7 +99,7 @@ func TestProspects(t *testing.T) {
 		pods := slices.Repeat([]Member{{UID: "a", Created: began.Unix(), Unschedulable: began.Unix(), Selects: "pool=spot", WantsGPU: c.gpu}}, 2)
 		pods[1].UID = "b"
 		var have string
-		switch p := Prospects(pods, words, func() nodes.Supply { return c.supply }, began.Add(c.after)); {
+		switch p := NewOutlook(words, func() nodes.Supply { return c.supply }).Prospects(pods, began.Add(c.after)); {
 		case p.BackedOff:
 			have = fmt.Sprint(p.Nodeless, " refused, backed off")
 		case p.Refusal.Reason != "":
@@ -124,7 +124,7 @@ func TestRefusalsThatFillTheAutoscalersBurstStandForTheOtherPods(t *testing.T) {
 				words = append(words, Word{About: pods[i].UID, By: ClusterAutoscaler, Refusal: v1alpha1.Cause{Reason: "NotTriggerScaleUp"}})
 			}
 		}
-		if have := Prospects(pods, words, func() nodes.Supply { return nodes.Supply{} }, time.Unix(2, 0)).Nodeless; have != want {
+		if have := NewOutlook(words, func() nodes.Supply { return nodes.Supply{} }).Prospects(pods, time.Unix(2, 0)).Nodeless; have != want {
 			t.Errorf("with %d refused, %d have no prospect, want %d", refused, have, want)
 		}
 	}
