@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -40,13 +40,18 @@ func (a *app) connect() (c client.WithWatch, namespace string, err error) {
 	return c, namespace, err
 }
 
-// balancers lists those of a namespace, or of all. One that cannot be decoded does not hide the others.
-func (a *app) balancers(ctx context.Context, namespace string, selector labels.Selector) ([]v1alpha1.Balancer, error) {
+func (a *app) transport() (*rest.Config, *http.Client, error) {
 	config, err := a.flags.ToRESTConfig()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	httpClient, err := rest.HTTPClientFor(config)
+	return config, httpClient, err
+}
+
+// balancers lists those of a namespace, or of all. One that cannot be decoded does not hide the others.
+func (a *app) balancers(ctx context.Context, namespace string, selector labels.Selector) ([]v1alpha1.Balancer, error) {
+	config, httpClient, err := a.transport()
 	if err != nil {
 		return nil, err
 	}
@@ -57,24 +62,9 @@ func (a *app) balancers(ctx context.Context, namespace string, selector labels.S
 	return c.List(ctx, namespace, selector)
 }
 
-func (a *app) dynamicClient() (dynamic.Interface, error) {
-	config, err := a.flags.ToRESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	return dynamic.NewForConfig(config)
-}
-
-func (a *app) deployment(ctx context.Context, namespace, name string) (*unstructured.Unstructured, error) {
-	c, err := a.dynamicClient()
-	if err != nil {
-		return nil, err
-	}
-	return target.GetDeployment(ctx, c, namespace, name)
-}
-
+// targetReader reads any other kind. It makes no request until it is asked to.
 func (a *app) targetReader() (reader target.Reader, err error) {
-	config, err := a.flags.ToRESTConfig()
+	config, httpClient, err := a.transport()
 	if err != nil {
 		return reader, err
 	}
@@ -82,9 +72,13 @@ func (a *app) targetReader() (reader target.Reader, err error) {
 	if err != nil {
 		return reader, err
 	}
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return reader, err
-	}
 	return target.NewReader(config, httpClient, mapper)
+}
+
+func (a *app) deployment(ctx context.Context, namespace, name string) (*unstructured.Unstructured, error) {
+	reader, err := a.targetReader()
+	if err != nil {
+		return nil, err
+	}
+	return target.GetDeployment(ctx, reader.Client, namespace, name)
 }

@@ -121,8 +121,8 @@ func (a *app) policyReader(ctx context.Context) (policy.Reader, error) {
 
 // controllerNamespace is where the controller is seen to run, or else where it is installed by default.
 func (a *app) controllerNamespace(ctx context.Context) string {
-	if c, err := a.dynamicClient(); err == nil {
-		found, err := c.Resource(target.Deployments).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=evenkeel", Limit: 1})
+	if reader, err := a.targetReader(); err == nil {
+		found, err := reader.Client.Resource(target.Deployments).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=evenkeel", Limit: 1})
 		if err == nil && len(found.Items) > 0 {
 			return found.Items[0].GetNamespace()
 		}

@@ -40,11 +40,11 @@ const sampleSize = 20
 
 // someNodes names a few of those that a selector picks.
 func (a *app) someNodes(ctx context.Context, selector string) (names []string, err error) {
-	c, err := a.dynamicClient()
+	reader, err := a.targetReader()
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: selector, Limit: sampleSize})
+	nodes, err := reader.Client.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{LabelSelector: selector, Limit: sampleSize})
 	if err != nil {
 		return nil, err
 	}
@@ -99,9 +99,9 @@ func (a *app) checkComputeClass(ctx context.Context, workload *unstructured.Unst
 			classes = append(classes, r.ValuesUnsorted()...)
 		}
 	}
-	if c, err := a.dynamicClient(); err == nil && len(classes) == 0 {
+	if reader, err := a.targetReader(); err == nil && len(classes) == 0 {
 		// If the namespace cannot be read, the controller's dry run still finds the refusal.
-		if namespace, err := c.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, workload.GetNamespace(), metav1.GetOptions{}); err == nil {
+		if namespace, err := reader.Client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, workload.GetNamespace(), metav1.GetOptions{}); err == nil {
 			classes = []string{namespace.GetLabels()[defaultComputeClass], namespace.GetLabels()[defaultComputeClass+"-non-daemonset"]}
 		}
 	}
@@ -116,9 +116,9 @@ func (a *app) checkComputeClass(ctx context.Context, workload *unstructured.Unst
 // zones lists those that have a node.
 func (a *app) zones(ctx context.Context) ([]string, error) {
 	found := sets.New[string]()
-	c, err := a.dynamicClient()
+	reader, err := a.targetReader()
 	if err == nil {
-		err = kube.Each(ctx, c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")), metav1.ListOptions{LabelSelector: corev1.LabelTopologyZone}, func(node *unstructured.Unstructured) {
+		err = kube.Each(ctx, reader.Client.Resource(corev1.SchemeGroupVersion.WithResource("nodes")), metav1.ListOptions{LabelSelector: corev1.LabelTopologyZone}, func(node *unstructured.Unstructured) {
 			found.Insert(node.GetLabels()[corev1.LabelTopologyZone])
 		})
 	}
