@@ -24,7 +24,7 @@ func (s *scenario) followTasks() {
 	s.observer, err = observe.StartByPool(s.ctx, s.cluster.Client, s.ns)
 	s.must(err)
 
-	s.follow("spot.md")
+	s.followPage("spot.md")
 	onFallback := func(at observe.Sample) bool { return at.Targets["on-demand"].Available == 6 }
 	served := s.record().From(func(at observe.Sample) bool { return at.Available() >= 6 })
 	if !slices.ContainsFunc(served, onFallback) || served.Fewest() < 6 {
@@ -33,18 +33,18 @@ func (s *scenario) followTasks() {
 
 	// Those 6 pods run on, and this page adds one.
 	s.must(s.observer.Reset(s.ctx))
-	s.follow("drains.md")
+	s.followPage("drains.md")
 	replaced := func(at observe.Sample) bool { return at.Available() == 8 }
 	served = s.record().From(func(at observe.Sample) bool { return at.Available() >= 7 })
 	if !slices.ContainsFunc(served, replaced) || served.Fewest() < 7 {
 		s.Fatalf("want the replacement available before the drained pod goes, have:\n%s", served)
 	}
 
-	s.follow("balance.md")
+	s.followPage("balance.md")
 }
 
-// follow runs the sh blocks of a task page. A block of text must be how the output of the one before it ends.
-func (s *scenario) follow(name string) {
+// followPage runs the sh blocks of a task page. A block of text must be how the output of the one before it ends.
+func (s *scenario) followPage(name string) {
 	page, err := os.ReadFile(cluster.Path("docs", "tasks", name))
 	s.must(err)
 	folder := s.TempDir()
