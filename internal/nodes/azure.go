@@ -10,8 +10,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/provider"
 )
 
-// AKS has up to three marks for a preemption, and uses each for other things too. Only a condition's message tells
-// those apart. It begins with the kind of event, as in "Preempt Scheduled: Mon, 03 Aug 2026 08:18:16 GMT. ...".
+// AKS has up to three marks for a preemption, and uses each for other things too. The kind of event and its time are
+// only in a condition's message, as in "Preempt Scheduled: Mon, 03 Aug 2026 08:18:16 GMT. ...". That is read here, into a Notice.
 const (
 	remediator                 = "remediator.kubernetes.azure.com/unschedulable"
 	vmEvent, preemption        = "VMEventScheduled", "PreemptionScheduled"
@@ -26,8 +26,8 @@ func preempted(node *corev1.Node) (Notice, bool) {
 	} else if event != nil && strings.HasPrefix(event.Message, preemptEvent) {
 		return announced(event), true
 	}
-	n := Notice{Reason: "taint " + remediator, Reclaim: true, lasts: provider.AKS.Notice}
-	return n.from(taintOf(node, remediator)), event == nil && taintOf(node, remediator) != nil && provider.AKS.Reclaims(labels.Set(node.Labels))
+	n := Notice{taint: remediator, Reclaim: true, lasts: provider.AKS.Notice}
+	return n.on(node), event == nil && taintOf(node, remediator) != nil && provider.AKS.Reclaims(labels.Set(node.Labels))
 }
 
 // announced is the notice of a condition. The time in its message is often sooner than the usual notice would be.

@@ -30,8 +30,8 @@ var interruptions = watch.Source[int64]{
 	},
 }
 
-// withInterruption looks for the event, if the claim alone would not show one. Where events cannot be read, one may have come at once.
-func (c claim) withInterruption(ctx context.Context, session *watch.Session, node string) claim {
+// withInterruption looks for the event, if the NodeClaim alone would not show one. Where events cannot be read, one may have come at once.
+func (c nodeClaim) withInterruption(ctx context.Context, session *watch.Session, node string) nodeClaim {
 	if c.deleted == 0 || !c.reclaimable() || c.chosen() == "" {
 		return c
 	}

@@ -30,8 +30,8 @@ type Node struct {
 	// young is set if it was new when it last changed. readySince is in Unix seconds, and is 0 while it is not ready.
 	young      bool
 	readySince int64
-	// claim is set by a lookup, if it has one that can be read.
-	claim *claim
+	// nodeClaim is set by a lookup, if it has one that can be read.
+	nodeClaim *nodeClaim
 	// Gone is set if it no longer exists. Its pods go on looking ready until they are collected.
 	Gone bool
 }
@@ -52,7 +52,7 @@ func Trim(node *corev1.Node) Node {
 		barriers = append(barriers, corev1.TaintNodeUnschedulable)
 	}
 	n := Node{
-		Name: node.Name, notice: noticeOf(node, taints), cordoned: node.Spec.Unschedulable, labels: kube.Packed(node.Labels),
+		Name: node.Name, notice: noticeOf(node), cordoned: node.Spec.Unschedulable, labels: kube.Packed(node.Labels),
 		taints: strings.Join(taints, " "), barriers: strings.Join(barriers, " "), repels: strings.Join(repels, " "),
 		young: time.Since(node.CreationTimestamp.Time) < youth,
 	}

@@ -36,6 +36,8 @@ type Notice struct {
 	Dormant bool
 	// Began is in Unix seconds, or 0 if nothing says when it did.
 	Began int64
+	// taint is the key of the one that gives it, if one does.
+	taint string
 	// ends is when the node goes whatever its pods do, in Unix seconds. Where that is not known, lasts counts from the first eviction.
 	ends  int64
 	lasts time.Duration
@@ -49,34 +51,36 @@ type Notice struct {
 // DeletionCandidateOfClusterAutoscaler marks every node that is underused, and GKE may never drain an
 // autoscaling.gke.io/defrag-candidate. When it does, it has started new nodes and adds ToBeDeletedByClusterAutoscaler.
 var marks = []Notice{
-	{Reason: "aws-node-termination-handler/spot-itn", Reclaim: true, lasts: provider.EKS.Notice},
-	{Reason: "cloud.google.com/impending-node-termination", Reclaim: true, lasts: gkeShutdown},
-	{Reason: "aws-node-termination-handler/rebalance-recommendation", Reclaim: true},
-	{Reason: "aws-node-termination-handler/asg-lifecycle-termination"},
-	{Reason: "aws-node-termination-handler/scheduled-maintenance"},
-	{Reason: remediator},
-	{Reason: "karpenter.sh/disrupted", Karpenter: true},
-	{Reason: "karpenter.sh/disruption", Karpenter: true}, // before Karpenter v1
-	{Reason: "ToBeDeletedByClusterAutoscaler", ScaleDown: true, patience: autoscalerPatience},
-	{Reason: "node.cloudprovider.kubernetes.io/shutdown", Reclaim: true},
-	{Reason: corev1.TaintNodeOutOfService, Reclaim: true},
-	{Reason: corev1.TaintNodeUnreachable, Reclaim: true},
-	{Reason: corev1.TaintNodeNotReady, Reclaim: true},
+	{taint: "aws-node-termination-handler/spot-itn", Reclaim: true, lasts: provider.EKS.Notice},
+	{taint: "cloud.google.com/impending-node-termination", Reclaim: true, lasts: gkeShutdown},
+	{taint: "aws-node-termination-handler/rebalance-recommendation", Reclaim: true},
+	{taint: "aws-node-termination-handler/asg-lifecycle-termination"},
+	{taint: "aws-node-termination-handler/scheduled-maintenance"},
+	{taint: remediator},
+	{taint: "karpenter.sh/disrupted", Karpenter: true},
+	{taint: "karpenter.sh/disruption", Karpenter: true}, // before Karpenter v1
+	{taint: "ToBeDeletedByClusterAutoscaler", ScaleDown: true, patience: autoscalerPatience},
+	{taint: "node.cloudprovider.kubernetes.io/shutdown", Reclaim: true},
+	{taint: corev1.TaintNodeOutOfService, Reclaim: true},
+	{taint: corev1.TaintNodeUnreachable, Reclaim: true},
+	{taint: corev1.TaintNodeNotReady, Reclaim: true},
 }
 
 // Repels reports whether a taint keeps pods off a node for good. Others only prefer, or mark a state that passes.
 func Repels(t *corev1.Taint) bool {
-	return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/") &&
-		!slices.ContainsFunc(marks, func(m Notice) bool { return m.Reason == t.Key })
+	return t.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(t.Key, "node.kubernetes.io/") && !isMark(t.Key)
 }
 
-func noticeOf(node *corev1.Node, taints []string) (notice Notice) {
+func isMark(key string) bool {
+	return slices.ContainsFunc(marks, func(m Notice) bool { return m.taint == key })
+}
+
+func noticeOf(node *corev1.Node) (notice Notice) {
 	if n, found := preempted(node); found {
 		return n
 	}
-	if i := slices.IndexFunc(marks, func(m Notice) bool { return slices.Contains(taints, m.Reason) }); i >= 0 {
-		notice = marks[i].from(taintOf(node, marks[i].Reason))
-		notice.Reason = "taint " + notice.Reason
+	if i := slices.IndexFunc(marks, func(m Notice) bool { return taintOf(node, m.taint) != nil }); i >= 0 {
+		notice = marks[i].on(node)
 	} else if node.DeletionTimestamp != nil && node.Labels[nodePoolLabel] == "" {
 		// Karpenter taints its own a moment later, before it evicts. A replacement that started sooner could land on the same node.
 		notice = Notice{Reason: "being deleted"}
@@ -95,9 +99,10 @@ func taintOf(node *corev1.Node, key string) *corev1.Taint {
 	return nil
 }
 
-// from counts a notice from its taint, if that says when it was added.
-func (n Notice) from(taint *corev1.Taint) Notice {
-	if taint != nil && taint.TimeAdded != nil && n.lasts > 0 {
+// on is the notice that a mark gives a node. It counts from the taint, if that says when it was added.
+func (n Notice) on(node *corev1.Node) Notice {
+	n.Reason = "taint " + n.taint
+	if taint := taintOf(node, n.taint); taint != nil && taint.TimeAdded != nil && n.lasts > 0 {
 		n.Began, n.ends = taint.TimeAdded.Unix(), taint.TimeAdded.Add(n.lasts).Unix()
 	}
 	return n
@@ -120,14 +125,14 @@ func (n Node) Notice(e *v1alpha1.Evacuation) Notice {
 
 func (n Node) marked(e *v1alpha1.Evacuation) Notice {
 	notice := n.notice
-	if notice.Karpenter && n.claim != nil {
-		notice = n.claim.explain(notice)
+	if notice.Karpenter && n.nodeClaim != nil {
+		notice = n.nodeClaim.explain(notice)
 	}
 	if notice.Reclaim {
 		return notice
 	}
 	for key := range strings.FieldsSeq(n.taints) {
-		if slices.Contains(e.Taints, key) && !slices.ContainsFunc(marks, func(m Notice) bool { return m.Reason == key }) {
+		if slices.Contains(e.Taints, key) && !isMark(key) {
 			notice.Reason, notice.Reclaim, notice.Dormant = "taint "+key, true, false
 			return notice
 		}

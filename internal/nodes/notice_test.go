@@ -96,7 +96,7 @@ func TestEachCloudsMarks(t *testing.T) {
 }
 
 func TestADriftMayHideAnInterruptionWhereEventsCannotBeRead(t *testing.T) {
-	c := claim{deleted: noon.Unix(), disruption: "Drifted", unheard: true}
+	c := nodeClaim{deleted: noon.Unix(), disruption: "Drifted", unheard: true}
 	if have := verdictOf(c.explain(Notice{})); have.hold != 90 || have.reclaim {
 		t.Errorf("have %+v", have)
 	}
@@ -151,8 +151,8 @@ func TestOnlyAnInterruptionIsAReclaim(t *testing.T) {
 			t.Fatal(err)
 		}
 		node := parse(t, tainted("karpenter.sh/disrupted"))
-		c, _ := trimClaim(u)
-		if node.claim = &c; verdictOf(node.Notice(&v1alpha1.Evacuation{})) != want {
+		c, _ := trimNodeClaim(u)
+		if node.nodeClaim = &c; verdictOf(node.Notice(&v1alpha1.Evacuation{})) != want {
 			t.Errorf("%s:\nhave %+v\nwant %+v", manifest, verdictOf(node.Notice(&v1alpha1.Evacuation{})), want)
 		}
 	}

@@ -38,10 +38,10 @@ func Supplies(ctx context.Context, session *watch.Session) (s Supply) {
 	for _, n := range young {
 		arrive(n.labels, n.readySince)
 	}
-	launched, _ := watch.Cached(ctx, session, claims, "", arriving)
+	launched, _ := watch.Cached(ctx, session, nodeClaims, "", arriving)
 	for _, c := range launched {
 		arrive(c.labels, c.initialized)
 	}
-	s.Karpenter, s.ClusterAutoscaler = watch.Any(ctx, session, claims, everything), clusterAutoscaler(ctx, session)
+	s.Karpenter, s.ClusterAutoscaler = watch.Any(ctx, session, nodeClaims, everything), clusterAutoscaler(ctx, session)
 	return s
 }

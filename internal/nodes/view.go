@@ -13,7 +13,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
-// A node or a claim is filed under its name, and under these. No name has a space.
+// A node or a NodeClaim is filed under its name, and under these. No name has a space.
 const (
 	arriving   = "arriving "
 	everything = "all "
@@ -35,10 +35,10 @@ var all = watch.Source[Node]{
 	Also: func(n Node) []string {
 		topics := []string{everything}
 		// A new node has the taint not-ready, which is a notice only for one that has been ready.
-		if n.young && !n.cordoned && (n.notice.Reason == "" || n.notice.Reason == "taint "+corev1.TaintNodeNotReady) {
+		if n.young && !n.cordoned && (!n.Doomed() || n.notice.taint == corev1.TaintNodeNotReady) {
 			topics = append(topics, arriving)
 		}
-		if n.labels.Has(nodePoolLabel) {
+		if n.Karpenters() {
 			topics = append(topics, karpenters)
 		}
 		return topics
@@ -58,12 +58,12 @@ func NewView(ctx context.Context, session *watch.Session) (View, error) {
 // Node looks one up, with its NodeClaim.
 func (v View) Node(ctx context.Context, name string) (Node, error) {
 	node, err := Lookup(ctx, v.session, name)
-	if err != nil || !node.labels.Has(nodePoolLabel) {
+	if err != nil || !node.Karpenters() {
 		return node, err
 	}
-	found, err := watch.Watched(ctx, v.session, claims, "", name)
+	found, err := watch.Watched(ctx, v.session, nodeClaims, "", name)
 	if len(found) > 0 {
-		node.claim = new(found[0].withInterruption(ctx, v.session, name))
+		node.nodeClaim = new(found[0].withInterruption(ctx, v.session, name))
 	} else if errors.Is(err, watch.ErrNotSynced) && node.notice.Karpenter {
 		// To guess now might block a pool for a consolidation.
 		return node, err

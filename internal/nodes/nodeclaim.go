@@ -21,8 +21,8 @@ const (
 	terminationAnnotation = "karpenter.sh/nodeclaim-termination-timestamp"
 )
 
-// claim is a trimmed NodeClaim, which is Karpenter's record of a node. Times are in Unix seconds, or 0.
-type claim struct {
+// nodeClaim is a trimmed NodeClaim, which is Karpenter's record of a node. Times are in Unix seconds, or 0.
+type nodeClaim struct {
 	labels kube.Labels
 	// disruption is why Karpenter has chosen to remove the node.
 	disruption                         string
@@ -33,10 +33,10 @@ type claim struct {
 	unheard     bool
 }
 
-var claims = watch.Source[claim]{
+var nodeClaims = watch.Source[nodeClaim]{
 	Query: watch.Query{Purpose: "nodes", Resource: schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodeclaims"}, Global: true},
-	Trim:  trimClaim,
-	Also: func(c claim) []string {
+	Trim:  trimNodeClaim,
+	Also: func(c nodeClaim) []string {
 		if c.deleted == 0 && (c.young || c.initialized == 0) {
 			return []string{everything, arriving}
 		}
@@ -44,8 +44,8 @@ var claims = watch.Source[claim]{
 	},
 }
 
-// trimClaim files a claim under its node's name.
-func trimClaim(u *unstructured.Unstructured) (claim, string) {
+// trimNodeClaim files a NodeClaim under its node's name.
+func trimNodeClaim(u *unstructured.Unstructured) (nodeClaim, string) {
 	var fields struct {
 		Spec   struct{ ExpireAfter string }
 		Status struct {
@@ -57,7 +57,7 @@ func trimClaim(u *unstructured.Unstructured) (claim, string) {
 	text, _ := u.MarshalJSON()
 	_ = json.Unmarshal(text, &fields)
 	conditions, created := fields.Status.Conditions, u.GetCreationTimestamp()
-	c := claim{labels: kube.Packed(u.GetLabels()), drifted: meta.IsStatusConditionTrue(conditions, "Drifted"), young: time.Since(created.Time) < youth}
+	c := nodeClaim{labels: kube.Packed(u.GetLabels()), drifted: meta.IsStatusConditionTrue(conditions, "Drifted"), young: time.Since(created.Time) < youth}
 	if meta.IsStatusConditionTrue(conditions, "DisruptionReason") {
 		c.disruption = meta.FindStatusCondition(conditions, "DisruptionReason").Reason
 	}
@@ -76,10 +76,10 @@ func trimClaim(u *unstructured.Unstructured) (claim, string) {
 	return c, fields.Status.NodeName
 }
 
-func (c *claim) reclaimable() bool { return provider.Karpenter.Reclaims(c.labels) }
+func (c *nodeClaim) reclaimable() bool { return provider.Karpenter.Reclaims(c.labels) }
 
-// chosen is why Karpenter has deleted the claim of its own accord, or "".
-func (c *claim) chosen() string {
+// chosen is why Karpenter has deleted the NodeClaim of its own accord, or "".
+func (c *nodeClaim) chosen() string {
 	if c.disruption == "" && c.expires > 0 && c.deleted >= c.expires-1 { // the two times are from different clocks, and are cut to the second
 		return "Expired"
 	}
@@ -87,7 +87,7 @@ func (c *claim) chosen() string {
 }
 
 // explain says why Karpenter removes a node that it has marked.
-func (c *claim) explain(marked Notice) Notice {
+func (c *nodeClaim) explain(marked Notice) Notice {
 	n := Notice{Reason: marked.Reason, Karpenter: true, ends: c.end}
 	switch why := c.chosen(); {
 	case c.deleted == 0:
@@ -107,4 +107,4 @@ func (c *claim) explain(marked Notice) Notice {
 }
 
 // Drifted reports whether Karpenter wants to replace the node.
-func (n Node) Drifted() bool { return n.claim != nil && n.claim.drifted }
+func (n Node) Drifted() bool { return n.nodeClaim != nil && n.nodeClaim.drifted }
