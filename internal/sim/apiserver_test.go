@@ -22,7 +22,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/sim/oracle"
-	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -102,7 +101,7 @@ func (v *visit) Read(_ context.Context, _ string, ref v1alpha1.TargetReference, 
 	if m.kind == opaque && seen.object.Existing == seen.object.Spec {
 		m.believed = seen.version
 	}
-	t, err := target.New(spec.Kind(ref), m.name, seen.object, func(of *target.Members) ([]target.Member, error) {
+	t, err := target.New(ref, seen.object, func(of *target.Members) ([]target.Member, error) {
 		m.watched = true
 		members := m.members(of, seen.pods, seen.terminating)
 		if v.sabotage.servers != nil {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -49,21 +50,24 @@ type adapter struct {
 	autoscalers []watch.Source[Rival]
 }
 
+// adapters has the kinds that only this package tells apart.
 var adapters = map[schema.GroupKind]*adapter{
-	{Group: "apps", Kind: "deployment"}:                          &deployment,
 	{Group: "apps", Kind: "statefulset"}:                         &statefulSet,
-	{Group: "agones.dev", Kind: "fleet"}:                         &fleet,
-	{Group: "balancer.x-k8s.io", Kind: "balancer"}:               &nested,
 	{Group: "argoproj.io", Kind: "rollout"}:                      &argoRollout,
 	{Group: "leaderworkerset.x-k8s.io", Kind: "leaderworkerset"}: &leaderWorkerSet,
 	{Group: "cluster.x-k8s.io", Kind: "machinedeployment"}:       &machineDeployment,
 }
 
-func adapterFor(kind schema.GroupKind) *adapter {
-	if a := adapters[spec.Fold(kind)]; a != nil {
-		return a
+func adapterFor(ref v1alpha1.TargetReference) *adapter {
+	switch {
+	case spec.IsDeployment(ref):
+		return &deployment
+	case spec.IsFleet(ref):
+		return &fleet
+	case spec.IsBalancer(ref):
+		return &nested
 	}
-	return &custom
+	return cmp.Or(adapters[spec.Fold(spec.Kind(ref))], &custom)
 }
 
 func (a *adapter) interpret(o Object, members []Member) balancer.Reading {

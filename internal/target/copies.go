@@ -16,35 +16,35 @@ import (
 
 // Evenkeel ad07f33 kept a copy of a workload for each overlay. Those that a cluster still has are emptied, and then left to their owner.
 
-// Origin says whose copy a Deployment is.
-type Origin struct {
+// origin says whose copy a Deployment is. It is empty for any other.
+type origin struct {
 	Namespace, Name, Workload string
 	// Owner is empty for a copy that has lost its owner, as in a restore from a backup.
 	Owner types.UID
 }
 
-// Of reports whether this is a copy of a workload.
-func (o Origin) Of(workload string, uid types.UID) bool {
+// of reports whether this is a copy of a workload.
+func (o origin) of(workload string, uid types.UID) bool {
 	return o.Workload == workload && (o.Owner == uid || o.Owner == "")
 }
 
-func originOf(u *unstructured.Unstructured) Origin {
+func originOf(u *unstructured.Unstructured) origin {
 	// The selector cannot be edited, so it is the mark that lasts.
 	pool := text(u, "spec", "selector", "matchLabels", overlay.TargetLabel)
 	workload, named := strings.CutSuffix(u.GetName(), "-"+pool)
 	orphan := len(u.GetOwnerReferences()) == 0 && text(u, "metadata", "annotations", "balancer.x-k8s.io/template") != ""
 	if pool == "" || !named || ControllerOf(u) == "" && !orphan {
-		return Origin{}
+		return origin{}
 	}
-	return Origin{Namespace: u.GetNamespace(), Name: u.GetName(), Workload: workload, Owner: ControllerOf(u)}
+	return origin{Namespace: u.GetNamespace(), Name: u.GetName(), Workload: workload, Owner: ControllerOf(u)}
 }
 
 // originTopics files a copy under its workload.
 func originTopics(c trimmed) []string {
-	if c.facts.Workload == "" {
+	if c.origin.Workload == "" {
 		return nil
 	}
-	return []string{c.facts.Namespace + "/" + c.facts.Workload}
+	return []string{c.origin.Namespace + "/" + c.origin.Workload}
 }
 
 // Copies names those of one Deployment, in order.
@@ -64,14 +64,14 @@ func (r Reader) Copies(ctx context.Context, t *Scalable) (copies Copies, err err
 			found = append(found, kept)
 		})
 	}
-	slices.SortFunc(found, func(a, b trimmed) int { return strings.Compare(a.facts.Name, b.facts.Name) })
+	slices.SortFunc(found, func(a, b trimmed) int { return strings.Compare(a.origin.Name, b.origin.Name) })
 	for _, c := range found {
 		switch o := &c.object; {
-		case !c.facts.Of(t.name, t.Object.UID):
+		case !c.origin.of(t.name, t.Object.UID):
 		case o.Spec+o.Existing > 0, o.Stale:
-			copies.InUse = append(copies.InUse, c.facts.Name)
+			copies.InUse = append(copies.InUse, c.origin.Name)
 		default:
-			copies.Empty = append(copies.Empty, c.facts.Name)
+			copies.Empty = append(copies.Empty, c.origin.Name)
 		}
 	}
 	return copies, err

@@ -31,7 +31,7 @@ func TestWhatIsACopy(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(strings.NewReplacer(c.edits...).Replace(stored)), u); err != nil {
 			t.Fatal(err)
 		}
-		if ReadFacts(u).Of("web", "first") != c.want {
+		if originOf(u).of("web", "first") != c.want {
 			t.Errorf("%s: want %t", name, c.want)
 		}
 	}

@@ -36,8 +36,6 @@ type Facts struct {
 	AppliesReplicas bool
 	// Excess, if set, says which of its fields is too large to keep. Its pods then cannot be spread over pools.
 	Excess string
-	// Origin is empty unless the Deployment is a copy.
-	Origin
 }
 
 // ReadFacts finds the facts of a Deployment.
@@ -49,7 +47,7 @@ func ReadFacts(u *unstructured.Unstructured) Facts {
 		Template: overlay.Digest(string(encoded)), Revision: text(u, "metadata", "annotations", RevisionAnnotation),
 		Recreate:        text(u, "spec", "strategy", "type") == "Recreate",
 		DeadlineSeconds: number(u, "spec", "progressDeadlineSeconds"), Overdue: text(condition(u, "Progressing"), "reason") == "ProgressDeadlineExceeded",
-		AppliesReplicas: appliesReplicas(u), Origin: originOf(u),
+		AppliesReplicas: appliesReplicas(u),
 	}
 	if f.Unavailable = amount(u, "25%", "spec", "strategy", "rollingUpdate", "maxUnavailable"); f.Recreate {
 		f.Unavailable = intstr.FromString("100%")
@@ -57,14 +55,14 @@ func ReadFacts(u *unstructured.Unstructured) Facts {
 	if containers := items(u, "spec", "template", "spec", "containers"); len(containers) > 0 {
 		f.Image = text(containers[0], "image")
 	}
-	var claims []string
+	var volumeClaims []string
 	for _, volume := range items(u, "spec", "template", "spec", "volumes") {
 		if name := text(volume, "persistentVolumeClaim", "claimName"); name != "" {
-			claims = append(claims, name)
+			volumeClaims = append(volumeClaims, name)
 		}
 	}
 	excess := overlay.Excess(u)
-	if f.Claims = kube.Within(strings.Join(claims, " "), kube.LongestList); f.Claims == "" && len(claims) > 0 {
+	if f.Claims = kube.Within(strings.Join(volumeClaims, " "), kube.LongestList); f.Claims == "" && len(volumeClaims) > 0 {
 		excess = "spec.template.spec.volumes"
 	}
 	if excess != "" {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"context"
 	"hash/crc32"
 	"slices"
 	"time"
@@ -46,16 +47,32 @@ var fleet = adapter{
 	}},
 }
 
-// GameServers are a Fleet's members.
-var GameServers = &Members{
-	resource: agones.GameServers, label: agones.FleetLabel, trim: trimGameServer,
-	urgent: func(old, updated Member) bool {
-		return old.Occupied != updated.Occupied || old.Reserved != updated.Reserved || old.Gone != updated.Gone
-	},
-}
+var (
+	// GameServers are a Fleet's members.
+	GameServers = &Members{resource: agones.GameServers, trim: trimGameServer}
+	// serverPods are the pods of all game servers. None has its Fleet's name, but each has its server's.
+	serverPods = &Members{resource: podResource, trim: TrimPod}
+)
 
-// ServerPods are the pods of all game servers. None has its Fleet's name, but each has its server's.
-var ServerPods = &Members{resource: podResource, selector: agones.ServerPods, trim: TrimPod}
+// Servers lists a Fleet's game servers, with no Tally. Only a reader that has a Key follows
+// their counts, which change all the time and must wake nobody on account of another Balancer.
+func (r Reader) Servers(ctx context.Context, namespace, fleet string) ([]Member, error) {
+	source, counts := GameServers.source(namespace, agones.FleetLabel), r.Key.Name != ""
+	if counts {
+		source.Purpose = "tallies"
+	}
+	source.Trim = func(u *unstructured.Unstructured) (Member, string) {
+		server := trimGameServer(u)
+		if counts {
+			server.tallies = talliesAt(u, "status")
+		}
+		return server, u.GetLabels()[agones.FleetLabel]
+	}
+	source.Urgent = func(old, updated Member) bool {
+		return old.Occupied != updated.Occupied || old.Reserved != updated.Reserved || old.Gone != updated.Gone
+	}
+	return watch.Read(ctx, r.Session, r.Client, source, namespace, fleet)
+}
 
 func podsOfFleet(_ Object, list Lister) ([]Member, error) {
 	servers, err := list(GameServers)
@@ -68,7 +85,7 @@ func podsOfFleet(_ Object, list Lister) ([]Member, error) {
 	if err != nil || len(waiting) == 0 {
 		return nil, err
 	}
-	pods, err := list(ServerPods)
+	pods, err := list(serverPods)
 	return slices.DeleteFunc(pods, func(pod Member) bool { return !waiting[pod.Name] }), err
 }
 

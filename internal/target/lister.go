@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evenkeel/evenkeel/internal/agones"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
@@ -18,18 +19,20 @@ import (
 func (r Reader) Watched(ctx context.Context, t *Scalable) Lister {
 	return func(m *Members) ([]Member, error) {
 		switch {
-		case m == GameServers && r.Key.Name != "":
-			return r.talliedServers(ctx, t)
-		case m.label != "":
-			return watch.Read(ctx, r.Session, r.Client, m.source(t, m.label), t.namespace, t.name)
-		case m.selector != "":
-			return watch.Read(ctx, r.Session, r.Client, m.source(t, m.selector), t.namespace, "")
+		case m == GameServers:
+			servers, err := r.Servers(ctx, t.namespace, t.name)
+			for i := range servers {
+				servers[i].Tally = servers[i].tallies.of(r.Key)
+			}
+			return servers, err
+		case m == serverPods:
+			return watch.Read(ctx, r.Session, r.Client, m.source(t.namespace, agones.ServerPods), t.namespace, "")
 		case r.Session != nil:
 			if found, err := r.cached(ctx, t, m); err == nil {
 				return found, nil
 			}
 		}
-		return watch.Read(ctx, nil, r.Client, m.source(t, t.Object.Selector), t.namespace, "")
+		return watch.Read(ctx, nil, r.Client, m.source(t.namespace, t.Object.Selector), t.namespace, "")
 	}
 }
 
@@ -48,18 +51,18 @@ func (r Reader) Filling(ctx context.Context, t *Scalable) bool {
 	return errors.Is(err, watch.ErrNotSynced)
 }
 
-// source files members under their target's name if they have a label for that.
-func (m *Members) source(t *Scalable, selector string) watch.Source[Member] {
+// source files all that a selector picks under no topic. Their news can wait to be batched.
+func (m *Members) source(namespace, selector string) watch.Source[Member] {
 	return watch.Source[Member]{
-		Query:  watch.Query{Purpose: "members", Resource: m.resource, Namespace: t.namespace, Labels: selector},
-		Trim:   func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), u.GetLabels()[m.label] },
-		Urgent: func(old, updated Member) bool { return m.urgent != nil && m.urgent(old, updated) },
+		Query:  watch.Query{Purpose: "members", Resource: m.resource, Namespace: namespace, Labels: selector},
+		Trim:   func(u *unstructured.Unstructured) (Member, string) { return m.trim(u), "" },
+		Urgent: func(_, _ Member) bool { return false },
 	}
 }
 
 // cached finds a target's pods or ReplicaSets by their owners where it can, which takes no search and no labels.
 func (r Reader) cached(ctx context.Context, t *Scalable, m *Members) (found []Member, err error) {
-	source := m.source(t, "")
+	source := m.source(t.namespace, "")
 	if !t.adapter.owns {
 		selector, err := labels.Parse(t.Object.Selector)
 		if source.Selectable = true; err != nil {

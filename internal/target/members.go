@@ -15,12 +15,6 @@ import (
 type Members struct {
 	resource schema.GroupVersionResource
 	trim     func(*unstructured.Unstructured) Member
-	// urgent, if set, picks out the changes that cannot wait to be batched.
-	urgent func(old, updated Member) bool
-	// label, if set, is on every such object and holds its target's name. Otherwise the target's selector finds them.
-	label string
-	// selector, if set, finds them in place of the target's.
-	selector string
 }
 
 // Lister lists one target's members of one kind.

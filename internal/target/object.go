@@ -17,6 +17,7 @@ import (
 type trimmed struct {
 	object Object
 	facts  Facts
+	origin origin
 }
 
 func (t *Scalable) source() watch.Source[trimmed] {
@@ -27,7 +28,7 @@ func (t *Scalable) source() watch.Source[trimmed] {
 
 func (a *adapter) keep(u *unstructured.Unstructured) (kept trimmed, name string) {
 	if kept.object, name = a.object(u); a.facts != nil {
-		kept.facts = a.facts(u)
+		kept.facts, kept.origin = a.facts(u), originOf(u)
 	}
 	return kept, name
 }
@@ -36,7 +37,7 @@ func (a *adapter) keep(u *unstructured.Unstructured) (kept trimmed, name string)
 // starts the fallback's clock, and a new template. The changes in between can be batched.
 func urgent(old, updated trimmed) bool {
 	size := updated.object.Spec
-	return (old.object.Available >= size) != (updated.object.Available >= size) || old.facts != updated.facts
+	return (old.object.Available >= size) != (updated.object.Available >= size) || old.facts != updated.facts || old.origin != updated.origin
 }
 
 // object trims an object to the fields that most kinds have, and then to its kind's own.

@@ -53,7 +53,7 @@ func NewReader(config *rest.Config, httpClient *http.Client, mapper meta.RESTMap
 
 // Read reads a target, from a copy of at least the given generation.
 func (r Reader) Read(ctx context.Context, namespace string, ref v1alpha1.TargetReference, generation int64) (*Scalable, error) {
-	t := &Scalable{adapter: adapterFor(spec.Kind(ref)), kind: spec.Kind(ref), namespace: namespace, name: ref.Name}
+	t := &Scalable{adapter: adapterFor(ref), kind: spec.Kind(ref), namespace: namespace, name: ref.Name}
 	if err := r.resolve(ctx, t); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 )
 
@@ -54,10 +55,10 @@ func podsOf(set types.UID, n int, readySince int64) members {
 func target(t *testing.T, manifest string, list Lister) *Scalable {
 	t.Helper()
 	u := parse(t, manifest)
-	kind := u.GroupVersionKind().GroupKind()
-	object, _ := adapterFor(kind).object(u)
+	ref := v1alpha1.TargetReference{APIVersion: u.GetAPIVersion(), Kind: u.GetKind(), Name: "web"}
+	object, _ := adapterFor(ref).object(u)
 	object.Selector = "app=web"
-	found, err := New(kind, "web", object, list)
+	found, err := New(ref, object, list)
 	if err != nil {
 		t.Fatal(err)
 	}

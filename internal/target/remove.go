@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/evenkeel/evenkeel/internal/agones"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube"
 )
@@ -31,10 +32,10 @@ func (t *Scalable) Spent(current []Member, n int64) (names []string) {
 
 // Remove deletes up to n evacuating game servers, each on condition that it is still free.
 func (r Reader) Remove(ctx context.Context, t *Scalable, n int64) (removed []string, err error) {
-	servers := r.Client.Resource(GameServers.resource).Namespace(t.namespace)
+	servers := r.Client.Resource(agones.GameServers).Namespace(t.namespace)
 	var current []Member
 	versions := map[string]string{}
-	err = kube.Each(ctx, servers, metav1.ListOptions{LabelSelector: labels.Set{GameServers.label: t.name}.String()}, func(u *unstructured.Unstructured) {
+	err = kube.Each(ctx, servers, metav1.ListOptions{LabelSelector: labels.Set{agones.FleetLabel: t.name}.String()}, func(u *unstructured.Unstructured) {
 		current, versions[u.GetName()] = append(current, trimGameServer(u)), u.GetResourceVersion()
 	})
 	if err != nil {

@@ -50,7 +50,7 @@ func (r Reader) Autoscaler(ctx context.Context, namespace string, ref v1alpha1.T
 
 // Rival finds none if none can be read: one that goes unseen here is still caught by its writes.
 func (r Reader) Rival(ctx context.Context, namespace string, ref v1alpha1.TargetReference) Rival {
-	for _, source := range append([]watch.Source[Rival]{hpas}, adapterFor(spec.Kind(ref)).autoscalers...) {
+	for _, source := range append([]watch.Source[Rival]{hpas}, adapterFor(ref).autoscalers...) {
 		if found, _ := watch.Read(ctx, r.Session, r.Client, source, namespace, spec.Identity(ref)); len(found) > 0 {
 			return slices.MinFunc(found, func(a, b Rival) int { return strings.Compare(a.Name, b.Name) })
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
-// claims is true for a PersistentVolumeClaim that pods on several nodes can use at once.
-var claims = watch.Source[bool]{
+// volumeClaims is true for a PersistentVolumeClaim that pods on several nodes can use at once.
+var volumeClaims = watch.Source[bool]{
 	Query: watch.Query{Purpose: "volumes", Resource: corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")},
 	Trim: func(u *unstructured.Unstructured) (shared bool, name string) {
 		modes, _, _ := unstructured.NestedStringSlice(u.Object, "spec", "accessModes")
@@ -22,13 +22,13 @@ var claims = watch.Source[bool]{
 }
 
 // RunsOnce says why a Deployment's pods must not run beside their replacements, or returns "".
-// It takes a claim that does not exist for one that cannot be shared.
+// It takes a volume claim that does not exist for one that cannot be shared.
 func (r Reader) RunsOnce(ctx context.Context, namespace string, facts Facts) (why string, err error) {
 	if facts.Recreate {
 		return "its strategy is Recreate", nil
 	}
 	for name := range strings.FieldsSeq(facts.Claims) {
-		shared, err := watch.Read(ctx, r.Session, r.Client, claims, namespace, name)
+		shared, err := watch.Read(ctx, r.Session, r.Client, volumeClaims, namespace, name)
 		if err != nil {
 			return "", fmt.Errorf("its PersistentVolumeClaim %s: %w", name, err)
 		} else if !slices.Contains(shared, true) {

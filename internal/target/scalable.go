@@ -9,6 +9,7 @@ import (
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // ErrMissing means that a target, or its kind, does not exist.
@@ -38,8 +39,8 @@ type Scalable struct {
 }
 
 // New interprets an object that has been read elsewhere.
-func New(kind schema.GroupKind, name string, o Object, list Lister) (*Scalable, error) {
-	t := &Scalable{Object: o, adapter: adapterFor(kind), kind: kind, name: name}
+func New(ref v1alpha1.TargetReference, o Object, list Lister) (*Scalable, error) {
+	t := &Scalable{Object: o, adapter: adapterFor(ref), kind: spec.Kind(ref), name: ref.Name}
 	return t, t.interpret(list)
 }
 

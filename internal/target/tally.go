@@ -1,7 +1,6 @@
 package target
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/agones"
-	"github.com/evenkeel/evenkeel/internal/kube/watch"
 )
 
 // defaultCapacity is what the schema of Agones gives a counter or a list that states none.
@@ -23,10 +21,11 @@ const mostKeys, longestKey = 100, 253
 type tallies string
 
 func (t tallies) of(key agones.Key) Tally {
-	var all map[string]Tally
-	if key.Name == "" || json.Unmarshal([]byte(t), &all) != nil {
+	if key.Name == "" {
 		return Tally{}
 	}
+	var all map[string]Tally
+	_ = json.Unmarshal([]byte(t), &all) // fails only if it is empty
 	return all[key.Field()+"/"+key.Name]
 }
 
@@ -67,20 +66,4 @@ func tally(fields map[string]any) Tally {
 	capacity = max(capacity, 0)
 	count = min(max(count, 0), capacity)
 	return Tally{Found: true, Count: min(count, balancer.Unlimited), Free: min(capacity-count, balancer.Unlimited), Capacity: min(capacity, balancer.Unlimited)}
-}
-
-// talliedServers follows the counts too. Only a Balancer that has a Key uses it, so that changing counts wake no other.
-func (r Reader) talliedServers(ctx context.Context, t *Scalable) ([]Member, error) {
-	source := GameServers.source(t, GameServers.label)
-	plain := source.Trim
-	source.Purpose, source.Trim = "tallies", func(u *unstructured.Unstructured) (server Member, fleet string) {
-		server, fleet = plain(u)
-		server.tallies = talliesAt(u, "status")
-		return server, fleet
-	}
-	servers, err := watch.Read(ctx, r.Session, r.Client, source, t.namespace, t.name)
-	for i := range servers {
-		servers[i].Tally = servers[i].tallies.of(r.Key)
-	}
-	return servers, err
 }

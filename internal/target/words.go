@@ -54,7 +54,7 @@ const unlessRoutine = "source!=kubelet,source!=default-scheduler,source!=deploym
 // karpenters are the names under which Karpenter reports. The scheduler uses one of the same reasons.
 var karpenters = []string{"karpenter", "eks-auto-mode/compute"}
 
-// Karpenter has one reason for all that keeps a pod from a node, so only its text tells these apart.
+// Karpenter has one reason for all that keeps a pod from a node, so only its text tells these apart. No text is read beyond trimWord.
 var (
 	// awaitsNode is what any disruption, in any NodePool, has it write on the pods whose node is coming.
 	awaitsNode = "would schedule against uninitialized"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/agones"
+	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
@@ -30,13 +31,15 @@ type fleet struct {
 func mark(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (fleets []fleet, failure error) {
 	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
 	defer cancel()
+	// With the Balancer's key, the two controllers share one watch.
+	reader.Key = spec.Key(b)
 	for _, t := range b.Spec.Targets {
-		if !spec.IsFleet(t.ScaleTargetRef) {
+		if !spec.IsFleet(t.ScaleTargetRef) || convert.Remembered(b, t).State == v1alpha1.TargetMissing {
 			continue
 		}
-		// The Balancer reports a Fleet that cannot be read.
-		if found, err := reader.Read(ctx, b.Namespace, t.ScaleTargetRef, 0); err == nil {
-			fleets = append(fleets, fleet{Target: t, servers: slices.DeleteFunc(found.Members, func(s target.Member) bool { return s.Gone || s.Node == "" })})
+		// The Balancer reports servers that cannot be read.
+		if servers, err := reader.Servers(ctx, b.Namespace, t.ScaleTargetRef.Name); err == nil {
+			fleets = append(fleets, fleet{Target: t, servers: slices.DeleteFunc(servers, func(s target.Member) bool { return s.Gone || s.Node == "" })})
 		}
 	}
 	if len(fleets) == 0 {
