@@ -31,10 +31,10 @@ func (r Reader) Explain(ctx context.Context, t *Scalable) v1alpha1.Cause {
 			pods.FieldSelector, kind, name = fields.OneTermEqualSelector("metadata.name", member).String(), memberKind, member
 		}
 	}
-	if cause, found := r.podCause(ctx, t, pods); found {
+	if cause := r.podCause(ctx, t, pods); cause.Reason != "" {
 		return cause
 	}
-	if cause, found := r.lastWarning(ctx, t, kind, name); found {
+	if cause := r.lastWarning(ctx, t, kind, name); cause.Reason != "" {
 		return cause
 	}
 	switch {
@@ -48,16 +48,14 @@ func (r Reader) Explain(ctx context.Context, t *Scalable) v1alpha1.Cause {
 
 // ExplainPod says why one pod of the target has not become available.
 func (r Reader) ExplainPod(ctx context.Context, t *Scalable, name string) v1alpha1.Cause {
-	if cause, found := r.podCause(ctx, t, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}); found {
-		return cause
-	}
-	return v1alpha1.Cause{Reason: "NotReady", Message: "pod " + name + " has not become available"}
+	cause := r.podCause(ctx, t, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+	return cmp.Or(cause, v1alpha1.Cause{Reason: "NotReady", Message: "pod " + name + " has not become available"})
 }
 
-// podCause looks for an unready pod, and prefers one that says what is wrong with it.
-func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOptions) (cause v1alpha1.Cause, found bool) {
+// podCause looks for an unready pod, and prefers one that says what is wrong with it. The cause is empty if there is none.
+func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOptions) (cause v1alpha1.Cause) {
 	if options.LabelSelector == "" && options.FieldSelector == "" {
-		return cause, false
+		return cause
 	}
 	options.Limit = pageSize
 	for range mostPages {
@@ -70,8 +68,8 @@ func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOp
 			if pod := TrimPod(u); pod.Ready || pod.Gone {
 				continue
 			}
-			if cause, found = fault(u); found {
-				return cause, true
+			if told, found := fault(u); found {
+				return told
 			}
 			cause = v1alpha1.Cause{Reason: "NotReady", Message: cmp.Or(text(condition(u, "Ready"), "message"), "pod "+u.GetName()+" has not started")}
 		}
@@ -79,16 +77,16 @@ func (r Reader) podCause(ctx context.Context, t *Scalable, options metav1.ListOp
 			break
 		}
 	}
-	return cause, cause.Reason != ""
+	return cause
 }
 
 // lastWarning finds what only an event tells, such as the quota that stops a StatefulSet or a game server.
-func (r Reader) lastWarning(ctx context.Context, t *Scalable, kind, name string) (cause v1alpha1.Cause, found bool) {
+func (r Reader) lastWarning(ctx context.Context, t *Scalable, kind, name string) (cause v1alpha1.Cause) {
 	selector := fields.SelectorFromSet(fields.Set{"involvedObject.kind": kind, "involvedObject.name": name, "type": corev1.EventTypeWarning})
 	events, err := r.Client.Resource(eventResource).Namespace(t.namespace).
 		List(ctx, metav1.ListOptions{FieldSelector: selector.String(), Limit: pageSize})
 	if err != nil {
-		return cause, false
+		return cause
 	}
 	var latest string
 	for i := range events.Items {
@@ -97,5 +95,5 @@ func (r Reader) lastWarning(ctx context.Context, t *Scalable, kind, name string)
 			cause, latest = v1alpha1.Cause{Reason: cmp.Or(text(e, "reason"), "Warning"), Message: text(e, "message")}, at
 		}
 	}
-	return cause, cause.Reason != ""
+	return cause
 }

@@ -93,7 +93,7 @@ func Find(ctx context.Context, store Store, q Query) (Target, error) {
 	wake := checkScheduling(ctx, store, q, t, q.Autoscaled || slices.ContainsFunc(budgets, budget.Budget.CountsPending))
 
 	state := t.State()
-	if state.Budgets = budgets; !t.adapter.direct && !t.Removable() && t.HasReplicas() {
+	if state.Budgets = budgets; !t.adapter.direct && !t.Removable() && t.hasReplicas() {
 		state.Selector = t.Object.Selector
 	}
 	state.Doubted, state.Wake, state.Autoscaler = doubted, wake, store.Autoscaler(ctx, q.Balancer.Namespace, q.Ref)
@@ -113,7 +113,7 @@ func (t *Scalable) State() State {
 	o := &t.Object
 	return State{
 		UID: o.UID, Generation: o.Generation, Size: o.Spec, Manager: o.Manager,
-		Reading: t.Reading, Members: t.Members, Opaque: !t.HasReplicas(), Removable: t.Removable(), HasPods: t.HasPods, Polled: t.polled,
+		Reading: t.Reading, Members: t.Members, Opaque: !t.hasReplicas(), Removable: t.Removable(), HasPods: t.HasPods, Polled: t.polled,
 		Facts: t.Facts, Rollout: o.Rollout(),
 	}
 }

@@ -70,7 +70,7 @@ func (t *Scalable) noting(list Lister) Lister {
 // String is the target's kind and name.
 func (t *Scalable) String() string { return t.kind.Kind + " " + t.name }
 
-// HasReplicas reports whether the target's replicas can be looked at, one by one.
-func (t *Scalable) HasReplicas() bool {
+// hasReplicas reports whether the target's replicas can be looked at, one by one.
+func (t *Scalable) hasReplicas() bool {
 	return t.adapter.replicas != nil && (t.Object.Selector != "" || t.adapter.removable)
 }

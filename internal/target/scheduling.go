@@ -62,7 +62,7 @@ func findHopeless(ctx context.Context, store Store, q Query, t *Scalable, since 
 		r.Refused, r.Nodeless, r.Uncreated = true, max(missing, 1), missing
 		return time.Time{}, nil
 	}
-	if !t.HasReplicas() {
+	if !t.hasReplicas() {
 		return time.Time{}, nil
 	}
 	find := t.adapter.replicas

@@ -16,7 +16,7 @@ import (
 
 // surveyIfNeeded looks for evacuating and crashing replicas. It returns nil if there is no reason to.
 func surveyIfNeeded(ctx context.Context, store Store, q Query, t *Scalable) (*Survey, error) {
-	if !t.HasReplicas() {
+	if !t.hasReplicas() {
 		return nil, nil
 	}
 	if err := q.Hidden(q.Previous); err != nil {
