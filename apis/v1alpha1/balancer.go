@@ -45,17 +45,12 @@ type BalancerList struct {
 
 // BalancerSpec says how many replicas to run, where, and how to move them.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.policy) || size(self.targets) <= 1",fieldPath=".policy",reason=FieldValueRequired,message="a policy is required with more than one target"
 // +kubebuilder:validation:XValidation:rule="has(self.selector) || has(self.workloadRef) || (has(self.sizing) && self.sizing.demand != 'Replicas')",fieldPath=".selector",reason=FieldValueRequired,message="a selector is required unless workloadRef is set or sizing.demand is Allocations, Counter or List"
 // +kubebuilder:validation:XValidation:rule="has(self.sizing) ? self.sizing.demand == 'Replicas' || !has(self.workloadRef) && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind == 'Fleet' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith('agones.dev/')) : true",fieldPath=".sizing.demand",message="Allocations, Counter and List are read from game servers, so every target must be an agones.dev Fleet"
-// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.priorities) && self.policy.policyName == 'priority' ? self.policy.priorities.targetOrder.all(n, self.targets.exists(t, t.name == n) || has(self.policy.groups) && self.policy.groups.exists(g, g.name == n)) : true",fieldPath=".policy.priorities.targetOrder",message="names an unknown target or group: each entry must be the name of one of spec.targets or spec.policy.groups"
-// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.proportions) && self.policy.policyName == 'proportional' ? size(self.targets.filter(t, t.name in self.policy.proportions.targetProportions)) + (has(self.policy.groups) ? size(self.policy.groups.filter(g, g.name in self.policy.proportions.targetProportions)) : 0) >= size(self.policy.proportions.targetProportions) : true",fieldPath=".policy.proportions.targetProportions",message="names an unknown target or group: each key must be the name of one of spec.targets or spec.policy.groups"
-// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, !self.targets.exists(t, t.name == g.name)) : true",fieldPath=".policy.groups",message="a group has the name of a target: a policy could not tell them apart"
-// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.policy.groups.all(g, has(g.priorities) ? size(self.targets.filter(t, t.name in g.priorities.targetOrder)) >= size(g.priorities.targetOrder) : !has(g.proportions) || size(self.targets.filter(t, t.name in g.proportions.targetProportions)) >= size(g.proportions.targetProportions)) : true",fieldPath=".policy.groups",message="a group names an unknown target, or one twice: each member must be the name of one of spec.targets"
-// +kubebuilder:validation:XValidation:rule="has(self.policy) && has(self.policy.groups) ? self.targets.all(t, size(self.policy.groups.filter(g, has(g.priorities) ? t.name in g.priorities.targetOrder : has(g.proportions) && t.name in g.proportions.targetProportions)) <= ((self.policy.policyName == 'priority' ? has(self.policy.priorities) && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions) && t.name in self.policy.proportions.targetProportions) ? 0 : 1)) : true",fieldPath=".policy.groups",message="groups overlap: a target may be in one group, and the policy then names only that group"
 // +kubebuilder:validation:XValidation:rule="has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay))) == 0",fieldPath=".workloadRef",reason=FieldValueRequired,message="a target with an overlay needs a workload"
-// +kubebuilder:validation:XValidation:rule="has(self.policy) && self.policy.policyName == 'cheapest' ? self.targets.all(t, has(t.price)) : true",fieldPath=".targets",message="every target needs a price when policyName is cheapest"
 type BalancerSpec struct {
+	PlacementRules `json:",inline"`
+
 	// replicas is the demand. An HPA, KEDA or a person owns it. When it is left
 	// out, the controller sets it to the demand it last saw, or for a new
 	// Balancer to what the targets already run. But a Balancer that has only
@@ -112,10 +107,6 @@ type BalancerSpec struct {
 	Evacuation *Evacuation `json:"evacuation,omitempty"`
 }
 
-// Bounds, weights and the timeout are int64 though the schema keeps them within
-// int32, because the kubernetes/autoscaler schema does not. Integers also
-// have a rule, because OpenAPI takes 3.0000000000000004 for one and Go does not.
-
 // Target is one object, or one pool of the workload, that runs some of the replicas.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.minReplicas) && has(self.maxReplicas) ? self.minReplicas <= self.maxReplicas : true",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
@@ -147,44 +138,29 @@ type Target struct {
 	// minReplicas is always requested of this target, even when the minimums
 	// add up to more than the total or the policy leaves the target out.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MinReplicas *int64 `json:"minReplicas,omitempty"`
+	MinReplicas *WideNatural `json:"minReplicas,omitempty"`
 
 	// maxReplicas is the most that this target is raised to. Lowering it starts
 	// an eased move, so 0 drains the target. Replicas that no other target has room
 	// for stay, unless every target's maximum is 0. Left out, there is no limit.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
+	MaxReplicas *WideNatural `json:"maxReplicas,omitempty"`
 
 	// minPercent is a minimum in percent of the total, rounded up. The higher
 	// of it and minReplicas applies, but it never passes maxReplicas.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=100
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MinPercent *int32 `json:"minPercent,omitempty"`
+	MinPercent *Percent `json:"minPercent,omitempty"`
 
 	// maxPercent is a maximum in percent of the total, rounded down unless the
 	// total would not fit. The lower of it and maxReplicas applies, but it never
 	// goes below a minimum.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=100
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MaxPercent *int32 `json:"maxPercent,omitempty"`
+	MaxPercent *Percent `json:"maxPercent,omitempty"`
 
 	// startupTimeoutSeconds replaces policy.fallback.startupTimeoutSeconds for
 	// this target. It has no effect without policy.fallback.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	StartupTimeoutSeconds *int32 `json:"startupTimeoutSeconds,omitempty"`
+	StartupTimeoutSeconds *Natural `json:"startupTimeoutSeconds,omitempty"`
 }
 
 // TargetReference names an object in the Balancer's namespace.

@@ -57,18 +57,12 @@ type ReplicaClaimSpec struct {
 	// timeoutSeconds is how long to wait for a game server before the claim expires.
 	// +optional
 	// +kubebuilder:default=300
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	TimeoutSeconds *int32 `json:"timeoutSeconds,omitempty"`
+	TimeoutSeconds *Positive `json:"timeoutSeconds,omitempty"`
 
 	// ttlSecondsAfterFinished is how long a Finished or Expired claim is kept.
 	// +optional
 	// +kubebuilder:default=300
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
+	TTLSecondsAfterFinished *Natural `json:"ttlSecondsAfterFinished,omitempty"`
 
 	// metadata is put on the game server in the same write that allocates it.
 	// +optional

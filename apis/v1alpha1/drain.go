@@ -65,10 +65,7 @@ type PoolDrainSpec struct {
 	// durationSeconds is how long after its creation the drain expires. Left
 	// out, it lasts until it is deleted.
 	// +optional
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	DurationSeconds *int32 `json:"durationSeconds,omitempty"`
+	DurationSeconds *Positive `json:"durationSeconds,omitempty"`
 }
 
 // PoolDrainStatus says how far the Balancers have come. The counts are 0 once the drain has expired.

@@ -135,46 +135,31 @@ type Fallback struct {
 	// startupTimeoutSeconds is how long a replica may be requested and not
 	// available, whatever the cause, before its target is blocked and a
 	// substitute is requested elsewhere.
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	StartupTimeoutSeconds int64 `json:"startupTimeoutSeconds"`
+	StartupTimeoutSeconds WideNatural `json:"startupTimeoutSeconds"`
 
 	// unschedulableTimeoutSeconds is how long a replica may have no node, and no
 	// node autoscaler's promise of one. With it, a replica is also stuck at once
 	// if an autoscaler cannot give it a node, or if its pod cannot be created.
 	// Left out, only startupTimeoutSeconds applies, but under cheapest it is 30.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	UnschedulableTimeoutSeconds *int32 `json:"unschedulableTimeoutSeconds,omitempty"`
+	UnschedulableTimeoutSeconds *Natural `json:"unschedulableTimeoutSeconds,omitempty"`
 
 	// probeReplicas is how many replicas stay requested in a blocked target, to
 	// notice when it can start them again. With 0, or under an HPA, it is tried only in rounds.
 	// +optional
 	// +kubebuilder:default=1
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	ProbeReplicas *int32 `json:"probeReplicas,omitempty"`
+	ProbeReplicas *Natural `json:"probeReplicas,omitempty"`
 
 	// returnAfterSeconds is how long a probe must stay available before
 	// replicas return to its target.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	ReturnAfterSeconds int32 `json:"returnAfterSeconds,omitempty"`
+	ReturnAfterSeconds Natural `json:"returnAfterSeconds,omitempty"`
 
 	// maxReturnAfterSeconds lets that wait grow. A target that is blocked again
 	// within this long of its last return waits twice as long as last time, at
 	// least 5 s and at most this long. Left out, the wait does not grow.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MaxReturnAfterSeconds *int32 `json:"maxReturnAfterSeconds,omitempty"`
+	MaxReturnAfterSeconds *Natural `json:"maxReturnAfterSeconds,omitempty"`
 }
 
 // Easing holds the budgets of a move. Changes in demand are never eased.
@@ -205,10 +190,7 @@ type Easing struct {
 	// Balancer reports Stalled. Stalled changes no replica and clears by itself.
 	// +optional
 	// +kubebuilder:default=600
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`
+	ProgressDeadlineSeconds *Positive `json:"progressDeadlineSeconds,omitempty"`
 
 	// windows are the times at which replicas may return to a target, or move
 	// after a change of policy. Demand, fallback, evacuation, drains and bounds
@@ -227,10 +209,7 @@ type Window struct {
 	Start string `json:"start"`
 
 	// durationSeconds is how long it stays open, in time that really passes.
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	DurationSeconds int32 `json:"durationSeconds"`
+	DurationSeconds Positive `json:"durationSeconds"`
 
 	// timeZone is the IANA name of the zone that start is in, such as Europe/Berlin. Left out, it is UTC.
 	// +optional

@@ -71,10 +71,7 @@ type Sizing struct {
 
 	// minSpare is the least that the spare may be, in the same units. It is of use with a percent.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MinSpare int32 `json:"minSpare,omitempty"`
+	MinSpare Natural `json:"minSpare,omitempty"`
 
 	// reserved is what a Reserved game server counts as: Demand, the default,
 	// or Spare, which makes it part of the buffer as for a FleetAutoscaler.
@@ -86,17 +83,11 @@ type Sizing struct {
 	// Left out, there is no delay if demand is Replicas. With any other, a game
 	// server that is left over stays for up to 3 minutes while matches come and go.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	ScaleInDelaySeconds *int32 `json:"scaleInDelaySeconds,omitempty"`
+	ScaleInDelaySeconds *Natural `json:"scaleInDelaySeconds,omitempty"`
 
 	// minReplicas is the least that the total may be.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MinReplicas *int64 `json:"minReplicas,omitempty"`
+	MinReplicas *WideNatural `json:"minReplicas,omitempty"`
 
 	// minReplicasMode is Always, or OnScaleIn: never shrink below minReplicas,
 	// but do not grow to it either.
@@ -107,10 +98,7 @@ type Sizing struct {
 	// maxReplicas is the most that the total may be. The targets' own minimums
 	// outrank it. Left out, there is no limit.
 	// +optional
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=2147483647
-	// +kubebuilder:validation:XValidation:rule="type(self) == int",message="must be a whole number"
-	MaxReplicas *int64 `json:"maxReplicas,omitempty"`
+	MaxReplicas *WideNatural `json:"maxReplicas,omitempty"`
 }
 
 // ScaleInDelay is what sizing.scaleInDelaySeconds remembers.

@@ -988,10 +988,6 @@ spec:
             - targets
             type: object
             x-kubernetes-validations:
-            - fieldPath: .policy
-              message: a policy is required with more than one target
-              reason: FieldValueRequired
-              rule: has(self.policy) || size(self.targets) <= 1
             - fieldPath: .selector
               message: a selector is required unless workloadRef is set or sizing.demand
                 is Allocations, Counter or List
@@ -1005,6 +1001,15 @@ spec:
                 && self.targets.all(t, has(t.scaleTargetRef) && t.scaleTargetRef.kind
                 == ''Fleet'' && has(t.scaleTargetRef.apiVersion) && t.scaleTargetRef.apiVersion.startsWith(''agones.dev/''))
                 : true'
+            - fieldPath: .workloadRef
+              message: a target with an overlay needs a workload
+              reason: FieldValueRequired
+              rule: has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay)))
+                == 0
+            - fieldPath: .policy
+              message: a policy is required with more than one target
+              reason: FieldValueRequired
+              rule: has(self.policy) || size(self.targets) <= 1
             - fieldPath: .policy.priorities.targetOrder
               message: 'names an unknown target or group: each entry must be the name
                 of one of spec.targets or spec.policy.groups'
@@ -1043,11 +1048,6 @@ spec:
                 && t.name in self.policy.priorities.targetOrder : has(self.policy.proportions)
                 && t.name in self.policy.proportions.targetProportions) ? 0 : 1))
                 : true'
-            - fieldPath: .workloadRef
-              message: a target with an overlay needs a workload
-              reason: FieldValueRequired
-              rule: has(self.workloadRef) || size(self.targets.filter(t, has(t.overlay)))
-                == 0
             - fieldPath: .targets
               message: every target needs a price when policyName is cheapest
               rule: 'has(self.policy) && self.policy.policyName == ''cheapest'' ?
