@@ -54,7 +54,8 @@ func (f *File) checkRepeats(in *Input) error {
 	return nil
 }
 
-// aliasRoom adds up the text that YAML aliases stand for, with a few bytes for each value. The parsers do not limit its length, or add up documents.
+// aliasRoom adds up the text that YAML aliases stand for, with a few bytes for each value. It takes a parse of its own:
+// kubectl's parser writes every alias out before it returns, so 1 MB can become 3 GB, and no count of signs tells how long an anchor is.
 type aliasRoom struct{ used int }
 
 // take leaves text that is not YAML for the parser to refuse.

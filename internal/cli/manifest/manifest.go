@@ -109,7 +109,7 @@ func (in *Input) Parse(namespace string) (*File, error) {
 		inParallel(balancers, func(i int, u *unstructured.Unstructured) (errs []error) {
 			b := &file.Balancers[i]
 			_, b.SetsPaused, _ = unstructured.NestedBool(u.Object, "spec", "paused")
-			b.Balancer, errs = admitBalancer(u)
+			b.Balancer, errs = admit(u, balancerSchema(), validate.NewBalancer)
 			return errs
 		}))
 	if len(problems) > 0 {
@@ -128,14 +128,6 @@ func inParallel(documents []document, judge func(int, *unstructured.Unstructured
 		}
 	})
 	return slices.Concat(problems...)
-}
-
-// admitBalancer runs the schema's slowest rules only to word a refusal: validate finds the same faults.
-func admitBalancer(u *unstructured.Unstructured) (*v1alpha1.Balancer, []error) {
-	if b, errs := admit(u.DeepCopy(), leanSchema(), validate.NewBalancer); len(errs) == 0 {
-		return b, nil
-	}
-	return admit(u, balancerSchema(), validate.NewBalancer)
 }
 
 // NamespaceLabels is empty unless the file holds that namespace.

@@ -72,6 +72,8 @@ func TestRefusals(t *testing.T) {
 		{with("10", "2147483648"), "spec.replicas in body should be less than or equal to"},
 		{with("maxUnavailable", "maxSurge"), "must not both be 0"},
 		{with("[a]", "[b]"), "spec.policy.priorities.targetOrder: Invalid value"},
+		{with("  policy:", "  - {name: a, scaleTargetRef: {kind: Other, name: b}}\n  policy:"), `spec.targets[1].name: Invalid value: "a": duplicate target name`},
+		{with("  policy:", "  - {name: b, scaleTargetRef: {apiVersion: apps/v2, kind: Deployment, name: a}}\n  policy:"), "the same object is listed twice"},
 		{with("app: web", "app: not valid"), "spec.selector.matchLabels"},
 		{with("  replicas", "\treplicas"), "line 5"},
 		{deployment, "holds no object with apiVersion balancer.x-k8s.io/v1alpha1 and kind Balancer"},
@@ -81,6 +83,13 @@ func TestRefusals(t *testing.T) {
 		if _, err := Read(strings.NewReader(c.text), "web.yaml", "shop"); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want an error with %q, have %v", c.want, err)
 		}
+	}
+}
+
+func TestOnlyTheFaultIsReported(t *testing.T) {
+	_, err := Read(strings.NewReader(strings.Replace(web, "policyName: priority", "policyName: random", 1)), "web.yaml", "shop")
+	if err == nil || strings.Contains(err.Error(), "\n") {
+		t.Errorf("want the fault alone, with no remark on the rules that it kept from running, have %v", err)
 	}
 }
 

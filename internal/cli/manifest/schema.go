@@ -33,23 +33,20 @@ type compiled struct {
 }
 
 var (
-	balancerSchema = sync.OnceValue(func() compiled { return compile(parse(crd.Balancer)) })
+	balancerSchema = sync.OnceValue(func() compiled { return compile(withoutPairs(parse(crd.Balancer))) })
 	drainSchema    = sync.OnceValue(func() compiled { return compile(parse(crd.PoolDrain)) })
 	policySchema   = sync.OnceValue(func() compiled { return compile(parse(crd.BalancerPolicy)) })
-	leanSchema     = sync.OnceValue(compileLean)
 )
 
-// compileLean leaves out the rules that compare each target with every other, or with every name in the order.
-func compileLean() compiled {
-	slow := func(r apiextensionsv1.ValidationRule) bool {
-		return strings.HasSuffix(r.Message, "must be unique") || r.FieldPath == ".policy.priorities.targetOrder"
-	}
-	definition := parse(crd.Balancer)
+// withoutPairs leaves out the rules that compare each target with every other, or with every name in the order. They take
+// 0.6 s for a Balancer of 100 targets, and validate.Balancer finds the same faults.
+func withoutPairs(definition apiextensionsv1.CustomResourceDefinition) apiextensionsv1.CustomResourceDefinition {
 	root := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
 	spec, targets := root["spec"], root["spec"].Properties["targets"]
-	spec.XValidations, targets.XValidations = slices.DeleteFunc(spec.XValidations, slow), slices.DeleteFunc(targets.XValidations, slow)
+	targets.XValidations = nil
+	spec.XValidations = slices.DeleteFunc(spec.XValidations, func(r apiextensionsv1.ValidationRule) bool { return r.FieldPath == ".policy.priorities.targetOrder" })
 	root["spec"], spec.Properties["targets"] = spec, targets
-	return compile(definition)
+	return definition
 }
 
 func parse(text []byte) (definition apiextensionsv1.CustomResourceDefinition) {
@@ -100,10 +97,12 @@ func admit[T v1alpha1.Balancer | v1alpha1.PoolDrain | v1alpha1.BalancerPolicy](u
 }
 
 // sorted orders errors by field, and drops the server's remark that they kept its other rules from running.
+// That is the one invalid value that has neither a field nor a value.
 func sorted(list field.ErrorList) (errs []error) {
 	slices.SortFunc(list, func(a, b *field.Error) int { return strings.Compare(a.Error(), b.Error()) })
 	for _, err := range list {
-		if len(list) == 1 || !strings.HasPrefix(err.Detail, "some validation rules were not checked") {
+		remark := err.Type == field.ErrorTypeInvalid && err.Field == (*field.Path)(nil).String() && err.BadValue == nil
+		if len(list) == 1 || !remark {
 			errs = append(errs, err)
 		}
 	}

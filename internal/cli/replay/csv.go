@@ -36,33 +36,30 @@ type layout [3]int
 // headings are the names that each of those may have.
 var headings = [3][]string{{"time", "timestamp", "date", "datetime"}, {"target", "zone", "pool"}, {"capacity"}}
 
-func records(text []byte, separator rune) *csv.Reader {
+// records returns a reader that has passed some rows.
+func records(text []byte, separator rune, passed int) *csv.Reader {
 	r := csv.NewReader(bytes.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
+	for range passed {
+		_, _ = r.Read() // the next read fails as well
+	}
 	return r
 }
 
 // findData returns a reader that has passed the title and the heading. With no heading, the data begin at the first row that has a time first.
 func findData(text []byte) (*csv.Reader, layout, error) {
-	for skipped := range mostTitleRows {
+	for titles := range mostTitleRows {
 		for _, separator := range ",;\t" {
-			r := records(text, separator)
-			for range skipped {
-				_, _ = r.Read() // the next read fails as well
-			}
-			cells, _ := r.Read()
+			cells, _ := records(text, separator, titles).Read()
 			var l layout
 			for i, names := range headings {
 				l[i] = slices.IndexFunc(cells, func(cell string) bool { return slices.Contains(names, strings.ToLower(strings.TrimSpace(cell))) })
 			}
-			if !slices.Contains(l[:], -1) {
-				return r, l, nil
-			}
-			if len(cells) >= len(l) && looksLikeTime.MatchString(strings.TrimSpace(cells[0])) {
-				for r = records(text, separator); skipped > 0; skipped-- {
-					_, _ = r.Read() // it has just been read
-				}
-				return r, layout{0, 1, 2}, nil
+			switch {
+			case !slices.Contains(l[:], -1):
+				return records(text, separator, titles+1), l, nil
+			case len(cells) >= len(l) && looksLikeTime.MatchString(strings.TrimSpace(cells[0])):
+				return records(text, separator, titles), layout{0, 1, 2}, nil
 			}
 		}
 	}
@@ -71,28 +68,38 @@ func findData(text []byte) (*csv.Reader, layout, error) {
 
 func (t *table) read(file string, text []byte) error {
 	r, l, err := findData(text)
-	for before := len(t.rows); err == nil; {
-		var cells []string
-		if cells, err = r.Read(); errors.Is(err, io.EOF) && len(t.rows) == before {
-			return errors.New("no row follows the heading")
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil || strings.TrimSpace(strings.Join(cells, "")) == "" {
+	if err != nil {
+		return err
+	}
+	before := len(t.rows)
+	for cells, err := r.Read(); !errors.Is(err, io.EOF); cells, err = r.Read() {
+		if err != nil {
+			return err
+		} else if strings.TrimSpace(strings.Join(cells, "")) == "" {
 			continue
 		}
-		next := row{file: file}
-		if next.line, _ = r.FieldPos(0); len(cells) <= slices.Max(l[:]) || strings.TrimSpace(cells[l[1]]) == "" {
-			return fmt.Errorf("line %d: want a time, a target and a capacity", next.line)
-		}
-		var badTime, badCapacity error
-		next.time, badTime = parseTime(strings.TrimSpace(cells[l[0]]))
-		next.capacity, badCapacity = parseCapacity(strings.TrimSpace(cells[l[2]]))
-		if next.target = strings.TrimSpace(cells[l[1]]); badTime != nil || badCapacity != nil {
-			return fmt.Errorf("line %d: %w", next.line, cmp.Or(badTime, badCapacity))
+		next, err := l.parse(cells)
+		next.file = file
+		next.line, _ = r.FieldPos(0)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", next.line, err)
 		}
 		t.rows = append(t.rows, next)
 	}
-	return err
+	if len(t.rows) == before {
+		return errors.New("no row follows the heading")
+	}
+	return nil
+}
+
+func (l layout) parse(cells []string) (row, error) {
+	cell := func(i int) string { return strings.TrimSpace(cells[l[i]]) }
+	if len(cells) <= slices.Max(l[:]) || cell(1) == "" {
+		return row{}, errors.New("want a time, a target and a capacity")
+	}
+	at, badTime := parseTime(cell(0))
+	capacity, badCapacity := parseCapacity(cell(2))
+	return row{time: at, target: cell(1), capacity: capacity}, cmp.Or(badTime, badCapacity)
 }
 
 var (
