@@ -8,6 +8,7 @@ import (
 
 	cron "github.com/netresearch/go-cron"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
@@ -28,10 +29,7 @@ type Window struct {
 
 // Windows is a Balancer's windows.
 func Windows(b *v1alpha1.Balancer) []v1alpha1.Window {
-	if p := b.Spec.Policy; p != nil && p.Easing != nil {
-		return p.Easing.Windows
-	}
-	return nil
+	return ptr.Deref(Easing(b), v1alpha1.Easing{}).Windows
 }
 
 // WindowAt looks at a Balancer's windows. With none it is always open. One that is in error never opens.

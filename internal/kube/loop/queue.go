@@ -19,6 +19,9 @@ const (
 // only with a place. A pass that is held up, say by a target behind a hanging
 // admission webhook, loses its place and keeps its worker. So it delays nobody
 // else, and its result is counted and backed off like any other.
+//
+// A plain number of workers would not do. A few are all held up by as many hanging
+// targets, and many all run at once when every Balancer changes, which --concurrency is there to prevent.
 type gatedQueue struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
 	places chan struct{}

@@ -1,5 +1,8 @@
 // Package stored reads Balancers and ReplicaClaims so that one which does not
-// fit the Go types harms only itself. A plain client fails the whole list.
+// fit the Go types harms only itself. A plain client fails the whole list, and the kubernetes/autoscaler schema admits such objects.
+//
+// controller-runtime takes no decoder, so the package has a client of its own. An UnmarshalJSON
+// on the types would need none, but would hand half a spec to every reader, also to one that writes it back.
 package stored
 
 import (

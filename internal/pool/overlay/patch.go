@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -83,9 +84,11 @@ func checkPatch(patch *runtime.RawExtension) error {
 		return err
 	}
 	unknown, err := strictjson.UnmarshalStrict(text, &corev1.PodTemplateSpec{})
-	// A directive that finds nothing to act on is left in the result.
-	if i := slices.IndexFunc(unknown, func(err error) bool { return !strings.Contains(err.Error(), "$") }); i >= 0 {
-		return fmt.Errorf("%w; it patches the pod template, so it begins with metadata or spec", unknown[i])
+	for _, fault := range unknown {
+		// A directive that finds nothing to act on is left in the result.
+		if at, ok := errors.AsType[strictjson.FieldError](fault); !ok || !strings.Contains(at.FieldPath(), "$") {
+			return fmt.Errorf("%w; it patches the pod template, so it begins with metadata or spec", fault)
+		}
 	}
 	return err
 }
