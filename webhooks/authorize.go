@@ -9,7 +9,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -50,23 +49,17 @@ func (s *self) asks(ctx context.Context) (bool, error) {
 	return user(ctx).Username == *s.name.Load(), nil
 }
 
-func (v *validator) may(ctx context.Context, what authorizationv1.ResourceAttributes) (bool, error) {
-	review := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: what.Namespace}, Spec: access.Subject(user(ctx))}
-	review.Spec.ResourceAttributes = &what
-	err := v.client.Create(ctx, review)
-	return review.Status.Allowed, err
-}
-
-// mayNotUpdate says why the requesting user could not change a Deployment's pods themselves, or returns "" if they could.
-func (v *validator) mayNotUpdate(ctx context.Context, namespace, workload string) (string, error) {
+// mayEdit reports whether the requesting user may update or patch something. With no namespace, it asks about all of them.
+func mayEdit(ctx context.Context, c client.Client, what authorizationv1.ResourceAttributes) (bool, error) {
 	for _, verb := range []string{"update", "patch"} {
-		if allowed, err := v.may(ctx, authorizationv1.ResourceAttributes{
-			Namespace: namespace, Verb: verb, Group: "apps", Resource: "deployments", Name: workload,
-		}); allowed || err != nil {
-			return "", err
+		question := access.Subject(user(ctx))
+		question.ResourceAttributes = new(what)
+		question.ResourceAttributes.Verb = verb
+		if allowed, err := access.Allowed(ctx, c, question); allowed || err != nil {
+			return allowed, err
 		}
 	}
-	return fmt.Sprintf("user %q may not update Deployment %q, which it takes to set or change workloadRef or an overlay", user(ctx).Username, workload), nil
+	return false, nil
 }
 
 // unauthorized says why the requesting user could not scale the object
@@ -81,10 +74,9 @@ func (v *validator) unauthorized(ctx context.Context, namespace string, ref v1al
 		return "", err
 	}
 
-	for _, way := range []struct{ verb, subresource string }{{"update", "scale"}, {"patch", "scale"}, {"update", ""}, {"patch", ""}} {
-		if allowed, err := v.may(ctx, authorizationv1.ResourceAttributes{
-			Namespace: namespace, Verb: way.verb, Group: kind.Group, Resource: resource, Subresource: way.subresource, Name: ref.Name,
-		}); allowed || err != nil {
+	for _, subresource := range []string{"scale", ""} {
+		what := authorizationv1.ResourceAttributes{Namespace: namespace, Group: kind.Group, Resource: resource, Subresource: subresource, Name: ref.Name}
+		if allowed, err := mayEdit(ctx, v.client, what); allowed || err != nil {
 			return "", err
 		}
 	}

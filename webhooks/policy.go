@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/kube/access"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/validate"
 )
@@ -23,7 +22,7 @@ type policyValidator struct {
 }
 
 func (v policyValidator) ValidateCreate(ctx context.Context, p *v1alpha1.BalancerPolicy) (admission.Warnings, error) {
-	allowed, err := v.mayUpdateAll(ctx)
+	allowed, err := mayEdit(ctx, v.client, authorizationv1.ResourceAttributes{Group: "apps", Resource: "deployments"})
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
@@ -51,17 +50,6 @@ func (v policyValidator) ValidateUpdate(ctx context.Context, _, p *v1alpha1.Bala
 
 func (policyValidator) ValidateDelete(context.Context, *v1alpha1.BalancerPolicy) (admission.Warnings, error) {
 	return nil, nil
-}
-
-func (v policyValidator) mayUpdateAll(ctx context.Context) (bool, error) {
-	for _, verb := range []string{"update", "patch"} {
-		review := &authorizationv1.SubjectAccessReview{Spec: access.Subject(user(ctx))}
-		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: verb, Group: "apps", Resource: "deployments"}
-		if err := v.client.Create(ctx, review); err != nil || review.Status.Allowed {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }
 
 // byPolicy reports whether it is the controller that writes a policy's Balancer. The policy's author has been authorized for that.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -38,10 +39,12 @@ func (v *validator) authorizeWorkload(ctx context.Context, old, b *v1alpha1.Bala
 	case !changesWorkload(old, b):
 		path = spec.OverlayPath(i)
 	}
-	why, err := v.mayNotUpdate(ctx, b.Namespace, b.Spec.WorkloadRef.Name)
+	name := b.Spec.WorkloadRef.Name
+	allowed, err := mayEdit(ctx, v.client, authorizationv1.ResourceAttributes{Namespace: b.Namespace, Group: "apps", Resource: "deployments", Name: name})
 	if err != nil {
 		return apierrors.NewInternalError(err)
-	} else if why != "" {
+	} else if !allowed {
+		why := fmt.Sprintf("user %q may not update Deployment %q, which it takes to set or change workloadRef or an overlay", user(ctx).Username, name)
 		return invalid(b, field.ErrorList{field.Forbidden(path, why)})
 	}
 	return nil

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/evenkeel/evenkeel/controllers"
+	"github.com/evenkeel/evenkeel/controllers/shared"
 	"github.com/evenkeel/evenkeel/webhooks"
 )
 
@@ -18,7 +18,7 @@ type flags struct {
 	leaderNamespace        string
 	health, metrics, pprof string
 	secureMetrics          bool
-	controllers            controllers.Options
+	cluster                shared.Cluster
 	webhook                webhooks.Options
 }
 
@@ -27,8 +27,8 @@ func parseFlags(args []string) (flags, error) {
 	set := flag.NewFlagSet("balancer-controller", flag.ExitOnError)
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "Path to a kubeconfig. Needed only outside a cluster.")
 	set.StringVar(&f.master, "master", "", "Address of the API server, in place of the kubeconfig's.")
-	set.StringVar(&f.controllers.Namespace, "namespace", "", "Serve only this namespace.")
-	set.IntVar(&f.controllers.Concurrency, "concurrency", 16, "How many Balancers are worked on at once, slow ones aside.")
+	set.StringVar(&f.cluster.Namespace, "namespace", "", "Serve only this namespace.")
+	set.IntVar(&f.cluster.Loops.Concurrency, "concurrency", 16, "How many Balancers are worked on at once, slow ones aside.")
 	period := set.Int("reprocess-period-sec", 15, "Seconds between reads of a target that cannot be watched.")
 	// An EKS node group's upgrade fails if a node is not drained in 15 minutes. That leaves a third for the pods to exit.
 	hold := set.Int("max-hold-seconds", 600, "The longest that an eviction waits, whatever a Balancer's holdSeconds.")
@@ -48,9 +48,9 @@ func parseFlags(args []string) (flags, error) {
 	if err := set.Parse(args); err != nil {
 		return f, err
 	}
-	f.controllers.PollPeriod = time.Duration(*period) * time.Second
-	f.controllers.LongestHold = time.Duration(*hold) * time.Second
-	f.webhook.LongestHold = f.controllers.LongestHold
+	f.cluster.Loops.PollPeriod = time.Duration(*period) * time.Second
+	f.cluster.LongestHold = time.Duration(*hold) * time.Second
+	f.cluster.Webhooks = f.webhook.Address != ""
 	if f.metrics == "" {
 		f.metrics = "0" // controller-runtime's word for off
 	}
@@ -59,7 +59,7 @@ func parseFlags(args []string) (flags, error) {
 		return f, fmt.Errorf("unexpected argument %q", set.Arg(0))
 	}
 	return f, errors.Join(
-		between("concurrency", f.controllers.Concurrency, 1, 10000),
+		between("concurrency", f.cluster.Loops.Concurrency, 1, 10000),
 		between("reprocess-period-sec", *period, 1, 86400),
 		between("max-hold-seconds", *hold, 0, 86400),
 		between("v", f.verbosity, 0, 127),

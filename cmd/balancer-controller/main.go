@@ -37,6 +37,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/metrics"
 	"github.com/evenkeel/evenkeel/internal/policy"
+	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/version"
 	"github.com/evenkeel/evenkeel/webhooks"
 )
@@ -86,26 +87,37 @@ func run(ctx context.Context, f flags, logger logr.Logger) error {
 	}
 	var lock lease.Lock
 	if f.leaderElect {
-		f.controllers.LeadsUntil = lock.End
+		f.cluster.Loops.LeadsUntil = lock.End
 	}
-	page := &metrics.Page{}
-	mgr, err := newManager(f, &lock, page)
+	// Only a filter can put a page in the place of the metrics server's own. It is called when the manager starts.
+	var page http.Handler
+	mgr, err := newManager(f, &lock, func(logr.Logger, http.Handler) (http.Handler, error) { return page, nil })
 	if err != nil {
 		return err
 	}
+	cluster := f.cluster
+	if err := cluster.Connect(mgr); err != nil {
+		return err
+	}
 	if f.uninstall {
-		return removeStandbys(ctx, mgr, f.controllers.Namespace)
+		// It sweeps as if no Balancer were left.
+		swept, err := pool.Sweep(ctx, cluster.Targets, cluster.Namespace, func(client.ObjectKey) bool { return false })
+		logger.Info(fmt.Sprintf("Cleared up %d pods: standbys, steered pods that had no node, and deletion costs", swept))
+		return err
+	}
+	page = gzhttp.GzipHandler(&metrics.Page{Cache: mgr.GetCache(), Watches: cluster.Loops.Watches, Elected: mgr.Elected()})
+	if f.secureMetrics {
+		page = access.Guarded(mgr.GetClient(), page)
 	}
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheFilled(mgr))); err != nil {
 		return err
 	}
-	f.controllers.Steers, f.controllers.Own = f.webhook.Address != "", cmp.Or(f.leaderNamespace, f.webhook.Namespace)
-	steerer, err := controllers.Setup(ctx, mgr, f.controllers, page)
-	if err != nil {
+	steerer := pool.NewSteerer(cluster.Loops.Watches, cluster.Targets.Client)
+	if err := controllers.Setup(ctx, mgr, cluster, cmp.Or(f.leaderNamespace, f.webhook.Namespace), steerer); err != nil {
 		return fmt.Errorf("starting the controllers (are the CRDs installed?): %w", err)
 	}
-	if f.webhook.Address != "" {
-		if err := webhooks.Setup(ctx, mgr, f.webhook, steerer); err != nil {
+	if cluster.Webhooks {
+		if err := webhooks.Setup(ctx, mgr, f.webhook, cluster, steerer); err != nil {
 			return fmt.Errorf("starting the webhook: %w", err)
 		}
 	}
@@ -144,20 +156,7 @@ func compact(object any) (any, error) {
 	return object, nil
 }
 
-// serving puts a page in the place of the metrics server's own, which only a filter can do.
-func serving(page http.Handler, guarded bool) func(*rest.Config, *http.Client) (metricsserver.Filter, error) {
-	return func(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
-		guard, err := access.MetricsFilter(config, httpClient)
-		return func(logger logr.Logger, _ http.Handler) (http.Handler, error) {
-			if guarded {
-				return guard(logger, page)
-			}
-			return page, nil
-		}, err
-	}
-}
-
-func newManager(f flags, lock *lease.Lock, page http.Handler) (manager.Manager, error) {
+func newManager(f flags, lock *lease.Lock, filter metricsserver.Filter) (manager.Manager, error) {
 	config, err := clientcmd.BuildConfigFromFlags(f.master, f.kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
@@ -175,7 +174,7 @@ func newManager(f flags, lock *lease.Lock, page http.Handler) (manager.Manager, 
 
 	options := manager.Options{
 		Scheme:                              runtime.NewScheme(),
-		Cache:                               cache.Options{DefaultTransform: compact, NewInformer: objects.Informers(f.controllers.Namespace)},
+		Cache:                               cache.Options{DefaultTransform: compact, NewInformer: objects.Informers(f.cluster.Namespace)},
 		LeaderElection:                      f.leaderElect,
 		LeaderElectionID:                    leaseName,
 		LeaderElectionResourceLockInterface: lock,
@@ -184,9 +183,9 @@ func newManager(f flags, lock *lease.Lock, page http.Handler) (manager.Manager, 
 		PprofBindAddress:                    f.pprof,
 		Metrics:                             metricsserver.Options{BindAddress: f.metrics, SecureServing: f.secureMetrics},
 	}
-	options.Metrics.FilterProvider = serving(gzhttp.GzipHandler(page), f.secureMetrics)
-	if f.controllers.Namespace != "" {
-		options.Cache.DefaultNamespaces = map[string]cache.Config{f.controllers.Namespace: {}}
+	options.Metrics.FilterProvider = func(*rest.Config, *http.Client) (metricsserver.Filter, error) { return filter, nil }
+	if f.cluster.Namespace != "" {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{f.cluster.Namespace: {}}
 	}
 	if err := errors.Join(clientgoscheme.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/loop"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
@@ -23,7 +24,7 @@ import (
 
 // Cluster is a process's connections to the API server.
 type Cluster struct {
-	// Namespace is the one namespace to serve, or empty for all.
+	// Namespace is the one namespace to serve, or empty for all. PoolDrains and BalancerPolicies apply only if it is empty.
 	Namespace string
 	// Webhooks is set if this process serves them.
 	Webhooks bool
@@ -35,6 +36,17 @@ type Cluster struct {
 	Direct   stored.Client
 	Targets  target.Reader
 	Recorder events.EventRecorder
+}
+
+// Connect fills in the clients and the watches, which share a manager's connections.
+func (c *Cluster) Connect(mgr manager.Manager) (err error) {
+	if c.Targets, err = target.NewReader(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper()); err != nil {
+		return err
+	}
+	c.Loops.Watches = watch.NewSet(c.Targets.Client, c.Namespace)
+	c.Client, c.Recorder = client.WithFieldOwner(mgr.GetClient(), kube.FieldManager), mgr.GetEventRecorder(kube.FieldManager)
+	c.Direct, err = stored.NewClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	return err
 }
 
 // Reader reads targets for one pass, which is woken when they change.

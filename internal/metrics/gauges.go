@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cost"
@@ -13,7 +12,6 @@ import (
 )
 
 // gauge is read off the cached objects at each scrape, so it takes no memory in between and goes away with its object.
-// One whose name ends in _total only grows, and is sent as a counter.
 type gauge[T subject] struct {
 	name, help string
 	read       func(*T, report)
@@ -41,9 +39,6 @@ var gauges = []gauge[v1alpha1.Balancer]{
 	{"demand_replicas", "The demand. With Counter or List it is in the units of the key.", func(b *v1alpha1.Balancer, add report) { add(float64(b.Status.Demand)) }},
 	{"total_replicas", "The total: the demand after sizing and the targets' bounds.", func(b *v1alpha1.Balancer, add report) { add(float64(b.Status.DesiredReplicas)) }},
 	{"deferred_replicas", "Replicas that wait for a window or a turn to move.", func(b *v1alpha1.Balancer, add report) { add(float64(b.Status.DeferredReplicas)) }},
-	{"replica_seconds_short_total", "Seconds for which replicas were short in the Balancer's incidents, summed over those replicas.", func(b *v1alpha1.Balancer, add report) {
-		add(replicaSecondsShort(client.ObjectKeyFromObject(b)))
-	}},
 	{"free_capacity", "How much more the available game servers can hold, with a demand of Counter or List.", func(b *v1alpha1.Balancer, add report) {
 		if b.Status.FreeCapacity != nil {
 			add(float64(*b.Status.FreeCapacity))

@@ -2,49 +2,40 @@
 package metrics
 
 import (
-	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
+// registered adds each metric to controller-runtime's.
+var registered = promauto.With(metrics.Registry)
+
 var (
-	scaleWrites = prometheus.NewCounterVec(prometheus.CounterOpts{
+	scaleWrites = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_scale_writes_total", Help: "Writes to targets' /scale, by result: success, conflict or error.",
 	}, []string{"namespace", "balancer", "result"})
-	podWrites = prometheus.NewCounterVec(prometheus.CounterOpts{
+	podWrites = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_pod_writes_total", Help: "Writes to a workload's pods, by result: success, conflict or error.",
 	}, []string{"namespace", "balancer", "result"})
-	statusFailures = prometheus.NewCounterVec(prometheus.CounterOpts{
+	statusFailures = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_status_write_failures_total", Help: "Writes of a Balancer's status that failed, other than for a stale read. No target is scaled until one succeeds.",
 	}, []string{"namespace", "balancer"})
-	holdsRunOut = prometheus.NewCounterVec(prometheus.CounterOpts{
+	holdsRunOut = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "evenkeel_eviction_holds_run_out_total", Help: "Pods whose eviction was still waiting for a replacement when its time ended.",
 	}, []string{"namespace", "balancer"})
-	moveDuration = prometheus.NewHistogramVec(prometheus.HistogramOpts{
+	moveDuration = registered.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "evenkeel_move_duration_seconds", Help: "Time from the start of a move until every target is at its goal.",
 		Buckets: []float64{5, 15, 30, 60, 120, 300, 600, 1800, 3600},
 	}, []string{"namespace", "balancer"})
-	claimWait = prometheus.NewHistogramVec(prometheus.HistogramOpts{
+	claimWait = registered.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "evenkeel_claim_wait_seconds", Help: "Time from the creation of a ReplicaClaim until it is Bound.",
 		Buckets: []float64{1, 2, 5, 10, 20, 30, 60, 120, 300},
 	}, []string{"namespace", "balancer"})
 )
-
-// Register adds the counters and histograms to controller-runtime's.
-func Register() error {
-	return errors.Join(
-		metrics.Registry.Register(scaleWrites),
-		metrics.Registry.Register(podWrites),
-		metrics.Registry.Register(statusFailures),
-		metrics.Registry.Register(holdsRunOut),
-		metrics.Registry.Register(moveDuration),
-		metrics.Registry.Register(claimWait),
-	)
-}
 
 // ScaleWritten counts a write to a target.
 func ScaleWritten(key client.ObjectKey, err error) { written(scaleWrites, key, err) }

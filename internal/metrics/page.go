@@ -47,22 +47,25 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, family := range families {
 		_ = out.Encode(family)
 	}
-	send(out, gauges, list.Items, func(b *v1alpha1.Balancer, more []label) []label {
-		return append(more, label{"namespace", b.Namespace}, label{"balancer", b.Name})
-	})
-	send(out, policyGauges, policies, func(p *v1alpha1.BalancerPolicy, more []label) []label { return append(more, label{"policy", p.Name}) })
+	send(out, dto.MetricType_COUNTER, counters, list.Items, balancerLabels)
+	send(out, dto.MetricType_GAUGE, gauges, list.Items, balancerLabels)
+	send(out, dto.MetricType_GAUGE, policyGauges, policies, policyLabels)
+}
+
+func balancerLabels(b *v1alpha1.Balancer, more []label) []label {
+	return append(more, label{"namespace", b.Namespace}, label{"balancer", b.Name})
+}
+
+func policyLabels(p *v1alpha1.BalancerPolicy, more []label) []label {
+	return append(more, label{"policy", p.Name})
 }
 
 // send has the series share their labels and values. named adds the labels that name an object.
-func send[T subject](out expfmt.Encoder, all []gauge[T], objects []T, named func(*T, []label) []label) {
+func send[T subject](out expfmt.Encoder, kind dto.MetricType, all []gauge[T], objects []T, named func(*T, []label) []label) {
 	pairs := map[label]*dto.LabelPair{}
 	for _, g := range all {
-		family := &dto.MetricFamily{Name: new("evenkeel_" + g.name), Help: &g.help, Type: dto.MetricType_GAUGE.Enum()}
+		family := &dto.MetricFamily{Name: new("evenkeel_" + g.name), Help: &g.help, Type: &kind}
 		values := map[float64]*dto.Gauge{}
-		counts := strings.HasSuffix(g.name, "_total")
-		if counts {
-			family.Type = dto.MetricType_COUNTER.Enum()
-		}
 		for i := range objects {
 			g.read(&objects[i], func(value float64, more ...label) {
 				if values[value] == nil {
@@ -70,7 +73,7 @@ func send[T subject](out expfmt.Encoder, all []gauge[T], objects []T, named func
 				}
 				labels := named(&objects[i], more)
 				series := &dto.Metric{Gauge: values[value], Label: make([]*dto.LabelPair, 0, len(labels))}
-				if counts {
+				if kind == dto.MetricType_COUNTER {
 					series.Gauge, series.Counter = nil, &dto.Counter{Value: series.GetGauge().Value}
 				}
 				for _, l := range labels {

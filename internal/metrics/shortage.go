@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
 
 // shortage grows between passes, so a scrape works it out. Only Balancers that have been short have one.
@@ -33,10 +35,13 @@ func Short(key client.ObjectKey, replicas int32) {
 	}
 }
 
-func replicaSecondsShort(key client.ObjectKey) float64 {
-	shortages.Lock()
-	defer shortages.Unlock()
-	return shortages.of[key].at(time.Now())
+// counters are read as the gauges are, and only grow.
+var counters = []gauge[v1alpha1.Balancer]{
+	{"replica_seconds_short_total", "Seconds for which replicas were short in the Balancer's incidents, summed over those replicas.", func(b *v1alpha1.Balancer, add report) {
+		shortages.Lock()
+		defer shortages.Unlock()
+		add(shortages.of[client.ObjectKeyFromObject(b)].at(time.Now()))
+	}},
 }
 
 func forgetShortage(key client.ObjectKey) {
