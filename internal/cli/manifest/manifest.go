@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -95,39 +96,31 @@ func (in *Input) Parse(namespace string) (*File, error) {
 		return nil, fmt.Errorf("%s holds %d BalancerPolicies, and the limit is %d", in, len(policies), mostPolicies)
 	}
 
-	file.Drains, file.Balancers = make([]*v1alpha1.PoolDrain, len(drains)), make([]Balancer, len(balancers))
-	file.Policies = make([]*v1alpha1.BalancerPolicy, len(policies))
-	problems := slices.Concat(
-		inParallel(policies, func(i int, u *unstructured.Unstructured) (errs []error) {
-			file.Policies[i], errs = admit(u, policySchema(), validate.BalancerPolicy)
-			return errs
-		}),
-		inParallel(drains, func(i int, u *unstructured.Unstructured) (errs []error) {
-			file.Drains[i], errs = admit(u, drainSchema(), drain.Validate)
-			return errs
-		}),
-		inParallel(balancers, func(i int, u *unstructured.Unstructured) (errs []error) {
-			b := &file.Balancers[i]
-			_, b.SetsPaused, _ = unstructured.NestedBool(u.Object, "spec", "paused")
-			b.Balancer, errs = admit(u, balancerSchema(), validate.NewBalancer)
-			return errs
-		}))
-	if len(problems) > 0 {
+	var badPolicies, badDrains []error
+	file.Policies, badPolicies = admitAll(policies, policySchema, validate.BalancerPolicy)
+	file.Drains, badDrains = admitAll(drains, drainSchema, drain.Validate)
+	admitted, badBalancers := admitAll(balancers, balancerSchema, validate.NewBalancer)
+	if problems := slices.Concat(badPolicies, badDrains, badBalancers); len(problems) > 0 {
 		return nil, errors.Join(problems...)
+	}
+	for i, b := range admitted {
+		_, setsPaused, _ := unstructured.NestedBool(balancers[i].Object, "spec", "paused")
+		file.Balancers = append(file.Balancers, Balancer{b, setsPaused})
 	}
 	return &file, file.checkRepeats(in)
 }
 
-// inParallel checks each document, and says of each error where it is.
-func inParallel(documents []document, judge func(int, *unstructured.Unstructured) []error) []error {
-	problems := make([][]error, len(documents))
+// admitAll checks the documents of one kind in parallel, and says of each error where it is.
+func admitAll[T checked](documents []document, definition func() compiled, check func(*T) field.ErrorList) ([]*T, []error) {
+	objects, problems := make([]*T, len(documents)), make([][]error, len(documents))
 	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(documents), func(i int) {
 		d := documents[i]
-		for _, err := range judge(i, d.Unstructured) {
-			problems[i] = append(problems[i], fmt.Errorf("%s: %s %q: %w", d.source, d.GetKind(), d.GetName(), err))
+		objects[i], problems[i] = admit(d.Unstructured, definition(), check)
+		for j, err := range problems[i] {
+			problems[i][j] = fmt.Errorf("%s: %s %q: %w", d.source, d.GetKind(), d.GetName(), err)
 		}
 	})
-	return slices.Concat(problems...)
+	return objects, slices.Concat(problems...)
 }
 
 // NamespaceLabels is empty unless the file holds that namespace.

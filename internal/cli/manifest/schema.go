@@ -68,8 +68,13 @@ func compile(definition apiextensionsv1.CustomResourceDefinition) compiled {
 	return compiled{schema, customresource.NewStrategy(nil, namespaced, kind, validator, nil, schema, sub.Status, sub.Scale, nil)}
 }
 
+// checked is the kinds that are checked.
+type checked interface {
+	v1alpha1.Balancer | v1alpha1.PoolDrain | v1alpha1.BalancerPolicy
+}
+
 // admit takes an object through the API server's steps for a strict create, then through the controller's checks.
-func admit[T v1alpha1.Balancer | v1alpha1.PoolDrain | v1alpha1.BalancerPolicy](u *unstructured.Unstructured, c compiled, check func(*T) field.ErrorList) (*T, []error) {
+func admit[T checked](u *unstructured.Unstructured, c compiled, check func(*T) field.ErrorList) (*T, []error) {
 	schema, strategy := c.schema, c.strategy
 	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(u.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
