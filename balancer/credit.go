@@ -24,17 +24,17 @@ func credit(t *Target) (int64, *CreditLimit) {
 		&CreditLimit{Replicas: limit.Replicas, Exceeded: limit.Exceeded || t.Available > limit.Replicas}
 }
 
-// limitAfter is the limit that stands once a change has been made.
-func limitAfter(t *standing, c change) *CreditLimit {
+// limitAfter is the limit that stands once a target requests next, which may cost it so many available replicas.
+func limitAfter(t *standing, next, lost int64) *CreditLimit {
 	// Replicas above the request may be on their way out, and a raise would hide that.
-	raisedOverShrink := c.next > t.Requested && (t.Leaving > 0 || t.Existing > t.Requested)
+	raisedOverShrink := next > t.Requested && (t.Leaving > 0 || t.Existing > t.Requested)
 	// A shrink shows as replicas above the request, unless an unseen raise or a rollout hides it.
 	// Even one that takes no available replica may, once those that the status has yet to show are up.
-	hiddenShrink := (c.lost > 0 || c.next < t.Requested && (!t.Silent || t.Watched)) &&
+	hiddenShrink := (lost > 0 || next < t.Requested && (!t.Silent || t.Watched)) &&
 		(t.Stale || t.Existing < t.Requested || t.Outdated > 0 || t.limit != nil)
 	if !raisedOverShrink && !hiddenShrink {
 		return t.limit
 	}
-	n := t.credit - c.lost
+	n := t.credit - lost
 	return &CreditLimit{Replicas: n, Exceeded: t.Available > n}
 }

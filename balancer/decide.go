@@ -1,14 +1,25 @@
-// Package balancer decides how many replicas each target of a Balancer should
-// request next. It is pure: a Snapshot and a time go in, and a Decision comes out.
+// Package balancer decides where a Balancer's replicas should run, and how far each target may go toward that now.
+// It is pure. Aim turns a Snapshot and a time into Goals. Once the caller knows what each target will request,
+// Conclude says what to remember, and when to look again.
 //
-// A decision is a row of stages. Each takes the values of earlier ones, changes
-// none of them, and returns its own.
+// Aim is a row of stages. Each takes the values of earlier ones, changes none of them, and returns its own.
 package balancer
 
 import "time"
 
-// Decide returns the next steps for a snapshot, which it does not change.
+// Decide is Aim and Conclude, for targets that all carry their orders out.
 func Decide(s Snapshot, now time.Time) Decision {
+	g := Aim(s, now)
+	requested := make([]int64, len(g.Orders))
+	for i := range requested {
+		requested[i] = g.Orders[i].Next
+	}
+	return g.Conclude(requested)
+}
+
+// Aim returns the goals for a snapshot, which it does not change.
+func Aim(s Snapshot, now time.Time) Goals {
+	s.Targets = scalingIn(s, now)
 	size, targets := sizeUp(&s, now)
 	s.Targets = targets
 	assessed := assess(&s, size.total, mostTotalsEvacuating*size.total, now)
@@ -24,65 +35,35 @@ func Decide(s Snapshot, now time.Time) Decision {
 		// Room in the quota is of no use while no target has a node.
 		queued = false
 	}
-	d := Decision{
+	g := Goals{
 		Demand: size.demand, Asked: size.asked, Sized: size.sized, Total: size.total, Held: size.held, DelayedUntil: size.delayedUntil,
 		Floor: size.floor, Ceiling: eased.ceiling, Available: assessed.available, Lacking: eased.lacking, Coming: eased.coming, Free: reserve.free,
-		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred, Queued: queued, Futile: assessed.futile,
-		Settled: tracked.settled, Refilling: tracked.refilling, Stalled: tracked.stalled, Wake: earliest(earliest(tracked.wake, size.wake), earliest(placed.wake, queueEnds)),
-		Steps: eased.steps, Targets: make([]Outcome, len(s.Targets)),
-		Memory: Memory{
-			Total: size.total, Surplus: eased.surplus, PausedTotal: placed.pausedTotal, Progress: tracked.progress, Delay: size.delay, Evacuation: assessed.evacuation.Evacuation,
+		Kept: size.homeless, Unplaced: placed.unplaced, Displaced: placed.displaced, Deferred: placed.deferred, Futile: assessed.futile,
+		Queued: queued, Rationed: assessed.evacuation.rationed(),
+		Settled: tracked.settled, Refilling: tracked.refilling, Stalled: tracked.stalled, AtRest: tracked.atRest,
+		WaitsForTurn: placed.deferred > 0 && s.Turn != InTurn && !s.OutsideWindow,
+		Orders:       make([]Order, len(s.Targets)),
+		stages: &stages{
+			s: &s, now: now, delay: size.delay, assessed: assessed, placed: placed, probed: probed, eased: eased, tracked: tracked,
+			wake: earliest(earliest(tracked.wake, size.wake), earliest(placed.wake, queueEnds)),
 		},
 	}
 	for i := range assessed.targets {
 		t, at, probing, change := &assessed.targets[i], &placed.targets[i], probed[i], eased.targets[i]
-		memory := TargetMemory{
-			Goal: at.goal, PausedShare: at.share, Held: at.held, Sure: at.sure, Outdated: t.Outdated,
-			Available: min(t.credit, change.next), CreditLimit: limitAfter(t, change), IdleSince: tracked.idleSince[i],
-			Blocked: probing.block, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: min(t.serving, change.kept), CrowdedUntil: t.crowded,
-			Rollout: t.rollout, Record: t.record.after(change.next, now), Play: t.rememberedPlay(at, change.refill, now),
-		}
-		if t.Overshoot > 0 && change.next > at.aim || t.expiring > 0 {
-			d.Wake = earliest(d.Wake, t.breaks)
-		}
-		wake := probing.wake
-		switch {
-		case s.Fallback == nil, t.Access == Missing:
-		case t.Access == Frozen:
-			// Its reading may be empty, so no replica joins the queue, and a block waits as it is.
-			was := queue(t.Memory.Starting)
-			memory.Starting = was.withoutOldest(was.length() - (t.Requested - t.up()))
-			memory.Outdated, memory.Blocked = t.Memory.Outdated, t.Memory.Blocked
-			memory.ReturnAfter, memory.Returned = t.Memory.ReturnAfter, t.Memory.Returned
-		default:
-			c := t.remembered(s.Fallback, probing.block, now)
-			if memory.ReturnAfter, memory.Returned = c.wait, c.returned; probing.block == nil {
-				starting := t.starting.resized(change.next-t.up(), now)
-				memory.Starting = starting
-				planned, _ := starting.deadline(t.Target, s.Fallback)
-				if !planned.IsZero() && planned.Before(now) {
-					// A game server that was beyond the request is overdue, and the raise has made it count.
-					planned = now
-				}
-				// A shrink that is not carried out leaves the queue as it was found.
-				found, _ := t.starting.deadline(t.Target, s.Fallback)
-				wake = earliest(earliest(planned, found), c.forgotten(s.Fallback))
-			}
-		}
-		if change.refill.servers > 0 {
-			wake = earliest(wake, change.refill.until)
-		}
-		d.Wake = earliest(earliest(d.Wake, wake), t.strands)
-		d.Targets[i] = Outcome{
+		g.Orders[i] = Order{
 			Min: t.whole.Min, Max: t.whole.Max, Goal: at.goal, Due: at.due, Aim: at.aim, Wanted: at.wanted,
-			Requested: change.next + change.kept, Evacuating: change.kept, Replaced: change.spent,
-			Available: t.credit, Needed: probing.active || probing.deferred, Futile: t.futile(), Retired: at.retired, Memory: memory,
+			Next: change.next + change.kept, Reason: change.reason, Kept: change.kept, Replaced: change.spent,
+			Available: t.credit, Occupied: t.Occupied, Retired: at.retired,
+			Blocked: probing.block, Needed: probing.active || probing.deferred, Futile: t.futile(),
 		}
 		if !t.Unbarred {
-			d.Targets[i].Spent = change.spent
+			g.Orders[i].Spent = change.spent
+		}
+		if t.Access == Frozen && s.Fallback != nil {
+			g.Orders[i].Blocked = t.Memory.Blocked
 		}
 	}
-	return d
+	return g
 }
 
 // Split is how many replicas of a total each target would be asked for first, whatever the demand.

@@ -2,8 +2,8 @@ package balancer
 
 import "time"
 
-// Decision is what to do now, why, and when to look again.
-type Decision struct {
+// Goals is where the replicas should run, and how far each target may go toward that now.
+type Goals struct {
 	Demand int64
 	// Asked is the demand plus spare and claims, before any bound.
 	Asked int64
@@ -21,26 +21,37 @@ type Decision struct {
 	Floor, Ceiling int64
 	// Available is how many replicas count toward the floor.
 	Available int64
-	// Lacking is how many more replacements must be available, once the steps are taken, before no evacuating replica is needed.
+	// Lacking is how many more replacements must be available, once the orders are carried out, before no evacuating replica is needed.
 	// Coming is how many are then on their way, with some prospect of starting.
 	Lacking, Coming int64
+	// Rationed is set during an evacuation for which a pod has been refused, as under a quota.
 	// Queued is set while a replacement can be created only once an old pod has gone, so that more will come than are Coming.
-	Queued bool
+	Rationed, Queued bool
 	// Futile is set while replicas run without being ready wherever they start. No eviction should wait for another.
 	Futile bool
 	// Unplaced is how much of the total no working target has room for, and Kept how much of it is there only because it already runs.
 	Unplaced, Kept int64
 	// Displaced is how many replicas are placed elsewhere because a target is blocked.
 	Displaced int64
-	// Deferred is how many replicas wait for a window or a turn to move.
-	Deferred int64
+	// Deferred is how many replicas wait for a window or a turn to move. WaitsForTurn is set if only a turn is missing.
+	Deferred     int64
+	WaitsForTurn bool
 	// Settled is set when every target has what it is due, and the total is available.
 	// Refilling is how many game servers it does not wait for, since they are only starting for the play.
 	Settled   bool
 	Refilling int64
-	Stalled   bool
+	// AtRest is set if no move is advancing. Stalled is set if one has passed its deadline.
+	AtRest, Stalled bool
 
-	// Steps must be taken in order, and none after one that fails.
+	// Orders is in the order of the snapshot's targets.
+	Orders []Order
+	stages *stages
+}
+
+// Decision is the goals, what is done about them now, and what to keep for the next time.
+type Decision struct {
+	Goals
+	// Steps has the shrinks before the raises, so that the floor and the ceiling hold after every single one.
 	Steps []Step
 	// Targets is in the order of the snapshot's.
 	Targets []Outcome
@@ -56,6 +67,9 @@ type Step struct {
 	From, To int64
 	Reason   Reason
 }
+
+// Shrinks reports whether the step lowers the request.
+func (s Step) Shrinks() bool { return s.To < s.From }
 
 // Reason says why a step is taken.
 type Reason string
@@ -73,8 +87,8 @@ const (
 	Yield      Reason = "Yield"
 )
 
-// Outcome is the decision for one target.
-type Outcome struct {
+// Order is the goal of one target, and how far the floor and the ceiling let it go now.
+type Order struct {
 	// Min and Max are its bounds at this total.
 	Min, Max int64
 	Goal     int64
@@ -84,21 +98,34 @@ type Outcome struct {
 	Aim int64
 	// Wanted is how many replicas it would be given if it were neither blocked nor frozen.
 	Wanted int64
-	// Requested is the request once the steps are taken.
-	Requested int64
-	// Evacuating is how many of those are on leaving nodes. They come on top of the goal.
-	Evacuating int64
-	// Spent is how many of the evacuating are available and no longer needed.
+
+	// Next is what it may request now, and Reason says why that differs from what it does.
+	Next   int64
+	Reason Reason
+	// Kept is how many of those are on leaving nodes. They come on top of the goal.
+	Kept int64
+	// Spent is how many of the kept are available and no longer needed.
 	Spent int64
 	// Replaced is the same as Spent, but also where a successor could land on the same node.
 	Replaced int64
-	// Available is how many replicas can be relied on before the steps are taken.
-	Available int64
-	// Needed is set when the target is blocked and would otherwise get more. It is then probed, unless the Balancer is out of turn.
-	Needed bool
-	// Futile is set when the target is blocked by such replicas, and is not probed.
-	Futile bool
+
+	// Available is how many replicas can be relied on before anything is written, and Occupied how many of those cannot be removed.
+	Available, Occupied int64
 	// Retired is set when the target holds occupied replicas where the policy would place none.
 	Retired bool
-	Memory  TargetMemory
+
+	// Blocked is nil unless the target is.
+	Blocked *Blocked
+	// Needed is set when it is blocked and would otherwise get more. It is then probed, unless the Balancer is out of turn.
+	Needed bool
+	// Futile is set when it is blocked by replicas that are unready everywhere, and is not probed.
+	Futile bool
+}
+
+// Outcome is what comes of one target's order.
+type Outcome struct {
+	Order
+	// Requested is the request once the writes are made, and Evacuating how many of those are on leaving nodes.
+	Requested, Evacuating int64
+	Memory                TargetMemory
 }

@@ -7,25 +7,23 @@ import (
 
 // easing is the largest step toward the aims that the floor and the ceiling allow.
 type easing struct {
-	// steps has the shrinks before the raises, so that both bounds hold after every single write.
-	steps   []Step
 	targets []change
-	// surplus is how far above the total the steps leave the requests.
-	surplus int64
 	// ceiling is the size's, with room for the replicas that stay only for their free capacity.
 	ceiling int64
-	// lacking and coming are as in a Decision.
+	// lacking and coming are as in the Goals.
 	lacking, coming int64
 }
 
-// change is what the steps do to one target.
+// change is what that step does to one target.
 type change struct {
 	next int64
-	// lost is how many available replicas they may remove.
+	// lost is how many available replicas it may remove.
 	lost int64
 	// kept is how many evacuating replicas stay requested on top of next, and spent how many of those are not needed.
 	kept, spent int64
 	refill      refill
+	// reason is given by the last rule that changed next.
+	reason Reason
 }
 
 // leg is one target on its way to its aim.
@@ -45,8 +43,6 @@ type leg struct {
 	doubted     bool
 	// rolling is set during a rollout that is not broken.
 	rolling bool
-	// reason is given by the last rule that changed next.
-	reason Reason
 }
 
 func (l *leg) add(replicas int64, reason Reason) {
@@ -87,17 +83,9 @@ func ease(s *Snapshot, z size, a assessment, placed placement, probed []probing,
 	e := easing{targets: make([]change, len(legs)), ceiling: z.ceiling}
 	for i := range legs {
 		legs[i].refill = refilled[i].after(&a.targets[i], legs[i].next)
-		e.targets[i], e.surplus = legs[i].change, e.surplus+legs[i].next+legs[i].kept
+		e.targets[i] = legs[i].change
 	}
-	e.surplus = max(e.surplus-z.total, 0)
 	e.lacking, e.coming = outlook(s, legs, a, z.total)
-	for _, direction := range []int{-1, 1} {
-		for i := range legs {
-			if l := &legs[i]; cmp.Compare(l.next+l.kept, l.whole.Requested) == direction {
-				e.steps = append(e.steps, Step{Target: i, From: l.whole.Requested, To: l.next + l.kept, Reason: l.reason})
-			}
-		}
-	}
 	return e
 }
 

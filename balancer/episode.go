@@ -81,9 +81,11 @@ func refused(s *Snapshot) bool {
 	return found
 }
 
+func (e *Evacuation) rationed() bool { return e != nil && e.Rationed }
+
 // queues reports whether replacements can be created only as old pods go, and if time alone will end that, when.
 func (e *Evacuation) queues(now time.Time) (bool, time.Time) {
-	if e == nil || !e.Rationed || !e.RoomUntil.IsZero() && !now.Before(e.RoomUntil) {
+	if !e.rationed() || !e.RoomUntil.IsZero() && !now.Before(e.RoomUntil) {
 		return false, time.Time{}
 	}
 	return true, e.RoomUntil
@@ -97,7 +99,7 @@ func (e episode) excused(b Bystanders) int64 {
 	return min(b.Older, e.short) + b.Fallen
 }
 
-// outlook is the Lacking and the Coming of a Decision.
+// outlook is the Lacking and the Coming of the Goals.
 func outlook(s *Snapshot, legs []leg, a assessment, total int64) (lacking, coming int64) {
 	var all Bystanders
 	lacking, left := total-a.available, a.evacuation

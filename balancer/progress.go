@@ -4,9 +4,9 @@ import "time"
 
 // tracking says whether the Balancer is at its goal, and if not whether it still comes closer.
 type tracking struct {
-	settled, stalled bool
-	refilling        int64
-	progress         *Progress
+	settled, atRest, stalled bool
+	refilling                int64
+	progress                 *Progress
 	// idleSince has, for each target that is waited for, when it last gained a replica.
 	idleSince []time.Time
 	wake      time.Time
@@ -60,7 +60,7 @@ func track(s *Snapshot, z size, a assessment, placed placement, probed []probing
 	g := measure(a, placed, probed, eased)
 	remaining := g.excess + g.returning + g.withdrawing + g.held + max(g.wanting, z.total-a.available-g.refilling)
 	result := tracking{settled: remaining == 0, refilling: g.refilling, idleSince: make([]time.Time, len(a.targets))}
-	if result.settled || s.Paused && a.available >= z.total && g.returning == 0 {
+	if result.atRest = result.settled || s.Paused && a.available >= z.total && g.returning == 0; result.atRest || s.Releasing {
 		return result
 	}
 
@@ -92,7 +92,7 @@ func track(s *Snapshot, z size, a assessment, placed placement, probed []probing
 	if deadline := p.Advanced.Add(s.Easing.ProgressDeadline); now.Before(deadline) {
 		result.wake = deadline
 	} else {
-		result.stalled = true
+		result.stalled, result.atRest = true, true
 	}
 	return result
 }

@@ -1,6 +1,9 @@
 package balancer
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // size is the total, and the budgets of a move at that total.
 type size struct {
@@ -24,6 +27,30 @@ type size struct {
 	// wanting is how much of the total is not requested yet of nodes that stay, and owed how
 	// many requested replicas neither the total, a move nor an evacuation accounts for.
 	wanting, owed int64
+}
+
+// scalingIn returns the targets. If the replicas that refuse to be moved are alone more than the total, none counts as occupied.
+func scalingIn(s Snapshot, now time.Time) []Target {
+	var pinned int64
+	for i := range s.Targets {
+		if t := &s.Targets[i]; t.Exact {
+			pinned += t.Occupied
+		}
+	}
+	if pinned == 0 {
+		return s.Targets
+	}
+	free := s
+	free.Targets = slices.Clone(s.Targets)
+	for i := range free.Targets {
+		if t := &free.Targets[i]; t.Exact {
+			t.Occupied = 0
+		}
+	}
+	if z, _ := sizeUp(&free, now); z.total < pinned {
+		return free.Targets
+	}
+	return s.Targets
 }
 
 // sizeUp derives the total and the budgets from the demand. It returns the targets with their bounds as counts.

@@ -39,6 +39,10 @@ type Snapshot struct {
 	ReplaceElsewhere bool
 	// CreationRefused is set if a pod could not be created, as for a quota, though no reading counts it as Uncreated.
 	CreationRefused bool
+	// Expecting is set while the exact targets count replicas that are about to be created.
+	Expecting bool
+	// Releasing is set during a rollout for which all moves wait. That has its own deadline, so the Balancer's does not run.
+	Releasing bool
 
 	// Memory comes from the previous decision. It is nil for the first.
 	Memory *Memory
@@ -162,6 +166,10 @@ type Target struct {
 	Overflow bool
 	// Late has it shrink only after the targets that are not.
 	Late bool
+	// Exact is set if its replicas are seen and picked one by one. Waits then says since when each is waited for,
+	// and its occupied replicas only refuse to be moved: a scale-in may take them.
+	Exact bool
+	Waits []Batch
 	// Budgeted is set if each replica that is requested and not available spends a PodDisruptionBudget, which drains need.
 	Budgeted bool
 	// Timeout, if set, replaces the fallback's.

@@ -22,6 +22,9 @@ func waiting(t *Target, now time.Time) queue {
 	q, short := queue(t.Memory.Starting), t.Requested-t.up()
 	// Each replica that a rollout has replaced came and went without changing the count.
 	replaced := t.Memory.Outdated - t.Outdated
+	if t.Exact {
+		q, replaced = t.Waits, 0
+	}
 	if t.Serial && q.length() > short {
 		// The next replica could not begin to start until now.
 		q = nil

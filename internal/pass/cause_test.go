@@ -48,7 +48,7 @@ func (*shortTarget) State() target.State {
 	return target.State{UID: "a", Size: 1, Reading: balancer.Reading{Requested: 1}}
 }
 
-func (*shortTarget) SizeFor(o balancer.Outcome, _ balancer.Sizing) int64 { return o.Requested }
+func (*shortTarget) SizeFor(o balancer.Order, _ balancer.Sizing) int64 { return o.Next }
 
 func (*shortTarget) Explain(context.Context) v1alpha1.Cause {
 	return v1alpha1.Cause{Reason: "FailedCreate", Message: "exceeded quota"}

@@ -65,13 +65,10 @@ func (r Runner) Run(ctx context.Context, c Cluster, in observe.Input) (Result, e
 	// The status holds microseconds, and must compare equal when nothing has changed.
 	in.Now = in.Now.Truncate(time.Microsecond)
 
-	if in.Workload != nil && behind(in) {
-		in = refreshed(ctx, c, in)
-	}
 	planned := r.plan(ctx, c, in)
-	if in.Workload != nil && !in.Workload.Live && planned.Acts() {
-		in.Notes.Pools.Rehearsals = planned.Notes.Pools.Rehearsals
-		planned = r.plan(ctx, c, refreshed(ctx, c, in))
+	if again := planned.Seen.Confirmation; again != nil && planned.Acts() {
+		in.Notes.Pools = again
+		planned = r.plan(ctx, c, in)
 	}
 	if errors.Is(planned.Seen.WorkloadErr, watch.ErrNotSynced) {
 		// The watch brings the next pass.

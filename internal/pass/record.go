@@ -48,7 +48,7 @@ func (r Runner) explain(ctx context.Context, p *plan.Plan) (causes []*v1alpha1.C
 		switch t := &p.Targets[i]; {
 		case t.Inquiry == plan.NoCause:
 		case t.Inquiry == plan.AskNow, t.Inquiry == plan.AskInTurn && r.inquiries.AllowN(p.Seen.Now, 1):
-			cause := t.Found.Explain(ctx)
+			cause := t.Explain(ctx)
 			causes[i] = &v1alpha1.Cause{Reason: printable.Clip(cause.Reason, 64), Message: printable.Clip(cause.Message, 300)}
 		case t.Inquiry == plan.AskInTurn && t.Previous.Cause == nil:
 			retry = pace.Earliest(retry, p.Seen.Now.Add(wait.Jitter(plan.Patience, 1)))

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
+
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -19,14 +21,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
-
-// Notes is what one pass leaves for the next outside the status.
-type Notes struct {
-	Rehearsals Rehearsals
-	Refusals   Refusals
-	Waits      Waits
-	Losses     Losses
-}
 
 // Query asks for a census.
 type Query struct {
@@ -54,12 +48,13 @@ type Census struct {
 	Layout
 	Now    time.Time
 	Status v1alpha1.WorkloadStatus
-	Notes
+	// Notes outlive the census, and so must not be a part of it.
+	*Notes
 	// Targets has one for each pool, and nil for any other target.
 	Targets []target.Target
 	// Replicas leaves out the pods that have gone, and those that their ReplicaSet is about to remove.
 	Replicas []*Replica
-	// Wake is when time alone changes the census.
+	// Wake is when time alone changes the census, or the plan that is made on it.
 	Wake time.Time
 
 	newest Set
@@ -79,6 +74,7 @@ type Census struct {
 	neighbours map[string][]string
 	// query is what the census was asked with.
 	query Query
+	store Store
 	// rolling is set while an older ReplicaSet has pods. settling is set while a controller has yet to act.
 	rolling, settling bool
 	// missing has, by pool, the pods that the ReplicaSets have yet to create.
@@ -117,7 +113,7 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 		w.Once = "its maxSurge is 0, and the Balancer has no easing"
 	}
 	c := &Census{
-		Workload: w, Layout: LayoutOf(b), Now: q.Now, query: q, working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels),
+		Workload: w, Layout: LayoutOf(b), Now: q.Now, query: q, store: store, Notes: q.carried(), working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels),
 		shunned: rejecting(w.Pods, q.Now), nodes: sync.OnceValue(store.Nodes), reach: map[int]labels.Selector{},
 	}
 	c.Admitted, c.Rehearsals, c.Wake = rehearse(ctx, store, q, c.Layout)
@@ -146,8 +142,11 @@ func Count(ctx context.Context, store Store, q Query) (*Census, error) {
 // Joining is how many pods join a pool where they run.
 func (c *Census) Joining() int { return len(c.where(func(r *Replica) bool { return r.joins })) }
 
-// Expects reports whether a ReplicaSet is about to create pods.
-func (c *Census) Expects() bool { return c.Failure == "" && slices.Max(c.missing) > 0 }
+// wakeAt brings a pass at a time. It reports whether that still lies ahead.
+func (c *Census) wakeAt(t time.Time) (ahead bool) {
+	c.Wake = pace.Earliest(c.Wake, pace.Ahead(t, c.Now))
+	return t.After(c.Now)
+}
 
 // activeSets finds the newest ReplicaSet, and returns those that should have pods, with the size that each is heading for.
 func (c *Census) activeSets() (active []Set) {

@@ -109,7 +109,7 @@ func (c *Census) Protection() (pod string, refusal error) {
 
 // mayGo reports whether a pod that is to go can be asked about now, and the pass has time left for that, its cost and a hand-in.
 func (p *planner) mayGo(r *Replica) bool {
-	if len(p.moves.Actions)+3 > mostActions || p.mayClash(r) {
+	if len(p.actions)+3 > mostActions || p.mayClash(r) {
 		return false
 	}
 	return !p.needsConsent(r) || !r.protected && !p.Now.Before(p.Refusals[r.UID].retry)

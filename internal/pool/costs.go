@@ -86,8 +86,8 @@ func (p *planner) setCost(r *Replica, cost int32) {
 		return
 	}
 	// A Join would change the version on which the cost depends, so one write does both.
-	if i := slices.IndexFunc(p.moves.Actions, func(a Action) bool { return a.Kind == Join && a.Pod.UID == r.UID }); i >= 0 {
-		p.moves.Actions[i].Ranks, p.moves.Actions[i].Cost = true, cost
+	if i := slices.IndexFunc(p.actions, func(a Action) bool { return a.Kind == Join && a.Pod.UID == r.UID }); i >= 0 {
+		p.actions[i].Ranks, p.actions[i].Cost = true, cost
 	} else {
 		p.do(Action{Kind: SetCost, Pod: r.Pod, Route: Route{Cost: cost}})
 	}
@@ -105,9 +105,9 @@ func (p *planner) doom(victim *Replica) {
 	p.remove(victim)
 }
 
-// Spare is the actions that follow the dry runs, once one of those has shown that a victim must stay. Nothing
+// spare is the actions that follow the dry runs, once one of those has shown that a victim must stay. Nothing
 // then removes it, and no standby is created, since the plan has counted on its room under the ceiling.
-func Spare(victim Pod, later []Action) []Action {
+func spare(victim Pod, later []Action) []Action {
 	later = slices.DeleteFunc(slices.Clone(later), func(a Action) bool { return a.Victim == victim.UID || a.Kind == Create })
 	if victim.Cost == victimCost {
 		later = slices.Insert(later, 0, Action{Kind: SetCost, Pod: victim, Route: Route{Cost: victim.spared()}})

@@ -20,10 +20,10 @@ func (p *planner) wait() (done bool) {
 	for _, pod := range p.leftovers {
 		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(shunFor), p.Now); pod.Rejected && !due.IsZero() {
 			// It is the evidence against its node.
-			p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+			p.Wake = pace.Earliest(p.Wake, due)
 		} else if !pod.Ready || pod.Ended || !p.needs(&pod) {
 			p.clear(pod)
-		} else if !slices.ContainsFunc(p.orders.Pools, func(o Order) bool { return o.Blocked || o.Leaving > 0 }) {
+		} else if !slices.ContainsFunc(p.orders.Pools, func(o order) bool { return o.Blocked || o.Leaving > 0 }) {
 			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
 			p.orders.Slack--
 		}
@@ -60,7 +60,7 @@ func (p *planner) needs(standby *Pod) bool {
 			continue
 		}
 		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
-		if p.moves.Wake = pace.Earliest(p.moves.Wake, due); due.IsZero() {
+		if p.Wake = pace.Earliest(p.Wake, due); due.IsZero() {
 			return false
 		}
 	}
@@ -80,6 +80,6 @@ func (p *planner) bridges(standby *Pod) bool {
 // inTime reports whether a new pod still has time to start, and brings a pass when that ends.
 func (p *planner) inTime(r *Replica) bool {
 	due := pace.Ahead(time.Unix(r.Created+1, 0).Add(p.orders.Pools[r.Pool].Timeout), p.Now)
-	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	p.Wake = pace.Earliest(p.Wake, due)
 	return !due.IsZero()
 }

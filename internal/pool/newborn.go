@@ -35,7 +35,7 @@ func (p *planner) steerNewborn() (done bool) {
 	}
 	if !slices.Equal(p.Admitted, p.steering.Admitted) {
 		// The webhook reads the stored status.
-		p.moves.Wake = p.Now
+		p.Wake = p.Now
 		return true
 	}
 	t := p.newTally()
@@ -48,7 +48,7 @@ func (p *planner) steerNewborn() (done bool) {
 			t.add(next, true, 0, 1)
 			p.do(Action{Kind: Evict, Pod: r.Pod, Set: p.newest})
 			p.remove(r)
-			p.moves.Requested[next]++
+			p.requested[next]++
 			done = true
 		}
 	}

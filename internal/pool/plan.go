@@ -2,9 +2,7 @@ package pool
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -14,63 +12,21 @@ import (
 // mostActions keeps a pass well within its time. The changes that it makes bring the next.
 const mostActions = 200
 
-// Orders is what the decision wants of a workload.
-type Orders struct {
-	// Pools is by target.
-	Pools []Order
-	// Size is what the Deployment's size should come to. With Gradual it gets there only as the pools gain or lose pods, and is never above Total.
-	Size, Total int64
-	Gradual     bool
-	// Slack is how far the decision leaves the requests below the ceiling.
-	Slack int64
-	// Whole is set if the total is available, Dips if the floor is below it, and AtRest if no move is advancing.
-	Whole, Dips, AtRest bool
-	// Rationed is set during an evacuation for which a standby has been refused, as under a quota.
-	Rationed bool
-	// Barred has the kinds of write that have just failed. No pod is created or evicted while that kind is among them.
-	Barred []Kind
-}
-
-// Order is what the decision wants of one pool.
-type Order struct {
-	// Staying and Leaving are how many pods it is to keep on nodes that stay, and on those that leave. Aim is what it is heading for.
-	Staying, Leaving, Aim int64
-	// Awaited is how many pods that are not available it still waits for, though it is blocked.
-	Awaited int64
-	// Futile is set if its pods run and are unready, as they are in every pool. No standby can help there.
-	Blocked, Frozen, Futile bool
-	// Timeout is how long a pod may take to start.
-	Timeout time.Duration
-}
-
-// Moves is what can be done about some orders now.
-type Moves struct {
-	Actions []Action
-	// Size is the Deployment's next.
-	Size int64
-	// Requested is how many pods each pool then has, or is about to get.
-	Requested []int64
-	// Withheld is how many pods stay that were ordered to go. No other target may grow on their account.
-	Withheld int64
-	// Removed names the pods that the actions take away.
-	Removed []string
-	// Heirless names the pods on leaving nodes that have no replacement, however many standbys are available.
-	Heirless []string
-	// Awaited is how many replacements the scouts are bringing. The decision does not count them.
-	Awaited int64
-	// Settling is set if no pod is moved until the Deployment's own controllers have acted.
-	Settling bool
-	// Jammed is set if a rollout has pods that will get no node, and so give no quota back.
-	Jammed bool
-	// Waits is the census's, without those that end because Evenkeel itself removes the pod.
-	Waits Waits
-	Wake  time.Time
-}
-
+// planner works out the writes of one pass.
 type planner struct {
 	*Census
-	orders Orders
-	moves  Moves
+	orders orders
+
+	actions []Action
+	// size is the Deployment's next, and requested how many pods each pool then has, or is about to get.
+	size      int64
+	requested []int64
+	// removed, heirless and coming are the Removed, the Heirless and the Awaited of a room.Moves.
+	removed, heirless []string
+	coming            int64
+	// jammed is set if a rollout has pods that will get no node, and so give no quota back.
+	jammed bool
+
 	// gone has the replicas that the actions so far remove or hand in.
 	gone map[*Replica]bool
 	// awaited has the pods that a blocked pool still waits for.
@@ -89,59 +45,65 @@ type planner struct {
 	blanks map[string]Action
 }
 
-// Plan follows the orders as far as the Deployment can bear it. It makes no request.
-func Plan(c *Census, orders Orders) Moves {
+// plan follows the orders as far as the Deployment can bear it. It makes no request.
+func (c *Census) plan(orders orders) *planner {
 	p := &planner{
-		Census: c, orders: orders, gone: map[*Replica]bool{}, awaited: map[*Replica]bool{}, needed: map[types.UID]bool{},
-		successions: map[string]*succession{}, blanks: map[string]Action{},
-		moves: Moves{Size: c.Spec, Settling: c.settling, Requested: slices.Clone(c.missing), Waits: maps.Clone(c.Waits)},
+		Census: c, orders: orders, size: c.Spec, requested: slices.Clone(c.missing),
+		gone: map[*Replica]bool{}, awaited: map[*Replica]bool{}, needed: map[types.UID]bool{}, successions: map[string]*succession{}, blanks: map[string]Action{},
 	}
 	p.findAwaited()
 	for _, r := range c.Replicas {
-		if p.moves.Requested[r.Pool]++; r.joins {
+		if p.requested[r.Pool]++; r.joins {
 			p.do(Action{Kind: Join, Pod: r.Pod, Route: Route{Overlay: c.overlay(r.Pool)}})
 		}
 	}
-	// Each of these sees to one kind of situation, and reports whether that leaves nothing for the later ones.
-	if joining := len(p.moves.Actions); !p.resize() && !p.wait() && !p.separate() && !p.steerNewborn() && !p.rescue() && !p.resteer() && !p.yield() && !p.roll() {
-		if p.move(); len(p.moves.Actions) == joining && orders.AtRest && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
-			p.rank()
-		}
-	}
+	p.act()
 	for _, set := range c.active {
-		p.moves.Heirless = append(p.moves.Heirless, p.succession(set).heirless()...)
+		p.heirless = append(p.heirless, p.succession(set).withoutHeir()...)
 	}
 	p.countAwaited()
 	p.tidyCosts()
 	p.reconsult()
 	p.nudge()
-	p.moves.Jammed = p.jammed()
+	p.findJam()
 	p.shield()
-	for _, i := range c.pools() {
-		p.moves.Withheld += max(p.moves.Requested[i]-orders.Pools[i].Staying-orders.Pools[i].Leaving, 0)
+	slices.SortStableFunc(p.actions, func(a, b Action) int { return cmp.Compare(a.Kind, b.Kind) })
+	if len(p.actions) > mostActions && p.size == c.Spec {
+		p.actions = p.actions[:mostActions]
 	}
-	slices.SortStableFunc(p.moves.Actions, func(a, b Action) int { return cmp.Compare(a.Kind, b.Kind) })
-	if len(p.moves.Actions) > mostActions && p.moves.Size == c.Spec {
-		p.moves.Actions = p.moves.Actions[:mostActions]
-	}
-	return p.moves
+	return p
 }
 
-func (p *planner) do(a Action) { p.moves.Actions = append(p.moves.Actions, a) }
+// act sees to the most pressing situation. The pods are moved only if there is none, and ranked only if none is moved.
+func (p *planner) act() {
+	joining := len(p.actions)
+	// Each of these reports whether it leaves nothing for the later ones.
+	for _, seeTo := range []func() (done bool){p.resize, p.wait, p.separate, p.steerNewborn, p.rescue, p.resteer, p.yield, p.roll} {
+		if seeTo() {
+			return
+		}
+	}
+	p.move()
+	if len(p.actions) == joining && p.orders.AtRest && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
+		p.rank()
+	}
+}
+
+func (p *planner) do(a Action) { p.actions = append(p.actions, a) }
 
 // remove notes that a replica is to go.
 func (p *planner) remove(r *Replica) {
 	if p.gone[r] = true; !r.Available {
-		delete(p.moves.Waits, p.waitKey(r.Pool))
+		delete(p.Waits, p.waitKey(r.Pool))
 	}
-	p.moves.Requested[r.Pool]--
-	p.moves.Removed = append(p.moves.Removed, r.Name)
+	p.requested[r.Pool]--
+	p.removed = append(p.removed, r.Name)
 }
 
 func (p *planner) delete(r *Replica) {
 	if p.do(Action{Kind: Delete, Pod: r.Pod}); r.joins {
 		// Its marks would change its version, on which the deletion depends.
-		p.moves.Actions = slices.DeleteFunc(p.moves.Actions, func(a Action) bool { return a.Kind == Join && a.Pod.UID == r.UID })
+		p.actions = slices.DeleteFunc(p.actions, func(a Action) bool { return a.Kind == Join && a.Pod.UID == r.UID })
 	}
 	p.remove(r)
 }
@@ -172,7 +134,7 @@ func (p *planner) handIn(standby, victim *Replica) {
 
 // mayCreate reports whether a standby can be started now.
 func (p *planner) mayCreate(r Route) bool {
-	return !p.Now.Before(p.Losses[r.lossKey()].retry) && !slices.Contains(p.orders.Barred, Create) && p.Once == "" && len(p.moves.Actions) <= mostActions
+	return !p.Now.Before(p.Losses[r.lossKey()].retry) && !slices.Contains(p.orders.Barred, Create) && p.Once == "" && len(p.actions) <= mostActions
 }
 
 // create starts a standby in a pool, if that could take the place of one of a ReplicaSet's pods.
@@ -196,7 +158,7 @@ func (p *planner) create(t tally, set Set, pool int) (wanted bool) {
 		a.Cost = 0
 	}
 	p.do(a)
-	p.moves.Requested[pool]++
+	p.requested[pool]++
 	return true
 }
 
@@ -216,6 +178,6 @@ func (p *planner) overdue(r *Replica) bool {
 		return false
 	}
 	due := pace.Ahead(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout), p.Now)
-	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	p.Wake = pace.Earliest(p.Wake, due)
 	return due.IsZero()
 }

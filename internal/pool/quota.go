@@ -35,7 +35,7 @@ func (p *planner) makeWay() {
 	if until.IsZero() || slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) {
 		return
 	}
-	p.moves.Wake, p.orders.Barred = pace.Earliest(p.moves.Wake, until), append(slices.Clip(p.orders.Barred), Create)
+	p.Wake, p.orders.Barred = pace.Earliest(p.Wake, until), append(slices.Clip(p.orders.Barred), Create)
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && !r.Ready && (r.Node == "" || p.stuck(r)) }) {
 		p.delete(r)
 	}
@@ -43,7 +43,7 @@ func (p *planner) makeWay() {
 
 // yield gives way to a ReplicaSet that cannot create its pods, which may be for want of the quota that the standbys use.
 func (p *planner) yield() (done bool) {
-	if p.makeWay(); len(p.moves.Removed) > 0 {
+	if p.makeWay(); len(p.removed) > 0 {
 		return true
 	}
 	if p.Failure == "" || p.rolling {
@@ -78,15 +78,15 @@ func (p *planner) nudge() {
 	}
 }
 
-// jammed reports whether a rollout's pod has no node, though its pool has had its time and no other is about to be tried.
+// findJam looks for a rollout's pod that has no node, though its pool has had its time and no other is about to be tried.
 // A standby, or a pod that is exiting and is not overdue, shows that the quota has room beside it.
-func (p *planner) jammed() bool {
+func (p *planner) findJam() {
 	waits := func(r *Replica) bool {
 		return r.Standby == "" && r.Unschedulable > 0 && p.steering.shut[r.Pool] && !p.gone[r]
 	}
-	return p.rolling && !p.settling && slices.ContainsFunc(p.Replicas, waits) && !slices.ContainsFunc(p.Pods, func(pod Pod) bool {
+	p.jammed = p.rolling && !p.settling && slices.ContainsFunc(p.Replicas, waits) && !slices.ContainsFunc(p.Pods, func(pod Pod) bool {
 		due := pace.Ahead(time.Unix(pod.ExitBy+1, 0), p.Now)
-		p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+		p.Wake = pace.Earliest(p.Wake, due)
 		return pod.Terminating && !due.IsZero() || pod.Standby != "" && !pod.Gone
 	})
 }

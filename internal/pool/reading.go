@@ -86,9 +86,9 @@ type found struct {
 	explain func(context.Context) v1alpha1.Cause
 }
 
-func (f found) State() target.State                             { return f.state }
-func (f found) SizeFor(balancer.Outcome, balancer.Sizing) int64 { return f.state.Size }
-func (f found) Explain(ctx context.Context) v1alpha1.Cause      { return f.explain(ctx) }
+func (f found) State() target.State                           { return f.state }
+func (f found) SizeFor(balancer.Order, balancer.Sizing) int64 { return f.state.Size }
+func (f found) Explain(ctx context.Context) v1alpha1.Cause    { return f.explain(ctx) }
 
 func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *target.Survey) target.Target {
 	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })

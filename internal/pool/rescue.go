@@ -87,7 +87,7 @@ func (p *planner) rushed(r *Replica) bool {
 	}
 	start := time.Duration(max(r.ReadySince-max(r.StartTime, r.Created), 0)+p.MinReadySeconds) * time.Second
 	due := pace.Ahead(ends.Add(-max(start+rushMargin, leastRush)), p.Now)
-	p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+	p.Wake = pace.Earliest(p.Wake, due)
 	return due.IsZero() && (e.Notice.Certain() || p.Now.Before(ends))
 }
 

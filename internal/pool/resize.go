@@ -2,7 +2,7 @@ package pool
 
 // resize sets the Deployment's size. Its new pods are steered, and its costs say which go.
 func (p *planner) resize() (done bool) {
-	switch size := &p.moves.Size; {
+	switch size := &p.size; {
 	case !p.orders.Gradual:
 		*size = p.orders.Size
 	case *size > p.orders.Total:
@@ -30,11 +30,11 @@ func (p *planner) resize() (done bool) {
 		}
 		return *size != p.Spec
 	}
-	if p.moves.Size == p.Spec {
+	if p.size == p.Spec {
 		return false
 	}
 	for _, i := range p.pools() {
-		p.moves.Requested[i] = p.orders.Pools[i].Staying + p.orders.Pools[i].Leaving
+		p.requested[i] = p.orders.Pools[i].Staying + p.orders.Pools[i].Leaving
 	}
 	return true
 }

@@ -9,7 +9,7 @@ func (p *planner) resteer() (done bool) {
 	tallies := map[string]tally{}
 	for _, r := range p.where(func(r *Replica) bool { return !r.WasReady && p.outdated(r) }) {
 		if p.delete(r); r.Standby == "" {
-			p.moves.Requested[r.Pool]++
+			p.requested[r.Pool]++
 		}
 		done = true
 	}
@@ -30,7 +30,7 @@ func (p *planner) resteer() (done bool) {
 		if next := p.steering.next(t); next != r.Pool && p.steering.wants(t, next) && (shut || !p.steering.invited[next]) {
 			t.add(next, true, 0, 1)
 			p.delete(r)
-			p.moves.Requested[next]++
+			p.requested[next]++
 			done = true
 		} else {
 			t.add(r.Pool, true, r.Cost, 1)

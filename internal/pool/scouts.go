@@ -55,7 +55,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	for _, w := range swaps {
 		p.handIn(w.scout, w.pod)
 		p.settled = append(p.settled, w.scout)
-		p.moves.Requested[w.scout.Pool]++
+		p.requested[w.scout.Pool]++
 		s.parties[s.partyOf(w.scout)].room--
 	}
 	gone := func(r *Replica) bool { return p.gone[r] }
@@ -63,7 +63,7 @@ func (p *planner) scout(set Set, stranded []*Replica) (handedIn bool) {
 	placed, scheduling := s.review(slices.DeleteFunc(scouts, gone), all, len(swaps) > 0)
 	if left := s.stranded[placed:]; s.send(all, left, scheduling) > 0 && len(left) > 0 && left[0].Leaving {
 		// Their evictions wait for the scheduler's answer.
-		p.moves.Awaited += int64(len(left))
+		p.coming += int64(len(left))
 	}
 	return len(swaps) > 0
 }
@@ -126,7 +126,7 @@ func (s *search) review(scouts []*Replica, all []progress, handedIn bool) (place
 			s.parties[i].room--
 		case wanted && unsettled:
 			if placed++; handedIn {
-				s.moves.Wake = s.Now
+				s.Wake = s.Now
 			}
 		case (r.Ready || s.ahead(r)) && s.needs(&r.Pod):
 		default:
@@ -154,7 +154,7 @@ func (p *planner) ahead(scout *Replica) bool {
 func (p *planner) countAwaited() {
 	for _, r := range p.scouts {
 		if !p.gone[r] && (r.Node != "" || r.Nominated) && p.inTime(r) {
-			p.moves.Awaited++
+			p.coming++
 		}
 	}
 }

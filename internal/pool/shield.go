@@ -57,7 +57,7 @@ func (p *planner) shieldStandbys() {
 		return
 	}
 	if due := pace.Ahead(ends.Add(-handOver), p.Now); !due.IsZero() {
-		p.moves.Wake = pace.Earliest(p.moves.Wake, due)
+		p.Wake = pace.Earliest(p.Wake, due)
 		return
 	}
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && r.Unschedulable > 0 && !r.Delayed && !p.gone[r] }) {

@@ -182,8 +182,8 @@ func (s *succession) unreplaced(pick func(*Replica) bool) []*Replica {
 	return picked
 }
 
-// heirless names the pods on leaving nodes that the spreads let none of the available standbys replace.
-func (s *succession) heirless() (names []string) {
+// withoutHeir names the pods on leaving nodes that the spreads let none of the available standbys replace.
+func (s *succession) withoutHeir() (names []string) {
 	if s.ground == nil || !slices.ContainsFunc(s.Replicas, func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving }) {
 		return nil
 	}

@@ -94,7 +94,7 @@ func (p *planner) outdated(r *Replica) bool {
 		if !slices.Contains(avoided, node) {
 			return true
 		}
-		p.moves.Wake = pace.Earliest(p.moves.Wake, p.shunned[node])
+		p.Wake = pace.Earliest(p.Wake, p.shunned[node])
 	}
 	return false
 }

@@ -2,7 +2,10 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/evenkeel/evenkeel/balancer"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,9 +16,9 @@ import (
 func scalingLimited(p *plan.Plan) metav1.Condition {
 	d := &p.Decision
 	message := fmt.Sprintf("%d asked, total %d", d.Asked, d.Total)
-	switch {
-	case p.Seen.Follows() && d.Targets[p.Seen.Census.Rest()].Max > 0:
-		message = fmt.Sprintf("No pool has room for %d of the %d pods, so those run as the template says", d.Targets[p.Seen.Census.Rest()].Max, d.Total)
+	switch rest := slices.IndexFunc(p.Snapshot.Targets, func(t balancer.Target) bool { return t.Overflow }); {
+	case rest >= 0 && d.Targets[rest].Max > 0:
+		message = fmt.Sprintf("No pool has room for %d of the %d pods, so those run as the template says", d.Targets[rest].Max, d.Total)
 	case d.Total >= d.Asked:
 		return Condition(v1alpha1.ConditionScalingLimited, false, "WithinMaximum", message)
 	case d.Total >= d.Sized:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/room"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -16,7 +18,6 @@ import (
 
 const (
 	reasonWaitingForWindow = "WaitingForWindow"
-	reasonDeadline         = "ProgressDeadlineExceeded"
 	reasonScaledByAnother  = "ScaledByAnother"
 )
 
@@ -25,18 +26,18 @@ func conditions(p *plan.Plan, status *v1alpha1.BalancerStatus) []metav1.Conditio
 	reason, message := waitingFor(p, status)
 	message += draining(p)
 	stalled, h := pastDeadline(p, message), holdupOf(p, status)
-	if h.reason != "" {
-		reason, message = h.reason, h.message
+	if h.Reason != "" {
+		reason, message = h.Reason, h.Message
 	}
-	message += workloadNotes(p)
-	if h.stalled != "" {
-		stalled = Condition(v1alpha1.ConditionStalled, true, h.stalled, h.message)
+	message += p.Moves.Remarks
+	if h.Stalled != "" {
+		stalled = Condition(v1alpha1.ConditionStalled, true, h.Stalled, h.Message)
 	}
 	conditions := []metav1.Condition{
 		balancing(p, status),
-		Condition(v1alpha1.ConditionReady, d.Settled && h.reason == "" && !p.WaitsForTurn(), reason, message),
+		Condition(v1alpha1.ConditionReady, d.Settled && h.Reason == "" && !p.Decision.WaitsForTurn, reason, message),
 		// kstatus takes the first of Reconciling and Stalled that is True, so only one may be.
-		Condition(v1alpha1.ConditionReconciling, (d.Memory.Progress != nil || h.reason != "" || p.WaitsForTurn()) && stalled.Status == metav1.ConditionFalse, reason, message),
+		Condition(v1alpha1.ConditionReconciling, (d.Memory.Progress != nil || h.Reason != "" || p.Decision.WaitsForTurn) && stalled.Status == metav1.ConditionFalse, reason, message),
 		stalled,
 		fallbackActive(p, status),
 		scalingLimited(p),
@@ -88,7 +89,7 @@ func waitingFor(p *plan.Plan, status *v1alpha1.BalancerStatus) (reason, message 
 func deferred(p *plan.Plan) (reason, message string) {
 	message = fmt.Sprintf("%d replicas wait to move until ", p.Decision.Deferred)
 	switch {
-	case p.WaitsForTurn():
+	case p.Decision.WaitsForTurn:
 		return v1alpha1.ReasonWaitingForTurn, message + "BalancerPolicy " + p.Seen.Policy + " gives them a turn"
 	case p.Window.Until.IsZero():
 		return reasonWaitingForWindow, message + "a window opens"
@@ -137,7 +138,7 @@ func pastDeadline(p *plan.Plan, waiting string) metav1.Condition {
 	if !p.Decision.Stalled {
 		return Condition(v1alpha1.ConditionStalled, false, "WithinDeadline", fmt.Sprintf("Nothing has waited for the progress deadline of %s", deadline))
 	}
-	return Condition(v1alpha1.ConditionStalled, true, reasonDeadline, fmt.Sprintf("Nothing has advanced for %s. %s", deadline, waiting))
+	return Condition(v1alpha1.ConditionStalled, true, room.PastDeadline, fmt.Sprintf("Nothing has advanced for %s. %s", deadline, waiting))
 }
 
 func fallbackActive(p *plan.Plan, status *v1alpha1.BalancerStatus) metav1.Condition {

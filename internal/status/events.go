@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/room"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -35,9 +37,9 @@ func normal(about *plan.Target, reason, message string) Event {
 	return e
 }
 
-// action keeps the events of a workload's pools apart, which all concern the same object.
+// action keeps the events of targets apart that share one object.
 func action(about *plan.Target) string {
-	if about.Pool {
+	if about.Shared {
 		return printable.Clip("Balance "+about.Name, 128)
 	}
 	return ""
@@ -74,15 +76,32 @@ func NotWritten(status *v1alpha1.BalancerStatus, err error) Event {
 	return warning(nil, "StatusWriteFailed", fmt.Sprintf("No target is scaled while the status cannot be written: %.500s. It would say %s: %s", err, ready.Reason, ready.Message))
 }
 
+// Told makes events of a room's news.
+func Told(news []room.News) (events []Event) {
+	for _, n := range news {
+		tell := normal
+		if n.Warning {
+			tell = warning
+		}
+		events = append(events, tell(nil, n.Reason, n.Message))
+	}
+	return events
+}
+
+// resizes reports whether a step is for the size of an object that several targets share.
+func resizes(step target.Step) bool { return step.From == step.To && step.Reason == balancer.Resize }
+
+func objectOf(t *plan.Target) string { return t.ScaleTargetRef.Kind + " " + t.ScaleTargetRef.Name }
+
 // StepTaken tells of a step, and why it was taken.
 func StepTaken(p *plan.Plan, recorded *v1alpha1.BalancerStatus, step target.Step) Event {
 	t, d := &p.Targets[step.Target], &p.Decision
-	if step.From == step.To && t.Pool {
+	if resizes(step) {
 		reason := "ScaledUp"
 		if step.Size < t.State.Size {
 			reason = "ScaledDown"
 		}
-		return normal(t, reason, fmt.Sprintf("Scaled %s from %d to %d: the total is %d", workloadName(p), t.State.Size, step.Size, d.Total))
+		return normal(t, reason, fmt.Sprintf("Scaled %s from %d to %d: the total is %d", objectOf(t), t.State.Size, step.Size, d.Total))
 	} else if step.From == step.To {
 		return normal(t, "Held", fmt.Sprintf("Set %s to %d: its %d servers are all occupied, and it needs no other", t.Name, step.Size, step.To))
 	}
@@ -120,8 +139,8 @@ func StepTaken(p *plan.Plan, recorded *v1alpha1.BalancerStatus, step target.Step
 // StepFailed tells of a step that was not taken, or got no answer.
 func StepFailed(p *plan.Plan, step target.Step, err error) Event {
 	t := &p.Targets[step.Target]
-	if t.Pool {
-		return warning(t, "ScaleFailed", fmt.Sprintf("Could not scale %s from %d to %d: %v", workloadName(p), t.State.Size, step.Size, err))
+	if resizes(step) {
+		return warning(t, "ScaleFailed", fmt.Sprintf("Could not scale %s from %d to %d: %v", objectOf(t), t.State.Size, step.Size, err))
 	}
 	return warning(t, "ScaleFailed", fmt.Sprintf("Could not scale %s from %d to %d: %v", t.Name, step.From, step.To, err))
 }

@@ -46,7 +46,7 @@ func describeHalt(p *plan.Plan) string {
 	case v1alpha1.ReasonWorkloadNotFound, v1alpha1.ReasonWorkloadUnreadable:
 		return "spec.workloadRef: " + seen.WorkloadErr.Error()
 	case v1alpha1.ReasonWorkloadHeld:
-		return fmt.Sprintf("spec.workloadRef: the older Balancer %s also has %s, and keeps it; remove it from one of the two", seen.Holder, workloadName(p))
+		return fmt.Sprintf("spec.workloadRef: the older Balancer %s also has Deployment %s, and keeps it; remove it from one of the two", seen.Holder, seen.Balancer.Spec.WorkloadRef.Name)
 	}
 	awaited := p.Awaited()
 	return fmt.Sprintf("spec.replicas is absent, and is adopted once every target has been read; waiting for %s: %s", awaited.Name, describeTrouble(p, awaited))

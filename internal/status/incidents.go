@@ -68,7 +68,7 @@ func incidents(p *plan.Plan, status *v1alpha1.BalancerStatus) []v1alpha1.Inciden
 
 // plannedDip is how many replicas the rollouts and the move that are under way may take.
 func plannedDip(p *plan.Plan) (dip int64) {
-	b, d := p.Seen.Balancer, &p.Decision
+	d := &p.Decision
 	if d.Memory.Progress != nil && d.Memory.Progress.Moving {
 		dip = d.Total - d.Floor
 	}
@@ -78,7 +78,7 @@ func plannedDip(p *plan.Plan) (dip int64) {
 		shipped := t.Previous.Version != "" && t.Previous.Version != t.State.Facts.Template
 		rolls := shipped || t.Rollout.Release != nil || t.Previous.Release != nil || t.State.Reading.Outdated > 0
 		switch {
-		case !rolls, t.Pool && !spec.IsRest(b, t.Target.Target):
+		case !rolls, t.Host != i:
 		case spec.IsDeployment(t.ScaleTargetRef):
 			n, _ := intstr.GetScaledValueFromIntOrPercent(&t.State.Facts.Unavailable, int(t.State.Size), false) // 0 if malformed
 			if dip += int64(n); n == 0 && t.State.Once != "" {

@@ -18,7 +18,7 @@ func remembered(p *plan.Plan, i int) v1alpha1.TargetStatus {
 	t, outcome := &p.Targets[i], &p.Decision.Targets[i]
 	s := v1alpha1.TargetStatus{
 		Name: t.Name, Group: spec.GroupOf(p.Seen.Balancer, t.Name), DrainedBy: t.DrainedBy, Overwrites: t.Overwrites, Release: t.Rollout.Release,
-		RequestedReplicas: convert.Int32(outcome.Requested), OccupiedReplicas: convert.Int32(p.Snapshot.Targets[i].Occupied),
+		RequestedReplicas: convert.Int32(outcome.Requested), OccupiedReplicas: convert.Int32(outcome.Occupied),
 	}
 	convert.RememberTarget(&s, outcome.Memory)
 	m, last, state := &s.Memory, &t.Previous.Memory, &t.State

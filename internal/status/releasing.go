@@ -4,24 +4,19 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/room"
+
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// holdup is what keeps a Balancer from being Ready wherever its replicas are. It is empty if nothing does.
-type holdup struct {
-	reason, message string
-	// stalled is the reason of the Stalled condition, if that holds.
-	stalled string
-}
-
-func holdupOf(p *plan.Plan, status *v1alpha1.BalancerStatus) holdup {
+func holdupOf(p *plan.Plan, status *v1alpha1.BalancerStatus) room.Holdup {
 	if len(p.WindowErrs) > 0 {
-		return holdup{"InvalidWindow", "A window never opens: " + p.WindowErrs.ToAggregate().Error(), "InvalidWindow"}
+		return room.Holdup{Reason: "InvalidWindow", Message: "A window never opens: " + p.WindowErrs.ToAggregate().Error(), Stalled: "InvalidWindow"}
 	}
-	h := workloadHoldup(p)
-	if h.reason != "" {
+	h := p.Moves.Holdup
+	if h.Reason != "" {
 		return h
 	}
 	var parts []string
@@ -30,7 +25,7 @@ func holdupOf(p *plan.Plan, status *v1alpha1.BalancerStatus) holdup {
 		if s := &status.Targets[i]; t.Rollout.Awaited {
 			part := fmt.Sprintf("%s to roll out version %.8s (%s)", t.Name, s.Version, s.Image)
 			if t.Rollout.Overdue {
-				h.stalled = reasonDeadline
+				h.Stalled = room.PastDeadline
 				part += fmt.Sprintf(", which has not advanced for %s", spec.Seconds(t.State.Facts.DeadlineSeconds))
 			}
 			if s.Cause != nil {
@@ -40,7 +35,7 @@ func holdupOf(p *plan.Plan, status *v1alpha1.BalancerStatus) holdup {
 		}
 	}
 	if len(parts) > 0 {
-		h.reason, h.message = v1alpha1.ReasonReleasing, "Waiting for "+strings.Join(parts, ", and for ")
+		h.Reason, h.Message = v1alpha1.ReasonReleasing, "Waiting for "+strings.Join(parts, ", and for ")
 	}
 	return h
 }

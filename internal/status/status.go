@@ -40,7 +40,7 @@ func Build(b *v1alpha1.Balancer, p *plan.Plan, causes []*v1alpha1.Cause) v1alpha
 		existing += p.Snapshot.Targets[i].Existing
 		available += int64(status.Targets[i].AvailableReplicas)
 	}
-	for _, step := range p.Steps {
+	for _, step := range p.Moves.Steps {
 		rememberStep(&status.Targets[step.Target].Memory, step)
 	}
 	status.Replicas, status.AvailableReplicas = convert.Int32(existing), convert.Int32(available)
@@ -57,9 +57,8 @@ func fromSpec(b *v1alpha1.Balancer, p *plan.Plan) v1alpha1.BalancerStatus {
 	if !spec.Adopts(b) || p.Seen.Follows() {
 		status.ScaleReplicas = b.Spec.Replicas
 	}
-	if c := p.Seen.Census; c != nil {
-		status.Workload = new(c.Status)
-		status.Workload.Retired = p.Seen.Retired
+	if p.Seen.WorkloadStatus != nil {
+		status.Workload = p.Seen.WorkloadStatus
 	} else if b.Spec.WorkloadRef == nil || p.Halt == v1alpha1.ReasonWorkloadHeld {
 		status.Workload = nil
 	}

@@ -59,13 +59,13 @@ func managedState(p *plan.Plan, i int, s *v1alpha1.TargetStatus) (state v1alpha1
 		return v1alpha1.TargetDraining, "AboveGoal", fmt.Sprintf("%d requested, goal %d", max(t.Requested, outcome.Requested), outcome.Due)
 	case outcome.Available < outcome.Due:
 		return v1alpha1.TargetFilling, "BelowGoal", fmt.Sprintf("%d of %d requested replicas available, goal %d", s.AvailableReplicas, s.RequestedReplicas, outcome.Due)
-	case outcome.Retired && p.Targets[i].Pool:
+	case outcome.Retired && t.Exact:
 		return v1alpha1.TargetDraining, "Pinned", fmt.Sprintf("%d pods may not be moved, and stay until they are replaced", s.OccupiedReplicas)
 	case outcome.Retired:
 		return v1alpha1.TargetDraining, "SessionsRunning", fmt.Sprintf("%d occupied servers stay until their sessions end", s.OccupiedReplicas)
 	case s.EvacuatingReplicas > 0:
 		return v1alpha1.TargetEvacuating, "NodesLeaving", describeEvacuation(s)
-	case outcome.Due != outcome.Goal && p.WaitsForTurn():
+	case outcome.Due != outcome.Goal && p.Decision.WaitsForTurn:
 		return v1alpha1.TargetWaiting, "OutOfTurn", fmt.Sprintf("stays at %d until the Balancer has a turn, goal %d", outcome.Due, outcome.Goal)
 	case outcome.Due != outcome.Goal:
 		return v1alpha1.TargetWaiting, "OutsideWindow", fmt.Sprintf("stays at %d until a window opens, goal %d", outcome.Due, outcome.Goal)
@@ -112,7 +112,7 @@ func troubledState(p *plan.Plan, t *plan.Target) (state v1alpha1.TargetState, re
 
 func describeTrouble(p *plan.Plan, t *plan.Target) string {
 	if t.Borrowed {
-		return "waits until the size of " + workloadName(p) + " can be set"
+		return "waits until the size of " + objectOf(&p.Targets[t.Host]) + " can be set"
 	}
 	switch t.Trouble {
 	case v1alpha1.ReasonNotFound:
@@ -136,12 +136,12 @@ func describeRival(t *plan.Target) string {
 	switch {
 	case t.Holder != "":
 		return fmt.Sprintf("the older Balancer %s also lists it and keeps it; remove it from one of the two", t.Holder)
-	case t.Rewritten && (!t.Pool || t.State.Autoscaler == ""):
+	case t.Rewritten:
 		return fmt.Sprintf("field manager %q keeps rewriting its replicas; take replicas out of what it applies, or have it ignore that field", t.Overwrites.Manager)
 	}
 	return t.State.Autoscaler
 }
 
 func describeConflict(t *plan.Target) string {
-	return fmt.Sprintf("%s (%s %s): %s", t.Name, t.ScaleTargetRef.Kind, t.ScaleTargetRef.Name, describeRival(t))
+	return fmt.Sprintf("%s (%s): %s", t.Name, objectOf(t), describeRival(t))
 }

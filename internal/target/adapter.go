@@ -40,8 +40,8 @@ type adapter struct {
 	// replicas lists what runs on nodes, one member for each replica. pods lists their pods, where that is something else.
 	replicas, pods func(Object, Lister) ([]Member, error)
 
-	// sizeFor is the value to write for an outcome, where that is not simply its request.
-	sizeFor func(t *Scalable, o balancer.Outcome, s balancer.Sizing) int64
+	// sizeFor is the value to write for an order, where that is not simply its request.
+	sizeFor func(t *Scalable, o balancer.Order, s balancer.Sizing) int64
 	// churns reports whether replicas come and go by themselves just now. The time that the target has been short then says nothing.
 	churns func(balancer.Reading, *v1alpha1.Blocked) bool
 	// suspect names a member that has not started, and whose pod has its name.
@@ -89,9 +89,9 @@ func reported(o Object) balancer.Reading {
 }
 
 // SizeFor is the value to write for a decision's outcome.
-func (t *Scalable) SizeFor(o balancer.Outcome, s balancer.Sizing) int64 {
+func (t *Scalable) SizeFor(o balancer.Order, s balancer.Sizing) int64 {
 	if t.adapter.sizeFor == nil {
-		return o.Requested
+		return o.Next
 	}
 	return t.adapter.sizeFor(t, o, s)
 }

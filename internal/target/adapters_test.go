@@ -40,7 +40,7 @@ func TestFleetWithNoFreeServerIsWrittenAsItsMinimum(t *testing.T) {
 		{requested: 3, retired: true, sizing: balancer.Sizing{Unit: "players", MinSpare: 5}, want: 0},
 	} {
 		fleet := Scalable{Object: Object{Overflow: test.overflow}, Reading: balancer.Reading{Occupied: 3, Reserved: test.reserved}}
-		if got := fleetSize(&fleet, balancer.Outcome{Requested: test.requested, Retired: test.retired, Min: test.minimum}, test.sizing); got != test.want {
+		if got := fleetSize(&fleet, balancer.Order{Next: test.requested, Retired: test.retired, Min: test.minimum}, test.sizing); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
 	}

@@ -174,12 +174,12 @@ func playOf(servers []Member, set string) (p balancer.Play) {
 // fleetSize writes a Fleet that should hold no free server as its minimum, so that Agones does not replace a
 // session that ends. But Agones then also deletes a server that returns to Ready, which must not be one that
 // holds the spare, and with allocationOverflow it tells games to wind down. Those wait for the Fleet to be drained.
-func fleetSize(t *Scalable, o balancer.Outcome, s balancer.Sizing) int64 {
+func fleetSize(t *Scalable, o balancer.Order, s balancer.Sizing) int64 {
 	spareInSessions := s.Unit != "" && (s.Spare.Value > 0 || s.MinSpare > 0)
-	if o.Requested > t.Reading.Occupied || s.ReservedIsSpare && t.Reading.Reserved > 0 || (t.Object.Overflow || spareInSessions) && !o.Retired {
-		return o.Requested
+	if o.Next > t.Reading.Occupied || s.ReservedIsSpare && t.Reading.Reserved > 0 || (t.Object.Overflow || spareInSessions) && !o.Retired {
+		return o.Next
 	}
-	return min(o.Min, o.Requested)
+	return min(o.Min, o.Next)
 }
 
 func unreadyServer(servers []Member) (kind, name string) {

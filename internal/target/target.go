@@ -18,8 +18,8 @@ import (
 // Target is one place for a Balancer's replicas, as one pass found it.
 type Target interface {
 	State() State
-	// SizeFor is the size that gives it an outcome. That is the outcome's request, unless the kind counts in its own way.
-	SizeFor(balancer.Outcome, balancer.Sizing) int64
+	// SizeFor is the size that carries an order out. That is the order's request, unless the kind counts in its own way.
+	SizeFor(balancer.Order, balancer.Sizing) int64
 	// Apply takes a step. It fails with a conflict if the target has changed so that the step may no longer be safe.
 	Apply(ctx context.Context, step Step) error
 	// Remove takes away up to n evacuating replicas, and names them. It is called only if the State is Removable.

@@ -3,8 +3,10 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/evenkeel/evenkeel/internal/room"
+	"github.com/evenkeel/evenkeel/internal/scale"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/util/workqueue"
@@ -55,29 +57,17 @@ type Observation struct {
 	Cycle    []string
 	Holder   string
 
-	// Targets has spec.targets first, and then the rest of the workload and the Retired copies.
-	Targets []Target
-	Retired []string
-	// Census is nil without a workload.
-	Census *pool.Census
+	// Targets has spec.targets first, and then the rest of the workload and its retired copies.
+	Targets []room.Target
+	// Rooms are those that have a target, in the order in which they move.
+	Rooms []room.Room
 	// Unpatched names a PodDisruptionBudget that keeps Karpenter from replacing the nodes of the Balancer's pods.
 	Unpatched string
-}
 
-// Target is one target as it was found.
-type Target struct {
-	v1alpha1.Target
-	// Key is the identity of its object, and Previous what the status holds about that object.
-	Key      string
-	Previous v1alpha1.TargetStatus
-	// Found is nil, and State is empty, if it is missing or could not be read.
-	Found target.Target
-	State target.State
-	Err   error
-	// Holder names an older Balancer that lists it too.
-	Holder string
-	// Pool is set if it is some of the workload's pods.
-	Pool bool
+	// WorkloadStatus is nil unless a workload has been read.
+	WorkloadStatus *v1alpha1.WorkloadStatus
+	// Confirmation, if set, replaces Notes.Pools for a second observation, on which any write must rest.
+	Confirmation *pool.Notes
 }
 
 // Finder finds targets.
@@ -89,43 +79,53 @@ type Finder interface {
 
 // Balancer reads the targets of a Balancer that can be acted on, that many at once.
 func Balancer(ctx context.Context, finder Finder, in Input, atOnce int) *Observation {
-	in.Brief = in.Brief || in.Workload != nil && in.Workload.Autoscaler.ByMemory
-	if in.Notes.askedSinceRefusal(in.Balancer, in.Now) {
-		in.Notes = in.Notes.WithoutRefusal()
-	}
 	o := screen(in)
 	if o.Obstacle != "" {
 		return o
 	}
-	if in.Workload != nil {
-		o.Retired = retired(in)
-		if o.Census, o.WorkloadErr = census(ctx, finder.Pools(), in, o.Retired); o.WorkloadErr != nil {
-			o.Obstacle = v1alpha1.ReasonWorkloadUnreadable
-			return o
+	pools := o.openPools(ctx, finder)
+	if o.Obstacle != "" {
+		return o
+	}
+	b := in.Balancer
+	objects := &scale.Room{
+		Find: finder.Find, Failures: in.Notes.Failures, Ahead: in.Notes.Ahead,
+		Query: target.Query{Balancer: b, Now: in.Now, Notices: o.Notices, Autoscaled: in.Autoscaled, Budgets: in.Budgets},
+	}
+	all := o.Listed()
+	o.Targets = make([]room.Target, len(all))
+	for i, listed := range all {
+		o.Targets[i] = room.Target{Target: listed, Index: i, Key: spec.TargetKey(b, listed), Previous: convert.Remembered(b, listed)}
+		if spec.IsPool(b, listed) {
+			pools.Read(ctx, &o.Targets[i])
+		} else {
+			objects.Targets = append(objects.Targets, &o.Targets[i])
 		}
 	}
-	all := spec.Targets(in.Balancer, o.Retired)
-	o.Targets = make([]Target, len(all))
-	read := func(i int) { o.Targets[i] = find(ctx, finder, o, i, all[i]) }
-	if atOnce > 1 {
-		// A read that is out of time must still report that.
-		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), atOnce, len(all), read)
-	} else {
-		for i := range all {
-			read(i)
-		}
+	if len(objects.Targets) > 0 {
+		o.Rooms = append(o.Rooms, objects)
 	}
+	// A read that is out of time must still report that.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), atOnce, len(objects.Targets), func(i int) { objects.Read(ctx, objects.Targets[i]) })
 	o.Unpatched = unpatched(ctx, o)
 	return o
 }
 
-// unpatched passes over a budget to which a pool's spare standby gives room.
+// HolderOf names an older Balancer that also lists a target that was found.
+func (o *Observation) HolderOf(t *room.Target) string {
+	if t.Found == nil {
+		return ""
+	}
+	return o.Siblings.olderHolder(o.Balancer, t.Key)
+}
+
+// unpatched passes over a budget to which a spare pod gives room.
 func unpatched(ctx context.Context, o *Observation) string {
 	size := int64(o.Balancer.Status.DesiredReplicas)
 	for i := range o.Targets {
 		t := &o.Targets[i]
 		tight, found := budget.Tight(t.State.Budgets, size)
-		spared := t.Pool && t.State.Once == "" && tight.Slack(size) == 0
+		spared := t.Spares && tight.Slack(size) == 0
 		if found && !spared && t.State.Reading.Requested > 0 && o.Nodes != nil && o.Nodes.Karpenter(ctx) {
 			return tight.Name
 		}
@@ -150,36 +150,12 @@ func screen(in Input) *Observation {
 	case o.Cycle != nil:
 		o.Obstacle = v1alpha1.ReasonCycle
 	case b.Spec.WorkloadRef == nil:
-	case errors.Is(in.WorkloadErr, target.ErrMissing):
-		o.Obstacle = v1alpha1.ReasonWorkloadNotFound
 	case in.WorkloadErr != nil:
-		o.Obstacle = v1alpha1.ReasonWorkloadUnreadable
+		o.Obstacle = obstacleOf(in.WorkloadErr)
 	default:
 		if o.Holder = in.Siblings.olderHolder(b, spec.Identity(spec.Deployment(b.Spec.WorkloadRef.Name))); o.Holder != "" {
 			o.Obstacle = v1alpha1.ReasonWorkloadHeld
 		}
 	}
 	return o
-}
-
-func find(ctx context.Context, finder Finder, in *Observation, i int, listed v1alpha1.Target) Target {
-	b, previous := in.Balancer, convert.Remembered(in.Balancer, listed)
-	t := Target{Target: listed, Key: spec.TargetKey(b, listed), Previous: previous, Pool: spec.IsPool(b, listed)}
-	if t.Pool {
-		t.Found, t.State = in.Census.Targets[i], in.Census.Targets[i].State()
-		return t
-	}
-	if f := in.Notes.Failures[t.Key]; f.Reading && in.Now.Before(f.RetryAt) {
-		t.Err = f.Err
-		return t
-	}
-	found, err := finder.Find(ctx, target.Query{
-		Balancer: b, Ref: listed.ScaleTargetRef, Now: in.Now, Previous: &previous, Ahead: in.Notes.Ahead[t.Key], Notices: in.Notices,
-		Autoscaled: in.Autoscaled, Budgets: in.Budgets,
-	})
-	if t.Err = err; err != nil {
-		return t
-	}
-	t.Found, t.State, t.Holder = found, found.State(), in.Siblings.olderHolder(b, t.Key)
-	return t
 }

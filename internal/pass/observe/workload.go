@@ -2,7 +2,12 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"slices"
+
+	"github.com/evenkeel/evenkeel/internal/target"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/pool"
@@ -16,18 +21,43 @@ func retired(in Input) []string {
 	}))
 }
 
-// census counts the workload's pods. While it has copies, its own size is only a part of the demand.
-func census(ctx context.Context, store pool.Store, in Input, retired []string) (*pool.Census, error) {
-	follows := spec.MayFollow(in.Balancer) && !in.Autoscaled && len(retired) == 0
-	var trying []string
-	if in.Turn != nil && in.Turn.Reason == v1alpha1.TurnTrial {
-		trying = in.Turn.Pools
+// openPools adds the room of the workload's pods, if there is a workload. A failure becomes the obstacle.
+func (o *Observation) openPools(ctx context.Context, finder Finder) *pool.Census {
+	if o.Workload == nil {
+		return nil
 	}
-	return pool.Count(ctx, store, pool.Query{
-		Balancer: in.Balancer, Workload: in.Workload, Now: in.Now, Notices: in.Notices, Budgets: in.Budgets, Notes: in.Notes.Pools, Trying: trying,
-		Follows: follows, Autoscaled: in.Autoscaled || follows && in.Workload.Autoscaler.Exists(), Cramped: in.Notes.Cramped(),
-		Freed: in.Notes.Freed(in.Workload),
-	})
+	o.Brief = o.Brief || o.Workload.Autoscaler.ByMemory
+	// While the workload has copies, its own size is only a part of the demand.
+	copies := retired(o.Input)
+	q := pool.Query{
+		Balancer: o.Balancer, Workload: o.Workload, Now: o.Now, Notices: o.Notices, Budgets: o.Budgets, Notes: ptr.Deref(o.Notes.Pools, pool.Notes{}),
+		Follows: spec.MayFollow(o.Balancer) && !o.Autoscaled && len(copies) == 0,
+	}
+	q.Autoscaled = o.Autoscaled || q.Follows && o.Workload.Autoscaler.Exists()
+	if o.Turn != nil && o.Turn.Reason == v1alpha1.TurnTrial {
+		q.Trying = o.Turn.Pools
+	}
+	c, err := pool.Open(ctx, finder.Pools(), q)
+	if err != nil {
+		o.Obstacle, o.WorkloadErr = obstacleOf(err), err
+		return nil
+	}
+	o.Rooms, o.Workload, o.Notes.Pools, o.Confirmation = append(o.Rooms, c), c.Workload, c.Notes, c.Confirmation()
+	o.WorkloadStatus = new(c.Status)
+	o.WorkloadStatus.Retired = copies
+	return c
+}
+
+func obstacleOf(workloadErr error) string {
+	if errors.Is(workloadErr, target.ErrMissing) {
+		return v1alpha1.ReasonWorkloadNotFound
+	}
+	return v1alpha1.ReasonWorkloadUnreadable
+}
+
+// Listed is all that the Balancer scales.
+func (o *Observation) Listed() []v1alpha1.Target {
+	return spec.Targets(o.Balancer, ptr.Deref(o.WorkloadStatus, v1alpha1.WorkloadStatus{}).Retired)
 }
 
 // UnderHPA reports whether an HPA sets the demand, on the Balancer or on the workload that it follows.
@@ -36,4 +66,4 @@ func (o *Observation) UnderHPA() bool {
 }
 
 // Follows reports whether the demand is the workload's own size.
-func (o *Observation) Follows() bool { return o.Census != nil && o.Census.Status.Follows }
+func (o *Observation) Follows() bool { return o.WorkloadStatus != nil && o.WorkloadStatus.Follows }

@@ -24,15 +24,10 @@ func (p *Plan) Awaited() *Target {
 
 // Running is how many replicas the targets that were found request.
 func Running(targets []Target) (n int64) {
-	var workload int64
 	for i := range targets {
-		if t := &targets[i]; t.Pool {
-			workload = t.State.Size
-		} else {
-			n += t.State.Reading.Requested
-		}
+		n += targets[i].Running
 	}
-	return n + workload
+	return n
 }
 
 // adopted is the snapshot once spec.replicas has been set.

@@ -6,14 +6,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // waitingClaims counts the claims that add to the total. Each counts until the
 // same game servers that give the demand show its own as occupied; otherwise
 // the total would dip, and take the next player's starting server with it.
-func waitingClaims(claims []v1alpha1.ReplicaClaim, fleets []observe.Target, now time.Time) (waiting int64) {
+func waitingClaims(claims []v1alpha1.ReplicaClaim, fleets []room.Target, now time.Time) (waiting int64) {
 	if len(claims) == 0 {
 		return 0
 	}

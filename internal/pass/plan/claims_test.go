@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -34,7 +34,7 @@ func TestClaimCountsUntilItsServerIsSeenOccupied(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{UID: "mine", CreationTimestamp: metav1.NewTime(created)},
 			Spec:       v1alpha1.ReplicaClaimSpec{TimeoutSeconds: new(int32(60))}, Status: test.status,
 		}
-		fleets := []observe.Target{{}, {State: target.State{Members: []target.Member{test.server}}}}
+		fleets := []room.Target{{}, {State: target.State{Members: []target.Member{test.server}}}}
 		if got := waitingClaims([]v1alpha1.ReplicaClaim{claim}, fleets, created.Add(test.age)); got != test.want {
 			t.Errorf("%s: counts as %d, want %d", test.name, got, test.want)
 		}

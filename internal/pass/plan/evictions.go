@@ -3,42 +3,20 @@ package plan
 import (
 	"slices"
 
-	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/room"
+
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
-	"github.com/evenkeel/evenkeel/internal/pass/observe"
-	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// noStandby reports whether a quota, or a right that is missing, has left no room for one more of the workload's pods.
-func noStandby(seen *observe.Observation) bool {
-	return seen.Census.Failure != "" || seen.Notes.Cramped()
-}
-
-// firmRefusals take about 2 s, in which a watch shows a standby that did get room, and a quota counts a pod as gone.
-const firmRefusals = 4
-
-// rolloutLacksRoom reports whether a rollout will take the room that any pod leaves, or keep what it has, so that none comes to a standby.
-func rolloutLacksRoom(p *Plan) bool {
-	c := p.Seen.Census
-	return c.Status.Hold == v1alpha1.HoldRollout && c.Failure != "" || p.Pools.Jammed && p.Notes.Pods[pool.Create].Count >= firmRefusals
-}
-
-// stoppable is the most of a target's pods that may be evicted with nobody asking. Only in a pool outside a rollout is it known
-// which pods are replacements. Elsewhere the total must be available without them. Game servers are deleted instead.
+// stoppable is the most of a target's pods that may be evicted with nobody asking.
 func stoppable(p *Plan, i int) int64 {
-	d, replaced := &p.Decision, p.Decision.Targets[i].Replaced
-	switch t := &p.Targets[i]; {
-	case t.Access != balancer.Managed, t.State.Removable:
+	if p.Targets[i].Access != balancer.Managed {
 		return 0
-	case t.Pool && p.Seen.Census.Status.Hold == "":
-		return balancer.Unlimited
-	case t.Pool:
-		replaced = d.Available + t.State.Reading.EvacuatingAvailable - d.Total
 	}
 	// The decision has counted on the pods that this pass removes, and on those that an earlier one has.
-	return replaced - int64(len(p.Pools.Removed)+len(p.Notes.Evicted))
+	return p.Moves.Targets[i].Stoppable - int64(len(p.Moves.Removed)+len(p.Notes.Evicted))
 }
 
 // stillShown leaves out the evicted pods that the watches have seen go.
@@ -56,7 +34,7 @@ func turns(p *Plan) int64 {
 	used := -d.Total
 	for i, t := range d.Targets {
 		waits := func(e evict.Evacuee) bool { return e.Released && e.Notice.Reason == evict.Asked }
-		if p.Snapshot.Targets[i].Budgeted && slices.ContainsFunc(p.Targets[i].State.Evacuees, waits) && p.Notes.Evicting.Count <= firmRefusals {
+		if p.Snapshot.Targets[i].Budgeted && slices.ContainsFunc(p.Targets[i].State.Evacuees, waits) && p.Notes.Evicting.Count <= room.FirmRefusals {
 			// The budget would expect the next replacement too, and refuse this pod until that had started. One that it keeps refusing is passed by.
 			return 0
 		}
@@ -73,9 +51,8 @@ func settle(p *Plan) evict.Settlement {
 		entries = nil
 	}
 	s := evict.Situation{
-		Lacking: d.Lacking, Coming: d.Coming + p.Pools.Awaited, Queued: d.Queued, Turns: turns(p), Hold: spec.HoldFor(b), Longest: p.Seen.LongestHold,
+		Lacking: d.Lacking, Coming: d.Coming + p.Moves.Awaited, Queued: d.Queued, Turns: turns(p), Hold: spec.HoldFor(b), Longest: p.Seen.LongestHold,
 	}
-	noRoom := p.Snapshot.CreationRefused && (!d.Queued || rolloutLacksRoom(p))
 	var heirless int64
 	for i := range p.Targets {
 		t := &p.Targets[i]
@@ -86,11 +63,11 @@ func settle(p *Plan) evict.Settlement {
 			if e.Serves {
 				serving++
 			}
-			e.Removed = t.Pool && slices.Contains(p.Pools.Removed, e.Name) || slices.Contains(p.Notes.Evicted, e.Pod)
-			if e.Heirless = t.Pool && slices.Contains(p.Pools.Heirless, e.Name); e.Heirless && e.Serves && !e.Removed {
+			e.Removed = slices.Contains(p.Moves.Removed, e.Name) || slices.Contains(p.Notes.Evicted, e.Pod)
+			if e.Heirless = slices.Contains(p.Moves.Heirless, e.Name); e.Heirless && e.Serves && !e.Removed {
 				heirless++
 			}
-			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || t.Pool && noRoom
+			e.Irreplaceable = e.Irreplaceable || t.State.Once != "" || d.Futile || p.Moves.Targets[i].Cramped
 			if e.Stops = !e.Removed && e.Stops && e.Serves && stoppable > 0; e.Stops {
 				stoppable--
 			}
@@ -108,13 +85,13 @@ func settle(p *Plan) evict.Settlement {
 			s.Coming += uncounted
 		}
 	}
-	// The decision has counted a standby in the wrong zone as a replacement. The right one is started once that has been handed in.
-	if miscounted := heirless - s.Lacking; miscounted > 0 && spec.OnlyPools(b) {
+	// The decision has counted a pod in the wrong zone as a replacement, and the right one follows it. Beside another room, that may have one.
+	if miscounted := heirless - s.Lacking; miscounted > 0 && len(p.Seen.Rooms) == 1 {
 		s.Lacking, s.Coming = heirless, s.Coming+miscounted
 	}
 	settled := evict.Settle(entries, s, p.Seen.Now)
-	if p.Pools.Settling {
-		// The hand-ins follow in a moment. An eviction now would have the ReplicaSet start a pod for nothing.
+	if p.Moves.Settling {
+		// An eviction now would have the ReplicaSet start a pod for nothing.
 		settled.Due = nil
 	}
 	return settled

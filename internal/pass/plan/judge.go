@@ -4,21 +4,19 @@ import (
 	"errors"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/room"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
-	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // kindPoll is how often to ask whether a missing kind's CRD has arrived.
 const kindPoll = 5 * time.Second
-
-// ForgivenWrites is how many writes may fail in a row before other targets take over.
-const ForgivenWrites = 2
 
 // Standing is how far a target can be relied on.
 type Standing struct {
@@ -26,9 +24,11 @@ type Standing struct {
 	// Trouble is the reason for which Access is less than Managed.
 	Trouble string
 	// Failure is empty unless its last read or write failed.
-	Failure observe.Failure
-	// Borrowed is set for a pool whose Trouble is that of the workload's size, and so the rest's.
+	Failure room.Failure
+	// Borrowed is set if the Trouble is its host's.
 	Borrowed bool
+	// Holder names an older Balancer that lists it too.
+	Holder string
 
 	Overwrites *v1alpha1.Overwrites
 	// Rewritten is set while those are a conflict.
@@ -38,10 +38,7 @@ type Standing struct {
 }
 
 // InConflict reports whether something else scales the target.
-func (t *Target) InConflict() bool { return held(t.Target) || t.Rewritten }
-
-// held reports whether a target is another's in plain sight.
-func held(t *observe.Target) bool { return t.Holder != "" || t.State.Autoscaler != "" }
+func (t *Target) InConflict() bool { return t.Holder != "" || t.State.Autoscaler != "" || t.Rewritten }
 
 // judgeAll also returns the notes brought up to date, and when a judgement next changes by itself.
 func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (_ []Target, _ observe.Notes, wake time.Time) {
@@ -51,7 +48,6 @@ func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (
 		t, by := &targets[i], seen.Drains[seen.Targets[i].Name]
 		t.Target = &seen.Targets[i]
 		t.Standing = judge(seen, t.Target, options)
-		t.Rollout = followRollout(seen, t.Target, t.Access)
 		// While the drains cannot be read, those in the status go on.
 		if t.DrainedBy = by.Name; by.Name == "" && seen.DrainsUnsure {
 			t.DrainedBy = t.Previous.DrainedBy
@@ -62,22 +58,18 @@ func judgeAll(seen *observe.Observation, notes observe.Notes, options Options) (
 		if t.State.Ahead != "" {
 			notes.Ahead = with(notes.Ahead, t.Key, t.State.Ahead)
 		}
-		wake = pace.Earliest(wake, t.State.Wake, t.wake, by.Expires)
+		wake = pace.Earliest(wake, t.State.Wake, t.Rollout.Wake, t.wake, by.Expires)
 	}
-	if c := seen.Census; c != nil {
-		rest := targets[c.Rest()].Standing
-		for i := range targets[:c.Rest()] {
-			if t := &targets[i]; t.Pool && t.Access < rest.Access {
-				t.Access, t.Trouble, t.Borrowed = rest.Access, rest.Trouble, true
-			}
+	for i := range targets {
+		if t, host := &targets[i], &targets[targets[i].Host]; t.Access < host.Access {
+			t.Access, t.Trouble, t.Borrowed = host.Access, host.Trouble, true
 		}
-		notes, wake = notePods(c, notes), pace.Earliest(wake, c.Wake)
 	}
 	return targets, notes, wake
 }
 
 // with makes a map only once it has an entry. Most Balancers never need one.
-func with[V observe.Failure | string](m map[string]V, key string, value V) map[string]V {
+func with[V room.Failure | string](m map[string]V, key string, value V) map[string]V {
 	if m == nil {
 		m = map[string]V{}
 	}
@@ -85,9 +77,9 @@ func with[V observe.Failure | string](m map[string]V, key string, value V) map[s
 	return m
 }
 
-func judge(seen *observe.Observation, t *observe.Target, options Options) Standing {
+func judge(seen *observe.Observation, t *room.Target, options Options) Standing {
 	last := seen.Notes.Failures[t.Key]
-	switch {
+	switch holder := seen.HolderOf(t); {
 	case errors.Is(t.Err, target.ErrMissing):
 		s := Standing{Access: balancer.Missing, Trouble: v1alpha1.ReasonNotFound}
 		if meta.IsNoMatchError(t.Err) {
@@ -100,19 +92,19 @@ func judge(seen *observe.Observation, t *observe.Target, options Options) Standi
 			last = last.Again(t.Err, true, options.Observed)
 		}
 		return Standing{Access: balancer.Frozen, Trouble: v1alpha1.ReasonUnreadable, Failure: last, Overwrites: t.Previous.Overwrites, wake: last.RetryAt}
-	case held(t):
-		return Standing{Access: balancer.Frozen, Trouble: v1alpha1.ReasonConflict}
+	case holder != "", t.State.Autoscaler != "":
+		return Standing{Access: balancer.Frozen, Trouble: v1alpha1.ReasonConflict, Holder: holder}
 	case t.State.Unfit.Reason != "":
 		return Standing{Access: balancer.Frozen, Trouble: t.State.Unfit.Reason}
 	}
 
 	s := judgeOverwrites(seen, t)
-	if written := !t.Pool || spec.Implied(seen.Balancer, t.Name); written && seen.Notes.LastPass.IsZero() && t.Previous.Reason == v1alpha1.ReasonUnwritable {
+	if t.Host == t.Index && seen.Notes.LastPass.IsZero() && t.Previous.Reason == v1alpha1.ReasonUnwritable {
 		// A restart has lost the notes. It stays frozen until it has taken a dry run.
-		last = observe.Failure{Count: ForgivenWrites + 1}
+		last = room.Failure{Count: room.ForgivenWrites + 1}
 	}
 	if !last.Reading && s.Access != balancer.Frozen {
-		if s.Failure = last; last.Count > ForgivenWrites {
+		if s.Failure = last; last.Count > room.ForgivenWrites {
 			s.Access, s.Trouble = balancer.Frozen, v1alpha1.ReasonUnwritable
 		}
 	}

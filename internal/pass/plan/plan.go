@@ -1,10 +1,12 @@
-// Package plan is the second step of a pass. It judges what was observed, has the decision made, and says what to write.
-// It is pure, and it words nothing.
+// Package plan is the second step of a pass. It judges what was observed, has the goals set, asks the rooms for the writes,
+// and concludes from those what to remember. It makes no request.
 package plan
 
 import (
 	"slices"
 	"time"
+
+	"github.com/evenkeel/evenkeel/internal/room"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -30,12 +32,11 @@ type Plan struct {
 	Targets  []Target
 	Snapshot balancer.Snapshot
 	Decision balancer.Decision
-	// Steps must be taken in order, and none after one that fails.
-	Steps []target.Step
+	// Moves has its steps in the order in which they must be taken, and none after one that fails.
+	Moves room.Moves
 
 	Window     spec.Window
 	WindowErrs field.ErrorList
-	Pools      Pools
 	Evictions  evict.Settlement
 
 	// Notes are those for the next pass, if no write fails.
@@ -46,16 +47,11 @@ type Plan struct {
 
 // Target is what the plan makes of one target.
 type Target struct {
-	*observe.Target
+	*room.Target
 	Standing
-	Rollout Rollout
 	// DrainedBy names the PoolDrain that empties it.
 	DrainedBy string
 	Inquiry   Inquiry
-	// Spent is how many of its evacuating replicas are to be removed.
-	Spent int64
-	// Rehearsal is the dry run that an unwritable target must take. If that is nil, nothing is wanted of it.
-	Rehearsal *target.Step
 }
 
 // Options are what a plan needs beside the observation.
@@ -80,9 +76,6 @@ func Make(seen *observe.Observation, options Options) *Plan {
 		if p.Awaited() != nil {
 			p.Halt = v1alpha1.ReasonAwaitingTargets
 		}
-		for i := range p.Targets {
-			p.Wake = pace.Earliest(p.Wake, p.Targets[i].Rollout.wake)
-		}
 	}
 	if p.Halt != "" {
 		var wake time.Time
@@ -94,25 +87,42 @@ func Make(seen *observe.Observation, options Options) *Plan {
 		p.Snapshot = adopted(b, p.Snapshot, p.Targets)
 	}
 
-	if seen.Census != nil {
-		p.Snapshot = unpinnedIfTooMany(seen, p.Snapshot)
+	goals := balancer.Aim(p.Snapshot, now)
+	p.Moves = move(seen.Rooms, &p.Snapshot, &goals)
+	requested := make([]int64, len(p.Targets))
+	for i, m := range p.Moves.Targets {
+		requested[i] = m.Requested
 	}
-	if p.Decision = balancer.Decide(p.Snapshot, now); seen.Census != nil {
-		p.Pools, p.Decision = planPools(p)
-		p.Notes.Pods, p.Notes.Pools.Waits = p.Pools.Failures, p.Pools.Waits
-	}
+	p.Decision = goals.Conclude(requested)
+
 	p.Notes.Evicted = stillShown(p)
-	p.Steps, p.Evictions = steps(p), settle(p)
+	p.Evictions = settle(p)
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		var wake time.Time
 		t.Inquiry, wake = inquire(seen, t, &p.Decision, p.Decision.Targets[i].Memory.Blocked)
-		t.Spent, t.Rehearsal, p.Wake = spent(p, i), rehearsal(p, i), pace.Earliest(p.Wake, wake)
+		p.Wake = pace.Earliest(p.Wake, wake)
 	}
 	var look time.Time
 	look, p.Notes.Looks = nextLook(p)
-	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Pools.Wake, p.Evictions.Wake)
+	p.Wake = pace.Earliest(p.Wake, p.Decision.Wake, look, nextWindow(p), p.Moves.Wake, p.Evictions.Wake)
 	return p
+}
+
+// move asks each room in turn. The shrinks come before the raises, so that the floor and the ceiling hold after every single write.
+func move(rooms []room.Room, s *balancer.Snapshot, goals *balancer.Goals) room.Moves {
+	m := room.Moves{Targets: make([]room.Move, len(s.Targets))}
+	for _, r := range rooms {
+		r.Move(s, goals, &m)
+	}
+	shrinks := slices.DeleteFunc(slices.Clone(m.Steps), func(s target.Step) bool { return !s.Shrinks() })
+	m.Steps = append(shrinks, slices.DeleteFunc(m.Steps, target.Step.Shrinks)...)
+	return m
+}
+
+// Acts reports whether the plan changes a target.
+func (p *Plan) Acts() bool {
+	return len(p.Moves.Steps) > 0 || p.Moves.Pods != nil || slices.ContainsFunc(p.Moves.Targets, func(m room.Move) bool { return m.Spent > 0 })
 }
 
 // haltClock reports whether a halt has lasted too long, and when to look at it again.
@@ -137,7 +147,7 @@ const longestLook = 4 * time.Second
 func nextLook(p *Plan) (at time.Time, looks int) {
 	for i := range p.Targets {
 		if t := &p.Targets[i]; t.Found != nil && !t.State.Reading.Stale && p.Decision.Targets[i].Memory.CreditLimit != nil {
-			return p.Seen.Now.Add(pace.BackOff(observe.FirstRetry, p.Notes.Looks, longestLook)), p.Notes.Looks + 1
+			return p.Seen.Now.Add(pace.BackOff(room.FirstRetry, p.Notes.Looks, longestLook)), p.Notes.Looks + 1
 		}
 	}
 	return time.Time{}, 0

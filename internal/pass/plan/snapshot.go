@@ -1,20 +1,16 @@
 package plan
 
 import (
-	"slices"
-	"time"
-
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/evict"
-	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // snapshot is the decision's input.
 func snapshot(seen *observe.Observation, targets []Target, window spec.Window) balancer.Snapshot {
-	s := convert.SnapshotOf(seen.Balancer, spec.Targets(seen.Balancer, seen.Retired))
+	s := convert.SnapshotOf(seen.Balancer, seen.Listed())
 	s.OutsideWindow, s.Claims = !window.Open, waitingClaims(seen.Claims, seen.Targets, seen.Now)
 	s.MoreToEvict = evict.InQueue(seen.Balancer.Status.Evictions, seen.Now) > 0
 	for i := range targets {
@@ -31,11 +27,6 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 			} else if from.State.Doubted && to.Memory.CreditLimit == nil {
 				to.Memory.CreditLimit = &balancer.CreditLimit{Replicas: to.Memory.Available}
 			}
-			// A pool's probes and replacements are standbys, which no budget expects.
-			to.Budgeted = !from.Pool && slices.ContainsFunc(from.State.Budgets, budget.Budget.CountsPending)
-			if from.Pool {
-				to.Memory.Starting, to.Memory.Outdated, to.Memory.CreditLimit = from.State.Starting, 0, nil
-			}
 		case from.Access == balancer.Frozen:
 			to.Requested, to.Occupied = convert.LastSeenRequest(from.Previous), int64(from.Previous.OccupiedReplicas)
 			if seen.Balancer.Spec.Evacuation != nil {
@@ -46,16 +37,8 @@ func snapshot(seen *observe.Observation, targets []Target, window spec.Window) b
 	if s.Fallback != nil {
 		s.Fallback.Brief = seen.UnderHPA()
 	}
-	// A new template gets the whole progress deadline. A rollback would otherwise begin as Stalled.
-	if m := s.Memory; m != nil && m.Progress != nil && slices.ContainsFunc(targets, func(t Target) bool { return t.Rollout.shipped }) {
-		m.Progress.Advanced = seen.Now
-		for i := range s.Targets {
-			s.Targets[i].Memory.IdleSince = time.Time{}
-		}
-	}
-	if seen.Census != nil {
-		s = withPools(seen, s)
-		s.CreationRefused = noStandby(seen)
+	for _, r := range seen.Rooms {
+		r.Amend(&s)
 	}
 	if seen.Brief {
 		s = briefly(s)

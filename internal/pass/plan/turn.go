@@ -35,8 +35,3 @@ func inTurn(s balancer.Snapshot, turn *v1alpha1.Turn) balancer.Snapshot {
 	}
 	return s
 }
-
-// WaitsForTurn reports whether replicas would move now if the Balancer's policy let them.
-func (p *Plan) WaitsForTurn() bool {
-	return p.Decision.Deferred > 0 && p.Snapshot.Turn != balancer.InTurn && !p.Snapshot.OutsideWindow
-}

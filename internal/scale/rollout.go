@@ -1,9 +1,12 @@
-package plan
+package scale
 
 import (
-	"cmp"
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/evenkeel/evenkeel/internal/room"
+	"github.com/evenkeel/evenkeel/internal/target"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -11,39 +14,20 @@ import (
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
-	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
 // A Deployment's own Progressing condition does not tell a release from a first start, and each probe
 // sets its clock back. So a rollout is followed here, from the change of a template until its pods serve.
 
-// Rollout is where a Deployment stands with its pod template.
-type Rollout struct {
-	// Release is nil if no rollout is under way.
-	Release *v1alpha1.Release
-	// Awaited is set if the Balancer is not Ready until it ends, and Overdue once it has passed its deadline.
-	Awaited, Overdue bool
-	// shipped is set if its template has changed since the last pass.
-	shipped bool
-	wake    time.Time
-}
-
 // followRollout brings a target's rollout up to date.
-func followRollout(seen *observe.Observation, t *observe.Target, access balancer.Access) Rollout {
-	now := seen.Now
-	if t.Pool && seen.Census.Status.Hold == v1alpha1.HoldRollout {
-		// The rollout is the workload's, and is waited for as a whole.
-		return Rollout{Release: cmp.Or(t.Previous.Release, &v1alpha1.Release{StartTime: metav1.NewMicroTime(now)})}
-	} else if t.Pool {
-		return Rollout{}
-	}
-	if t.Found == nil && access == balancer.Frozen {
-		return Rollout{Release: t.Previous.Release}
+func followRollout(t *room.Target, now time.Time) room.Rollout {
+	if t.Err != nil && !errors.Is(t.Err, target.ErrMissing) {
+		return room.Rollout{Release: t.Previous.Release}
 	}
 	template, own, was := t.State.Facts.Template, t.State.Rollout, &t.Previous
 	if template == "" {
-		return Rollout{}
+		return room.Rollout{}
 	}
 	if was.Memory.UID != t.State.UID {
 		was = &v1alpha1.TargetStatus{}
@@ -56,42 +40,39 @@ func followRollout(seen *observe.Observation, t *observe.Target, access balancer
 		r = &v1alpha1.Release{StartTime: metav1.NewMicroTime(now), FollowsStuck: was.Blocked != nil && unfinished}
 	}
 	if r == nil {
-		return Rollout{}
+		return room.Rollout{}
 	}
 	available, blocked := t.State.Reading.Available, was.Blocked != nil
 	whole := available >= t.State.Size && (available > 0 || !blocked)
 	switch {
 	case !own.Stale && outdated <= 0 && (whole || excused(r, was) || available > 0 && lacksNodes(was)):
-		return Rollout{shipped: shipped}
+		return room.Rollout{Shipped: shipped}
 	case own.Paused || excused(r, was):
 		r.LastAdvanceTime = metav1.MicroTime{}
-		return Rollout{Release: r, shipped: shipped}
+		return room.Rollout{Release: r, Shipped: shipped}
 	}
 	timed := timeRollout(t, *r, now)
-	timed.shipped = shipped
+	timed.Shipped = shipped
 	return timed
 }
 
 // timeRollout keeps the clock of a rollout that is waited for.
-func timeRollout(t *observe.Target, r v1alpha1.Release, now time.Time) Rollout {
+func timeRollout(t *room.Target, r v1alpha1.Release, now time.Time) room.Rollout {
 	own := t.State.Rollout
-	fresh := convert.Int32(own.Available - own.Outdated)
+	clock := balancer.Rollout{Available: int64(r.AvailableReplicas), Advanced: r.LastAdvanceTime.Time}
+	fresh := own.Available - own.Outdated
 	if own.Stale {
-		fresh = r.AvailableReplicas
+		fresh = clock.Available
 	}
-	if r.LastAdvanceTime.IsZero() || fresh > r.AvailableReplicas {
-		r.LastAdvanceTime = metav1.NewMicroTime(now)
-	}
-	// In a blocked target, a probe that comes and goes is no advance.
-	if fresh > r.AvailableReplicas || t.Previous.Blocked == nil {
-		r.AvailableReplicas = fresh
-	}
+	// In a blocked target, probes come and go.
+	clock = clock.With(fresh, t.Previous.Blocked != nil, now)
+	r.AvailableReplicas, r.LastAdvanceTime = convert.Int32(clock.Available), metav1.NewMicroTime(clock.Advanced)
 	deadline := r.LastAdvanceTime.Add(spec.Seconds(t.State.Facts.DeadlineSeconds))
 	if r.AvailableReplicas > 0 {
 		// After crashes, a pod counts only once it has stayed up. That wait is the controller's, and not the rollout's.
 		deadline = deadline.Add(t.State.StayUp)
 	}
-	return Rollout{Release: &r, Awaited: true, Overdue: !now.Before(deadline), wake: pace.Ahead(deadline, now)}
+	return room.Rollout{Release: &r, Awaited: true, Overdue: !now.Before(deadline), Wake: pace.Ahead(deadline, now)}
 }
 
 // excused reports whether a target was blocked before a rollout, and so is not waited for.

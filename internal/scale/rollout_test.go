@@ -1,11 +1,11 @@
-package plan
+package scale
 
 import (
 	"testing"
 	"time"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -21,7 +21,7 @@ func TestWhenARolloutIsOverdue(t *testing.T) {
 	} {
 		release, have := &v1alpha1.Release{}, -1
 		for second := 0; second < 600 && have < 0; second++ {
-			o := &observe.Target{
+			o := &room.Target{
 				Previous: v1alpha1.TargetStatus{Blocked: &v1alpha1.Blocked{}},
 				State:    target.State{Size: 1, Facts: target.Facts{DeadlineSeconds: 60}, StayUp: 130 * time.Second},
 			}
