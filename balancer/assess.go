@@ -53,7 +53,7 @@ type standing struct {
 	record Record
 }
 
-func (t *Target) writable() bool { return t.Access == Managed || t.Access == OnTrial }
+func (t *Target) writable() bool { return t.Access == Managed || t.Access == OnProbation }
 
 // up is how many of the requested replicas the status shows as available.
 func (t *Target) up() int64 { return min(t.Available, t.Requested) }
@@ -86,7 +86,7 @@ func assess(s *Snapshot, total, mostEvacuating int64, now time.Time) assessment 
 	wanting := total
 	for i := range s.Targets {
 		t := &a.targets[i]
-		if *t = stand(s, &s.Targets[i], mostEvacuating, now); t.Access != OnTrial {
+		if *t = stand(s, &s.Targets[i], mostEvacuating, now); t.Access != OnProbation {
 			a.available += t.credit
 		}
 		a.evacuating, a.noticed = a.evacuating || t.Evacuating > 0, a.noticed || t.noticed > 0
@@ -162,11 +162,11 @@ func stand(s *Snapshot, whole *Target, mostEvacuating int64, now time.Time) (t s
 // judge returns the replicas that a target waits for or, if it has waited too long, its new block.
 func (t *standing) judge(s *Snapshot, now time.Time) (queue, *Blocked, event) {
 	starting := waiting(t.Target, now)
-	deadline, verdict := starting.deadline(t.Target, s.Fallback)
+	verdict := starting.verdict(t.Target, s.Fallback, now)
 	if s.ReplaceElsewhere && t.reclaimed > 0 && t.outside > 0 {
-		deadline, verdict = now, NodeLeaving
+		verdict = NodeLeaving
 	}
-	if deadline.IsZero() || now.Before(deadline) {
+	if verdict == "" {
 		return starting, nil, nothing
 	}
 	b := &Blocked{Since: now, Verdict: verdict, Room: t.up(), Unready: t.Unready >= max(starting.overdue(t.timeout(s.Fallback), now), 1)}

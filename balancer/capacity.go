@@ -144,7 +144,7 @@ func reserveOf(s *Snapshot, z size, a assessment, placed placement, refilled []r
 	}
 	for i := range a.targets {
 		if t := &a.targets[i]; t.Capacity != nil {
-			if r.free += t.Capacity.Vacant; t.Access != OnTrial {
+			if r.free += t.Capacity.Vacant; t.Access != OnProbation {
 				r.free += t.Capacity.leastOf(t.Capacity.Ready, t.credit-t.Occupied)
 			}
 		}
@@ -178,12 +178,12 @@ func (r *reserve) spend(l *leg, n int64) int64 {
 	}
 	left := func(lost int64) int64 { return l.Capacity.leastOf(l.Capacity.Ready, l.credit-l.Occupied-lost) }
 	others := r.free
-	if l.Access != OnTrial {
+	if l.Access != OnProbation {
 		others -= left(0)
 	}
 	// Replicas with nothing free can always go.
 	floor := min(r.floor, others+left(0))
-	if n = fewest(0, n, func(lost int64) bool { return others+left(lost+1) < floor }); l.Access != OnTrial {
+	if n = fewest(0, n, func(lost int64) bool { return others+left(lost+1) < floor }); l.Access != OnProbation {
 		r.free = others + left(n)
 	}
 	return n

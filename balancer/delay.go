@@ -75,10 +75,8 @@ func leftovers(s *Snapshot, memory Memory, asked int64, sizeOf sizer, now time.T
 // it would be started again elsewhere.
 func (t *Target) keepsAnyway(s *Snapshot, now time.Time) int64 {
 	var stuck int64
-	if s.Fallback != nil && t.Memory.Blocked == nil {
-		if deadline, _ := waiting(t, now).deadline(t, s.Fallback); !deadline.IsZero() && !now.Before(deadline) {
-			stuck = t.Requested - t.up()
-		}
+	if s.Fallback != nil && t.Memory.Blocked == nil && waiting(t, now).verdict(t, s.Fallback, now) != "" {
+		stuck = t.Requested - t.up()
 	}
 	most := t.Memory.Goal
 	switch free := t.Memory.Goal - t.Memory.Play.Occupied; {

@@ -102,7 +102,7 @@ func reliedOn(s *Snapshot, z size, a assessment, probed []probing, refilled []re
 			short = t.Requested - t.credit
 		}
 		available += refilled[i].counted(short)
-		if t.Access != OnTrial {
+		if t.Access != OnProbation {
 			expiring += t.expiring
 		}
 	}
@@ -178,7 +178,7 @@ func shedUnavailable(over []*leg, z size, available int64) {
 		switch n := min(l.next-l.aim, l.costless()); {
 		case l.block != nil:
 			l.add(-n, Withdraw)
-		case l.Access == OnTrial:
+		case l.Access == OnProbation:
 			l.add(-n, z.shrinkReason())
 		default:
 			n = min(n, budget)
@@ -196,7 +196,7 @@ func shedAvailable(over []*leg, z size, available int64, r *reserve) (kept int64
 			continue
 		}
 		budget := slack
-		if l.Access == OnTrial {
+		if l.Access == OnProbation {
 			// Its replicas are not in the slack, but they can back its own shrink.
 			budget += l.credit - l.expiring
 		}

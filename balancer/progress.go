@@ -21,7 +21,7 @@ type gap struct {
 	returning, withdrawing int64
 	// held is how far frozen targets are from what they would be given.
 	held int64
-	// contested is set while a target is held or on trial. Its goal then swings between the two, and means no new work.
+	// contested is set while a target is held or on probation. Its goal then swings between the two, and means no new work.
 	contested bool
 	regoaled  bool
 }
@@ -36,7 +36,7 @@ func measure(a assessment, placed placement, probed []probing, eased easing) (g 
 		if t.Access == Frozen {
 			g.held += distance(at.wanted, t.Requested)
 		}
-		g.contested = g.contested || g.held > 0 || t.Access == OnTrial
+		g.contested = g.contested || g.held > 0 || t.Access == OnProbation
 		if b == nil {
 			g.excess += max(t.Requested-at.due, 0)
 			continue

@@ -20,7 +20,7 @@ type Snapshot struct {
 	Unassigned int64
 	// Borrowed is how much of the surge goes to replacing replicas that someone evicts from nodes that stay. A move always keeps one.
 	Borrowed int64
-	// MoreToEvict is set while such replicas wait for their turn. The evacuation then lasts from one turn to the next.
+	// MoreToEvict is set while such replicas have their turn or wait for it. The evacuation then lasts from one turn to the next.
 	MoreToEvict bool
 	Paused      bool
 	// Edited is set if the spec has changed since the last decision.
@@ -137,8 +137,8 @@ type Access int
 const (
 	// Managed is read and written by this Balancer alone.
 	Managed Access = iota
-	// OnTrial is written again after a conflict. Its replicas may be taken back, so no other target shrinks on their account.
-	OnTrial
+	// OnProbation is written again after a conflict. Its replicas may be taken back, so no other target shrinks on their account.
+	OnProbation
 	// Frozen is not written. It keeps its request, and the others share the rest.
 	Frozen
 	// Missing does not exist, and has room for nothing.

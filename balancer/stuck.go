@@ -57,6 +57,14 @@ func (q queue) deadline(t *Target, f *Fallback) (time.Time, Verdict) {
 	return late, StartupTimeout
 }
 
+// verdict says why the front is stuck. It is empty if that is not so yet.
+func (q queue) verdict(t *Target, f *Fallback, now time.Time) Verdict {
+	if deadline, verdict := q.deadline(t, f); !now.Before(deadline) {
+		return verdict
+	}
+	return ""
+}
+
 func (t *Target) timeout(f *Fallback) time.Duration {
 	if t.Timeout != nil {
 		return *t.Timeout

@@ -20,8 +20,8 @@ type succession struct {
 	// heirs has the pod that each of those standbys is to replace. misplaced has those for which there is none.
 	heirs     map[*Replica]*Replica
 	misplaced []*Replica
-	// unclaimed has the ReplicaSet's pods that have no standby. A standby that is not coming up keeps only others of its own pool from a pod.
-	unclaimed []*Replica
+	// unmatched has the ReplicaSet's pods that have no standby. A standby that is not coming up keeps only others of its own pool from a pod.
+	unmatched []*Replica
 	tried     map[attempt]bool
 	// scheduling is set while the scheduler has yet to look at a standby, and waiting for a pool in which one has no node.
 	scheduling bool
@@ -86,11 +86,11 @@ func (p *planner) succession(set Set) *succession {
 	if p.successions[set.Hash] = s; len(rules.Spreads) == 0 || p.blind {
 		return s
 	}
-	s.unclaimed = p.where(func(r *Replica) bool {
+	s.unmatched = p.where(func(r *Replica) bool {
 		return r.Standby == "" && r.Hash == set.Hash && (r.Node != "" || r.Unschedulable > 0)
 	})
-	// A pod that has to go has the first claim on a standby. One that is only unready must not hold up a drain.
-	slices.SortStableFunc(s.unclaimed, func(a, b *Replica) int {
+	// A pod that has to go gets a standby first. One that is only unready must not hold up a drain.
+	slices.SortStableFunc(s.unmatched, func(a, b *Replica) int {
 		return cmp.Or(first(a.Node == "", b.Node == ""), first(a.Leaving, b.Leaving), first(s.urgent(a), s.urgent(b)))
 	})
 	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), p.counted)
@@ -123,13 +123,13 @@ func (s *succession) candidates(pool int) []*Replica {
 	for _, r := range s.where(func(r *Replica) bool { return r.Standby == "" && !r.Leaving }) {
 		owned[r.Pool]++
 	}
-	return slices.DeleteFunc(slices.Clone(s.unclaimed), func(r *Replica) bool {
+	return slices.DeleteFunc(slices.Clone(s.unmatched), func(r *Replica) bool {
 		return s.tried[attempt{pool, r}] || !s.urgent(r) && (s.pins(r) || r.Pool == pool || !s.orders.Pools[pool].Blocked && owned[r.Pool] <= s.orders.Pools[r.Pool].Aim)
 	})
 }
 
-func (s *succession) claim(victim *Replica) {
-	s.unclaimed = slices.DeleteFunc(s.unclaimed, func(r *Replica) bool { return r == victim })
+func (s *succession) take(victim *Replica) {
+	s.unmatched = slices.DeleteFunc(s.unmatched, func(r *Replica) bool { return r == victim })
 }
 
 // match finds a standby its pod. Of those that are as urgent, it takes the one that leaves the least skew.
@@ -156,7 +156,7 @@ func (s *succession) match(standby *Replica) {
 	}
 	s.heirs[standby] = best
 	s.planned.Move(best.node, standby.node)
-	s.claim(best)
+	s.take(best)
 }
 
 // replaces reports whether an available standby is to take a pod's place.
@@ -219,7 +219,7 @@ func (s *succession) aim(pool int) (limits []spread.Limit, possible bool) {
 	if r := candidates[0]; !s.urgent(r) && s.holds(pool, r.node) {
 		s.planned.Beside(limits, r.node, open)
 	}
-	s.claim(candidates[0])
+	s.take(candidates[0])
 	s.scheduling = slices.ContainsFunc(limits, spread.Limit.Free)
 	return limits, true
 }

@@ -32,8 +32,8 @@ func stillShown(p *Plan) []evict.Pod {
 func turns(p *Plan) int64 {
 	d := &p.Decision
 	used := -d.Total
+	waits := func(e evict.Evacuee) bool { return e.Released && e.Notice.Reason == evict.Asked }
 	for i, t := range d.Targets {
-		waits := func(e evict.Evacuee) bool { return e.Released && e.Notice.Reason == evict.Asked }
 		if p.Snapshot.Targets[i].Budgeted && slices.ContainsFunc(p.Targets[i].State.Evacuees, waits) && p.Notes.Evicting.Count <= room.FirmRefusals {
 			// The budget would expect the next replacement too, and refuse this pod until that had started. One that it keeps refusing is passed by.
 			return 0

@@ -50,7 +50,7 @@ func judgeOverwrites(seen *observe.Observation, t *room.Target) (s Standing) {
 	case now.Before(retry):
 		s.Access, s.Trouble, s.wake = balancer.Frozen, v1alpha1.ReasonConflict, pace.Earliest(s.wake, retry)
 	case now.Before(retry.Add(probation)):
-		s.Access, s.Trouble, s.wake = balancer.OnTrial, v1alpha1.ReasonConflict, pace.Earliest(s.wake, retry.Add(probation))
+		s.Access, s.Trouble, s.wake = balancer.OnProbation, v1alpha1.ReasonConflict, pace.Earliest(s.wake, retry.Add(probation))
 	}
 	return s
 }
