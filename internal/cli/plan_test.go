@@ -79,6 +79,30 @@ func alone(name, target string) string {
 
 var nested = "# three\n" + alone("east", "x") + over("web", "west", "east") + alone("west", "z")
 
+// pooled is a Balancer that prefers spot, over a Deployment with the given strategy and pod annotations.
+func pooled(easing, strategy, annotations string) string {
+	return `apiVersion: balancer.x-k8s.io/v1alpha1
+kind: Balancer
+metadata: {name: web}
+spec:
+  workloadRef: {name: web}
+  targets: [{name: spot, overlay: {nodeSelector: {kind: spot}}}, {name: on-demand, overlay: {nodeSelector: {kind: on-demand}}}]
+  evacuation: {}
+  policy:
+    policyName: priority
+    priorities: {targetOrder: [spot, on-demand]}
+` + onSpot + easing + `
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  strategy: {` + strategy + `}
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}, annotations: {` + annotations + `}}, spec: {containers: [{name: web}]}}
+`
+}
+
 func fleetOf(name, counters string) string {
 	return "---\napiVersion: agones.dev/v1\nkind: Fleet\nmetadata: {name: " + name + "}\nspec: {template: {spec: {counters: {" + counters + "}}}}\n"
 }
@@ -140,6 +164,17 @@ func TestPlanGolden(t *testing.T) {
 		{"nested Balancers", nested, "--current x=8"},
 		{"nested Balancers, with one lost", nested, "--current z=8 --blocked z"},
 		{"Balancers in a cycle", over("web", "api", "a") + over("api", "web", "b"), "--current a=1"},
+		{"pods in no pool", pooled("", "", ""), "--current web=4"},
+		{"pods that are moved by evictions", pooled("    easing: {maxSurge: 0, maxUnavailable: 2}", "", ""), "--current on-demand=4"},
+		{"a reclaim of a pool", pooled("", "", ""), "--current spot=4 --evacuate spot --blocked spot"},
+		{"a lost pool of pods", pooled("", "", ""), "--current spot=4 --blocked spot"},
+		{"pods that may not be disrupted", pooled("", "", `karpenter.sh/do-not-disrupt: "true"`), "--current on-demand=8"},
+		{"a Deployment with no surge", pooled("", "rollingUpdate: {maxSurge: 0}", ""), "--current on-demand=2"},
+		{"the same, with an easing", pooled("    easing: {maxSurge: 1}", "rollingUpdate: {maxSurge: 0}", ""), "--current on-demand=2"},
+		{"a reclaim of pods that must not run twice", pooled("", "type: Recreate", ""), "--current spot=2 --evacuate spot --blocked spot"},
+		{"a pod that stays, as JSON", pooled("", "type: Recreate", ""), "--current on-demand=1 -o json"},
+		{"a pool beside an object", webWith("100", "4", "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-a}", "overlay: {}") + "  workloadRef: {name: web}\n", "--current a=4"},
+		{"too many pods to play", pooled("", "", ""), "--current on-demand=2147483647"},
 		{"JSON", webWith("100", "1"), "--current a=1 -o json"},
 	} {
 		out, code := offline(t, c.file, "plan -f - "+c.flags)

@@ -1,7 +1,7 @@
 // Package sim is a simulated cluster, in which the controller's own decision can be played with no API server.
 //
-// It keeps counts and no pods, so that a million replicas cost no more than one. This package's tests also have
-// a model of pods, with controllers that lag and faults. They run whole passes in that, and hold the counts to it.
+// A Cluster keeps counts, so that a million replicas cost no more than one. A Deployment keeps the pods of a workload, for
+// whole passes. This package's tests also have models with controllers that lag and faults, and hold the counts to those.
 package sim
 
 import (
@@ -22,12 +22,6 @@ type Cluster struct {
 // Starts reports whether a target starts the replicas that are requested of it.
 func (c *Cluster) Starts(t *balancer.Target) bool {
 	return t.Access == balancer.Managed && !slices.Contains(c.Failing, t.Name)
-}
-
-// Lose takes away all of a target's replicas, and leaves it with no nodes.
-func (c *Cluster) Lose(t *balancer.Target) {
-	Empty(t)
-	c.Starve(t)
 }
 
 // Empty takes away all of a target's replicas, and whatever they held.
@@ -67,12 +61,16 @@ func (c *Cluster) EndNodes() (ended bool) {
 	return ended
 }
 
-// CatchUp lets a target's earlier shrinks finish, since the model's statuses never lag. Its matches hold still.
-func CatchUp(t *balancer.Target) {
-	t.Available = max(t.Occupied, min(t.Available-t.Leaving, t.Requested))
-	t.Existing, t.Leaving, t.Stale, t.Memory.CreditLimit = t.Requested, 0, false, nil
-	t.Play, t.Memory.Play = balancer.Play{}, balancer.PlayMemory{}
-	Warn(t, t.Evacuating)
+// CatchUp lets earlier shrinks finish, since the model's statuses never lag. Matches hold still, so no game server is left over.
+func (c *Cluster) CatchUp() {
+	c.Sizing.KeepsLeftovers = false
+	for i := range c.Targets {
+		t := &c.Targets[i]
+		t.Available = max(t.Occupied, min(t.Available-t.Leaving, t.Requested))
+		t.Existing, t.Leaving, t.Stale, t.Memory.CreditLimit = t.Requested, 0, false, nil
+		t.Play, t.Memory.Play = balancer.Play{}, balancer.PlayMemory{}
+		Warn(t, t.Evacuating)
+	}
 }
 
 // Decide makes the next decision, and keeps its memory. The steps are left to the caller.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,8 +12,14 @@ import (
 // mostEffort bounds the work of all plans together, to about a second. A unit is one target in one decision.
 const mostEffort = 1_000_000
 
+// A whole pass costs this much for itself, for each pod and for each target.
+const passEffort, podEffort, poolEffort = 50, 6, 50
+
 // effortOf counts a write as ten units, since it is kept and printed. A decision over capacities tries many totals.
 func effortOf(w *World, d *balancer.Decision) int {
+	if w.pods != nil {
+		return passEffort + podEffort*len(w.in.Workload.Pods) + poolEffort*len(w.Targets)
+	}
 	if w.Sizing.Unit != "" {
 		return 40*len(w.Targets) + 10*len(d.Steps)
 	}
@@ -26,7 +33,7 @@ type Nested struct {
 }
 
 // runAll plans each world, and a nested Balancer with the demand that it is given in the end. The nesting must have no cycle.
-func runAll(worlds []*World, now time.Time) []Plan {
+func runAll(ctx context.Context, worlds []*World, now time.Time) []Plan {
 	var order []*World // each comes before those that it scales
 	var visit func(*World)
 	visit = func(w *World) {
@@ -45,7 +52,7 @@ func runAll(worlds []*World, now time.Time) []Plan {
 
 	plans, effort := make([]Plan, len(worlds)), mostEffort
 	for done, w := range order {
-		plan, spent := run(*w, now, effort/(len(order)-done))
+		plan, spent := run(ctx, *w, now, effort/(len(order)-done))
 		plans[slices.Index(worlds, w)], effort = plan, effort-spent
 		for _, n := range w.Nested {
 			if inner := n.World; w.obstacle() == "" && inner.obstacle() == "" && !inner.Sizing.Allocations {

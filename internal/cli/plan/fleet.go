@@ -16,11 +16,12 @@ import (
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/policy"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/status/health"
 )
 
 // memberEffort is enough to see where a Deployment of a few pools ends up.
-const memberEffort = 20_000
+const memberEffort = 200_000
 
 // Fleet is what a BalancerPolicy would do.
 type Fleet struct {
@@ -42,6 +43,7 @@ type Taken struct {
 	Placement  string `json:"placement"`
 	// Misfits are the pools in which no node could run its pods.
 	Misfits []Misfit `json:"misfits,omitempty"`
+	Stays   []Stay   `json:"stays,omitempty"`
 }
 
 // Fleets plans each policy of a file, beside the cluster's others. own is the controller's namespace.
@@ -139,7 +141,7 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 	if len(members) == 0 {
 		return f, nil
 	}
-	worlds, err := l.worlds(ctx, file, members)
+	worlds, err := newWorlds(ctx, l, file, members)
 	if err == nil {
 		err = suppose(worlds, s)
 	}
@@ -147,11 +149,16 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 		return f, err
 	}
 	var moving int
-	f.Notes = append(f.Notes, misfitNotes(worlds)...)
 	for _, w := range worlds {
-		t := taken(w)
+		t := taken(ctx, w)
 		f.Takes, f.Pods, f.Restarts, moving = append(f.Takes, t), f.Pods+t.Pods, f.Restarts+t.Restarts, moving+int(min(t.Restarts, 1))
+		for _, note := range w.Unread {
+			if !slices.Contains(f.Notes, note) {
+				f.Notes = append(f.Notes, note)
+			}
+		}
 	}
+	f.Notes = append(f.Notes, obstacleNotes(f.Takes)...)
 	if f.Notes = append(f.Notes, fmt.Sprintf("Deployments that move: %d, at most %d at a time.", moving, *o.Policy.Spec.MaxConcurrentMoves)); o.Policy.Spec.Template.Spec.Paused {
 		f.Notes = append(f.Notes, "The policy is paused, so none does until it is resumed.")
 	}
@@ -159,40 +166,43 @@ func (l *Live) fleet(ctx context.Context, file *manifest.File, o policy.Outcome,
 	return f, nil
 }
 
-// misfitNotes has a note for each cause in each pool.
-func misfitNotes(worlds []*World) (notes []string) {
-	const mostNamed = 3
-	if slices.ContainsFunc(worlds, func(w *World) bool { return w.Unchecked }) {
-		return []string{unchecked}
-	}
+// obstacleNotes has a note for each cause of a misfit in each pool, and one for the pods that stay.
+func obstacleNotes(takes []Taken) (notes []string) {
 	var all []Misfit
+	var staying []string
 	whose := map[Misfit][]string{}
-	for _, w := range worlds {
-		for _, m := range w.Misfits {
-			if whose[m] = append(whose[m], w.Key); len(whose[m]) == 1 {
+	for _, t := range takes {
+		for _, m := range t.Misfits {
+			if whose[m] = append(whose[m], t.Deployment); len(whose[m]) == 1 {
 				all = append(all, m)
 			}
 		}
+		if len(t.Stays) > 0 {
+			staying = append(staying, fmt.Sprintf("%d of %s (%s)", len(t.Stays), t.Deployment, t.Stays[0].Why))
+		}
 	}
 	for _, m := range all {
-		names := strings.Join(whose[m][:min(len(whose[m]), mostNamed)], ", ")
-		if more := len(whose[m]) - mostNamed; more > 0 {
-			names += fmt.Sprintf(" and %d more", more)
-		}
-		notes = append(notes, m.note("the pods of "+names))
+		notes = append(notes, m.note("the pods of "+strings.Join(printable.Abridged(whose[m]), ", ")))
+	}
+	if len(staying) > 0 {
+		notes = append(notes, "Some pods would not be moved, and -o json names them: "+strings.Join(printable.Abridged(staying), ", ")+".")
 	}
 	return notes
 }
 
 // taken counts as restarts the pods that one pool loses and another gains.
-func taken(w *World) Taken {
+func taken(ctx context.Context, w *World) Taken {
 	w.Paused = false
-	p, _ := run(*w, time.Now(), memberEffort)
+	p, _ := run(ctx, *w, time.Now().Truncate(time.Second), memberEffort)
 	var lost, gained int64
 	var placed v1alpha1.BalancerStatus
 	for _, t := range p.Targets {
+		if len(p.Stays) > 0 {
+			// The goal is out of reach.
+			t.Goal = t.Available
+		}
 		lost, gained = lost+max(t.From-t.Goal, 0), gained+max(t.Goal-t.From, 0)
 		placed.Targets = append(placed.Targets, v1alpha1.TargetStatus{Name: t.Name, RequestedReplicas: convert.Int32(t.Goal), AvailableReplicas: convert.Int32(t.Goal)})
 	}
-	return Taken{Deployment: w.Key, Pods: p.Total, Restarts: min(lost, gained), Placement: health.Placement(&placed), Misfits: w.Misfits}
+	return Taken{Deployment: w.Key, Pods: p.Total, Restarts: min(lost, gained), Placement: health.Placement(&placed), Misfits: w.Misfits, Stays: p.Stays}
 }

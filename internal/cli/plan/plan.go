@@ -1,15 +1,16 @@
 // Package plan says what applying manifests would do. It builds a world for each Balancer
-// from the files and the cluster, and plays the controller's decision in that.
+// from the files and the cluster, and plays the controller's own code in that.
 package plan
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/sim"
 )
 
 // mostDecisions bounds one plan, whatever the numbers of replicas.
@@ -43,6 +44,7 @@ type Plan struct {
 	Ceiling int64    `json:"ceiling"`
 	Targets []Target `json:"targets"`
 	Writes  []Write  `json:"writes"`
+	Stays   []Stay   `json:"stays,omitempty"`
 
 	Steps           int     `json:"steps"`
 	FewestAvailable int64   `json:"fewestAvailable"`
@@ -75,13 +77,12 @@ type Write struct {
 }
 
 // run plays the decision until only a failing target could change it, or the effort is spent.
-func run(w World, now time.Time, effort int) (p Plan, spent int) {
+func run(ctx context.Context, w World, now time.Time, effort int) (p Plan, spent int) {
 	w.Targets, w.OutsideWindow = slices.Clone(w.Targets), !w.Window.Open && !w.Window.Until.IsZero()
-	p = Plan{Balancer: w.Key, Notes: slices.Clone(w.Notes), Writes: []Write{}}
-	for i := range w.Targets {
-		t := &w.Targets[i]
-		sim.CatchUp(t)
-		p.Targets = append(p.Targets, Target{Name: t.Name, From: t.Requested})
+	p = Plan{Balancer: w.Key, Notes: slices.Concat(w.Notes, w.Unread), Writes: []Write{}}
+	w.CatchUp()
+	for _, t := range w.Targets {
+		p.Targets = append(p.Targets, Target{Name: t.Name, From: t.Requested, Requested: t.Requested})
 	}
 	p.FewestAvailable, p.MostRequested = w.Sums()
 	if obstacle := w.obstacle(); obstacle != "" {
@@ -101,10 +102,20 @@ func run(w World, now time.Time, effort int) (p Plan, spent int) {
 	if w.Window.Open && !w.Window.Until.IsZero() {
 		p.Notes = append(p.Notes, "A window is open until at least "+w.Window.Until.Format(time.RFC3339)+". What has not moved when it closes waits for the next.")
 	}
+	if most := min(mostPods, effort/(leastPasses*podEffort)); w.pods != nil && max(w.Demand, p.MostRequested) > int64(most) {
+		p.conclude(&w, new(w.Decide(now)))
+		p.Outcome, p.Message = Cut, fmt.Sprintf("The plan shows only the goals, since the moves of more than %d pods are not played.", most)
+		return p, effort
+	}
 	var d balancer.Decision
 	var waited time.Duration
 	for n := 0; n < mostDecisions && (n == 0 || spent < effort); n++ {
-		d = w.Decide(now)
+		var busy bool
+		if w.pods == nil {
+			d = w.Decide(now)
+		} else {
+			d, busy = w.pass(ctx, now, p.Targets)
+		}
 		spent += effortOf(&w, &d)
 		if d.Stalled && waited > 0 && w.Fallback != nil && !slices.Contains(p.Notes, lateFallback) {
 			p.Notes = append(p.Notes, lateFallback)
@@ -113,12 +124,12 @@ func run(w World, now time.Time, effort int) (p Plan, spent int) {
 			p.take(&w, d.Steps, waited)
 			waited = 0
 		}
-		if w.StartReplicas() || len(d.Steps) > 0 || d.Settled && w.EndNodes() {
+		if w.start() || busy || len(d.Steps) > 0 || d.Settled && w.EndNodes() {
 			continue
 		}
 		until := d.Wake
 		switch {
-		case !until.IsZero() && w.TimerRunning():
+		case !until.IsZero() && (w.TimerRunning() || w.awaitsPods(until)):
 		case !d.DelayedUntil.IsZero():
 			if !slices.Contains(p.Notes, delayedScaleIn) {
 				p.Notes = append(p.Notes, delayedScaleIn)
@@ -126,8 +137,16 @@ func run(w World, now time.Time, effort int) (p Plan, spent int) {
 		case d.Deferred > 0:
 			until, w.OutsideWindow = w.Window.Until, false
 			p.Notes = append(p.Notes, fmt.Sprintf("%d replicas wait to move until a window opens at %s.", d.Deferred, until.Format(time.RFC3339)))
+		case w.pods != nil && w.Evacuates && w.pods.EndNodes():
+			// The nodes go even with pods that could not be moved.
+			w.recount()
+			available, _ := w.Sums()
+			p.FewestAvailable, until = min(p.FewestAvailable, available), now
 		default:
 			p.conclude(&w, &d)
+			if p.Stays = w.stays(); len(p.Stays) > 0 {
+				p.Message += fmt.Sprintf(" Pods that would not be moved: %d.", len(p.Stays))
+			}
 			return p, spent
 		}
 		if until.After(now) {
@@ -144,7 +163,8 @@ func (p *Plan) take(w *World, steps []balancer.Step, waited time.Duration) {
 	p.Steps++
 	for _, step := range steps {
 		t := &w.Targets[step.Target]
-		sim.Scale(t, step.To)
+		w.scale(step)
+		p.Targets[step.Target].Requested = step.To
 		available, requested := w.Sums()
 		p.FewestAvailable, p.MostRequested = min(p.FewestAvailable, available), max(p.MostRequested, requested)
 		p.Writes = append(p.Writes, Write{
@@ -208,5 +228,6 @@ func obstacles(w *World, d *balancer.Decision) string {
 	case w.Fallback == nil && len(w.Failing) > 0:
 		found = append(found, "spec.policy.fallback is not set")
 	}
-	return strings.Join(found, "; ")
+	// Only a workload's pods can hold a move up in another way.
+	return cmp.Or(strings.Join(found, "; "), "no further pod can be moved")
 }

@@ -46,7 +46,7 @@ func TestLiveStartingPoints(t *testing.T) {
 			},
 		}}}
 		c.change(&w, &w.Targets[0], &w.Targets[1])
-		p := runAll([]*World{&w}, now)[0]
+		p := runAll(t.Context(), []*World{&w}, now)[0]
 		if p.FewestAvailable != c.fewest || !strings.Contains(p.Message, c.message) || p.Outcome == Settles && p.Targets[0].Requested != w.Targets[0].Occupied {
 			t.Errorf("%s: want %q, with %d available at the least, have %+v", name, c.message, c.fewest, p)
 		}
@@ -64,12 +64,12 @@ func TestLongPlansShareTheEffort(t *testing.T) {
 		w.Targets[1].Reading = balancer.Reading{Requested: 1e6, Existing: 1e6, Available: 1e6}
 		worlds = append(worlds, w)
 	}
-	for _, p := range runAll(worlds, time.Unix(1e9, 0)) {
+	for _, p := range runAll(t.Context(), worlds, time.Unix(1e9, 0)) {
 		if p.Outcome != Cut || p.Steps < 50 || p.Steps > 100 {
 			t.Fatalf("want each cut after 50 to 100 steps, have %s after %d", p.Outcome, p.Steps)
 		}
 	}
-	if p := runAll(worlds[:1], time.Unix(1e9, 0))[0]; p.Steps != mostDecisions {
+	if p := runAll(t.Context(), worlds[:1], time.Unix(1e9, 0))[0]; p.Steps != mostDecisions {
 		t.Errorf("one alone should get %d steps, and got %d", mostDecisions, p.Steps)
 	}
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -15,56 +14,51 @@ import (
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/cli/manifest"
-	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/drain"
 )
 
-// knownDrains is what could be read of a cluster's PoolDrains. It is empty for a plan with no cluster.
-type knownDrains struct {
-	drains []v1alpha1.PoolDrain
-	// namespace has the labels of the Balancer's, if a drain selects by them.
-	namespace labels.Set
-	forbidden bool
-}
-
-// addDrains marks the targets of a plan that the PoolDrains of the file and of the cluster empty.
-func addDrains(w *World, b *v1alpha1.Balancer, file *manifest.File, known knownDrains) error {
-	now := time.Now()
-	drains := map[string]drain.Drain{}
-	for i := range known.drains {
-		drains[known.drains[i].Name] = drain.Of(&known.drains[i])
+// addDrains finds the PoolDrains of the file and of the cluster that are in force. They last for the whole plan.
+func (w *World) addDrains(ctx context.Context, l *Live, file *manifest.File) error {
+	b, drains := w.in.Balancer, map[string]drain.Drain{}
+	stored, namespace, err := l.drains(ctx, b.Namespace)
+	if w.in.DrainsUnsure = apierrors.IsForbidden(err); !w.in.DrainsUnsure && client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	for i := range stored {
+		drains[stored[i].Name] = drain.Of(&stored[i])
 	}
 	for _, d := range file.Drains {
 		created := *d
-		created.CreationTimestamp = metav1.NewTime(now)
+		created.CreationTimestamp = metav1.NewTime(w.in.Now)
 		drains[d.Name] = drain.Of(&created)
 	}
-	namespace := labels.Merge(known.namespace, file.NamespaceLabels(b.Namespace))
+	namespace = labels.Merge(namespace, file.NamespaceLabels(b.Namespace))
 	namespace[corev1.LabelMetadataName] = b.Namespace
 
-	found, err := drain.InForce(slices.Collect(maps.Values(drains)), b, func(selector, _ string) (bool, error) { return drain.Matches(selector, namespace) }, now)
-	for i := range w.Targets {
-		t := &w.Targets[i]
-		by := found[t.Name].Name
-		if by == "" && known.forbidden {
-			by = convert.Previous(b, t.Name).DrainedBy
-		}
-		if t.Drained = by != ""; t.Drained {
-			w.Notes = append(w.Notes, fmt.Sprintf("PoolDrain %s empties %s.", by, t.Name))
-		}
+	w.in.Drains, err = drain.InForce(slices.Collect(maps.Values(drains)), b, func(selector, _ string) (bool, error) { return drain.Matches(selector, namespace) }, w.in.Now)
+	for name, d := range w.in.Drains {
+		d.Expires = time.Time{}
+		w.in.Drains[name] = d
 	}
 	return err
 }
 
-func liveDrains(ctx context.Context, c client.Client, namespace string) (knownDrains, error) {
-	var list v1alpha1.PoolDrainList
+// drains also has the labels of a namespace, if one of them selects by those. It is empty with no cluster.
+func (l *Live) drains(ctx context.Context, namespace string) ([]v1alpha1.PoolDrain, labels.Set, error) {
+	if l == nil {
+		return nil, nil, nil
+	}
+	all, err := once(l, "drains", func() ([]v1alpha1.PoolDrain, error) {
+		var list v1alpha1.PoolDrainList
+		err := l.Client.List(ctx, &list)
+		return list.Items, err
+	})
 	var n corev1.Namespace
-	err := c.List(ctx, &list)
-	if slices.ContainsFunc(list.Items, func(d v1alpha1.PoolDrain) bool { return d.Spec.NamespaceSelector != nil }) {
-		err = c.Get(ctx, client.ObjectKey{Name: namespace}, &n)
+	if slices.ContainsFunc(all, func(d v1alpha1.PoolDrain) bool { return d.Spec.NamespaceSelector != nil }) {
+		err = l.Client.Get(ctx, client.ObjectKey{Name: namespace}, &n)
 	}
 	if apierrors.IsForbidden(err) {
-		return knownDrains{forbidden: true}, nil
+		return nil, nil, err
 	}
-	return knownDrains{drains: list.Items, namespace: n.Labels}, client.IgnoreNotFound(err)
+	return all, n.Labels, err
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
+	"github.com/evenkeel/evenkeel/internal/sim"
 )
 
 // Misfit is a pool in which no node could run a workload's pods, however empty that node were.
@@ -41,16 +42,14 @@ func (m Misfit) note(pods string) string {
 	return fmt.Sprintf("No node or NodePool could run %s in the pool %s: %s. The plan takes it to stay so. It cannot see a node group that is empty now.", pods, m.Pool, m.Why)
 }
 
-// unchecked is the note for a plan that could not look for any.
-const unchecked = "You may not list the nodes or the NodePools, so the plan takes it that every pool can run the pods."
-
 // supply is the nodes that a cluster has, and those that Karpenter could launch.
 type supply struct {
 	nodes []corev1.Node
 	pools []nodePool
+	site  *sim.Site
 }
 
-// readSupply returns nil if the user may not read all of it.
+// readSupply fails as forbidden if the user may not read all of it.
 func readSupply(ctx context.Context, c dynamic.Interface) (*supply, error) {
 	s := &supply{}
 	err := kube.Each(ctx, c.Resource(corev1.SchemeGroupVersion.WithResource("nodes")), metav1.ListOptions{Limit: 500}, func(u *unstructured.Unstructured) {
@@ -70,13 +69,11 @@ func readSupply(ctx context.Context, c dynamic.Interface) (*supply, error) {
 	}
 	// The API server refuses before it looks whether there is such a kind.
 	karpenter := slices.ContainsFunc(s.nodes, func(n corev1.Node) bool { return nodes.Trim(&n).Karpenters() })
-	switch {
-	case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && len(s.nodes) > 0 && !karpenter:
-		return s, nil
-	case apierrors.IsForbidden(err):
-		return nil, nil
+	if err != nil && !apierrors.IsNotFound(err) && (!apierrors.IsForbidden(err) || len(s.nodes) == 0 || karpenter) {
+		return nil, err
 	}
-	return s, err
+	s.site = sim.NewSite(s.nodes)
+	return s, nil
 }
 
 // misfit says why nothing could run a pod in a pool. The cause is that of the node which comes closest, and is "" if one could.

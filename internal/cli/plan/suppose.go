@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/evenkeel/evenkeel/balancer"
-	"github.com/evenkeel/evenkeel/internal/sim"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -21,13 +20,13 @@ type Suppositions struct {
 func suppose(worlds []*World, s Suppositions) error {
 	s.Evacuate, s.Blocked = withMembers(worlds, s.Evacuate), withMembers(worlds, s.Blocked)
 	for _, name := range s.Evacuate {
-		err := eachTarget(worlds, name, func(w *World, t *balancer.Target) {
+		err := eachTarget(worlds, name, func(w *World, i int) {
 			if w.Evacuates {
-				sim.Reclaim(t, balancer.Unlimited)
+				w.reclaim(i)
 				w.Notes = append(w.Notes, "The nodes of "+name+" get a notice, and go once the replicas on them are replaced.")
 				return
 			}
-			sim.Empty(t)
+			w.empty(i)
 			w.Notes = append(w.Notes, "spec.evacuation is not set, so "+name+" loses its replicas when its nodes go.")
 		})
 		if err != nil {
@@ -35,13 +34,12 @@ func suppose(worlds []*World, s Suppositions) error {
 		}
 	}
 	for _, name := range s.Blocked {
-		err := eachTarget(worlds, name, func(w *World, t *balancer.Target) {
-			if slices.Contains(s.Evacuate, name) {
-				w.Starve(t)
+		err := eachTarget(worlds, name, func(w *World, i int) {
+			if w.Starve(&w.Targets[i]); slices.Contains(s.Evacuate, name) {
 				w.Notes = append(w.Notes, name+" can start no more replicas.")
 				return
 			}
-			w.Lose(t)
+			w.empty(i)
 			w.Notes = append(w.Notes, name+" loses its replicas and can start no more.")
 		})
 		if err != nil {
@@ -87,9 +85,7 @@ func setCurrent(worlds []*World, pairs []string) error {
 			return fmt.Errorf("--current names %q twice", name)
 		}
 		seen = append(seen, name)
-		err = eachTarget(worlds, name, func(_ *World, t *balancer.Target) {
-			t.Reading = balancer.Reading{Requested: n, Existing: n, Available: n}
-		})
+		err = eachTarget(worlds, name, func(w *World, i int) { w.run(i, n) })
 		if err != nil {
 			return fmt.Errorf("--current: %w", err)
 		}
@@ -98,7 +94,7 @@ func setCurrent(worlds []*World, pairs []string) error {
 }
 
 // eachTarget visits the target of that name in every Balancer that has one.
-func eachTarget(worlds []*World, name string, visit func(*World, *balancer.Target)) error {
+func eachTarget(worlds []*World, name string, visit func(*World, int)) error {
 	var names []string
 	var found bool
 	for _, w := range worlds {
@@ -108,7 +104,7 @@ func eachTarget(worlds []*World, name string, visit func(*World, *balancer.Targe
 		// A workload that is not listed also goes by its own name.
 		for _, spelling := range []string{name, spec.ImpliedPrefix + name} {
 			if i := slices.IndexFunc(w.Targets, func(t balancer.Target) bool { return t.Name == spelling }); i >= 0 {
-				visit(w, &w.Targets[i])
+				visit(w, i)
 				found = true
 				break
 			}

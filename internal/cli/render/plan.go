@@ -3,9 +3,11 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // A long plan shows only its first and last writes.
@@ -28,9 +30,28 @@ func (t Terminal) Plan(p plan.Plan) []Line {
 	for _, target := range p.Targets {
 		rows = append(rows, Line{{Text: t.name(target.Name)}, number(target.From), number(target.Requested), number(target.Available), number(target.Goal)})
 	}
-	return slices.Concat(lines, []Line{nil}, t.fit(rows, 1, 2, 3, 4), []Line{nil},
+	return slices.Concat(lines, []Line{nil}, t.fit(rows, 1, 2, 3, 4), t.stays(p.Stays), []Line{nil},
 		t.Wrap(Span{Text: fmt.Sprintf("Fewest available %d, most requested %d.", p.FewestAvailable, p.MostRequested)}),
 		t.Wrap(Span{p.Message, outcomeStyles[p.Outcome]}))
+}
+
+// stays has a line for each cause in each target.
+func (t Terminal) stays(stays []plan.Stay) (lines []Line) {
+	var causes []plan.Stay
+	pods := map[plan.Stay][]string{}
+	for _, s := range stays {
+		cause := plan.Stay{Target: s.Target, Why: s.Why}
+		if pods[cause] = append(pods[cause], s.Pod); len(pods[cause]) == 1 {
+			causes = append(causes, cause)
+		}
+	}
+	for i, c := range causes {
+		if i == 0 {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, t.field("Stays", fmt.Sprintf("%s in %s: %s.", strings.Join(printable.Abridged(pods[c]), ", "), c.Target, c.Why))...)
+	}
+	return lines
 }
 
 func (t Terminal) writes(writes []plan.Write) []Line {

@@ -21,6 +21,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 	"github.com/evenkeel/evenkeel/internal/provider"
+	"github.com/evenkeel/evenkeel/internal/sim"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
@@ -227,23 +228,9 @@ func (v *visit) do(a pool.Action, p *pod) {
 		p.Owner, p.Standby, p.Role = "web", "true", a.Role
 		p.give(a.Route)
 		v.pods = append(v.pods, p)
-	case pool.Join:
-		if p.join(a.Overlay); a.Ranks && !v.sabotage.noCosts {
-			p.Cost = cmp.Or(a.Cost, p.Users)
-		}
-	case pool.Nudge:
-	case pool.Shield:
-		p.Delayed = p.Delayed || a.Shield["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] != nil
-		p.Shielded, p.Disowned = p.Shielded || a.Shield["karpenter.sh/do-not-disrupt"] != nil, a.Shield["kubernetes.io/config.source"] != nil
-	case pool.SetCost:
-		p.Cost = cmp.Or(a.Cost, p.Users)
-	case pool.HandIn:
-		if p.Owner, p.Standby, p.Role = a.Set.UID, "", ""; a.Pod.Version != "" {
-			p.Cost = a.Pod.Cost
-		}
-		if a.Joins {
-			p.join(a.Overlay)
-		}
+	case pool.Join, pool.Nudge, pool.Shield, pool.SetCost, pool.HandIn:
+		a.Ranks = a.Ranks && !v.sabotage.noCosts
+		sim.Patch(&p.Pod, a)
 	default:
 		v.remove(p)
 	}
@@ -251,23 +238,13 @@ func (v *visit) do(a pool.Action, p *pod) {
 	v.note("%s %s (%s, %s)", []string{"join", "shield", "consult", fmt.Sprint("cost ", a.Cost), "hand in", "delete", "bury", "create", "evict", "nudge"}[a.Kind], p.Name, p.Label, p.Hash)
 }
 
-func (p *pod) join(o *overlay.Pool) {
-	if p.Label, p.Digest, p.Span = "", "", ""; o != nil {
-		p.Label, p.Digest = o.Label, o.Digest
-	}
-}
-
 func (p *pod) give(r pool.Route) {
-	pools := r.Span.Pools
-	if p.Cost, p.Avoids = r.Cost, strings.Join(r.Avoids, " "); !r.Span.Empty() {
-		p.Span = r.Span.String()
-	} else if r.Overlay != nil {
-		pools = []overlay.Pool{*r.Overlay}
-	}
+	sim.Steer(&p.Pod, r)
+	pools := sim.Choices(r)
 	if len(pools) == 0 {
 		return
 	}
-	p.Label, p.Digest, p.selects = pools[0].Label, pools[0].Digest, nil
+	p.selects = nil
 	for _, o := range pools {
 		p.selects = append(p.selects, kindOf(o.NodeSelector))
 	}
