@@ -106,7 +106,7 @@ func (d *Deployment) Start(starts func(home int) bool) (changed bool) {
 				p.Unschedulable, changed = d.second(), true
 			}
 		}
-		if p.Node != "" && !p.Ready && starts(p.home) && !d.node(p.Node).Doomed() {
+		if p.Node != "" && !p.Ready && starts(p.home) {
 			p.Pending, p.Running, p.Ready, p.WasReady, p.ReadySince, changed = false, true, true, true, d.second(), true
 		}
 	}
@@ -215,7 +215,7 @@ func (d *Deployment) offers(home int) (offers []nodes.Node) {
 func (d *Deployment) newNode(home int, like nodes.Node, taints ...corev1.Taint) nodes.Node {
 	// No real node has a space in its name.
 	name, set, rules := fmt.Sprint("new ", len(d.launched)), labels.Set{}, d.Sets[0].Rules.Rules()
-	keys := append(rules.Apart, corev1.LabelTopologyZone)
+	keys := append([]string{corev1.LabelTopologyZone}, rules.Apart...)
 	for _, rule := range rules.Spreads {
 		keys = append(keys, rule.Key)
 	}
@@ -235,7 +235,7 @@ func (d *Deployment) newNode(home int, like nodes.Node, taints ...corev1.Taint) 
 }
 
 func satisfy(set labels.Set, r labels.Requirement) {
-	values := append(r.Values().List(), "any")
+	values := append(r.ValuesUnsorted(), "any")
 	bound, _ := strconv.Atoi(values[0]) // only Gt and Lt have a number
 	switch r.Operator() {
 	case selection.NotIn, selection.DoesNotExist:

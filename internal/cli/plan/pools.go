@@ -81,7 +81,7 @@ func (w *World) addWorkload(ctx context.Context, l *Live, file *manifest.File) (
 	next := cmp.Or(f.next(), &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"template": map[string]any{"spec": map[string]any{}}}}})
 	around, err := w.surroundings(ctx, l, &f, found)
 	if err == nil && f.applied != nil {
-		err = w.applyTo(ctx, l, found, f.applied)
+		err = w.applyTo(ctx, l, found, f)
 	}
 	w.layout, f.retired = pool.LayoutOf(b), spec.Unlisted(b, found.Copies.InUse)
 	w.pods = sim.NewDeployment(*found, next, w.layout, around)
@@ -110,13 +110,14 @@ func (f *workload) read(ctx context.Context, l *Live, into *pool.Workload) error
 }
 
 // applyTo gives a workload the strategy and the volumes of its manifest.
-func (w *World) applyTo(ctx context.Context, l *Live, found *pool.Workload, applied *unstructured.Unstructured) (err error) {
+func (w *World) applyTo(ctx context.Context, l *Live, found *pool.Workload, f workload) (err error) {
 	// A pass asks only whether it surges at all.
-	if found.Surge = intstr.FromInt32(0); target.RolloutOf(applied).Surges {
+	if found.Surge = intstr.FromInt32(0); target.RolloutOf(f.applied).Surges {
 		found.Surge = intstr.FromInt32(1)
 	}
-	facts, reader := target.ReadFacts(applied), target.Reader{}
-	if l == nil {
+	facts, reader := target.ReadFacts(f.applied), target.Reader{}
+	if f.live == nil {
+		// The claims of a new Deployment are likely to be new too, so the cluster cannot tell.
 		facts.Claims = ""
 	} else {
 		reader = l.Reader

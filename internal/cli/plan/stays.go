@@ -15,7 +15,7 @@ type Stay struct {
 	Why    string `json:"why"`
 }
 
-// stays names them, as the last pass has found them. Where a target keeps more such pods than it has too many, it names them all.
+// stays names them, as the last pass has found them. In a target that has too many pods, it names all that could not go.
 func (w *World) stays() (stays []Stay) {
 	if w.pods == nil || w.Paused {
 		return nil

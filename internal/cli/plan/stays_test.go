@@ -45,22 +45,22 @@ type shop struct {
 }
 
 func (s shop) objects() []string {
-	const meta = "namespace: shop, labels: {app: web, pod-template-hash: v1}"
+	const common = "namespace: shop, labels: {app: web, pod-template-hash: v1}"
 	owner := func(kind string) string {
 		return fmt.Sprintf("ownerReferences: [{apiVersion: apps/v1, kind: %s, name: web, uid: %[1]s, controller: true}]", kind)
 	}
 	workload := func(kind, more string) string {
 		return fmt.Sprintf("apiVersion: apps/v1, kind: %s, metadata: {name: web, uid: %[1]s, %s, %s}, spec: {replicas: 2, selector: {matchLabels: {app: web}}, "+
-			"template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web}], %s}}}", kind, meta, more, s.podSpec)
+			"template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web}], %s}}}", kind, common, more, s.podSpec)
 	}
 	node := func(kind, zone string) string {
 		return fmt.Sprintf("apiVersion: v1, kind: Node, metadata: {name: %s-%s, labels: {kind: %[1]s, zone: %[2]s}}", kind, zone)
 	}
-	all := append(s.more, workload("Deployment", ""), workload("ReplicaSet", owner("Deployment")))
+	all := append([]string{workload("Deployment", ""), workload("ReplicaSet", owner("Deployment"))}, s.more...)
 	for zone, annotations := range map[string]string{"a": s.annotations, "b": ""} {
 		all = append(all, node("steady", zone), fmt.Sprintf(
 			"apiVersion: v1, kind: Pod, metadata: {name: web-%s, uid: web-%[1]s, %s, %s, annotations: {%s}}, spec: {nodeName: steady-%[1]s}, "+
-				"status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}", zone, meta, owner("ReplicaSet"), annotations))
+				"status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}", zone, common, owner("ReplicaSet"), annotations))
 	}
 	for _, zone := range s.spotZones {
 		all = append(all, node("spot", zone))
