@@ -19,10 +19,10 @@ import (
 // object is a target with /scale, as it would be with the file applied. A pass can write only its size.
 type object struct{ state target.State }
 
-func (o *object) State() target.State                               { return o.state }
-func (*object) SizeFor(o balancer.Outcome, _ balancer.Sizing) int64 { return o.Requested }
-func (*object) Remove(context.Context, int64) ([]string, error)     { return nil, nil }
-func (*object) Explain(context.Context) v1alpha1.Cause              { return v1alpha1.Cause{} }
+func (o *object) State() target.State                             { return o.state }
+func (*object) SizeFor(o balancer.Order, _ balancer.Sizing) int64 { return o.Next }
+func (*object) Remove(context.Context, int64) ([]string, error)   { return nil, nil }
+func (*object) Explain(context.Context) v1alpha1.Cause            { return v1alpha1.Cause{} }
 
 func (o *object) Apply(_ context.Context, step target.Step) error {
 	if !step.DryRun {

@@ -68,6 +68,9 @@ func (v *visit) look(ctx context.Context) *passplan.Plan {
 	return passplan.Make(observe.Balancer(ctx, v, v.in, 1), passplan.Options{Observed: v.in.Now, PollPeriod: pollPeriod})
 }
 
+// census is the latest pass's. The workload's room is the first.
+func (w *World) census() *pool.Census { return w.last.Seen.Rooms[0].(*pool.Census) }
+
 // isPool reports whether the i-th target is played as pods.
 func (w *World) isPool(i int) bool { return w.pods != nil && w.layout.Has(i) }
 
@@ -125,7 +128,7 @@ func (w *World) pass(ctx context.Context, now time.Time, before []Target) (_ bal
 	w.in.Balancer, w.in.Notes, w.pods.Spec = result.Balancer, result.Notes, w.pods.Deployment.State().Size
 	busy = w.pods.Resize(result.Balancer) || v.wrote || result.Wake.Equal(now)
 
-	d, orders := w.last.Decision, balancer.Decide(w.last.Snapshot, now).Steps
+	d := w.last.Decision
 	d.Steps, d.Wake = nil, result.Wake
 	for i := range w.Targets {
 		t := &w.Targets[i]
@@ -137,7 +140,7 @@ func (w *World) pass(ctx context.Context, now time.Time, before []Target) (_ bal
 			step.To = o.state.Size
 		}
 		if step.To != step.From {
-			step.Reason = w.reason(step, orders, size != w.pods.Spec)
+			step.Reason = w.reason(step, size != w.pods.Spec)
 			d.Steps = append(d.Steps, step)
 		}
 	}
@@ -146,19 +149,16 @@ func (w *World) pass(ctx context.Context, now time.Time, before []Target) (_ bal
 }
 
 // reason is that of the order which a step follows. With no such order, it is the Deployment that has replaced or resized its pods.
-func (w *World) reason(step balancer.Step, orders []balancer.Step, resized bool) balancer.Reason {
-	for _, order := range orders {
-		if order.Target == step.Target && (order.To > order.From) == (step.To > step.From) {
-			return order.Reason
-		}
-	}
-	switch {
+func (w *World) reason(step balancer.Step, resized bool) balancer.Reason {
+	switch order, from := w.last.Decision.Orders[step.Target], w.last.Snapshot.Targets[step.Target].Requested; {
+	case order.Next != from && (order.Next < from) == step.Shrinks():
+		return order.Reason
 	case resized:
 		return balancer.Resize
-	case len(w.Failing) > 0 && step.To > step.From:
-		return balancer.Substitute
-	case len(w.Failing) > 0:
+	case len(w.Failing) > 0 && step.Shrinks():
 		return balancer.Withdraw
+	case len(w.Failing) > 0:
+		return balancer.Substitute
 	}
 	return balancer.Move
 }

@@ -170,7 +170,7 @@ func (w *World) startWorkload(f workload, file *manifest.File) {
 	if w.pods == nil {
 		return
 	}
-	c := w.last.Seen.Census
+	c := w.census()
 	shipped := f.applied != nil && f.live != nil && changesTemplate(f.applied, f.live)
 	w.pods.Adopt(c.Replicas, shipped)
 	w.recount()

@@ -20,7 +20,7 @@ func (w *World) stays() (stays []Stay) {
 	if w.pods == nil || w.Paused {
 		return nil
 	}
-	census, surplus := w.last.Seen.Census, w.surplus()
+	census, surplus := w.census(), w.surplus()
 	var obstacle string
 	if w.pods.Refusal != nil {
 		obstacle = w.pods.Refusal.Error()
@@ -45,12 +45,12 @@ func (w *World) surplus() map[string]int64 {
 		if t := &s.Targets[i]; w.isPool(i) {
 			if t.Occupied = 0; w.poolStarts(i) {
 				// Only the pods' own rules can have blocked it.
-				t.Memory.Blocked, t.Memory.Starting = nil, nil
+				t.Memory.Blocked, t.Waits = nil, nil
 			}
 		}
 	}
 	surplus := map[string]int64{}
-	for i, t := range balancer.Decide(s, w.in.Now).Targets {
+	for i, t := range balancer.Aim(s, w.in.Now).Orders {
 		surplus[s.Targets[i].Name] = s.Targets[i].Available - t.Goal
 	}
 	return surplus
@@ -62,7 +62,7 @@ func (w *World) keptApart() string {
 	if apart := w.pods.Sets[0].Rules.Rules().Apart; len(apart) > 0 {
 		rules = append(rules, "its anti-affinity over "+strings.Join(apart, " and "))
 	}
-	if keys := w.last.Seen.Census.Spreads(); len(keys) > 0 {
+	if keys := w.census().Spreads(); len(keys) > 0 {
 		rules = append(rules, "its spread over "+strings.Join(keys, " and "))
 	}
 	if len(rules) == 0 {
