@@ -47,6 +47,8 @@ func NewRunner(pollPeriod time.Duration, atOnce int) Runner {
 
 // Result is what has come of a pass, also of one that failed.
 type Result struct {
+	// Plan is what the pass set out to do.
+	Plan *plan.Plan
 	// Balancer is as it was last read or stored.
 	Balancer *v1alpha1.Balancer
 	Events   []status.Event
@@ -72,7 +74,7 @@ func (r Runner) Run(ctx context.Context, c Cluster, in observe.Input) (Result, e
 	}
 	if errors.Is(planned.Seen.WorkloadErr, watch.ErrNotSynced) {
 		// The watch brings the next pass.
-		return Result{Balancer: in.Balancer, Notes: in.Notes}, nil
+		return Result{Plan: planned, Balancer: in.Balancer, Notes: in.Notes}, nil
 	}
 	result, err := r.record(ctx, c, planned)
 	if err == nil && planned.Halt == "" {

@@ -19,7 +19,7 @@ import (
 
 // record is the third step. It writes the Balancer: an absent spec.replicas, and then the status.
 func (r Runner) record(ctx context.Context, c Cluster, p *plan.Plan) (Result, error) {
-	result := Result{Balancer: p.Seen.Balancer, Events: status.Noticed(p), Notes: p.Notes, Wake: p.Wake}
+	result := Result{Plan: p, Balancer: p.Seen.Balancer, Events: status.Noticed(p), Notes: p.Notes, Wake: p.Wake}
 	if p.Adopts {
 		// This is the only write to a spec. Its version check keeps it from overwriting a value set meanwhile.
 		adopter, err := c.SetReplicas(ctx, result.Balancer, convert.Int32(p.Snapshot.Demand))

@@ -10,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	limits "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
-
-	"github.com/evenkeel/evenkeel/config/crd"
 )
 
 // plain is a Balancer of Deployments with a policy, and nothing else.
@@ -39,7 +37,7 @@ func plain(t *testing.T, c compiled, policy string, targets int) *unstructured.U
 // TestAPlainBalancerPaysNothingForOtherFeatures holds the rules to a budget, in the units that the API server counts.
 // A write of the status runs them as an update that leaves the spec as it is.
 func TestAPlainBalancerPaysNothingForOtherFeatures(t *testing.T) {
-	c := compile(parse(crd.Balancer))
+	c := balancerSchema()
 	rules := cel.NewValidator(c.schema, true, limits.PerCallLimit)
 	for _, budget := range []struct {
 		policy         string

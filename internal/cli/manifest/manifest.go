@@ -96,11 +96,16 @@ func (in *Input) Parse(namespace string) (*File, error) {
 		return nil, fmt.Errorf("%s holds %d BalancerPolicies, and the limit is %d", in, len(policies), mostPolicies)
 	}
 
-	var badPolicies, badDrains []error
+	var badPolicies, badDrains [][]error
 	file.Policies, badPolicies = admitAll(policies, policySchema, validate.BalancerPolicy)
 	file.Drains, badDrains = admitAll(drains, drainSchema, drain.Validate)
-	admitted, badBalancers := admitAll(balancers, balancerSchema, validate.NewBalancer)
-	if problems := slices.Concat(badPolicies, badDrains, badBalancers); len(problems) > 0 {
+	admitted, badBalancers := admitAll(balancers, quickSchema, validate.NewBalancer)
+	if i := slices.IndexFunc(badBalancers, func(errs []error) bool { return len(errs) > 0 }); i >= 0 {
+		// The first that is refused gets the API server's own words. For all of them that could take a minute.
+		_, whole := admitAll(balancers[i:i+1], balancerSchema, validate.NewBalancer)
+		badBalancers[i] = whole[0]
+	}
+	if problems := slices.Concat(slices.Concat(badPolicies, badDrains, badBalancers)...); len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
 	for i, b := range admitted {
@@ -111,7 +116,7 @@ func (in *Input) Parse(namespace string) (*File, error) {
 }
 
 // admitAll checks the documents of one kind in parallel, and says of each error where it is.
-func admitAll[T checked](documents []document, definition func() compiled, check func(*T) field.ErrorList) ([]*T, []error) {
+func admitAll[T checked](documents []document, definition func() compiled, check func(*T) field.ErrorList) ([]*T, [][]error) {
 	objects, problems := make([]*T, len(documents)), make([][]error, len(documents))
 	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(documents), func(i int) {
 		d := documents[i]
@@ -120,7 +125,7 @@ func admitAll[T checked](documents []document, definition func() compiled, check
 			problems[i][j] = fmt.Errorf("%s: %s %q: %w", d.source, d.GetKind(), d.GetName(), err)
 		}
 	})
-	return objects, slices.Concat(problems...)
+	return objects, problems
 }
 
 // NamespaceLabels is empty unless the file holds that namespace.

@@ -72,7 +72,7 @@ func TestRefusals(t *testing.T) {
 		{with("10", "2147483648"), "spec.replicas in body should be less than or equal to"},
 		{with("maxUnavailable", "maxSurge"), "must not both be 0"},
 		{with("[a]", "[b]"), "spec.policy.priorities.targetOrder: Invalid value"},
-		{with("  policy:", "  - {name: a, scaleTargetRef: {kind: Other, name: b}}\n  policy:"), `spec.targets[1].name: Invalid value: "a": duplicate target name`},
+		{with("  policy:", "  - {name: a, scaleTargetRef: {kind: Other, name: b}}\n  policy:"), "spec.targets: Invalid value: duplicate target name"},
 		{with("  policy:", "  - {name: b, scaleTargetRef: {apiVersion: apps/v2, kind: Deployment, name: a}}\n  policy:"), "the same object is listed twice"},
 		{with("app: web", "app: not valid"), "spec.selector.matchLabels"},
 		{with("  replicas", "\treplicas"), "line 5"},

@@ -33,7 +33,8 @@ type compiled struct {
 }
 
 var (
-	balancerSchema = sync.OnceValue(func() compiled { return compile(withoutPairs(parse(crd.Balancer))) })
+	balancerSchema = sync.OnceValue(func() compiled { return compile(parse(crd.Balancer)) })
+	quickSchema    = sync.OnceValue(func() compiled { return compile(withoutPairs(parse(crd.Balancer))) })
 	drainSchema    = sync.OnceValue(func() compiled { return compile(parse(crd.PoolDrain)) })
 	policySchema   = sync.OnceValue(func() compiled { return compile(parse(crd.BalancerPolicy)) })
 )
@@ -75,7 +76,7 @@ type checked interface {
 
 // admit takes an object through the API server's steps for a strict create, then through the controller's checks.
 func admit[T checked](u *unstructured.Unstructured, c compiled, check func(*T) field.ErrorList) (*T, []error) {
-	schema, strategy := c.schema, c.strategy
+	u, schema, strategy := u.DeepCopy(), c.schema, c.strategy
 	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(u.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, []error{fmt.Errorf("metadata: %w", err)}

@@ -123,9 +123,8 @@ func (w *World) pass(ctx context.Context, now time.Time, before []Target) (_ bal
 	w.prepare(now)
 	size := w.pods.Owned()
 	v := &visit{World: w, store: w.pods}
-	w.last = v.look(ctx)
 	result, _ := pass.NewRunner(pollPeriod, 1).Run(ctx, v, w.in) // the result has a refused write in its notes, and nothing else fails here
-	w.in.Balancer, w.in.Notes, w.pods.Spec = result.Balancer, result.Notes, w.pods.Deployment.State().Size
+	w.last, w.in.Balancer, w.in.Notes, w.pods.Spec = result.Plan, result.Balancer, result.Notes, w.pods.Deployment.State().Size
 	busy = w.pods.Resize(result.Balancer) || v.wrote || result.Wake.Equal(now)
 
 	d := w.last.Decision

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/printable"
+
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
 )
 
@@ -22,7 +24,7 @@ func (t Terminal) Effects(effects []plan.Effect) []Line {
 			stalled++
 		}
 		rows = append(rows, Line{
-			{Text: t.name(e.Namespace)}, {Text: t.name(e.Name)}, {Text: t.name(strings.Join(abridged(e.Targets), ","))}, number(e.Replicas), stays,
+			{Text: t.name(e.Namespace)}, {Text: t.name(e.Name)}, {Text: t.name(strings.Join(printable.Abridged(e.Targets), ","))}, number(e.Replicas), stays,
 		})
 	}
 	sum := Span{fmt.Sprintf("Balancers: %d. Replicas to move: %d.", len(effects), replicas-staying), Green}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/printable"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -29,7 +31,7 @@ func (t Terminal) Policy(p *v1alpha1.BalancerPolicy) []Line {
 		for _, turn := range s.Turns {
 			turns = append(turns, fmt.Sprintf("%s (%s)", turn.Deployment, turn.Reason))
 		}
-		lines = append(lines, t.field("Turns", strings.Join(abridged(turns), ", "))...)
+		lines = append(lines, t.field("Turns", strings.Join(printable.Abridged(turns), ", "))...)
 	}
 	lines = slices.Concat(lines, []Line{nil}, t.Wrap(Span{Text: sentence}), t.incidents(s.Incidents), t.skips("OVERRIDES IGNORED", s.IgnoredOverrides), t.skips("SKIPPED", s.Skipped))
 	if more := int(s.SkippedDeployments) - len(s.Skipped); more > 0 {

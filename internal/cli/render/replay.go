@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/printable"
+
 	"github.com/evenkeel/evenkeel/internal/cli/replay"
 	"github.com/evenkeel/evenkeel/internal/sim"
 )
@@ -23,7 +25,7 @@ func (t Terminal) Replays(results []replay.Result, length time.Duration, rules s
 		}
 		rows = append(rows, Line{
 			{Text: t.name(r.Balancer)}, number(r.Demand), {Text: fmt.Sprintf("%.2f%%", r.FullPercent)}, {Text: fmt.Sprintf("%.1f%%", r.CostPercent)},
-			number(r.Shortfalls), {Text: strings.Join(abridged(means), ", ")},
+			number(r.Shortfalls), {Text: strings.Join(printable.Abridged(means), ", ")},
 		})
 		for _, note := range r.Notes {
 			head = append(head, t.field("Note", r.Balancer+": "+note)...)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/printable"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -126,7 +128,7 @@ func (t Terminal) warnings(b *v1alpha1.Balancer) (lines []Line) {
 		}
 	}
 	if t.Height > 0 {
-		reasons = abridged(reasons)
+		reasons = printable.Abridged(reasons)
 	}
 	for _, reason := range reasons {
 		lines = append(lines, t.hang(2, Span{reason, Dim})...)
@@ -157,7 +159,7 @@ func (t Terminal) policies(b *v1alpha1.Balancer) []Line {
 		groups = append(groups, r.Name+" is "+policy(r))
 	}
 	lines := t.field("Policy", policy(rules[0]))
-	for _, group := range abridged(groups) {
+	for _, group := range printable.Abridged(groups) {
 		lines = append(lines, t.field("Group", group)...)
 	}
 	return lines
@@ -173,13 +175,5 @@ func policy(r spec.Rule) string {
 			parts[i] += fmt.Sprintf(" (base %d)", base)
 		}
 	}
-	return string(r.PolicyName) + ": " + strings.Join(abridged(parts), ", ")
-}
-
-func abridged(parts []string) []string {
-	const mostListed = 6
-	if n := len(parts); n > mostListed {
-		return append(parts[:mostListed-1:mostListed-1], fmt.Sprintf("and %d more", n-mostListed+1))
-	}
-	return parts
+	return string(r.PolicyName) + ": " + strings.Join(printable.Abridged(parts), ", ")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/printable"
+
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 )
 
@@ -29,10 +31,10 @@ func (t Terminal) versions(b *v1alpha1.Balancer) (lines []Line) {
 		pools[version] = append(pools[version], s.Name)
 	}
 	for i, version := range order {
-		order[i] = version + ": " + strings.Join(abridged(pools[version]), ", ")
+		order[i] = version + ": " + strings.Join(printable.Abridged(pools[version]), ", ")
 	}
 	label := "Versions"
-	for _, text := range abridged(order) {
+	for _, text := range printable.Abridged(order) {
 		lines, label = append(lines, t.field(label, text)...), ""
 	}
 	return lines
