@@ -21,7 +21,7 @@ type stages struct {
 }
 
 // Step takes a target to a request. It has the order's reason if it goes the same way.
-func (g Goals) Step(target int, to int64) Step {
+func (g *Goals) Step(target int, to int64) Step {
 	step := Step{Target: target, From: g.stages.s.Targets[target].Requested, To: to}
 	if order := &g.Orders[target]; to != step.From && cmp.Compare(to, step.From) == cmp.Compare(order.Next, step.From) {
 		step.Reason = order.Reason
@@ -30,10 +30,10 @@ func (g Goals) Step(target int, to int64) Step {
 }
 
 // Conclude takes what each target will request once the writes are made, which may fall short of its order.
-func (g Goals) Conclude(requested []int64) Decision {
+func (g *Goals) Conclude(requested []int64) Decision {
 	st := g.stages
 	d := Decision{
-		Goals: g, Wake: st.wake, Targets: make([]Outcome, len(requested)),
+		Goals: *g, Wake: st.wake, Targets: make([]Outcome, len(requested)),
 		Memory: Memory{Total: g.Total, PausedTotal: st.placed.pausedTotal, Progress: st.tracked.progress, Delay: st.delay, Evacuation: st.assessed.evacuation.Evacuation},
 	}
 	// Replicas that are yet to be created were counted by the last hedge, so only a new one may replace it.
@@ -41,7 +41,7 @@ func (g Goals) Conclude(requested []int64) Decision {
 	var sum int64
 	for i, n := range requested {
 		o := &d.Targets[i]
-		*o = Outcome{Order: g.Orders[i], Requested: n, Evacuating: min(g.Orders[i].Kept, n)}
+		o.Order, o.Requested, o.Evacuating = &g.Orders[i], n, min(g.Orders[i].Kept, n)
 		wake := st.remember(i, o)
 		if t := &st.s.Targets[i]; keepsSure && t.Exact {
 			o.Memory.Sure = t.Memory.Sure

@@ -124,7 +124,7 @@ type Order struct {
 
 // Outcome is what comes of one target's order.
 type Outcome struct {
-	Order
+	*Order
 	// Requested is the request once the writes are made, and Evacuating how many of those are on leaving nodes.
 	Requested, Evacuating int64
 	Memory                TargetMemory
