@@ -164,7 +164,7 @@ type WorkloadStatus struct {
 	// +optional
 	OnTrial bool `json:"onTrial,omitempty"`
 
-	// retired names the copies of the Deployment that Evenkeel ad07f33 made, while they are emptied into the pools.
+	// retired names the copies of the Deployment that an earlier release made, while they are emptied into the pools.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100

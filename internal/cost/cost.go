@@ -37,6 +37,7 @@ func Priced(targets []v1alpha1.Target) bool {
 }
 
 // Of is the cost that a status describes, or nil unless every target has a price.
+// A surge counts, and stuck replicas do not. Pods that are in no pool cost the highest price.
 func Of(targets []v1alpha1.Target, status *v1alpha1.BalancerStatus) *v1alpha1.Cost {
 	if !Priced(targets) {
 		return nil

@@ -169,7 +169,7 @@ func (r Reader) Pick(ctx context.Context, p *v1alpha1.BalancerPolicy, workloads 
 		if n.Labels.Get(v1alpha1.IgnoreLabel) == "true" {
 			w.Ignored = "its namespace"
 		}
-		if w.Once, err = r.RunsOnce(ctx, w.Namespace, target.Facts{Recreate: w.Recreate, Claims: w.Claims}); err != nil {
+		if w.Once, err = r.RunsOnce(ctx, w.Namespace, target.Facts{Recreate: w.Recreate, VolumeClaims: w.VolumeClaims}); err != nil {
 			return picks, err
 		}
 		picks.Workloads = append(picks.Workloads, w)

@@ -36,9 +36,9 @@ type Workload struct {
 	UID             types.UID
 	// Template is a digest of its pod template.
 	Template string
-	// Recreate and Claims are as in its target.Facts. From those a Reader works out Once.
-	Recreate     bool
-	Claims, Once string
+	// Recreate and VolumeClaims are as in its target.Facts. From those a Reader works out Once.
+	Recreate           bool
+	VolumeClaims, Once string
 	// Ignored says what has the label that opts out.
 	Ignored  string
 	Deleting bool
@@ -60,7 +60,7 @@ func (w *Workload) Key() string { return w.Namespace + "/" + w.Name }
 func trim(template v1alpha1.TemplateSpec, former *v1alpha1.TemplateSpec, u *unstructured.Unstructured) Workload {
 	facts := target.ReadFacts(u)
 	w := Workload{
-		Namespace: u.GetNamespace(), Name: u.GetName(), UID: u.GetUID(), Template: facts.Template, Recreate: facts.Recreate, Claims: facts.Claims,
+		Namespace: u.GetNamespace(), Name: u.GetName(), UID: u.GetUID(), Template: facts.Template, Recreate: facts.Recreate, VolumeClaims: facts.VolumeClaims,
 		Deleting: u.GetDeletionTimestamp() != nil,
 	}
 	if u.GetLabels()[v1alpha1.IgnoreLabel] == "true" {

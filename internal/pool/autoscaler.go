@@ -18,21 +18,21 @@ import (
 const lookoutPriority = -11
 
 // besideAutoscaler reports whether the cluster autoscaler runs. It asks only once some pod has found no node.
-func (c *Census) besideAutoscaler(ctx context.Context, store Store) bool {
+func (c *Census) besideAutoscaler(ctx context.Context) bool {
 	waits := func(r *Replica) bool { return r.Unschedulable > 0 }
-	if !slices.ContainsFunc(c.scouts, waits) && len(c.stranded()) == 0 && (!target.Evacuates(c.query.Balancer) || !slices.ContainsFunc(c.Replicas, waits)) {
+	if !slices.ContainsFunc(c.scouts, waits) && len(c.stranded()) == 0 && (!target.Evacuates(c.query.Balancer) || !c.some(waits)) {
 		return false
 	}
-	words, _ := store.Words(ctx, c.Workload) // the supply may still tell
+	words, _ := c.store.Words(ctx, c.Workload) // the supply may still tell
 	// The supply is read whatever the words say, so that a node that arrives brings a pass.
-	supply := store.Supply(ctx)
+	supply := c.store.Supply(ctx)
 	return target.NewOutlook(words, func() nodes.Supply { return supply }).Runs(target.ClusterAutoscaler)
 }
 
 // watched reports whether a pool needs no scout beside the cluster autoscaler, because one of the Deployment's pods waits for it.
 // That pod takes any room there. A scout would only take it from the pod, on the nodes that were launched for that.
 func (c *Census) watched(pool int) bool {
-	return c.autoscaler && slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Pool == pool && r.Standby == "" && r.strict() && r.Unschedulable > 0 })
+	return c.autoscaler && c.some(func(r *Replica) bool { return r.Pool == pool && r.Standby == "" && r.strict() && r.Unschedulable > 0 })
 }
 
 // intrudes reports whether a lookout has only got to such a pool's new node before that pod. Scouts that followed would take the pod's room.
@@ -44,7 +44,7 @@ func (c *Census) intrudes(scout *Replica) bool {
 // tell which labels the nodes of an empty group would have, and would then launch one for a pod that is as its template says.
 func (c *Census) refusedEverywhere() bool {
 	return c.steering.stuck && slices.ContainsFunc(c.pools(), func(i int) bool {
-		b := previous(c.query, i).Blocked
+		b := c.previous(i).Blocked
 		return b != nil && b.Reason == string(balancer.Refused)
 	})
 }
@@ -52,5 +52,5 @@ func (c *Census) refusedEverywhere() bool {
 // asksEverywhere reports whether the Deployment's own pods wait for a node of any kind. A standby beside them would get a node of its own.
 func (c *Census) asksEverywhere() bool {
 	return c.Status.AnyPool == v1alpha1.AnyPoolForRoom && c.refusedEverywhere() &&
-		slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" })
+		c.some(func(r *Replica) bool { return r.Standby == "" && r.Node == "" })
 }

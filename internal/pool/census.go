@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/evenkeel/evenkeel/balancer"
+
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,15 +36,14 @@ type Query struct {
 	Budgets []budget.Budget
 	// Notes are those that the last pass left.
 	Notes
-	// Cramped is set if the last standby was refused, as under a quota.
-	Cramped bool
-	// Freed is set if a pod has gone since the last pass, and may have left room in a quota.
-	Freed bool
 	// Trying names the pools that are to run one pod, whatever their maximum.
 	Trying []string
+
+	// cramped is set if the last standby was refused, as under a quota. freed is set if a pod has gone since the last pass.
+	cramped, freed bool
 }
 
-// Census is a workload's pods, by pool.
+// Census is a workload's pods, by pool. It is their room.Room.
 type Census struct {
 	*Workload
 	Layout
@@ -50,8 +51,6 @@ type Census struct {
 	Status v1alpha1.WorkloadStatus
 	// Notes outlive the census, and so must not be a part of it.
 	*Notes
-	// Targets has one for each pool, and nil for any other target.
-	Targets []target.Target
 	// Replicas leaves out the pods that have gone, and those that their ReplicaSet is about to remove.
 	Replicas []*Replica
 	// Wake is when time alone changes the census, or the plan that is made on it.
@@ -84,6 +83,9 @@ type Census struct {
 	// leftovers are the standbys that have ended, or whose ReplicaSet or node has, and those that never started with an overlay that is gone.
 	leftovers []Pod
 	steering  *Steering
+	// surveys and starting have one for each pool.
+	surveys  []*target.Survey
+	starting [][]balancer.Batch
 	// budgets cover the template's pods, and spares is as in a survey.
 	budgets []budget.Budget
 	spares  map[string]string
@@ -106,46 +108,63 @@ type Replica struct {
 	hopeless bool
 }
 
-// Count takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
-func Count(ctx context.Context, store Store, q Query) (*Census, error) {
+// Open takes the census. It fails with watch.ErrNotSynced while it cannot tell which pods join a pool.
+func Open(ctx context.Context, store Store, q Query) (*Census, error) {
+	q, err := q.upToDate(ctx, store)
+	if err != nil {
+		return nil, err
+	}
 	b, w := q.Balancer, new(*q.Workload)
 	if w.Once == "" && spec.Easing(b) == nil && !w.Rollout().Surges {
 		w.Once = "its maxSurge is 0, and the Balancer has no easing"
 	}
 	c := &Census{
-		Workload: w, Layout: LayoutOf(b), Now: q.Now, query: q, store: store, Notes: q.carried(), working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels),
-		shunned: rejecting(w.Pods, q.Now), nodes: sync.OnceValue(store.Nodes), reach: map[int]labels.Selector{},
+		Workload: w, Layout: LayoutOf(b), Now: q.Now, Notes: q.carried(), query: q, store: store,
+		working: map[string]bool{}, budgets: budget.Covering(q.Budgets, w.Labels), shunned: rejecting(w.Pods, q.Now),
+		nodes: sync.OnceValue(store.Nodes), reach: map[int]labels.Selector{}, starting: make([][]balancer.Batch, len(b.Spec.Targets)+1),
 	}
 	c.Admitted, c.Rehearsals, c.Wake = rehearse(ctx, store, q, c.Layout)
 	c.steering = NewSteering(b, c.Layout, w.Spec, q.Now)
-	c.findReplicas(ctx, store)
-	if err := errors.Join(c.locate(ctx, store), c.findNeighbours(ctx, store)); err != nil {
+	c.findReplicas(ctx)
+	if err := errors.Join(c.locate(ctx), c.findNeighbours(ctx)); err != nil {
 		return nil, err
 	}
-	c.join(q.Trying)
-	c.protect(q.Refusals)
-	surveys, err := c.survey(ctx, q)
-	if err != nil {
+	c.join()
+	c.protect()
+	if err := c.survey(ctx); err != nil {
 		return nil, err
 	}
-	c.autoscaler = c.besideAutoscaler(ctx, store)
+	c.autoscaler = c.besideAutoscaler(ctx)
 	c.countLosses()
-	c.findStarved(ctx, store)
-	c.Status = c.describe(q)
-	c.Targets = make([]target.Target, c.Rest()+1)
-	for _, i := range c.pools() {
-		c.Targets[i] = c.read(ctx, store, q, i, surveys[i])
-	}
+	c.findStarved(ctx)
+	c.Status = c.describe()
 	return c, nil
 }
+
+// where picks replicas. They come in the order in which a ReplicaSet would remove them.
+func (c *Census) where(pick func(*Replica) bool) (picked []*Replica) {
+	for _, r := range c.Replicas {
+		if pick(r) {
+			picked = append(picked, r)
+		}
+	}
+	return picked
+}
+
+func (c *Census) count(pick func(*Replica) bool) int64 { return int64(len(c.where(pick))) }
+
+func (c *Census) some(pick func(*Replica) bool) bool { return slices.ContainsFunc(c.Replicas, pick) }
 
 // Joining is how many pods join a pool where they run.
 func (c *Census) Joining() int { return len(c.where(func(r *Replica) bool { return r.joins })) }
 
-// wakeAt brings a pass at a time. It reports whether that still lies ahead.
-func (c *Census) wakeAt(t time.Time) (ahead bool) {
-	c.Wake = pace.Earliest(c.Wake, pace.Ahead(t, c.Now))
-	return t.After(c.Now)
+// wakeAt brings a pass at a time, if that still lies ahead.
+func (c *Census) wakeAt(t time.Time) { c.Wake = pace.Earliest(c.Wake, pace.Ahead(t, c.Now)) }
+
+// before reports whether a time still lies ahead. The plan then rests on that, so it brings a pass at that time.
+func (c *Census) before(t time.Time) bool {
+	c.wakeAt(t)
+	return c.Now.Before(t)
 }
 
 // activeSets finds the newest ReplicaSet, and returns those that should have pods, with the size that each is heading for.
@@ -166,18 +185,18 @@ func (c *Census) activeSets() (active []Set) {
 }
 
 // findReplicas takes the pods as they will be once the ReplicaSets have reached their sizes.
-func (c *Census) findReplicas(ctx context.Context, store Store) {
+func (c *Census) findReplicas(ctx context.Context) {
 	c.active = c.activeSets()
 	active, owned := c.active, map[types.UID][]*Replica{}
 	for _, p := range c.Pods {
 		standby := p.Owner == c.UID && p.Standby != ""
-		switch p.lost = standby && !p.Gone && lost(ctx, store, p.Node); {
+		switch p.lost = standby && !p.Gone && c.isLost(ctx, p.Node); {
 		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
 			c.leftovers = append(c.leftovers, p)
 		case p.Gone:
 		case p.lost, standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
 			c.leftovers = append(c.leftovers, p)
-		case standby && p.isScout():
+		case standby && p.IsScout():
 			c.scouts = append(c.scouts, &Replica{Pod: p, Pool: c.poolOf(&p)})
 		case standby:
 			c.Replicas = append(c.Replicas, &Replica{Pod: p, Pool: c.poolOf(&p)})
@@ -187,12 +206,12 @@ func (c *Census) findReplicas(ctx context.Context, store Store) {
 	}
 	lacks := make([]int64, len(active))
 	for i, set := range active {
-		own := slices.SortedFunc(slices.Values(owned[set.UID]), func(a, b *Replica) int { return removalOrder(&a.Pod, &b.Pod) })
+		own := slices.SortedFunc(slices.Values(owned[set.UID]), func(a, b *Replica) int { return RemovalOrder(&a.Pod, &b.Pod) })
 		lacks[i] = set.Size - int64(len(own))
 		c.Replicas = append(c.Replicas, own[max(-lacks[i], 0):]...)
 		c.settling = c.settling || lacks[i] < 0 || lacks[i] > 0 && c.Failure == ""
 	}
-	slices.SortFunc(c.Replicas, func(a, b *Replica) int { return removalOrder(&a.Pod, &b.Pod) })
+	slices.SortFunc(c.Replicas, func(a, b *Replica) int { return RemovalOrder(&a.Pod, &b.Pod) })
 	c.missing = make([]int64, c.Rest()+1)
 	for i, set := range active {
 		c.expect(c.tally(set.Hash), lacks[i])
@@ -218,8 +237,8 @@ func (c *Census) tally(hash string) tally {
 	return t
 }
 
-func (c *Census) describe(q Query) v1alpha1.WorkloadStatus {
-	b := q.Balancer
+func (c *Census) describe() v1alpha1.WorkloadStatus {
+	q, b := c.query, c.query.Balancer
 	was, s := ptr.Deref(b.Status.Workload, v1alpha1.WorkloadStatus{}), v1alpha1.WorkloadStatus{UID: c.UID, Follows: q.Follows, Version: c.newest.Hash}
 	s.OnTrial, s.EmptyCopies = len(q.Trying) > 0, spec.Unlisted(b, c.Copies.Empty)
 	if was.UID == c.UID {

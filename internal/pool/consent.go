@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -69,17 +68,19 @@ func (all Refusals) After(pod types.UID, err error, now time.Time) Refusals {
 func (r Refusal) protects(now time.Time) bool { return now.Before(r.until) }
 
 // protect marks the pods that no eviction could remove, and forgets the refusals of those that have gone.
-func (c *Census) protect(refusals Refusals) {
+func (c *Census) protect() {
 	for _, r := range c.Replicas {
-		if refusal, refused := refusals[r.UID]; refused {
+		if refusal, refused := c.query.Refusals[r.UID]; refused {
 			if c.Refusals == nil {
 				c.Refusals = Refusals{}
 			}
-			c.Refusals[r.UID], c.Wake = refusal, pace.Earliest(c.Wake, pace.Ahead(refusal.retry, c.Now), pace.Ahead(refusal.until, c.Now))
+			c.Refusals[r.UID] = refusal
+			c.wakeAt(refusal.retry)
+			c.wakeAt(refusal.until)
 		}
 		pinned := c.Now.Unix() < r.PinnedUntil
 		if r.protected = pinned || c.Refusals[r.UID].protects(c.Now); pinned && r.PinnedUntil != forever {
-			c.Wake = pace.Earliest(c.Wake, time.Unix(r.PinnedUntil, 0))
+			c.wakeAt(time.Unix(r.PinnedUntil, 0))
 		}
 	}
 }
@@ -93,12 +94,12 @@ func (c *Census) stays(m target.Member, e evict.Evacuee) bool {
 	if c.Refusals[m.UID].protects(c.Now) {
 		return true
 	}
-	pinned := slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.UID == m.UID && r.protected })
+	pinned := c.some(func(r *Replica) bool { return r.UID == m.UID && r.protected })
 	return e.Entry < 0 && (c.Once != "" || pinned && !e.Notice.Karpenter)
 }
 
-// Protection says why the first of the pods that refuse their eviction does. It is nil if none is known to.
-func (c *Census) Protection() (pod string, refusal error) {
+// protection says why the first of the pods that refuse their eviction does. It is nil if none is known to.
+func (c *Census) protection() (pod string, refusal error) {
 	for _, r := range c.where(func(r *Replica) bool { return c.Refusals[r.UID].protects(c.Now) }) {
 		if pod == "" || r.Name < pod {
 			pod, refusal = r.Name, c.Refusals[r.UID].Err

@@ -122,7 +122,7 @@ func (r *Replica) keptLast() bool { return r.protected && !r.node.Gone }
 // During a move it also puts the pods on leaving nodes last, if the ReplicaSet has others to choose from.
 func (p *planner) tidyCosts() {
 	theirs := ranksItself(p.Pods)
-	mixed := slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return !r.Leaving && r.Node != "" && (r.Standby == "" || p.gone[r]) })
+	mixed := p.some(func(r *Replica) bool { return !r.Leaving && r.Node != "" && (r.Standby == "" || p.gone[r]) })
 	for _, r := range p.where(func(r *Replica) bool { return !p.gone[r] }) {
 		switch {
 		case p.doomed && (r.Users == victimCost || r.Cost == victimCost):

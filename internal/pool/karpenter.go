@@ -12,7 +12,8 @@ import (
 // findSpare picks a pod that gets a standby and stays, if a PodDisruptionBudget keeps Karpenter from a drifted node. That one
 // standby gives the budget room, and Karpenter then replaces the nodes at its own pace. To move the pods without it would
 // churn: nothing keeps their replacements off the drifted nodes.
-func (c *Census) findSpare(ctx context.Context, q Query) map[string]string {
+func (c *Census) findSpare(ctx context.Context) map[string]string {
+	q := c.query
 	tight, found := budget.Tight(c.budgets, c.Spec)
 	if !found || tight.Slack(c.Spec) < 0 || c.Once != "" || c.rolling || q.Nodes == nil || q.Brief {
 		return nil

@@ -3,8 +3,6 @@ package pool
 import (
 	"slices"
 	"time"
-
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 // A standby that no order asks for is deleted, unless it serves and the Deployment is short without it.
@@ -18,12 +16,13 @@ func (p *planner) wait() (done bool) {
 		return true
 	}
 	for _, pod := range p.leftovers {
-		if due := pace.Ahead(time.Unix(pod.Created, 0).Add(shunFor), p.Now); pod.Rejected && !due.IsZero() {
+		if pod.Rejected && p.before(time.Unix(pod.Created, 0).Add(shunFor)) {
 			// It is the evidence against its node.
-			p.Wake = pace.Earliest(p.Wake, due)
-		} else if !pod.Ready || pod.Ended || !p.needs(&pod) {
+			continue
+		}
+		if !pod.Ready || pod.Ended || !p.needs(&pod) {
 			p.clear(pod)
-		} else if !slices.ContainsFunc(p.orders.Pools, func(o order) bool { return o.Blocked || o.Leaving > 0 }) {
+		} else if !slices.ContainsFunc(p.orders.Pools, func(o poolOrder) bool { return o.Blocked || o.Leaving > 0 }) {
 			// It counts toward the ceiling of a move, though not against a substitute or a replacement.
 			p.orders.Slack--
 		}
@@ -59,8 +58,7 @@ func (p *planner) needs(standby *Pod) bool {
 		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
 			continue
 		}
-		due := pace.Ahead(time.Unix(r.Unschedulable, 0).Add(yieldAfter), p.Now)
-		if p.Wake = pace.Earliest(p.Wake, due); due.IsZero() {
+		if !p.before(time.Unix(r.Unschedulable, 0).Add(yieldAfter)) {
 			return false
 		}
 	}
@@ -72,14 +70,12 @@ func (p *planner) needs(standby *Pod) bool {
 
 // bridges reports whether a standby serves only until a pod of its own template, which is starting, does.
 func (p *planner) bridges(standby *Pod) bool {
-	return slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+	return p.some(func(r *Replica) bool {
 		return r.Standby == "" && r.Hash == standby.Hash && !r.WasReady && r.Unschedulable == 0 && !r.Failing && p.inTime(r)
 	})
 }
 
-// inTime reports whether a new pod still has time to start, and brings a pass when that ends.
+// inTime reports whether a new pod still has time to start.
 func (p *planner) inTime(r *Replica) bool {
-	due := pace.Ahead(time.Unix(r.Created+1, 0).Add(p.orders.Pools[r.Pool].Timeout), p.Now)
-	p.Wake = pace.Earliest(p.Wake, due)
-	return !due.IsZero()
+	return p.before(time.Unix(r.Created+1, 0).Add(p.orders.Pools[r.Pool].Timeout))
 }

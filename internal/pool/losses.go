@@ -23,7 +23,7 @@ type loss struct {
 }
 
 func (p *Pod) lossKey() string {
-	if p.isScout() {
+	if p.IsScout() {
 		return scouting
 	}
 	return p.Digest
@@ -85,6 +85,6 @@ func (c *Census) countLosses() {
 		}
 	}
 	for _, l := range c.Losses {
-		c.Wake = pace.Earliest(c.Wake, pace.Ahead(l.retry, c.Now))
+		c.wakeAt(l.retry)
 	}
 }

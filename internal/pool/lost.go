@@ -15,15 +15,15 @@ import (
 //
 // The node may register again in that minute. So the pod stays until a standby or a scout is available to take its place.
 
-// lost reports whether a node no longer exists, as far as the watch knows.
-func lost(ctx context.Context, store Store, name string) bool {
-	node, err := store.Node(ctx, name)
+// isLost reports whether a node no longer exists, as far as the watch knows.
+func (c *Census) isLost(ctx context.Context, name string) bool {
+	node, err := c.store.Node(ctx, name)
 	return name != "" && err == nil && node.Gone
 }
 
 // mayClash reports whether a pod's successor could be beside another pod whose node is away. Which zone that was in is no longer known.
 func (p *planner) mayClash(victim *Replica) bool {
-	return victim.Node != "" && slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r != victim && r.node.Gone }) &&
+	return victim.Node != "" && p.some(func(r *Replica) bool { return r != victim && r.node.Gone }) &&
 		len(p.setOf(victim).Rules.Rules().Apart) > 0
 }
 

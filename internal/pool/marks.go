@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/kube/watch"
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
@@ -17,27 +16,24 @@ import (
 const schedulingTime = 5 * time.Second
 
 // locate looks up each pod's node. Without the right to read nodes, marks are believed.
-func (c *Census) locate(ctx context.Context, store Store) error {
+func (c *Census) locate(ctx context.Context) error {
 	// No node has the empty name, so this only tells whether they can be read.
-	_, err := store.Node(ctx, "")
+	_, err := c.store.Node(ctx, "")
 	if c.blind = err != nil; errors.Is(err, watch.ErrNotSynced) {
 		return err
 	}
 	for _, r := range slices.Concat(c.Replicas, c.scouts) {
 		if r.Node != "" && !c.blind {
-			r.node, err = store.Node(ctx, r.Node)
+			r.node, err = c.store.Node(ctx, r.Node)
 			r.located = err == nil && !r.node.Gone
 		}
 	}
 	return nil
 }
 
-// Blind reports whether the nodes cannot be read.
-func (c *Census) Blind() bool { return c.blind }
-
 // join puts each pod that has landed outside the pool of its marks in the one where it runs. So it does with pods that have no
 // marks, but the rest keeps as many as no pool has room for: first those that would take a pool past its goal.
-func (c *Census) join(trying []string) {
+func (c *Census) join() {
 	var strays []*Replica
 	for _, r := range slices.Concat(c.Replicas, c.scouts) {
 		switch elsewhere := r.located && !c.holds(r.Pool, r.node); {
@@ -53,10 +49,10 @@ func (c *Census) join(trying []string) {
 	}
 	t, fits := c.tally(c.newest.Hash), map[*Replica]int{}
 	// A standby that is to replace a pool's pod must not push another pod into that pool, or the move would never end.
-	t.all[c.Rest()] -= int64(len(c.where(func(r *Replica) bool { return r.Pool == c.Rest() && r.Standby != "" })))
+	t.all[c.Rest()] -= c.count(func(r *Replica) bool { return r.Pool == c.Rest() && r.Standby != "" })
 	for _, r := range strays {
-		if due := pace.Ahead(time.Unix(r.Created, 0).Add(schedulingTime), c.Now); r.Node == "" && r.Unschedulable == 0 && !due.IsZero() {
-			c.settling, c.Wake = true, pace.Earliest(c.Wake, due)
+		if r.untried() && c.before(time.Unix(r.Created, 0).Add(schedulingTime)) {
+			c.settling = true
 		}
 		fits[r] = c.fit(r)
 	}
@@ -66,7 +62,7 @@ func (c *Census) join(trying []string) {
 			if r.Pool == pool {
 				continue
 			}
-			tries := t.all[pool] == 0 && slices.Contains(trying, c.Overlays[pool].Label)
+			tries := t.all[pool] == 0 && slices.Contains(c.query.Trying, c.Overlays[pool].Label)
 			if tries || t.all[c.Rest()] > c.steering.goals[c.Rest()] && (!needed || t.all[pool] < c.steering.goals[pool]) {
 				t.add(r.Pool, false, 0, -1)
 				t.add(pool, false, 0, 1)

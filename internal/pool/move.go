@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	"github.com/evenkeel/evenkeel/internal/evict"
 )
 
@@ -11,7 +13,7 @@ import (
 // losing its standbys, by a standby of another pool taking a pod's place, or else by evictions.
 func (p *planner) move() {
 	surplus := p.surplus()
-	serving, kept := int64(len(p.where(func(r *Replica) bool { return r.Available }))), 0
+	serving, kept := p.count(func(r *Replica) bool { return r.Available }), 0
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && surplus[r] }) {
 		if r.Available {
 			if serving <= p.Spec {
@@ -29,7 +31,7 @@ func (p *planner) move() {
 	heirs.dismiss()
 	standbys := p.where(func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving && !p.gone[r] })
 	slices.SortStableFunc(standbys, func(a, b *Replica) int {
-		return first(!p.orders.Pools[a.Pool].Blocked, !p.orders.Pools[b.Pool].Blocked)
+		return order.Last(p.orders.Pools[a.Pool].Blocked, p.orders.Pools[b.Pool].Blocked)
 	})
 	standbys = heirs.handIn(standbys, p.victims(p.newest, func(r *Replica) bool { return surplus[r] || p.stuck(r) || r.Unschedulable > 0 }))
 	// One that has to leave may stay for long, as under a budget. It still does better than a pod that gets no node.
@@ -51,7 +53,7 @@ func (p *planner) move() {
 	}
 	for _, i := range pools {
 		o := p.orders.Pools[i]
-		lack := o.Staying - int64(len(p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })))
+		lack := o.Staying - p.count(func(r *Replica) bool { return r.Pool == i && !r.Leaving })
 		if o.Frozen || lack <= 0 || p.wouldLinger() {
 			continue
 		}
@@ -94,8 +96,8 @@ func (p *planner) evict(surplus []*Replica) (evicted int64) {
 
 // wouldLinger reports whether a standby would have to wait for its hand-in, beside an HPA that would count it meanwhile.
 func (p *planner) wouldLinger() bool {
-	return p.query.Brief && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) &&
-		slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && !r.Ready && !p.stuck(r) })
+	return p.query.Brief && !p.some(func(r *Replica) bool { return r.Leaving }) &&
+		p.some(func(r *Replica) bool { return r.Standby == "" && !r.Ready && !p.stuck(r) })
 }
 
 // surplus picks the pods that each pool has beyond its order.
@@ -108,8 +110,8 @@ func (p *planner) surplus() map[*Replica]bool {
 		}
 		staying := p.where(func(r *Replica) bool { return r.Pool == i && !r.Leaving })
 		slices.SortStableFunc(staying, func(a, b *Replica) int {
-			return cmp.Or(first(!a.Available, !b.Available), first(p.stuck(a), p.stuck(b)), first(!p.pins(a), !p.pins(b)), p.worth(a)-p.worth(b),
-				p.Refusals[a.UID].count-p.Refusals[b.UID].count, first(heirs.replaces(a), heirs.replaces(b)))
+			return cmp.Or(order.Last(a.Available, b.Available), order.First(p.stuck(a), p.stuck(b)), order.Last(p.pins(a), p.pins(b)), p.worth(a)-p.worth(b),
+				p.Refusals[a.UID].count-p.Refusals[b.UID].count, order.First(heirs.replaces(a), heirs.replaces(b)))
 		})
 		for _, r := range staying[:max(int64(len(staying))-o.Staying, 0)] {
 			surplus[r] = true
@@ -121,7 +123,7 @@ func (p *planner) surplus() map[*Replica]bool {
 		}
 		leaving := p.where(func(r *Replica) bool { return r.Pool == i && r.Leaving })
 		slices.SortFunc(leaving, func(a, b *Replica) int {
-			return cmp.Or(first(heirs.replaces(a), heirs.replaces(b)), evict.Compare(a.evacuee, b.evacuee))
+			return cmp.Or(order.First(heirs.replaces(a), heirs.replaces(b)), evict.Compare(a.evacuee, b.evacuee))
 		})
 		spent := int64(len(leaving)) - o.Leaving
 		for _, r := range leaving {
@@ -152,7 +154,7 @@ func (p *planner) worth(r *Replica) int {
 func (p *planner) victims(set Set, expendable func(*Replica) bool) (victims []*Replica) {
 	own := p.where(func(r *Replica) bool { return r.Owner == set.UID && !p.gone[r] })
 	slices.SortStableFunc(own, func(a, b *Replica) int {
-		return cmp.Or(cmp.Compare(a.stage(), b.stage()), first(expendable(a), expendable(b)))
+		return cmp.Or(cmp.Compare(a.stage(), b.stage()), order.First(expendable(a), expendable(b)))
 	})
 	if i := slices.IndexFunc(own, func(r *Replica) bool { return !expendable(r) }); i >= 0 {
 		return own[:i]

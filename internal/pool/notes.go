@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -27,10 +28,26 @@ type Notes struct {
 	unconfirmed bool
 }
 
+// upToDate reads the pods from the API server if the notes ask for that, and forgets a refusal that may no longer stand.
+func (q Query) upToDate(ctx context.Context, store Store) (_ Query, err error) {
+	if q.behind(q.Workload) {
+		if q.Workload, err = store.Refresh(ctx, q.Workload); err != nil {
+			return q, err
+		}
+		q.podsAhead = latest(q.Workload)
+	}
+	if q.askedSinceRefusal(q.Balancer, q.Now) {
+		q.failures = q.withoutRefusal()
+	}
+	q.cramped, q.freed = kube.Refused(q.failures[Create].Err), len(q.Workload.Pods) < q.podCount
+	return q, nil
+}
+
 // carried is the part of a query's notes that its census takes over as it is.
 func (q Query) carried() *Notes {
 	n := &Notes{failures: maps.Clone(q.failures), podCount: len(q.Workload.Pods), podsAhead: q.podsAhead}
-	if q.Freed {
+	if q.freed {
+		// The pod that has gone may have left room in a quota.
 		n.failures = q.withoutRefusal()
 	}
 	return n
@@ -67,9 +84,6 @@ func latest(w *Workload) (version string) {
 	}
 	return version
 }
-
-// refused reports whether the last standby was, as under a quota.
-func (n Notes) refused() bool { return kube.Refused(n.failures[Create].Err) }
 
 // withoutRefusal is the failures with no memory of a standby that could not be created, so that the next is tried at once.
 func (n Notes) withoutRefusal() map[Kind]room.Failure {

@@ -11,7 +11,7 @@ import (
 // orders is what the decision wants of a workload.
 type orders struct {
 	// Pools is by target.
-	Pools []order
+	Pools []poolOrder
 	// Size is what the Deployment's size should come to. With Gradual it gets there only as the pools gain or lose pods, and is never above Total.
 	Size, Total int64
 	Gradual     bool
@@ -25,8 +25,8 @@ type orders struct {
 	Barred []Kind
 }
 
-// order is what the decision wants of one pool.
-type order struct {
+// poolOrder is what the decision wants of one pool.
+type poolOrder struct {
 	// Staying and Leaving are how many pods it is to keep on nodes that stay, and on those that leave. Aim is what it is heading for.
 	Staying, Leaving, Aim int64
 	// Awaited is how many pods that are not available it still waits for, though it is blocked.
@@ -39,7 +39,7 @@ type order struct {
 
 func (c *Census) ordersOf(s *balancer.Snapshot, g *balancer.Goals) orders {
 	o := orders{
-		Pools: make([]order, len(s.Targets)), Size: g.Total, Total: g.Total, Gradual: !c.alone(s), Slack: g.Ceiling,
+		Pools: make([]poolOrder, len(s.Targets)), Size: g.Total, Total: g.Total, Gradual: !c.alone(s), Slack: g.Ceiling,
 		Whole: g.Available >= g.Total, Dips: g.Floor < g.Total, AtRest: g.AtRest && !g.WaitsForTurn, Rationed: g.Rationed,
 	}
 	for kind, f := range c.failures {
@@ -54,7 +54,7 @@ func (c *Census) ordersOf(s *balancer.Snapshot, g *balancer.Goals) orders {
 	for _, i := range c.pools() {
 		t, given := &s.Targets[i], &g.Orders[i]
 		aims += given.Aim
-		o.Pools[i] = order{
+		o.Pools[i] = poolOrder{
 			Staying: given.Next - given.Kept, Leaving: given.Kept - given.Spent, Aim: given.Aim, Awaited: ptr.Deref(given.Blocked, balancer.Blocked{}).Awaited,
 			Blocked: given.Blocked != nil, Frozen: t.Access == balancer.Frozen, Futile: given.Futile,
 			Timeout: ptr.Deref(t.Timeout, ptr.Deref(s.Fallback, balancer.Fallback{}).Timeout),

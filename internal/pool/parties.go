@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 
@@ -41,7 +43,7 @@ func (p *planner) parties(stranded []*Replica) (parties []party) {
 	}
 	open := slices.DeleteFunc(p.pools(), func(i int) bool { return room[i] <= 0 || p.orders.Pools[i].Frozen || p.watched(i) })
 	slices.SortStableFunc(open, func(a, b int) int {
-		return cmp.Or(first(!p.orders.Pools[a].Blocked, !p.orders.Pools[b].Blocked), cmp.Compare(p.steering.goals[b], p.steering.goals[a]))
+		return cmp.Or(order.Last(p.orders.Pools[a].Blocked, p.orders.Pools[b].Blocked), cmp.Compare(p.steering.goals[b], p.steering.goals[a]))
 	})
 	for len(open) > 0 {
 		pools := p.steering.alike(open[0], func(i int) bool { return slices.Contains(open, i) })

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 // mostActions keeps a pass well within its time. The changes that it makes bring the next.
@@ -84,7 +82,7 @@ func (p *planner) act() {
 		}
 	}
 	p.move()
-	if len(p.actions) == joining && p.orders.AtRest && !slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
+	if len(p.actions) == joining && p.orders.AtRest && !p.some(func(r *Replica) bool { return r.Standby == "" && r.Node == "" }) {
 		p.rank()
 	}
 }
@@ -164,7 +162,7 @@ func (p *planner) create(t tally, set Set, pool int) (wanted bool) {
 
 // owned is how many pods the ReplicaSets have.
 func (p *planner) owned() int64 {
-	return int64(len(p.where(func(r *Replica) bool { return r.Standby == "" })))
+	return p.count(func(r *Replica) bool { return r.Standby == "" })
 }
 
 // stuck reports whether a pod is waited for in vain.
@@ -174,10 +172,5 @@ func (p *planner) stuck(r *Replica) bool {
 
 // overdue reports whether a stuck pod has had its own time to start, on a node and with a template that works elsewhere.
 func (p *planner) overdue(r *Replica) bool {
-	if !p.stuck(r) || !p.proven(r) {
-		return false
-	}
-	due := pace.Ahead(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout), p.Now)
-	p.Wake = pace.Earliest(p.Wake, due)
-	return due.IsZero()
+	return p.stuck(r) && p.proven(r) && !p.before(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout))
 }

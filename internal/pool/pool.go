@@ -1,6 +1,6 @@
 // Package pool spreads one Deployment's pods over pools, and leaves the Deployment as it is.
 //
-// Count sorts the pods into pools, and gives the decision a reading of each. Plan turns the decision into
+// Open sorts the pods into a Census, which gives the decision a reading of each pool, and turns its goals into
 // writes to pods. A Steerer picks the pool of each pod that a ReplicaSet creates. Only a Store makes requests.
 package pool
 
@@ -114,8 +114,8 @@ const (
 	Rover Role = "rover"
 )
 
-// isScout reports whether it is a standby that looks for room in any pool.
-func (p *Pod) isScout() bool { return p.Standby != "" && p.Span != "" && p.Role != Rover }
+// IsScout reports whether it is a standby that looks for room in any pool.
+func (p *Pod) IsScout() bool { return p.Standby != "" && p.Span != "" && p.Role != Rover }
 
 // strict reports whether it was steered to one pool.
 func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }
@@ -123,8 +123,8 @@ func (p *Pod) strict() bool { return p.Digest != "" && p.Span == "" }
 // untried reports whether the scheduler has yet to look at it.
 func (p *Pod) untried() bool { return p.Node == "" && p.Unschedulable == 0 }
 
-// removalOrder puts first the pod that a ReplicaSet would delete first, as far as that can be known.
-func removalOrder(a, b *Pod) int {
+// RemovalOrder puts first the pod that a ReplicaSet would delete first, as far as that can be known.
+func RemovalOrder(a, b *Pod) int {
 	return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.Cost, b.Cost), cmp.Compare(b.Created, a.Created), strings.Compare(a.Name, b.Name))
 }
 
@@ -139,15 +139,4 @@ func (p *Pod) stage() int {
 		return 2
 	}
 	return 3
-}
-
-// first orders true before false.
-func first(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

@@ -7,19 +7,20 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 )
 
 // A standby uses the namespace's quota, even while it has no node. So one that only waits gives way to any pod that is needed more.
 
 // findStarved looks for workloads of other kinds that lack quota, while a probe may stand. Only their events tell.
-func (c *Census) findStarved(ctx context.Context, store Store) {
+func (c *Census) findStarved(ctx context.Context) {
 	if !slices.ContainsFunc(c.query.Balancer.Status.Targets, func(t v1alpha1.TargetStatus) bool { return t.Blocked != nil }) {
 		return
 	}
 	// A watch that does not work brings another pass once it does.
-	words, _ := store.Words(ctx, c.Workload)
+	words, _ := c.store.Words(ctx, c.Workload)
 	own := owners(c.UID, c.Sets)
 	for _, w := range words {
 		if at := time.Unix(w.At, 0); w.OutOfQuota && at.After(c.Starved) && !slices.Contains(own, w.About) {
@@ -31,11 +32,10 @@ func (c *Census) findStarved(ctx context.Context, store Store) {
 // makeWay leaves the namespace's quota to another workload that lacks it, as far as the standbys only stand and wait.
 // That ends after a while, since the quota may be for something else.
 func (p *planner) makeWay() {
-	until := pace.Ahead(p.Starved.Add(yieldAfter), p.Now)
-	if until.IsZero() || slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving }) {
+	if p.some(func(r *Replica) bool { return r.Leaving }) || !p.before(p.Starved.Add(yieldAfter)) {
 		return
 	}
-	p.Wake, p.orders.Barred = pace.Earliest(p.Wake, until), append(slices.Clip(p.orders.Barred), Create)
+	p.orders.Barred = append(slices.Clip(p.orders.Barred), Create)
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && !r.Ready && (r.Node == "" || p.stuck(r)) }) {
 		p.delete(r)
 	}
@@ -84,19 +84,17 @@ func (p *planner) findJam() {
 	waits := func(r *Replica) bool {
 		return r.Standby == "" && r.Unschedulable > 0 && p.steering.shut[r.Pool] && !p.gone[r]
 	}
-	p.jammed = p.rolling && !p.settling && slices.ContainsFunc(p.Replicas, waits) && !slices.ContainsFunc(p.Pods, func(pod Pod) bool {
-		due := pace.Ahead(time.Unix(pod.ExitBy+1, 0), p.Now)
-		p.Wake = pace.Earliest(p.Wake, due)
-		return pod.Terminating && !due.IsZero() || pod.Standby != "" && !pod.Gone
+	p.jammed = p.rolling && !p.settling && p.some(waits) && !slices.ContainsFunc(p.Pods, func(pod Pod) bool {
+		return pod.Terminating && p.before(time.Unix(pod.ExitBy+1, 0)) || pod.Standby != "" && !pod.Gone
 	})
 }
 
 // byNeed orders the pools by their right to a scarce quota: those that work first, and then those that replace leaving pods.
 func (p *planner) byNeed(a, b int) int {
 	replaces := func(pool int) bool {
-		return slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Pool == pool && r.Leaving })
+		return p.some(func(r *Replica) bool { return r.Pool == pool && r.Leaving })
 	}
-	return cmp.Or(first(!p.orders.Pools[a].Blocked, !p.orders.Pools[b].Blocked), first(replaces(a), replaces(b)))
+	return cmp.Or(order.Last(p.orders.Pools[a].Blocked, p.orders.Pools[b].Blocked), order.First(replaces(a), replaces(b)))
 }
 
 // ration takes the quota for one pool's standbys from those that have no node, and less right to it.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/evenkeel/evenkeel/balancer"
@@ -114,8 +116,8 @@ func (p *planner) rank() {
 		}
 		l := slices.MinFunc(open, func(a, b *lot) int {
 			zone, host := inZone[a.zone]-inZone[b.zone], len(a.costs)-len(b.costs)
-			return cmp.Or(first(len(a.costs) < a.pinned, len(b.costs) < b.pinned), first(!a.going, !b.going),
-				only(byZone, zone), only(byHost, host), first(a.pool == s.pool, b.pool == s.pool), zone)
+			return cmp.Or(order.First(len(a.costs) < a.pinned, len(b.costs) < b.pinned), order.Last(a.going, b.going),
+				only(byZone, zone), only(byHost, host), order.First(a.pool == s.pool, b.pool == s.pool), zone)
 		})
 		cost := s.shared
 		if inZone[l.zone]++; zones > 1 || byHost || l.going || l.pinned > 0 {
@@ -137,9 +139,9 @@ func (p *planner) rank() {
 }
 
 // only is an order that counts if it applies.
-func only(applies bool, order int) int {
+func only(applies bool, sign int) int {
 	if applies {
-		return order
+		return sign
 	}
 	return 0
 }

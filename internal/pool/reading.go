@@ -8,6 +8,11 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evenkeel/evenkeel/internal/order"
+	"github.com/evenkeel/evenkeel/internal/room"
+
 	k8ssets "k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -20,38 +25,29 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// where picks replicas. They come in the order in which a ReplicaSet would remove them.
-func (c *Census) where(pick func(*Replica) bool) (picked []*Replica) {
-	for _, r := range c.Replicas {
-		if pick(r) {
-			picked = append(picked, r)
-		}
-	}
-	return picked
+// previous is what the status holds about a pool.
+func (c *Census) previous(pool int) v1alpha1.TargetStatus {
+	return convert.Remembered(c.query.Balancer, spec.Targets(c.query.Balancer, nil)[pool])
 }
 
-func previous(q Query, pool int) v1alpha1.TargetStatus {
-	return convert.Remembered(q.Balancer, spec.Targets(q.Balancer, nil)[pool])
-}
-
-// survey finds out which replicas are available, and which are leaving. It returns the findings for each pool.
-func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) {
-	surveys := make([]*target.Survey, c.Rest()+1)
-	c.spares = c.findSpare(ctx, q)
+// survey finds out which replicas are available, and which are leaving.
+func (c *Census) survey(ctx context.Context) error {
+	q := c.query
+	c.surveys, c.spares = make([]*target.Survey, c.Rest()+1), c.findSpare(ctx)
 	terms := target.Terms{
 		Balancer: q.Balancer, Now: q.Now, MinReadySeconds: c.MinReadySeconds, Notices: q.Notices, Stays: c.stays, Steers: !c.blind, Spares: c.spares,
 		FindEvacuees: q.Balancer.Spec.Evacuation != nil, FindCrashes: spec.Fallback(q.Balancer) != nil,
 	}
 	crowded := sync.OnceValue(c.crowded)
 	for _, i := range c.pools() {
-		was, replicas := previous(q, i), c.where(func(r *Replica) bool { return r.Pool == i })
+		was, replicas := c.previous(i), c.where(func(r *Replica) bool { return r.Pool == i })
 		if err := q.Hidden(&was); err != nil {
-			return nil, fmt.Errorf("the nodes of its evacuating pods: %w", err)
+			return fmt.Errorf("the nodes of its evacuating pods: %w", err)
 		}
 		terms.Previous = &was
 		s, err := target.NewSurvey(ctx, members(replicas), terms)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, r := range replicas {
 			is := s.Standing(r.Member)
@@ -63,13 +59,13 @@ func (c *Census) survey(ctx context.Context, q Query) ([]*target.Survey, error) 
 			}
 			c.Wake, c.working[r.Hash] = pace.Earliest(c.Wake, is.Counts), c.working[r.Hash] || r.Available
 		}
-		surveys[i], c.Wake = s, pace.Earliest(c.Wake, s.Wake)
+		c.surveys[i], c.Wake = s, pace.Earliest(c.Wake, s.Wake)
 	}
 	for _, r := range c.scouts {
-		is := surveys[c.Rest()].Standing(r.Member)
+		is := c.surveys[c.Rest()].Standing(r.Member)
 		r.Available, c.Wake = is.Available, pace.Earliest(c.Wake, is.Counts)
 	}
-	return surveys, nil
+	return nil
 }
 
 func members(replicas []*Replica) (all []target.Member) {
@@ -79,57 +75,59 @@ func members(replicas []*Replica) (all []target.Member) {
 	return all
 }
 
-// found is a pool as a Target. Its size is the Deployment's, which no step of its own changes.
-type found struct {
-	target.Target
-	state   target.State
-	explain func(context.Context) v1alpha1.Cause
+// Read gives a pool's reading. The Deployment's size, and its rollout, are the same for all pools.
+func (c *Census) Read(ctx context.Context, t *room.Target) {
+	pool := t.Index
+	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })
+	t.Found, t.Shared, t.Host, t.Spares = c.Deployment, true, c.Rest(), c.Once == ""
+	t.State, c.starting[pool] = c.state(pool, replicas), c.waitedFor(pool, replicas)
+	if pool == c.Rest() {
+		t.Running = c.Spec
+	}
+	if c.releasing() {
+		t.Rollout.Release = cmp.Or(t.Previous.Release, &v1alpha1.Release{StartTime: metav1.NewMicroTime(c.Now)})
+	}
+
+	prospect := c.prospects(ctx, pool, replicas)
+	prospect.Amend(&t.State.Reading)
+	hopeless := k8ssets.New(prospect.Hopeless...)
+	for _, r := range replicas {
+		r.hopeless = hopeless.Has(r.UID)
+	}
+	t.State.Wake = pace.Earliest(c.Wake, prospect.Wake)
+	t.Explain = func(ctx context.Context) v1alpha1.Cause { return c.explain(ctx, prospect.Refusal, replicas) }
 }
 
-func (f found) State() target.State                           { return f.state }
-func (f found) SizeFor(balancer.Order, balancer.Sizing) int64 { return f.state.Size }
-func (f found) Explain(ctx context.Context) v1alpha1.Cause    { return f.explain(ctx) }
-
-func (c *Census) read(ctx context.Context, store Store, q Query, pool int, s *target.Survey) target.Target {
-	replicas := c.where(func(r *Replica) bool { return r.Pool == pool })
-	state := target.State{
-		UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, Budgets: c.budgets, Once: c.Once,
-		Reading: c.reading(pool, replicas), Starting: c.starting(pool, replicas),
-	}
-	s.Count(&state.Reading)
-	s.Describe(&state)
-	if pool == c.Rest() {
-		state.Reading.Pods = c.quota()
-	}
+func (c *Census) state(pool int, replicas []*Replica) target.State {
+	state := target.State{UID: c.UID, Generation: c.Generation, Size: c.Spec, Facts: c.Facts, Budgets: c.budgets, Once: c.Once, Reading: c.reading(pool, replicas)}
+	c.surveys[pool].Count(&state.Reading)
+	c.surveys[pool].Describe(&state)
 	switch {
-	case pool == c.Rest() && !q.Follows:
-		state.Manager, state.Autoscaler = c.Manager, c.Autoscaler.OfWorkload(q.Balancer)
 	case pool == c.Rest():
+		state.Reading.Pods = c.quota()
+		if !c.query.Follows {
+			state.Manager, state.Autoscaler = c.Manager, c.Autoscaler.OfWorkload(c.query.Balancer)
+		}
 	case c.Admitted[pool]:
 		state.Overlay = c.Overlays[pool].Digest
 	default:
 		state.Unfit = v1alpha1.Cause{Reason: v1alpha1.ReasonOverlayRefused, Message: fmt.Sprintf(
 			"gets no pod, because a dry run of one with its overlay failed: %v", c.Rehearsals[c.Overlays[pool].Digest].Err)}
 	}
-	prospect := c.prospects(ctx, store, q, pool, replicas)
-	prospect.Amend(&state.Reading)
-	hopeless := k8ssets.New(prospect.Hopeless...)
-	for _, r := range replicas {
-		r.hopeless = hopeless.Has(r.UID)
-	}
-	c.Wake = pace.Earliest(c.Wake, prospect.Wake)
+	return state
+}
 
-	return found{c.Deployment, state, func(ctx context.Context) v1alpha1.Cause {
-		switch i := slices.IndexFunc(replicas, func(r *Replica) bool { return !r.Available }); {
-		case prospect.Refusal.Reason != "":
-			return prospect.Refusal
-		case i >= 0:
-			return store.Explain(ctx, c.Workload, replicas[i].Name)
-		case c.Failure != "":
-			return v1alpha1.Cause{Reason: "FailedCreate", Message: c.Failure}
-		}
-		return v1alpha1.Cause{Reason: "NotCreated", Message: "Deployment " + c.Name + " has not created all its replicas"}
-	}}
+// explain says why a pool is short of pods. An autoscaler's refusal, if there is one, says it best.
+func (c *Census) explain(ctx context.Context, refusal v1alpha1.Cause, replicas []*Replica) v1alpha1.Cause {
+	switch i := slices.IndexFunc(replicas, func(r *Replica) bool { return !r.Available }); {
+	case refusal.Reason != "":
+		return refusal
+	case i >= 0:
+		return c.store.Explain(ctx, c.Workload, replicas[i].Name)
+	case c.Failure != "":
+		return v1alpha1.Cause{Reason: "FailedCreate", Message: c.Failure}
+	}
+	return v1alpha1.Cause{Reason: "NotCreated", Message: "Deployment " + c.Name + " has not created all its replicas"}
 }
 
 // quota is how many of the workload's pods, in all pools, a quota would count.
@@ -173,7 +171,7 @@ func (c *Census) passing() []*Replica {
 		return nil
 	}
 	serving := c.where(func(r *Replica) bool { return r.Available && r.Standby == "" })
-	slices.SortStableFunc(serving, func(a, b *Replica) int { return first(a.Hash != c.newest.Hash, b.Hash != c.newest.Hash) })
+	slices.SortStableFunc(serving, func(a, b *Replica) int { return order.First(a.Hash != c.newest.Hash, b.Hash != c.newest.Hash) })
 	return serving[:max(int64(len(serving))-c.Spec, 0)]
 }
 
@@ -183,8 +181,9 @@ func (c *Census) proven(r *Replica) bool {
 }
 
 // prospects looks at what node autoscalers say of a pool's pods, if that can end a wait. If it cannot look, the start-up timeout still applies.
-func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, replicas []*Replica) target.Prospect {
-	f, block := spec.Fallback(q.Balancer), previous(q, pool).Blocked
+func (c *Census) prospects(ctx context.Context, pool int, replicas []*Replica) target.Prospect {
+	q := c.query
+	f, block := spec.Fallback(q.Balancer), c.previous(pool).Blocked
 	nodeless := slices.DeleteFunc(members(replicas), func(m target.Member) bool { return !m.Nodeless() })
 	early := f != nil && pool != c.Rest() && (f.UnschedulableTimeoutSeconds != nil || q.Autoscaled && target.Probing(block))
 	if len(nodeless) == 0 || !early && !target.Evacuates(q.Balancer) {
@@ -194,7 +193,7 @@ func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, 
 	if due := pace.Ahead(time.Unix(oldest.Unschedulable+1, 0), q.Now); !due.IsZero() {
 		return target.Prospect{Wake: due}
 	}
-	words, err := store.Words(ctx, c.Workload)
+	words, err := c.store.Words(ctx, c.Workload)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Could not tell whether a pool's pods will get nodes", "deployment", c.Name)
 		return target.Prospect{}
@@ -203,6 +202,6 @@ func (c *Census) prospects(ctx context.Context, store Store, q Query, pool int, 
 		if target.Rests(q.Balancer, block) {
 			return nodes.Supply{}
 		}
-		return store.Supply(ctx)
+		return c.store.Supply(ctx)
 	}).Prospects(members(replicas), q.Now)
 }

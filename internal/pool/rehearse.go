@@ -72,7 +72,7 @@ func rehearse(ctx context.Context, store Store, q Query, l Layout) (admitted []b
 			last = again
 		} else if last.template != w.Facts.Template {
 			last = Rehearsal{}
-		} else if q.Freed && w.OutOfQuota && !last.at.Equal(q.Now) {
+		} else if q.freed && w.OutOfQuota && !last.at.Equal(q.Now) {
 			last.count, last.next = 0, q.Now
 		}
 		if count := last.count; !q.Now.Before(last.next) {

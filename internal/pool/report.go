@@ -51,7 +51,7 @@ func (c *Census) remarks(g *balancer.Goals) (text string) {
 	if c.Once != "" {
 		text += fmt.Sprintf(". Deployment %s must not run twice, since %s. Its pods are steered when they start, and never moved", c.Name, c.Once)
 	}
-	if pod, refusal := c.Protection(); refusal != nil {
+	if pod, refusal := c.protection(); refusal != nil {
 		text += fmt.Sprintf(". Pod %s stays where it is, since it may not be evicted: %.300s", pod, refusal)
 	}
 	if keys := strings.Join(c.Spreads(), " and "); keys != "" && c.blind {

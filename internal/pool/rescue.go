@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -30,7 +29,7 @@ func (c *Census) stranded() []*Replica {
 // shortfall is how many pods the Deployment lacks on nodes that stay, given which are of no use. Nor is a release that has yet to work.
 // What a move may take down is not missing. To find such a pod room where it came from would only undo the move.
 func (c *Census) shortfall(useless func(*Replica) bool) int64 {
-	short, b := c.Spec-int64(len(c.where(func(r *Replica) bool { return r.Node != "" && !r.Leaving && c.proven(r) && !useless(r) }))), c.query.Balancer
+	short, b := c.Spec-c.count(func(r *Replica) bool { return r.Node != "" && !r.Leaving && c.proven(r) && !useless(r) }), c.query.Balancer
 	if easing := spec.Easing(b); easing != nil && easing.MaxUnavailable != nil && b.Status.Progress != nil && b.Status.Progress.Moving {
 		allowed, _ := intstr.GetScaledValueFromIntOrPercent(easing.MaxUnavailable, int(c.Spec), false) // the schema admits none that is malformed
 		short -= int64(allowed)
@@ -40,17 +39,17 @@ func (c *Census) shortfall(useless func(*Replica) bool) int64 {
 
 // lacksScouts reports whether new pods have to find room by themselves. Once they have, that lasts until all have a node.
 func (c *Census) lacksScouts(already bool) bool {
-	if already && (c.settling || c.rolling || slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Standby == "" && r.Node == "" })) {
+	if already && (c.settling || c.rolling || c.some(func(r *Replica) bool { return r.Standby == "" && r.Node == "" })) {
 		return true
 	}
-	return (c.Once != "" || c.Failure != "" || c.query.Cramped || c.refusedEverywhere()) && len(c.stranded()) > 0 && c.shortfall(func(*Replica) bool { return false }) > 0
+	return (c.Once != "" || c.Failure != "" || c.query.cramped || c.refusedEverywhere()) && len(c.stranded()) > 0 && c.shortfall(func(*Replica) bool { return false }) > 0
 }
 
 // withoutScouts reports whether none can run, or they would take the quota that the Deployment's own pods need.
 // A scout that was only refused is tried again, unless a successor of the stranded pods can look for room instead.
 func (p *planner) withoutScouts(stranded []*Replica) bool {
 	spans := func(r *Replica) bool { return !p.steering.anyPool(r.Pool, p.Spec, p.Status.AnyPool).Empty() }
-	return p.Status.AnyPool != "" && (p.Once != "" || p.Failure != "" || p.query.Cramped && slices.ContainsFunc(stranded, spans))
+	return p.Status.AnyPool != "" && (p.Once != "" || p.Failure != "" || p.query.cramped && slices.ContainsFunc(stranded, spans))
 }
 
 // unsaved lists a ReplicaSet's leaving pods whose standbys have found no node. One whose node has gone is missing already.
@@ -86,15 +85,13 @@ func (p *planner) rushed(r *Replica) bool {
 		ends = e.Notice.Deadline(began.Since.Time, r.Grace)
 	}
 	start := time.Duration(max(r.ReadySince-max(r.StartTime, r.Created), 0)+p.MinReadySeconds) * time.Second
-	due := pace.Ahead(ends.Add(-max(start+rushMargin, leastRush)), p.Now)
-	p.Wake = pace.Earliest(p.Wake, due)
-	return due.IsZero() && (e.Notice.Certain() || p.Now.Before(ends))
+	return !p.before(ends.Add(-max(start+rushMargin, leastRush))) && (e.Notice.Certain() || p.Now.Before(ends))
 }
 
 // givesUp reports whether a hand-in can make a ReplicaSet remove a pod that is leaving. It would first remove
 // any that has come less far. And the Deployment's controller would spend a hand-in to the newest on its rollout.
 func (c *Census) givesUp(pod *Replica) bool {
-	return (!c.rolling || pod.Owner != c.newest.UID) && !slices.ContainsFunc(c.Replicas, func(r *Replica) bool { return r.Owner == pod.Owner && r.stage() < pod.stage() })
+	return (!c.rolling || pod.Owner != c.newest.UID) && !c.some(func(r *Replica) bool { return r.Owner == pod.Owner && r.stage() < pod.stage() })
 }
 
 // rescue hands in the scouts that have found room, and sends others. It reports whether it has handed any in.

@@ -1,7 +1,5 @@
 package pool
 
-import "slices"
-
 // resteer deletes the Deployment's pods that cannot start in their pool and have never served, if their successors will
 // be steered to a better one. One that has a node gets a standby instead, where it can. It may only be slow, so it is
 // never deleted unless it fails. No pod that was born unsteered is deleted here, since its successor might be too.
@@ -37,7 +35,7 @@ func (p *planner) resteer() (done bool) {
 		}
 	}
 	// A pool that has just been blocked is shut once that is stored. Until then its pods need no standbys.
-	return done || slices.ContainsFunc(p.Replicas, func(r *Replica) bool {
+	return done || p.some(func(r *Replica) bool {
 		return r.Standby == "" && r.Node == "" && p.stuck(r) && !p.orders.Pools[r.Pool].Frozen && !p.steering.shut[r.Pool] && p.Status.Hold == ""
 	})
 }

@@ -1,11 +1,8 @@
 package pool
 
 import (
-	"context"
 	"maps"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
@@ -13,36 +10,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
-
-// Open takes the census, which is the workload's room.Room. It reads the pods from the API server if the notes ask for that.
-func Open(ctx context.Context, store Store, q Query) (_ *Census, err error) {
-	if q.behind(q.Workload) {
-		if q.Workload, err = store.Refresh(ctx, q.Workload); err != nil {
-			return nil, err
-		}
-		q.podsAhead = latest(q.Workload)
-	}
-	if q.askedSinceRefusal(q.Balancer, q.Now) {
-		q.failures = q.withoutRefusal()
-	}
-	q.Cramped, q.Freed = q.refused(), len(q.Workload.Pods) < q.podCount
-	return Count(ctx, store, q)
-}
-
-// Read gives a pool's reading. The Deployment's size, and its rollout, are the same for all pools.
-func (c *Census) Read(_ context.Context, t *room.Target) {
-	found := c.Targets[t.Index]
-	t.Found, t.State, t.Explain = c.Deployment, found.State(), found.Explain
-	t.Shared, t.Host, t.Spares, t.State.Wake = true, c.Rest(), c.Once == "", c.Wake
-	if t.Index == c.Rest() {
-		t.Running = c.Spec
-	}
-	if c.releasing() {
-		if t.Rollout.Release = t.Previous.Release; t.Rollout.Release == nil {
-			t.Rollout.Release = &v1alpha1.Release{StartTime: metav1.NewMicroTime(c.Now)}
-		}
-	}
-}
 
 func (c *Census) releasing() bool { return c.Status.Hold == v1alpha1.HoldRollout }
 
@@ -57,7 +24,7 @@ func (c *Census) Amend(s *balancer.Snapshot) {
 	s.Unassigned = c.Spec
 	for _, i := range c.pools() {
 		t := &s.Targets[i]
-		t.Exact, t.Waits = true, c.Targets[i].State().Starting
+		t.Exact, t.Waits = true, c.starting[i]
 		s.Unassigned = max(s.Unassigned-t.Requested, 0)
 	}
 	if s.Memory != nil && c.alone(s) {
@@ -65,7 +32,7 @@ func (c *Census) Amend(s *balancer.Snapshot) {
 		s.Memory.Surplus = balancer.Unlimited
 	}
 	s.Expecting, s.Releasing = c.Failure == "" && slices.Max(c.missing) > 0, c.releasing()
-	s.CreationRefused = c.Failure != "" || c.query.Cramped
+	s.CreationRefused = c.Failure != "" || c.query.cramped
 }
 
 // Move follows the orders as far as the Deployment can bear it.

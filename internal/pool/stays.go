@@ -26,9 +26,3 @@ func ReadPod(u *unstructured.Unstructured) Pod {
 	p, _ := trimPod(u)
 	return p
 }
-
-// IsScout reports whether it is a standby that looks for room in any pool, and counts in none.
-func (p *Pod) IsScout() bool { return p.isScout() }
-
-// RemovalOrder puts first the pod that a ReplicaSet would delete first.
-func RemovalOrder(a, b *Pod) int { return removalOrder(a, b) }

@@ -95,7 +95,7 @@ func (l *Ledger) Pick(b Birth, insist bool) (Route, bool) {
 		}
 	}
 	for i := range b.Pods {
-		if p := &b.Pods[i]; !p.Gone && !p.isScout() {
+		if p := &b.Pods[i]; !p.Gone && !p.IsScout() {
 			count(p)
 		}
 	}

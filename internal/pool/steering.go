@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -202,8 +204,8 @@ func (s *Steering) next(t tally) int {
 		if s.goals[i] == 0 {
 			continue
 		}
-		order := cmp.Or(first(short(i, s.decided), short(best, s.decided)), first(short(i, s.goals), short(best, s.goals)))
-		if s.goals[best] == 0 || order < 0 || order == 0 && (2*t.own[i]+1)*s.goals[best] < (2*t.own[best]+1)*s.goals[i] {
+		need := cmp.Or(order.First(short(i, s.decided), short(best, s.decided)), order.First(short(i, s.goals), short(best, s.goals)))
+		if s.goals[best] == 0 || need < 0 || need == 0 && (2*t.own[i]+1)*s.goals[best] < (2*t.own[best]+1)*s.goals[i] {
 			best = i
 		}
 	}

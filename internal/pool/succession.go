@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
@@ -46,12 +48,12 @@ func (c *Census) Spreads() (keys []string) {
 func (c *Census) unplaceable() bool { return c.blind && len(c.Spreads()) > 0 }
 
 // findNeighbours looks for the pods of other workloads that a spread also counts. Only a plan that writes needs them.
-func (c *Census) findNeighbours(ctx context.Context, store Store) (err error) {
+func (c *Census) findNeighbours(ctx context.Context) (err error) {
 	c.neighbours = map[string][]string{}
 	for _, set := range c.active {
 		for _, rule := range set.Rules.Rules().Spreads {
 			if _, listed := c.neighbours[rule.Shared]; c.Live && rule.Shared != "" && !listed && err == nil {
-				c.neighbours[rule.Shared], err = store.Neighbours(ctx, c.Workload, rule.Shared)
+				c.neighbours[rule.Shared], err = c.store.Neighbours(ctx, c.Workload, rule.Shared)
 			}
 		}
 	}
@@ -91,7 +93,7 @@ func (p *planner) succession(set Set) *succession {
 	})
 	// A pod that has to go gets a standby first. One that is only unready must not hold up a drain.
 	slices.SortStableFunc(s.unmatched, func(a, b *Replica) int {
-		return cmp.Or(first(a.Node == "", b.Node == ""), first(a.Leaving, b.Leaving), first(s.urgent(a), s.urgent(b)))
+		return cmp.Or(order.First(a.Node == "", b.Node == ""), order.First(a.Leaving, b.Leaving), order.First(s.urgent(a), s.urgent(b)))
 	})
 	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), p.counted)
 	s.planned = s.ground.Clone()
@@ -184,7 +186,7 @@ func (s *succession) unreplaced(pick func(*Replica) bool) []*Replica {
 
 // withoutHeir names the pods on leaving nodes that the spreads let none of the available standbys replace.
 func (s *succession) withoutHeir() (names []string) {
-	if s.ground == nil || !slices.ContainsFunc(s.Replicas, func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving }) {
+	if s.ground == nil || !s.some(func(r *Replica) bool { return r.Standby != "" && r.Available && !r.Leaving }) {
 		return nil
 	}
 	for _, r := range s.where(func(r *Replica) bool { return r.Leaving && r.Owner == s.set.UID && !s.replaces(r) }) {

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
@@ -46,7 +47,7 @@ func (p *planner) newStandby(set Set, pools ...int) Action {
 	a, known := p.blanks[key]
 	if !known {
 		a = Action{Kind: Create, Route: Route{Avoids: p.avoids(pools...)}, Scatter: p.scatter(pools...)}
-		a.Urgent = slices.ContainsFunc(p.Replicas, func(r *Replica) bool { return r.Leaving && r.evacuee.Notice.Reclaim })
+		a.Urgent = p.some(func(r *Replica) bool { return r.Leaving && r.evacuee.Notice.Reclaim })
 		p.blanks[key] = a
 	}
 	a.Set = set
@@ -71,7 +72,7 @@ func (c *Census) avoids(pools ...int) (names []string) {
 			names = append(names, n.Name)
 		}
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(first(occupied[a], occupied[b]), strings.Compare(a, b)) })
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(order.First(occupied[a], occupied[b]), strings.Compare(a, b)) })
 	return names[:min(len(names), mostAvoided)]
 }
 
@@ -94,7 +95,7 @@ func (p *planner) outdated(r *Replica) bool {
 		if !slices.Contains(avoided, node) {
 			return true
 		}
-		p.Wake = pace.Earliest(p.Wake, p.shunned[node])
+		p.wakeAt(p.shunned[node])
 	}
 	return false
 }

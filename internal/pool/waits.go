@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/evenkeel/evenkeel/internal/order"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/balancer"
@@ -39,8 +41,8 @@ func (c *Census) waitKey(pool int) (key [2]string) {
 	return key
 }
 
-// starting says since when each replica has been waited for. One whose wait is not the pool's fault has always just begun.
-func (c *Census) starting(pool int, replicas []*Replica) []balancer.Batch {
+// waitedFor says since when each replica has been waited for. One whose wait is not the pool's fault has always just begun.
+func (c *Census) waitedFor(pool int, replicas []*Replica) []balancer.Batch {
 	blameless, waited := balancer.Batch{Replicas: c.missing[pool], Since: c.Now.Add(time.Second)}, []*Replica{}
 	w, goesOn := c.query.Waits[c.waitKey(pool)]
 	goesOn = goesOn && c.Now.Before(w.seen.Add(waitOutlasts))
@@ -97,7 +99,7 @@ func (p *planner) findAwaited() {
 		}
 		pods := p.where(func(r *Replica) bool { return r.Pool == i && !r.Available && !r.Leaving && !r.hopeless })
 		slices.Reverse(pods)
-		slices.SortStableFunc(pods, func(a, b *Replica) int { return first(a.Standby == "", b.Standby == "") })
+		slices.SortStableFunc(pods, func(a, b *Replica) int { return order.First(a.Standby == "", b.Standby == "") })
 		for _, r := range pods[:min(n, int64(len(pods)))] {
 			p.awaited[r] = true
 		}

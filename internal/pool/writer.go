@@ -84,7 +84,7 @@ func handingIn(a Action) metadata {
 	if a.Pod.Standby == evictableStandby {
 		changes.Annotations[safeToEvict] = nil
 	}
-	if a.Pod.isScout() {
+	if a.Pod.IsScout() {
 		changes.Annotations[scaleUpDelay] = nil
 	}
 	return changes

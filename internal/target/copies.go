@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/spec"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -51,6 +54,13 @@ func originTopics(c trimmed) []string {
 type Copies struct {
 	// InUse ask for pods, or still have some.
 	InUse, Empty []string
+}
+
+// Retired names the copies that a Balancer is to empty, as targets with a maximum of 0. It leaves out those that it, or another, lists.
+func (c Copies) Retired(b *v1alpha1.Balancer, othersListing map[string][]*v1alpha1.Balancer) []string {
+	return spec.Unlisted(b, slices.DeleteFunc(slices.Clone(c.InUse), func(name string) bool {
+		return len(othersListing[spec.Identity(spec.Deployment(name))]) > 0
+	}))
 }
 
 // Copies finds those of a Deployment. With a session it waits for the watch, since each holds its template twice.

@@ -23,8 +23,8 @@ const RevisionAnnotation = "deployment.kubernetes.io/revision"
 type Facts struct {
 	// Template is a digest of the pod template.
 	Template, Image, Revision string
-	// Claims names the template's PersistentVolumeClaims, joined by spaces.
-	Claims string
+	// VolumeClaims names the template's PersistentVolumeClaims, joined by spaces.
+	VolumeClaims string
 	// Recreate is set if that is its strategy.
 	Recreate bool
 	// Unavailable is how many pods its rollout may take away.
@@ -62,7 +62,7 @@ func ReadFacts(u *unstructured.Unstructured) Facts {
 		}
 	}
 	excess := overlay.Excess(u)
-	if f.Claims = kube.Within(strings.Join(volumeClaims, " "), kube.LongestList); f.Claims == "" && len(volumeClaims) > 0 {
+	if f.VolumeClaims = kube.Within(strings.Join(volumeClaims, " "), kube.LongestList); f.VolumeClaims == "" && len(volumeClaims) > 0 {
 		excess = "spec.template.spec.volumes"
 	}
 	if excess != "" {

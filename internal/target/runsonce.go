@@ -27,7 +27,7 @@ func (r Reader) RunsOnce(ctx context.Context, namespace string, facts Facts) (wh
 	if facts.Recreate {
 		return "its strategy is Recreate", nil
 	}
-	for name := range strings.FieldsSeq(facts.Claims) {
+	for name := range strings.FieldsSeq(facts.VolumeClaims) {
 		shared, err := watch.Read(ctx, r.Session, r.Client, volumeClaims, namespace, name)
 		if err != nil {
 			return "", fmt.Errorf("its PersistentVolumeClaim %s: %w", name, err)

@@ -97,8 +97,6 @@ type State struct {
 	Autoscaler string
 	// Overlay is the digest of a pool's, if new pods may be given it.
 	Overlay string
-	// Starting is set if the target knows since when each replica has been waited for. The decision then need not count.
-	Starting []balancer.Batch
 	// Polled is set if its changes cannot be watched for want of a right.
 	Polled *v1alpha1.Cause
 	// Ahead is its version if that was read past the cache, which must then not take it back.

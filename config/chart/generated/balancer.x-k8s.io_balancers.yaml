@@ -2034,8 +2034,8 @@ spec:
                       a turn in which the Balancer tries pools for its policy.
                     type: boolean
                   retired:
-                    description: retired names the copies of the Deployment that Evenkeel
-                      ad07f33 made, while they are emptied into the pools.
+                    description: retired names the copies of the Deployment that an
+                      earlier release made, while they are emptied into the pools.
                     items:
                       maxLength: 253
                       type: string

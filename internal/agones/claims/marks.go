@@ -31,8 +31,7 @@ type fleet struct {
 func mark(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (fleets []fleet, failure error) {
 	ctx, cancel := context.WithTimeout(ctx, loop.RequestLimit)
 	defer cancel()
-	// With the Balancer's key, the two controllers share one watch.
-	reader.Key = spec.Key(b)
+	// The reader has no Key. With one it would share a counter Balancer's watch, and every change of a count would bring a pass at once.
 	for _, t := range b.Spec.Targets {
 		if !spec.IsFleet(t.ScaleTargetRef) || convert.Remembered(b, t).State == v1alpha1.TargetMissing {
 			continue

@@ -15,8 +15,9 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-func TestLabellingSharesTheBalancersWatchAndSkipsAMissingFleet(t *testing.T) {
-	for _, sizing := range []v1alpha1.Sizing{{Demand: v1alpha1.DemandAllocations}, {Demand: v1alpha1.DemandCounter, Key: "players"}} {
+func TestLabellingFollowsNoCountsAndSkipsAMissingFleet(t *testing.T) {
+	// It shares the Balancer's watch only if that has no counts.
+	for wantLists, sizing := range map[int]v1alpha1.Sizing{1: {Demand: v1alpha1.DemandAllocations}, 2: {Demand: v1alpha1.DemandCounter, Key: "players"}} {
 		b := &v1alpha1.Balancer{ObjectMeta: metav1.ObjectMeta{Namespace: "games"}, Spec: v1alpha1.BalancerSpec{Sizing: &sizing}}
 		for _, name := range []string{"spot", "gone"} {
 			b.Spec.Targets = append(b.Spec.Targets, v1alpha1.Target{Name: name, ScaleTargetRef: v1alpha1.TargetReference{APIVersion: "agones.dev/v1", Kind: "Fleet", Name: name}})
@@ -36,7 +37,7 @@ func TestLabellingSharesTheBalancersWatchAndSkipsAMissingFleet(t *testing.T) {
 				lists++
 			}
 		}
-		if err != nil || lists != 1 || len(fleets) != 1 || fleets[0].Name != "spot" {
+		if err != nil || lists != wantLists || len(fleets) != 1 || fleets[0].Name != "spot" {
 			t.Errorf("%s: %v after %d lists, with the Fleets %+v", sizing.Demand, err, lists, fleets)
 		}
 	}

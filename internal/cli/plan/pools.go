@@ -83,7 +83,7 @@ func (w *World) addWorkload(ctx context.Context, l *Live, file *manifest.File) (
 	if err == nil && f.applied != nil {
 		err = w.applyTo(ctx, l, found, f)
 	}
-	w.layout, f.retired = pool.LayoutOf(b), spec.Unlisted(b, found.Copies.InUse)
+	w.layout, f.retired = pool.LayoutOf(b), found.Copies.Retired(b, nil)
 	w.pods = sim.NewDeployment(*found, next, w.layout, around)
 	w.pods.Now, w.in.Workload, w.in.Budgets, w.in.Webhooks = w.in.Now, found, around.Budgets, true
 	if f.live == nil {
@@ -118,7 +118,7 @@ func (w *World) applyTo(ctx context.Context, l *Live, found *pool.Workload, f wo
 	facts, reader := target.ReadFacts(f.applied), target.Reader{}
 	if f.live == nil {
 		// The claims of a new Deployment are likely to be new too, so the cluster cannot tell.
-		facts.Claims = ""
+		facts.VolumeClaims = ""
 	} else {
 		reader = l.Reader
 	}

@@ -3,7 +3,6 @@ package observe
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/evenkeel/evenkeel/internal/target"
 
@@ -14,13 +13,6 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// retired names the workload's copies that are in use, and that no Balancer lists.
-func retired(in Input) []string {
-	return spec.Unlisted(in.Balancer, slices.DeleteFunc(slices.Clone(in.Workload.Copies.InUse), func(name string) bool {
-		return len(in.Siblings.Listing[spec.Identity(spec.Deployment(name))]) > 0
-	}))
-}
-
 // openPools adds the room of the workload's pods, if there is a workload. A failure becomes the obstacle.
 func (o *Observation) openPools(ctx context.Context, finder Finder) *pool.Census {
 	if o.Workload == nil {
@@ -28,7 +20,7 @@ func (o *Observation) openPools(ctx context.Context, finder Finder) *pool.Census
 	}
 	o.Brief = o.Brief || o.Workload.Autoscaler.ByMemory
 	// While the workload has copies, its own size is only a part of the demand.
-	copies := retired(o.Input)
+	copies := o.Workload.Copies.Retired(o.Balancer, o.Siblings.Listing)
 	q := pool.Query{
 		Balancer: o.Balancer, Workload: o.Workload, Now: o.Now, Notices: o.Notices, Budgets: o.Budgets, Notes: ptr.Deref(o.Notes.Pools, pool.Notes{}),
 		Follows: spec.MayFollow(o.Balancer) && !o.Autoscaled && len(copies) == 0,
