@@ -182,10 +182,8 @@ func TestAPodOfAPausedReleaseIsStoppedBeforeItsNodeGoes(t *testing.T) {
 	run(t, func(s *scenario) {
 		pool, released, _ := s.pausedInARelease()
 		s.must(pool.Add(s.ctx, fixture.Unlimited))
-		s.admin("taint", "node", released.Spec.NodeName, "aws-node-termination-handler/spot-itn=x:NoSchedule")
+		s.admin("taint", "node", released.Spec.NodeName, fixture.Notice+"=x:NoSchedule")
 		s.awaitEmpty(released.Spec.NodeName)
-		if fewest := s.record().Fewest(); fewest < 4 {
-			s.Errorf("only %d were available", fewest)
-		}
+		s.expectFloor(4)
 	})
 }

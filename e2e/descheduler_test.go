@@ -97,9 +97,7 @@ func TestADeschedulerCostsAReleaseNoReplica(t *testing.T) {
 	run(t, func(s *scenario) {
 		_, released, old := s.pausedInARelease()
 		s.deschedule(append([]corev1.Pod{released}, old...)...)
-		if fewest := s.record().Fewest(); fewest < 4 {
-			s.Errorf("only %d were available", fewest)
-		}
+		s.expectFloor(4)
 	})
 }
 
@@ -108,13 +106,10 @@ func TestAnUnreadyPodDoesNotHoldTheQueue(t *testing.T) {
 		s.onOneNode(5)
 		s.protect(pooled, 5, v1alpha1.Evacuation{})
 		pods := s.pods("web")
-		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, pods[0]))
-		s.await("an unready pod", func(now observe.Sample) bool { return now.Available() == 4 })
+		s.makeUnready(pods[0], 4)
 		s.mark()
 		s.deschedule(pods[1:]...)
-		if fewest := s.record().Fewest(); fewest < 4 {
-			s.Errorf("only %d were available", fewest)
-		}
+		s.expectFloor(4)
 	})
 }
 

@@ -116,8 +116,7 @@ func TestEvictionThatNeedNotWait(t *testing.T) {
 		if err := s.evict(pods[0].Name, *metav1.NewPreconditionDeleteOptions("another")); !apierrors.IsConflict(err) {
 			s.Errorf("want a conflict for another pod of that name, have %v", err)
 		}
-		s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, pods[0]))
-		s.await("an unready pod", func(now observe.Sample) bool { return now.Available() == 2 })
+		s.makeUnready(pods[0], 2)
 		s.must(s.evict(pods[0].Name, metav1.DeleteOptions{}))
 		s.settle(sizes{"web": 3})
 		if entries := s.balancer().Status.Evictions; len(entries) > 0 {
@@ -266,9 +265,7 @@ func TestDrainUnderABudgetEndsDuringABrokenRelease(t *testing.T) {
 		s.must(pool.Add(s.ctx, fixture.Unlimited))
 		s.mark()
 		s.drain(node)
-		if fewest := s.record().Fewest(); fewest < 2 {
-			s.Errorf("only %d were available", fewest)
-		}
+		s.expectFloor(2)
 	})
 }
 

@@ -267,6 +267,21 @@ func (s *scenario) expectBounds(floor, ceiling int) observe.Record {
 	return r
 }
 
+// expectFloor checks that no fewer replicas have been available since mark.
+func (s *scenario) expectFloor(floor int) {
+	s.Helper()
+	if fewest := s.record().Fewest(); fewest < floor {
+		s.Errorf("want at least %d available, have %d", floor, fewest)
+	}
+}
+
+// makeUnready fails a pod's readiness, and waits until only so many replicas are available.
+func (s *scenario) makeUnready(pod corev1.Pod, left int) {
+	s.Helper()
+	s.must(fixture.SetFault(s.ctx, s.cluster.Client, fixture.Unready, pod))
+	s.await("an unready pod", func(now observe.Sample) bool { return now.Available() == left })
+}
+
 // expectUntouched checks that a target has requested and had n replicas ever since mark.
 func (s *scenario) expectUntouched(target string, n int) {
 	s.Helper()

@@ -157,10 +157,14 @@ type BalancerStatus struct {
 
 // NeededTurn says what a policy's Balancer would do with a turn.
 type NeededTurn struct {
-	// reason is Move or Probe. It is absent while the Balancer asks for no turn.
+	// reason is Move or Probe. It is absent while the Balancer asks for no new turn.
 	// +optional
 	// +kubebuilder:validation:MaxLength=32
 	Reason TurnReason `json:"reason,omitempty"`
+
+	// moving is true during a move, which it would finish in a turn that it already has.
+	// +optional
+	Moving bool `json:"moving,omitempty"`
 
 	// blockedPools are those that it would return to, if a probe showed that they work.
 	// +optional

@@ -1353,13 +1353,17 @@ spec:
                     maxItems: 201
                     type: array
                     x-kubernetes-list-type: atomic
+                  moving:
+                    description: moving is true during a move, which it would finish
+                      in a turn that it already has.
+                    type: boolean
                   probeUp:
                     description: probeUp is true while a probe is available in one
                       of those.
                     type: boolean
                   reason:
                     description: reason is Move or Probe. It is absent while the Balancer
-                      asks for no turn.
+                      asks for no new turn.
                     maxLength: 32
                     type: string
                 type: object

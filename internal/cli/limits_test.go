@@ -104,7 +104,7 @@ func TestSmallFilesCannotUseUpTheMemory(t *testing.T) {
 	})
 	for flags, want := range map[string]string{
 		"-f big.yaml": "big.yaml: the YAML aliases stand for more text than the limit of 4 MiB",
-		"-k .":        "the kustomization takes more than the limit of",
+		"-k .":        "big.yaml: the YAML aliases stand for more text than the limit of 4 MiB",
 		"-k hidden":   "the kustomization takes more than the limit of",
 		"-k doubling": "the kustomization takes more than the limit of",
 		"-f few.yaml": "Settles with 100 available",

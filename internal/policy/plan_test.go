@@ -40,20 +40,19 @@ func settled(names string, turns int32) Input {
 }
 
 // ask has a Balancer say what turn it needs, as its pass would.
-func ask(b *v1alpha1.Balancer, turns []v1alpha1.Turn) {
-	b.Status.NeededTurn = status.NeededTurn(b, &b.Status, turnOf(turns, keyOf(b)))
+func ask(b *v1alpha1.Balancer) {
+	b.Status.NeededTurn = status.NeededTurn(b, &b.Status)
 }
 
-func TestABalancerKeepsItsTurnUntilItSaysWhatItNeeds(t *testing.T) {
-	in := settled("ab", 1)
-	p := in.Policies[0].Policy
-	p.Status.Turns = []v1alpha1.Turn{{Deployment: "n/a", Reason: v1alpha1.TurnMove, Since: metav1.NewMicroTime(epoch)}}
-	if s := Make(in).Policies[0].Status; turnOf(s.Turns, "n/a") == nil || s.MovingDeployments != 1 || s.ReadyDeployments != 1 {
-		t.Errorf("want one still moving and one ready, have %+v", s)
+func TestAStatusFromAnEarlierReleaseAsksForItsTurnToo(t *testing.T) {
+	in := settled("abc", 2)
+	in.Policies[0].Policy.Status.Turns = []v1alpha1.Turn{{Deployment: "n/a", Reason: v1alpha1.TurnMove, Since: metav1.NewMicroTime(epoch)}}
+	in.Balancers[0].Status.Progress, in.Balancers[1].Status.DeferredReplicas = &v1alpha1.Progress{Moving: true}, 1
+	for i := range in.Balancers {
+		in.Balancers[i].Status.NeededTurn = nil
 	}
-	ask(&in.Balancers[0], p.Status.Turns)
-	if s := Make(in).Policies[0].Status; len(s.Turns) > 0 || s.ReadyDeployments != 2 {
-		t.Errorf("want both ready, have %+v", s)
+	if s := Make(in).Policies[0].Status; turnOf(s.Turns, "n/a") == nil || turnOf(s.Turns, "n/b") == nil || s.ReadyDeployments != 1 {
+		t.Errorf("want a to keep its turn, b to get one, and c alone to be ready, have %+v", s)
 	}
 }
 
@@ -120,7 +119,7 @@ func TestTurns(t *testing.T) {
 			in.Now, in.Policies[0].Policy.Status = now, status
 			for i, state := range r.states {
 				states[state](&in.Balancers[i].Status)
-				ask(&in.Balancers[i], status.Turns)
+				ask(&in.Balancers[i])
 			}
 			status = Make(in).Policies[0].Status
 			have := []byte(strings.Repeat(".", len(r.states)))

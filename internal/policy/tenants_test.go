@@ -63,7 +63,7 @@ func (c *tenants) pass(after time.Duration, report func(*v1alpha1.Balancer)) Out
 		b.Status = v1alpha1.BalancerStatus{BalancerPolicy: b.Status.BalancerPolicy, Workload: &v1alpha1.WorkloadStatus{}, Targets: []v1alpha1.TargetStatus{{Name: "spot"}}}
 		ready(b, false, v1alpha1.ReasonMoving)
 		report(b)
-		ask(b, c.policy.Status.Turns)
+		ask(b)
 	}
 	return o.Policies[0]
 }

@@ -85,7 +85,9 @@ func finish(b *v1alpha1.Balancer, p *plan.Plan, status v1alpha1.BalancerStatus, 
 	}
 	state, _ := health.Of(&status, b.Spec.Paused)
 	status.State, status.Placement, status.Incidents = string(state), health.Placement(&status), incidents(p, &status)
-	status.NeededTurn = NeededTurn(b, &status, p.Seen.Turn)
+	if status.NeededTurn = nil; spec.PolicyOf(b) != "" {
+		status.NeededTurn = NeededTurn(b, &status)
+	}
 	return status
 }
 

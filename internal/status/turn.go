@@ -5,11 +5,9 @@ import (
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
-// NeededTurn is what a Balancer with some status asks of its policy, or nil if it has none. held is the turn that it has, or nil.
-func NeededTurn(b *v1alpha1.Balancer, s *v1alpha1.BalancerStatus, held *v1alpha1.Turn) *v1alpha1.NeededTurn {
-	if spec.PolicyOf(b) == "" {
-		return nil
-	}
+// NeededTurn is what a Balancer with some status asks of its policy.
+// It does not depend on the turn that it has, which a pass may fail to read.
+func NeededTurn(b *v1alpha1.Balancer, s *v1alpha1.BalancerStatus) *v1alpha1.NeededTurn {
 	need := &v1alpha1.NeededTurn{}
 	if s.Workload == nil || s.Workload.Hold != "" {
 		return need
@@ -26,15 +24,15 @@ func NeededTurn(b *v1alpha1.Balancer, s *v1alpha1.BalancerStatus, held *v1alpha1
 		}
 	}
 	blocked := len(need.BlockedPools) > 0
-	// A fallback is a move too, and needs no turn. So only a move that began in one is seen through.
-	moving := held != nil && s.Progress != nil && s.Progress.Moving && (held.Reason != v1alpha1.TurnProbe || !blocked)
+	need.Moving = s.Progress != nil && s.Progress.Moving
 	switch {
-	case moving, s.DeferredReplicas > 0:
-		if need.Reason = v1alpha1.TurnMove; !blocked && !unpooled {
-			need.MovesTo = lacking
-		}
-	case blocked && (held != nil || s.Progress == nil):
+	case s.DeferredReplicas > 0:
+		need.Reason = v1alpha1.TurnMove
+	case blocked && s.Progress == nil:
 		need.Reason = v1alpha1.TurnProbe
+	}
+	if (need.Moving || need.Reason == v1alpha1.TurnMove) && !blocked && !unpooled {
+		need.MovesTo = lacking
 	}
 	return need
 }

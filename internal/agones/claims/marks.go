@@ -33,11 +33,13 @@ func mark(ctx context.Context, reader target.Reader, b *v1alpha1.Balancer) (flee
 	defer cancel()
 	// The reader has no Key. With one it would share a counter Balancer's watch, and every change of a count would bring a pass at once.
 	for _, t := range b.Spec.Targets {
-		if !spec.IsFleet(t.ScaleTargetRef) || convert.Remembered(b, t).State == v1alpha1.TargetMissing {
+		if !spec.IsFleet(t.ScaleTargetRef) {
 			continue
 		}
 		// The Balancer reports servers that cannot be read.
-		if servers, err := reader.Servers(ctx, b.Namespace, t.ScaleTargetRef.Name); err == nil {
+		servers, err := reader.Servers(ctx, b.Namespace, t.ScaleTargetRef.Name)
+		// A status can be old, so servers outrank its word that their Fleet is missing.
+		if err == nil && (len(servers) > 0 || convert.Remembered(b, t).State != v1alpha1.TargetMissing) {
 			fleets = append(fleets, fleet{Target: t, servers: slices.DeleteFunc(servers, func(s target.Member) bool { return s.Gone || s.Node == "" })})
 		}
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"runtime/metrics"
@@ -21,17 +22,35 @@ const (
 func (in *Input) kustomize() error {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionLegacy
+	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk()}
 	var text []byte
 	if err := watched(func() error {
-		objects, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), in.Kustomization)
-		if err == nil {
-			text, err = objects.AsYaml()
+		objects, err := krusty.MakeKustomizer(options).Run(disk, in.Kustomization)
+		if err != nil {
+			// Kustomize takes a file that it cannot read for a folder, and reports that.
+			return cmp.Or(disk.refusal, err)
 		}
+		text, err = objects.AsYaml()
 		return err
 	}); err != nil {
 		return err
 	}
 	return in.Add(bytes.NewReader(text), in.Kustomization)
+}
+
+// checkedDisk holds the files of a kustomization to the limit on aliases, so that the refusal names the file.
+type checkedDisk struct {
+	filesys.FileSystem
+	room    aliasRoom
+	refusal error
+}
+
+func (d *checkedDisk) ReadFile(path string) ([]byte, error) {
+	data, err := d.FileSystem.ReadFile(path)
+	if err == nil {
+		d.refusal = cmp.Or(d.refusal, d.room.take(path, data))
+	}
+	return data, cmp.Or(d.refusal, err)
 }
 
 // watched gives a build up if it grows too large. The build cannot be stopped, so the process must then end.
