@@ -49,13 +49,6 @@ func (g *Goals) Conclude(requested []int64) Decision {
 		sum, d.Wake = sum+n, earliest(d.Wake, wake)
 	}
 	d.Memory.Surplus = max(sum-g.Total, 0)
-	for _, direction := range []int{-1, 1} {
-		for i, n := range requested {
-			if cmp.Compare(n, st.s.Targets[i].Requested) == direction {
-				d.Steps = append(d.Steps, g.Step(i, n))
-			}
-		}
-	}
 	return d
 }
 
@@ -67,7 +60,9 @@ func (st *stages) remember(i int, o *Outcome) (wake time.Time) {
 		Goal: at.goal, PausedShare: at.share, Held: at.held, Sure: at.sure, Outdated: t.Outdated,
 		Available: min(t.credit, staying), CreditLimit: limitAfter(t, staying, change.lost), IdleSince: st.tracked.idleSince[i],
 		Blocked: o.Blocked, Evacuating: t.Evacuating, Reclaimed: t.Reclaimed, Serving: serving, CrowdedUntil: t.crowded,
-		Rollout: t.rollout, Record: t.record.after(staying, st.now), Play: t.rememberedPlay(at, change.refill, st.now),
+		Rollout: t.rollout, Play: t.rememberedPlay(at, change.refill, st.now),
+		// The record goes by the order. A target has not given its replicas up if their replacements cannot be created just now.
+		Record: t.record.after(change.next, st.now),
 	}
 	if t.Exact {
 		// What it gives up may be an evacuating replica that does not serve.

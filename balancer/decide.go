@@ -5,7 +5,10 @@
 // Aim is a row of stages. Each takes the values of earlier ones, changes none of them, and returns its own.
 package balancer
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Decide is Aim and Conclude, for targets that all carry their orders out.
 func Decide(s Snapshot, now time.Time) Decision {
@@ -14,7 +17,15 @@ func Decide(s Snapshot, now time.Time) Decision {
 	for i := range requested {
 		requested[i] = g.Orders[i].Next
 	}
-	return g.Conclude(requested)
+	d := g.Conclude(requested)
+	for _, direction := range []int{-1, 1} {
+		for i, n := range requested {
+			if cmp.Compare(n, s.Targets[i].Requested) == direction {
+				d.Steps = append(d.Steps, g.Step(i, n))
+			}
+		}
+	}
+	return d
 }
 
 // Aim returns the goals for a snapshot, which it does not change.

@@ -51,7 +51,7 @@ type Goals struct {
 // Decision is the goals, what is done about them now, and what to keep for the next time.
 type Decision struct {
 	Goals
-	// Steps has the shrinks before the raises, so that the floor and the ceiling hold after every single one.
+	// Steps is set by Decide alone. It has the shrinks before the raises, so that the floor and the ceiling hold after every single one.
 	Steps []Step
 	// Targets is in the order of the snapshot's.
 	Targets []Outcome

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/kube"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/status"
 	"github.com/evenkeel/evenkeel/internal/target"
 )

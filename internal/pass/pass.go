@@ -69,7 +69,7 @@ func (r Runner) Run(ctx context.Context, c Cluster, in observe.Input) (Result, e
 
 	planned := r.plan(ctx, c, in)
 	if again := planned.Seen.Confirmation; again != nil && planned.Acts() {
-		in.Notes.Pools = again
+		in.Confirm, in.Notes.Pools = true, again
 		planned = r.plan(ctx, c, in)
 	}
 	if errors.Is(planned.Seen.WorkloadErr, watch.ErrNotSynced) {

@@ -7,18 +7,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/evenkeel/evenkeel/balancer"
-
-	"github.com/evenkeel/evenkeel/internal/kube/pace"
-
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
+	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/nodes"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
@@ -36,6 +34,8 @@ type Query struct {
 	Budgets []budget.Budget
 	// Notes are those that the last pass left.
 	Notes
+	// Confirm has the pods read from the API server.
+	Confirm bool
 	// Trying names the pools that are to run one pod, whatever their maximum.
 	Trying []string
 
@@ -161,8 +161,8 @@ func (c *Census) Joining() int { return len(c.where(func(r *Replica) bool { retu
 // wakeAt brings a pass at a time, if that still lies ahead.
 func (c *Census) wakeAt(t time.Time) { c.Wake = pace.Earliest(c.Wake, pace.Ahead(t, c.Now)) }
 
-// before reports whether a time still lies ahead. The plan then rests on that, so it brings a pass at that time.
-func (c *Census) before(t time.Time) bool {
+// waitUntil brings a pass at a time, and reports whether there is still a wait. So no wait is left without its timer.
+func (c *Census) waitUntil(t time.Time) (waiting bool) {
 	c.wakeAt(t)
 	return c.Now.Before(t)
 }

@@ -16,7 +16,7 @@ func (p *planner) wait() (done bool) {
 		return true
 	}
 	for _, pod := range p.leftovers {
-		if pod.Rejected && p.before(time.Unix(pod.Created, 0).Add(shunFor)) {
+		if pod.Rejected && p.waitUntil(time.Unix(pod.Created, 0).Add(shunFor)) {
 			// It is the evidence against its node.
 			continue
 		}
@@ -58,7 +58,7 @@ func (p *planner) needs(standby *Pod) bool {
 		if r.Pool != p.Rest() && r.Span == "" && r.Label != standby.Label && len(p.newest.Rules) == 0 {
 			continue
 		}
-		if !p.before(time.Unix(r.Unschedulable, 0).Add(yieldAfter)) {
+		if !p.waitUntil(time.Unix(r.Unschedulable, 0).Add(yieldAfter)) {
 			return false
 		}
 	}
@@ -77,5 +77,5 @@ func (p *planner) bridges(standby *Pod) bool {
 
 // inTime reports whether a new pod still has time to start.
 func (p *planner) inTime(r *Replica) bool {
-	return p.before(time.Unix(r.Created+1, 0).Add(p.orders.Pools[r.Pool].Timeout))
+	return p.waitUntil(time.Unix(r.Created+1, 0).Add(p.orders.Pools[r.Pool].Timeout))
 }

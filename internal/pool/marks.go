@@ -51,7 +51,7 @@ func (c *Census) join() {
 	// A standby that is to replace a pool's pod must not push another pod into that pool, or the move would never end.
 	t.all[c.Rest()] -= c.count(func(r *Replica) bool { return r.Pool == c.Rest() && r.Standby != "" })
 	for _, r := range strays {
-		if r.untried() && c.before(time.Unix(r.Created, 0).Add(schedulingTime)) {
+		if r.untried() && c.waitUntil(time.Unix(r.Created, 0).Add(schedulingTime)) {
 			c.settling = true
 		}
 		fits[r] = c.fit(r)

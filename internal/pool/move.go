@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/evenkeel/evenkeel/internal/order"
-
 	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/order"
 )
 
 // move brings each pool to its order, outside a rollout. A pool grows by standbys. It shrinks by

@@ -23,14 +23,13 @@ type Notes struct {
 	failures map[Kind]room.Failure
 	// podCount is how many pods the workload had.
 	podCount int
-	// podsAhead is the latest version of a pod that was read past the watch. unconfirmed asks for such a read.
-	podsAhead   string
-	unconfirmed bool
+	// podsAhead is the latest version of a pod that was read past the watch.
+	podsAhead string
 }
 
-// upToDate reads the pods from the API server if the notes ask for that, and forgets a refusal that may no longer stand.
+// upToDate reads the pods from the API server if that is asked for or needed, and forgets a refusal that may no longer stand.
 func (q Query) upToDate(ctx context.Context, store Store) (_ Query, err error) {
-	if q.behind(q.Workload) {
+	if q.Confirm || q.behind(q.Workload) {
 		if q.Workload, err = store.Refresh(ctx, q.Workload); err != nil {
 			return q, err
 		}
@@ -62,14 +61,14 @@ func (c *Census) Confirmation() *Notes {
 		return nil
 	}
 	n := c.query.Notes
-	n.Rehearsals, n.unconfirmed = c.Rehearsals, true
+	n.Rehearsals = c.Rehearsals
 	return &n
 }
 
-// behind reports whether the watch may have yet to show what is needed.
+// behind reports whether the watch has yet to show what an earlier pass has seen.
 func (n Notes) behind(w *Workload) bool {
-	if n.unconfirmed || n.podsAhead == "" {
-		return n.unconfirmed
+	if n.podsAhead == "" {
+		return false
 	}
 	order, err := resourceversion.CompareResourceVersion(latest(w), n.podsAhead)
 	return err != nil || order < 0

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/evenkeel/evenkeel/internal/order"
-
 	"github.com/evenkeel/evenkeel/internal/pool/overlay"
 )
 

@@ -172,5 +172,5 @@ func (p *planner) stuck(r *Replica) bool {
 
 // overdue reports whether a stuck pod has had its own time to start, on a node and with a template that works elsewhere.
 func (p *planner) overdue(r *Replica) bool {
-	return p.stuck(r) && p.proven(r) && !p.before(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout))
+	return p.stuck(r) && p.proven(r) && !p.waitUntil(r.waitingSince().Add(p.orders.Pools[r.Pool].Timeout))
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/order"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/order"
 )
 
 // A standby uses the namespace's quota, even while it has no node. So one that only waits gives way to any pod that is needed more.
@@ -32,7 +31,7 @@ func (c *Census) findStarved(ctx context.Context) {
 // makeWay leaves the namespace's quota to another workload that lacks it, as far as the standbys only stand and wait.
 // That ends after a while, since the quota may be for something else.
 func (p *planner) makeWay() {
-	if p.some(func(r *Replica) bool { return r.Leaving }) || !p.before(p.Starved.Add(yieldAfter)) {
+	if p.some(func(r *Replica) bool { return r.Leaving }) || !p.waitUntil(p.Starved.Add(yieldAfter)) {
 		return
 	}
 	p.orders.Barred = append(slices.Clip(p.orders.Barred), Create)
@@ -85,7 +84,7 @@ func (p *planner) findJam() {
 		return r.Standby == "" && r.Unschedulable > 0 && p.steering.shut[r.Pool] && !p.gone[r]
 	}
 	p.jammed = p.rolling && !p.settling && p.some(waits) && !slices.ContainsFunc(p.Pods, func(pod Pod) bool {
-		return pod.Terminating && p.before(time.Unix(pod.ExitBy+1, 0)) || pod.Standby != "" && !pod.Gone
+		return pod.Terminating && p.waitUntil(time.Unix(pod.ExitBy+1, 0)) || pod.Standby != "" && !pod.Gone
 	})
 }
 

@@ -7,11 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/order"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/evenkeel/evenkeel/balancer"
+	"github.com/evenkeel/evenkeel/internal/order"
 )
 
 // slot is the pod that a Deployment gains as it grows by one.

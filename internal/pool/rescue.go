@@ -85,7 +85,7 @@ func (p *planner) rushed(r *Replica) bool {
 		ends = e.Notice.Deadline(began.Since.Time, r.Grace)
 	}
 	start := time.Duration(max(r.ReadySince-max(r.StartTime, r.Created), 0)+p.MinReadySeconds) * time.Second
-	return !p.before(ends.Add(-max(start+rushMargin, leastRush))) && (e.Notice.Certain() || p.Now.Before(ends))
+	return !p.waitUntil(ends.Add(-max(start+rushMargin, leastRush))) && (e.Notice.Certain() || p.Now.Before(ends))
 }
 
 // givesUp reports whether a hand-in can make a ReplicaSet remove a pod that is leaving. It would first remove

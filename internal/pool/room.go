@@ -18,7 +18,8 @@ func (c *Census) alone(s *balancer.Snapshot) bool { return len(c.pools()) == len
 
 // Amend tells the decision what the Deployment does by itself.
 func (c *Census) Amend(s *balancer.Snapshot) {
-	if s.Targets[c.Rest()].Overflow = c.Status.Follows; c.Status.Follows {
+	s.Targets[c.Rest()].Overflow = c.Status.Follows
+	if c.Status.Follows {
 		s.Demand = c.Spec
 	}
 	s.Unassigned = c.Spec
@@ -54,10 +55,12 @@ func (c *Census) Move(s *balancer.Snapshot, g *balancer.Goals, m *room.Moves) {
 		}
 		m.Withheld += max(step.To-(order.Next-order.Spent), 0)
 	}
+	// The Deployment's size is written through the rest.
 	rest := &m.Targets[c.Rest()]
-	resize := target.Step{Step: balancer.Step{Target: c.Rest(), From: rest.Requested, To: rest.Requested, Reason: balancer.Resize}, Size: p.size}
-	if rest.Rehearsal = (&target.Step{Step: resize.Step, Size: c.Spec, DryRun: true}); p.size != c.Spec {
-		m.Steps = append(m.Steps, resize)
+	resize := balancer.Step{Target: c.Rest(), From: rest.Requested, To: rest.Requested, Reason: balancer.Resize}
+	rest.Rehearsal = &target.Step{Step: resize, Size: c.Spec, DryRun: true}
+	if p.size != c.Spec {
+		m.Steps = append(m.Steps, target.Step{Step: resize, Size: p.size})
 	}
 	if len(p.actions) > 0 {
 		m.Pods = writes{c, p.actions}.take

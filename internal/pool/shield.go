@@ -53,7 +53,7 @@ func (p *planner) shieldStandbys() {
 	for _, r := range p.where(func(r *Replica) bool { return r.Leaving && r.evacuee.Entry >= 0 }) {
 		ends = pace.Earliest(ends, pace.Ahead(r.evacuee.Until, p.Now))
 	}
-	if !p.autoscaler || ends.IsZero() || p.before(ends.Add(-handOver)) {
+	if !p.autoscaler || ends.IsZero() || p.waitUntil(ends.Add(-handOver)) {
 		return
 	}
 	for _, r := range p.where(func(r *Replica) bool { return r.Standby != "" && r.Unschedulable > 0 && !r.Delayed && !p.gone[r] }) {

@@ -5,9 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/evenkeel/evenkeel/internal/order"
-
 	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/order"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
 

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evenkeel/evenkeel/internal/order"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/evenkeel/evenkeel/internal/nodes"
+	"github.com/evenkeel/evenkeel/internal/order"
 	"github.com/evenkeel/evenkeel/internal/pool/spread"
 )
 

@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/order"
-
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/order"
 )
 
 // Pods that each fail after a second would never wait for a whole timeout. So a pool's wait outlasts its pods, until one becomes available.

@@ -1,6 +1,5 @@
 // Package room is what a pass knows of the ways to move replicas. There are two, and each has a room of its own:
 // package scale writes an object's /scale, and package pool moves a Deployment's pods by standbys.
-// The stages of a pass do not ask which room a target is in.
 package room
 
 import (
@@ -12,10 +11,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/target"
 )
 
-// Room has some of a Balancer's targets, for one pass.
+// Room has some of a Balancer's targets, for one pass. It has read them by the time that it is asked.
 type Room interface {
-	// Read finds out how one of its targets stands.
-	Read(context.Context, *Target)
 	// Amend adds what it knows beyond the readings to the decision's input.
 	Amend(*balancer.Snapshot)
 	// Move adds the writes that take its targets toward their orders. It makes no request.

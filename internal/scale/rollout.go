@@ -5,16 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-	"github.com/evenkeel/evenkeel/internal/target"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/convert"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // A Deployment's own Progressing condition does not tell a release from a first start, and each probe

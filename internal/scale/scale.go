@@ -64,7 +64,8 @@ func (r *Room) Move(s *balancer.Snapshot, g *balancer.Goals, m *room.Moves) {
 			step, m.Withheld = g.Step(t.Index, step.To-cut), m.Withheld-cut
 		}
 		move := &m.Targets[t.Index]
-		if move.Requested = step.To; t.State.Removable {
+		move.Requested = step.To
+		if t.State.Removable {
 			// Free game servers on leaving nodes go before a match starts on one.
 			move.Spent = order.Spent
 		} else {

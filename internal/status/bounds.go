@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evenkeel/evenkeel/balancer"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
 )
 

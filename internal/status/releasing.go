@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/pass/plan"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 

@@ -128,7 +128,7 @@ func (w *World) pass(ctx context.Context, now time.Time, before []Target) (_ bal
 	busy = w.pods.Resize(result.Balancer) || v.wrote || result.Wake.Equal(now)
 
 	d := w.last.Decision
-	d.Steps, d.Wake = nil, result.Wake
+	d.Wake = result.Wake
 	for i := range w.Targets {
 		t := &w.Targets[i]
 		t.Access, t.Memory = w.last.Snapshot.Targets[i].Access, d.Targets[i].Memory

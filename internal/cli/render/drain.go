@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evenkeel/evenkeel/internal/printable"
-
 	"github.com/evenkeel/evenkeel/internal/cli/plan"
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // Effects lists the Balancers that a drain touches. Those that cannot finish come last, next to the sum.

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/printable"
-
 	"github.com/evenkeel/evenkeel/internal/cli/replay"
+	"github.com/evenkeel/evenkeel/internal/printable"
 	"github.com/evenkeel/evenkeel/internal/sim"
 )
 

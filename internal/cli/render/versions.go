@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evenkeel/evenkeel/internal/printable"
-
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
+	"github.com/evenkeel/evenkeel/internal/printable"
 )
 
 // versions says which targets have which version, while one that is a Deployment of its own rolls out.

@@ -3,10 +3,9 @@ package observe
 import (
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/room"
 )
 
 // Notes is what one pass leaves for the next outside the status. It only saves

@@ -5,9 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-	"github.com/evenkeel/evenkeel/internal/scale"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/util/workqueue"
 
@@ -17,6 +14,8 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/budget"
 	"github.com/evenkeel/evenkeel/internal/kube/stored"
 	"github.com/evenkeel/evenkeel/internal/pool"
+	"github.com/evenkeel/evenkeel/internal/room"
+	"github.com/evenkeel/evenkeel/internal/scale"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 	"github.com/evenkeel/evenkeel/internal/validate"
@@ -45,7 +44,9 @@ type Input struct {
 	LongestHold time.Duration
 	// Autoscaled is set if an HPA points at the Balancer.
 	Autoscaled bool
-	Notes      Notes
+	// Confirm has the workload read again, past the watches.
+	Confirm bool
+	Notes   Notes
 }
 
 // Observation is the input, and what was found of the targets.

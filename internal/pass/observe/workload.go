@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/evenkeel/evenkeel/internal/target"
-
 	"k8s.io/utils/ptr"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
 	"github.com/evenkeel/evenkeel/internal/pool"
 	"github.com/evenkeel/evenkeel/internal/spec"
+	"github.com/evenkeel/evenkeel/internal/target"
 )
 
 // openPools adds the room of the workload's pods, if there is a workload. A failure becomes the obstacle.
@@ -23,7 +22,7 @@ func (o *Observation) openPools(ctx context.Context, finder Finder) *pool.Census
 	copies := o.Workload.Copies.Retired(o.Balancer, o.Siblings.Listing)
 	q := pool.Query{
 		Balancer: o.Balancer, Workload: o.Workload, Now: o.Now, Notices: o.Notices, Budgets: o.Budgets, Notes: ptr.Deref(o.Notes.Pools, pool.Notes{}),
-		Follows: spec.MayFollow(o.Balancer) && !o.Autoscaled && len(copies) == 0,
+		Follows: spec.MayFollow(o.Balancer) && !o.Autoscaled && len(copies) == 0, Confirm: o.Confirm,
 	}
 	q.Autoscaled = o.Autoscaled || q.Follows && o.Workload.Autoscaler.Exists()
 	if o.Turn != nil && o.Turn.Reason == v1alpha1.TurnTrial {

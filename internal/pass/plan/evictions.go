@@ -3,10 +3,9 @@ package plan
 import (
 	"slices"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-
 	"github.com/evenkeel/evenkeel/balancer"
 	"github.com/evenkeel/evenkeel/internal/evict"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/spec"
 )
 
@@ -85,8 +84,8 @@ func settle(p *Plan) evict.Settlement {
 			s.Coming += uncounted
 		}
 	}
-	// The decision has counted a pod in the wrong zone as a replacement, and the right one follows it. Beside another room, that may have one.
-	if miscounted := heirless - s.Lacking; miscounted > 0 && len(p.Seen.Rooms) == 1 {
+	// The decision has counted a pod in the wrong zone as a replacement, and the right one follows it. With objects among the targets, one of those may have it.
+	if miscounted := heirless - s.Lacking; miscounted > 0 && spec.OnlyPools(b) {
 		s.Lacking, s.Coming = heirless, s.Coming+miscounted
 	}
 	settled := evict.Settle(entries, s, p.Seen.Now)

@@ -3,8 +3,6 @@ package plan
 import (
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -14,6 +12,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
 	"github.com/evenkeel/evenkeel/internal/printable"
+	"github.com/evenkeel/evenkeel/internal/room"
 )
 
 const (

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/evenkeel/evenkeel/internal/room"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/evenkeel/evenkeel/apis/v1alpha1"
@@ -15,6 +13,7 @@ import (
 	"github.com/evenkeel/evenkeel/internal/evict"
 	"github.com/evenkeel/evenkeel/internal/kube/pace"
 	"github.com/evenkeel/evenkeel/internal/pass/observe"
+	"github.com/evenkeel/evenkeel/internal/room"
 	"github.com/evenkeel/evenkeel/internal/spec"
 	"github.com/evenkeel/evenkeel/internal/target"
 )
@@ -116,7 +115,7 @@ func move(rooms []room.Room, s *balancer.Snapshot, goals *balancer.Goals) room.M
 		r.Move(s, goals, &m)
 	}
 	shrinks := slices.DeleteFunc(slices.Clone(m.Steps), func(s target.Step) bool { return !s.Shrinks() })
-	m.Steps = append(shrinks, slices.DeleteFunc(m.Steps, target.Step.Shrinks)...)
+	m.Steps = slices.Concat(shrinks, slices.DeleteFunc(m.Steps, target.Step.Shrinks))
 	return m
 }
 

@@ -127,6 +127,9 @@ func (s scale) Apply(_ context.Context, step target.Step) error {
 }
 
 func (v *visit) Refresh(_ context.Context, cached *pool.Workload) (*pool.Workload, error) {
+	if v.unlisted {
+		return nil, errNoAnswer
+	}
 	live := v.view().workload
 	if v.sabotage.staleReads {
 		live = *cached

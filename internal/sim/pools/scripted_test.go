@@ -262,3 +262,40 @@ func TestAStandbyOnACordonedNodeTakesThePlaceOfAPodWithNone(t *testing.T) {
 		t.Fatalf("want it handed in, and 5 available: %v\n%s", w.violation, w.transcript)
 	}
 }
+
+func (w *world) steps(n int) {
+	for range n {
+		w.step()
+	}
+}
+
+func TestAPoolKeepsItsRecordWhileItsReplacementsAreRefused(t *testing.T) {
+	w := scripted(nil, "1", "8")
+	w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Evacuation = &v1alpha1.Evacuation{} })
+	w.await(t, 60, "a=4")
+	w.steps(200)
+	w.quota, w.leaving[w.kinds["a"].node], w.kinds["a"].node = 4, false, ""
+	w.steps(10)
+	w.quota = plenty
+	w.steps(80)
+	if r := w.stored.Status.Targets[0].Memory.Record; r.Losses != 1 || w.violation != nil {
+		t.Errorf("want the loss of the pool to count, have %+v: %v", r, w.violation)
+	}
+}
+
+func TestAFailedListOfPodsMattersOnlyWhileThereIsWork(t *testing.T) {
+	w := scripted(nil, "1", "8")
+	w.await(t, 60, "a=4")
+	w.steps(20)
+	w.unlisted = true
+	for _, c := range []struct {
+		most *int64
+		want string
+	}{{new(int64(2)), "TargetError"}, {nil, "Ready"}} {
+		w.editSpec(func(s *v1alpha1.BalancerSpec) { s.Targets[0].MaxReplicas = c.most })
+		w.steps(20)
+		if have := w.stored.Status.State; have != c.want {
+			t.Errorf("want %s, have %s", c.want, have)
+		}
+	}
+}

@@ -59,6 +59,8 @@ type world struct {
 	promised string
 	// unreadable is set while ReplicaSets cannot be read.
 	unreadable bool
+	// unlisted is set while pods cannot be listed.
+	unlisted bool
 	// faults is the share of writes that fail. laggy is set while watches fall behind.
 	faults float64
 	laggy  bool
