@@ -163,3 +163,26 @@ func TestPausedReleaseStillLeavesItsNodes(t *testing.T) {
 		s.awaitPools(sizes{"ondemand": 3})
 	})
 }
+
+// With every replica elsewhere the Deployment has size 0, and its pool must still be probed.
+func TestWorkloadFallsBackToATargetOfItsOwnAndReturns(t *testing.T) {
+	run(t, func(s *scenario) {
+		s.needsSimulatedNodes()
+		s.ownDeployment(4)
+		s.deployment("far", 0)
+		b, pools := s.overlaid(withFallback(fixture.Priority(s.ns, 0, "spot")))
+		b.Spec.Targets = append(b.Spec.Targets, fixture.Entry("far"))
+		b.Spec.Policy.Priorities.TargetOrder = []string{"spot", "far"}
+		s.balance(b, sizes{"spot": 4})
+		expectStarts := s.countStarts()
+		s.must(pools["spot"].Lose(s.ctx))
+		s.awaitCondition(v1alpha1.ConditionFallbackActive, true, "4 replicas run elsewhere")
+		s.awaitPools(sizes{"waiting standby spot": 1})
+
+		s.must(pools["spot"].Add(s.ctx, fixture.Unlimited))
+		s.settle(sizes{"web": 4, "far": 0})
+		s.restAt(sizes{"spot": 4})
+		// Each replica starts in the lost pool, far away and back again. The rest are probes and scouts.
+		expectStarts(12, 30)
+	})
+}

@@ -184,6 +184,13 @@ func (c *Census) activeSets() (active []Set) {
 	return append(active, c.newest)
 }
 
+// takesStandbys reports whether a template's standbys may be of use. A Deployment whose replicas
+// have all gone to other targets has size 0, and only a probe can show that they may come back.
+func (c *Census) takesStandbys(hash string) bool {
+	probed := !c.query.Follows && !c.rolling && hash == c.newest.Hash
+	return probed || slices.ContainsFunc(c.active, func(s Set) bool { return s.Hash == hash && s.Size > 0 })
+}
+
 // findReplicas takes the pods as they will be once the ReplicaSets have reached their sizes.
 func (c *Census) findReplicas(ctx context.Context) {
 	c.active = c.activeSets()
@@ -191,7 +198,7 @@ func (c *Census) findReplicas(ctx context.Context) {
 	for _, p := range c.Pods {
 		standby := p.Owner == c.UID && p.Standby != ""
 		switch p.lost = standby && !p.Gone && c.isLost(ctx, p.Node); {
-		case standby && p.Ended, standby && !p.Gone && !slices.ContainsFunc(active, func(s Set) bool { return s.Hash == p.Hash && s.Size > 0 }):
+		case standby && p.Ended, standby && !p.Gone && !c.takesStandbys(p.Hash):
 			c.leftovers = append(c.leftovers, p)
 		case p.Gone:
 		case p.lost, standby && !p.WasReady && p.Digest != "" && c.poolOf(&p) == c.Rest():
