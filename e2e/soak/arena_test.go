@@ -167,18 +167,21 @@ func (s *soak) served(b *v1alpha1.Balancer) error {
 
 // sessions checks every stored game server: no claim gets two, and none goes while its match runs.
 type sessions struct {
-	servers    map[string]string // by the claim's UID or, for a walk-in, their own name
+	servers map[string]string // by the claim's UID or, for a walk-in, their own name
+	// last has each server's latest state, and when it was stored.
+	last       map[string]string
 	violations []string
 }
 
 func (s *sessions) serverStored(server *unstructured.Unstructured, gone bool) {
 	state, _, _ := unstructured.NestedString(server.Object, "status", "state")
+	s.last[server.GetName()] = fmt.Sprint(state, " at ", time.Now().Format(time.TimeOnly))
 	if agones.State(state) != agones.Allocated {
 		return
 	}
 	claim := cmp.Or(server.GetLabels()[v1alpha1.ClaimLabel], server.GetName())
 	if first := s.servers[claim]; first != "" && first != server.GetName() {
-		s.violations = append(s.violations, fmt.Sprintf("the claim %s got %s, and then %s", claim, first, server.GetName()))
+		s.violations = append(s.violations, fmt.Sprintf("the claim %s got %s (%s), and then %s (%s)", claim, first, s.last[first], server.GetName(), s.last[server.GetName()]))
 	}
 	if s.servers[claim] = server.GetName(); gone {
 		s.violations = append(s.violations, server.GetName()+" was deleted in mid-match")

@@ -40,7 +40,7 @@ type observer struct {
 }
 
 func newObserver() *observer {
-	return &observer{ledgers: map[string]*ledger{}, workloads: map[string]*workloadLedger{}, ready: map[string]bool{}, lost: map[string]bool{}, sessions: sessions{servers: map[string]string{}}}
+	return &observer{ledgers: map[string]*ledger{}, workloads: map[string]*workloadLedger{}, ready: map[string]bool{}, lost: map[string]bool{}, sessions: sessions{servers: map[string]string{}, last: map[string]string{}}}
 }
 
 var decoder = serializer.NewCodecFactory(cluster.Scheme).UniversalDeserializer()

@@ -94,7 +94,7 @@ func (p *planner) succession(set Set) *succession {
 	slices.SortStableFunc(s.unmatched, func(a, b *Replica) int {
 		return cmp.Or(order.First(a.Node == "", b.Node == ""), order.First(a.Leaving, b.Leaving), order.First(s.urgent(a), s.urgent(b)))
 	})
-	s.ground = rules.Survey(p.nodes(), p.tolerates(p.pools()...), p.counted)
+	s.ground = rules.Survey(p.nodes(), p.occupied(), p.tolerates(p.pools()...), p.counted)
 	s.planned = s.ground.Clone()
 	// Those that have come furthest choose first.
 	for _, r := range slices.Backward(p.where(func(r *Replica) bool { return r.Standby != "" && r.Hash == set.Hash && !r.Leaving })) {

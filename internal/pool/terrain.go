@@ -53,6 +53,15 @@ func (p *planner) newStandby(set Set, pools ...int) Action {
 	return a
 }
 
+// occupied names the nodes that run the replicas.
+func (c *Census) occupied() map[string]bool {
+	names := map[string]bool{}
+	for _, r := range c.Replicas {
+		names[r.Node] = true
+	}
+	return names
+}
+
 // avoids names the nodes of some pools that a standby must be kept off: those that reject pods, and the leaving ones that would take it.
 // It may use a leaving node that would keep it, as the ReplicaSet's own pod would.
 func (c *Census) avoids(pools ...int) (names []string) {
@@ -60,10 +69,7 @@ func (c *Census) avoids(pools ...int) (names []string) {
 		return c.shunned.nodes()
 	}
 	tolerates, e := c.tolerates(pools...), c.query.Balancer.Spec.Evacuation
-	occupied := map[string]bool{}
-	for _, r := range c.Replicas {
-		occupied[r.Node] = true
-	}
+	occupied := c.occupied()
 	for _, n := range c.nodes() {
 		_, rejects := c.shunned[n.Name]
 		leaves := e != nil && n.Notice(e).Reason != "" && n.Admits(tolerates) && !n.Keeps(tolerates, n.Notice(e))

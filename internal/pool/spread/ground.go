@@ -24,8 +24,10 @@ type tally struct {
 }
 
 // Survey counts the pods of each rule, which podsOf gives by the names of their nodes.
-func (r Rules) Survey(all []nodes.Node, tolerates string, podsOf func(Rule) []string) (g Ground) {
-	selected := r.selected(all)
+// The nodes that run the workload's pods always count, since an overlay can replace what the template selects.
+func (r Rules) Survey(all []nodes.Node, running map[string]bool, tolerates string, podsOf func(Rule) []string) (g Ground) {
+	selects := r.selects()
+	selected := slices.DeleteFunc(slices.Clone(all), func(n nodes.Node) bool { return !running[n.Name] && !selects(n) })
 	for _, rule := range r.Spreads {
 		among := selected
 		if rule.AllNodes {

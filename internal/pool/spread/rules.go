@@ -113,13 +113,18 @@ func (p Packed) Rules() (r Rules) {
 
 // selected picks the nodes that the template asks for.
 func (r Rules) selected(all []nodes.Node) []nodes.Node {
+	selects := r.selects()
+	return slices.DeleteFunc(slices.Clone(all), func(n nodes.Node) bool { return !selects(n) })
+}
+
+func (r Rules) selects() func(nodes.Node) bool {
 	var selectors []labels.Selector
 	for _, text := range r.Nodes {
 		if selector, err := labels.Parse(text); err == nil {
 			selectors = append(selectors, selector)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(n nodes.Node) bool { return !slices.ContainsFunc(selectors, n.Matches) })
+	return func(n nodes.Node) bool { return slices.ContainsFunc(selectors, n.Matches) }
 }
 
 // counted picks the nodes that the scheduler counts for a rule, out of those that a pod selects.

@@ -38,7 +38,7 @@ func ground(rule spread.Rule, counts ...int) spread.Ground {
 		name := fmt.Sprintf("%c", 'a'+i)
 		all, pods = append(all, node(name)), append(pods, slices.Repeat([]string{name}, n)...)
 	}
-	return spread.Rules{Nodes: []string{""}, Spreads: []spread.Rule{rule}}.Survey(all, "", func(spread.Rule) []string { return pods })
+	return spread.Rules{Nodes: []string{""}, Spreads: []spread.Rule{rule}}.Survey(all, nil, "", func(spread.Rule) []string { return pods })
 }
 
 func TestLimits(t *testing.T) {
