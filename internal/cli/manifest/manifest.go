@@ -142,9 +142,14 @@ func (f *File) Object(namespace string, ref v1alpha1.TargetReference) *unstructu
 }
 
 // Deployments lists them in no order.
-func (f *File) Deployments() (all []*unstructured.Unstructured) {
+func (f *File) Deployments() []*unstructured.Unstructured {
+	return f.All(spec.Kind(spec.Deployment("")))
+}
+
+// All lists the objects of one kind, in no order.
+func (f *File) All(kind schema.GroupKind) (all []*unstructured.Unstructured) {
 	for k, u := range f.objects {
-		if k.kind == spec.Fold(spec.Kind(spec.Deployment(""))) {
+		if k.kind == spec.Fold(kind) {
 			all = append(all, u)
 		}
 	}

@@ -19,6 +19,8 @@ const mostDecisions = 2000
 const (
 	lateFallback   = "The progress deadline passes before the fallback acts, so Stalled is reported meanwhile."
 	delayedScaleIn = "The total falls only after sizing.scaleInDelaySeconds."
+	lostPods       = "Some pods cannot be replaced in time. They go down with their nodes, and then start again."
+	tooManyPods    = "The move is too long to play pod by pod. The plan shows only sizes, and cannot tell which pods would stay."
 )
 
 // Outcome says how a plan ends.
@@ -76,8 +78,22 @@ type Write struct {
 	Requested int64 `json:"requested"`
 }
 
-// run plays the decision until only a failing target could change it, or the effort is spent.
+// run plays a workload's pods if the effort is enough for that. Otherwise it plays counts, as for any other target.
 func run(ctx context.Context, w World, now time.Time, effort int) (p Plan, spent int) {
+	if w.pods == nil {
+		return play(ctx, w, now, effort)
+	}
+	if _, requested := w.Sums(); max(w.Demand, requested) <= int64(min(mostPods, effort/(leastPasses*podEffort))) {
+		if p, spent = play(ctx, w, now, effort/2); p.Outcome != Cut {
+			return p, spent
+		}
+	}
+	p, more := play(ctx, w.withoutPods(), now, effort-spent)
+	return p, spent + more
+}
+
+// play goes on until only a failing target could change the decision, or the effort is spent.
+func play(ctx context.Context, w World, now time.Time, effort int) (p Plan, spent int) {
 	w.Targets, w.OutsideWindow = slices.Clone(w.Targets), !w.Window.Open && !w.Window.Until.IsZero()
 	p = Plan{Balancer: w.Key, Notes: slices.Concat(w.Notes, w.Unread), Writes: []Write{}}
 	w.CatchUp()
@@ -101,11 +117,6 @@ func run(ctx context.Context, w World, now time.Time, effort int) (p Plan, spent
 
 	if w.Window.Open && !w.Window.Until.IsZero() {
 		p.Notes = append(p.Notes, "A window is open until at least "+w.Window.Until.Format(time.RFC3339)+". What has not moved when it closes waits for the next.")
-	}
-	if most := min(mostPods, effort/(leastPasses*podEffort)); w.pods != nil && max(w.Demand, p.MostRequested) > int64(most) {
-		p.conclude(&w, new(w.Decide(now)))
-		p.Outcome, p.Message = Cut, fmt.Sprintf("The plan shows only the goals, since the moves of more than %d pods are not played.", most)
-		return p, effort
 	}
 	var d balancer.Decision
 	var waited time.Duration
@@ -142,6 +153,7 @@ func run(ctx context.Context, w World, now time.Time, effort int) (p Plan, spent
 			w.recount()
 			available, _ := w.Sums()
 			p.FewestAvailable, until = min(p.FewestAvailable, available), now
+			p.Notes = append(p.Notes, lostPods)
 		default:
 			p.conclude(&w, &d)
 			if p.Stays = w.stays(); len(p.Stays) > 0 {
@@ -161,6 +173,12 @@ func run(ctx context.Context, w World, now time.Time, effort int) (p Plan, spent
 
 func (p *Plan) take(w *World, steps []balancer.Step, waited time.Duration) {
 	p.Steps++
+	for i := range w.Targets {
+		if w.isPool(i) {
+			// A pod that joins a pool leaves one and enters the other at once.
+			w.Targets[i].Available = w.pods.Reading(i).Available
+		}
+	}
 	for _, step := range steps {
 		t := &w.Targets[step.Target]
 		w.scale(step)

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -33,6 +34,8 @@ const (
 	unreadPods    = "You may not list the pods, so the plan takes it that no other workload's count toward a budget or a spread."
 	unreadClaims  = "You may not read the PersistentVolumeClaims, so the plan takes it that the pods can share theirs."
 )
+
+var budgetKind = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 
 // workload is a Balancer's as a plan finds it. It is empty for a Balancer with no workloadRef.
 type workload struct {
@@ -79,7 +82,7 @@ func (w *World) addWorkload(ctx context.Context, l *Live, file *manifest.File) (
 	}
 	// With no cluster and no manifest, the pods ask for nothing.
 	next := cmp.Or(f.next(), &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"template": map[string]any{"spec": map[string]any{}}}}})
-	around, err := w.surroundings(ctx, l, &f, found)
+	around, err := w.surroundings(ctx, l, &f, found, file.All(budgetKind))
 	if err == nil && f.applied != nil {
 		err = w.applyTo(ctx, l, found, f)
 	}
@@ -137,18 +140,25 @@ func (w *World) excuse(err error, note string) error {
 	return nil
 }
 
-// surroundings reads the nodes, the budgets, and the other pods that those and the spreads count. It is empty with no cluster.
-func (w *World) surroundings(ctx context.Context, l *Live, f *workload, found *pool.Workload) (s sim.Surroundings, err error) {
+// surroundings reads the nodes, the budgets, and the other pods that those and the spreads count. The file's budgets replace the cluster's.
+func (w *World) surroundings(ctx context.Context, l *Live, f *workload, found *pool.Workload, applied []*unstructured.Unstructured) (s sim.Surroundings, err error) {
+	var budgets []budget.Budget
+	var unlisted error
+	if l != nil {
+		if f.supply, err = once(l, "supply", func() (*supply, error) { return readSupply(ctx, l.Reader.Client) }); f.supply != nil {
+			s.Site = f.supply.site
+		}
+		budgets, unlisted = once(l, "budgets of "+found.Namespace, func() ([]budget.Budget, error) { return budget.List(ctx, nil, l.Reader.Client, found.Namespace) })
+		err = cmp.Or(w.excuse(err, unreadNodes), w.excuse(unlisted, unreadBudgets))
+	}
+	if f.next() == nil {
+		return s, nil
+	}
+	own, _ := target.PodLabels(f.next())
+	s.Budgets, s.Others = budget.Covering(budget.With(budgets, found.Namespace, applied), own.String()), map[string][]string{}
 	if l == nil {
 		return s, nil
 	}
-	if f.supply, err = once(l, "supply", func() (*supply, error) { return readSupply(ctx, l.Reader.Client) }); f.supply != nil {
-		s.Site = f.supply.site
-	}
-	budgets, unlisted := once(l, "budgets of "+found.Namespace, func() ([]budget.Budget, error) { return budget.List(ctx, nil, l.Reader.Client, found.Namespace) })
-	err = cmp.Or(w.excuse(err, unreadNodes), w.excuse(unlisted, unreadBudgets))
-	own, _ := target.PodLabels(f.next())
-	s.Budgets, s.Others = budget.Covering(budgets, own.String()), map[string][]string{}
 	var shared []string
 	for _, b := range s.Budgets {
 		shared = append(shared, b.Selector)
@@ -218,8 +228,12 @@ func (w *World) findMisfits(f workload) {
 	}
 }
 
-// changesTemplate sees what a manifest sets differently. A field that it drops looks like a default, and is not seen.
+// changesTemplate sees what a manifest sets differently. A field that it drops looks like a default, and is not seen,
+// unless that lets the pods be moved.
 func changesTemplate(applied, live *unstructured.Unstructured) bool {
+	if pool.ReadPod(overlay.TemplateOf(applied)).PinnedUntil != pool.ReadPod(overlay.TemplateOf(live)).PinnedUntil {
+		return true
+	}
 	var typed appsv1.Deployment
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(applied.Object, &typed) != nil {
 		return false

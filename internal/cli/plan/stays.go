@@ -46,6 +46,8 @@ func (w *World) surplus() map[string]int64 {
 			if t.Occupied = 0; w.poolStarts(i) {
 				// Only the pods' own rules can have blocked it.
 				t.Memory.Blocked, t.Waits = nil, nil
+			} else {
+				t.Min, t.Max, t.MinPercent = 0, min(t.Max, t.Available), 0
 			}
 		}
 	}

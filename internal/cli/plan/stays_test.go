@@ -111,26 +111,30 @@ func TestPodsThatStay(t *testing.T) {
 	both, all := []string{"a", "b"}, []string{"web-a", "web-b"}
 	for name, c := range map[string]struct {
 		shop
-		easing    string
+		// rest follows the Balancer in the file.
+		rest      string
 		stay      []string
 		why, note string
 	}{
 		"nothing in the way":             {shop: shop{spotZones: both}},
 		"do-not-disrupt":                 {shop: shop{spotZones: both, annotations: "karpenter.sh/do-not-disrupt: 'true'"}, stay: all[:1], why: "do-not-disrupt"},
 		"a budget that a standby frees":  {shop: shop{spotZones: both, more: []string{budgetOf("tight", "maxUnavailable: 0")}}},
-		"the same, with no surge":        {shop: shop{spotZones: both, more: []string{budgetOf("tight", "maxUnavailable: 0")}}, easing: dips, stay: all, why: "PodDisruptionBudget tight refuses"},
+		"the same, with no surge":        {shop: shop{spotZones: both, more: []string{budgetOf("tight", "maxUnavailable: 0")}}, rest: dips, stay: all, why: "PodDisruptionBudget tight refuses"},
 		"a budget that wants more":       {shop: shop{spotZones: both, more: []string{budgetOf("many", "minAvailable: 3")}}, stay: all, why: "PodDisruptionBudget many refuses"},
 		"the same, with another's pod":   {shop: shop{spotZones: both, more: []string{budgetOf("many", "minAvailable: 3"), other}}},
 		"two budgets":                    {shop: shop{spotZones: both, more: []string{budgetOf("one", "minAvailable: 0"), budgetOf("two", "minAvailable: 0")}}, stay: all, why: "one and two"},
 		"a spread that spot can keep":    {shop: shop{spotZones: both, podSpec: spread}},
 		"a spread beyond spot's zones":   {shop: shop{spotZones: both[:1], podSpec: spread}, stay: all[1:], why: "its spread over zone"},
+		"the same, with a node selector": {shop: shop{spotZones: both[:1], podSpec: "nodeSelector: {kind: steady}, " + spread}, stay: all[1:], why: "its spread over zone"},
+		"a budget in the file":           {shop: shop{spotZones: both}, rest: "---\n{" + budgetOf("many", "minAvailable: 3") + "}", stay: all, why: "PodDisruptionBudget many refuses"},
+		"a budget that the file relaxes": {shop: shop{spotZones: both, more: []string{budgetOf("many", "minAvailable: 3")}}, rest: "---\n{" + budgetOf("many", "minAvailable: 1") + "}"},
 		"an anti-affinity with no room":  {shop: shop{spotZones: both, podSpec: apart}, stay: all, why: "its anti-affinity over zone"},
 		"an anti-affinity with a zone":   {shop: shop{spotZones: []string{"a", "b", "c"}, podSpec: apart}},
 		"budgets that may not be listed": {shop: shop{spotZones: both, more: []string{budgetOf("many", "minAvailable: 3")}, forbidden: "poddisruptionbudgets"}, note: unreadBudgets},
 		"nodes that may not be read":     {shop: shop{spotZones: both, podSpec: apart, forbidden: "nodes"}, note: unreadNodes},
 	} {
 		t.Run(name, func(t *testing.T) {
-			file, err := manifest.Read(strings.NewReader(toSpot+c.easing), "the test", "shop")
+			file, err := manifest.Read(strings.NewReader(toSpot+c.rest), "the test", "shop")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -153,6 +157,52 @@ func TestPodsThatStay(t *testing.T) {
 				if a.GetVerb() != "get" && a.GetVerb() != "list" {
 					t.Errorf("a plan must only read, and sent %+v", a)
 				}
+			}
+		})
+	}
+}
+
+func TestPlansOfPoolsWithNoCluster(t *testing.T) {
+	evacuating := strings.Replace(toSpot, "spec:\n", "spec:\n  evacuation: {}\n", 1)
+	for name, c := range map[string]struct {
+		manifest string
+		Suppositions
+		fewest    int64
+		available []int64
+		counts    bool
+	}{
+		"pods that join a pool never stop": {
+			manifest: strings.Replace(evacuating, "{name: spot, ", "{name: spot, maxReplicas: 3, ", 1), fewest: 6, available: []int64{3, 3, 0},
+			Suppositions: Suppositions{Current: []string{"web=6"}},
+		},
+		"the same after a notice": {
+			manifest: strings.NewReplacer("{name: spot, ", "{name: spot, maxReplicas: 3, ", "{name: steady, ", "{name: steady, maxReplicas: 2, ").Replace(evacuating),
+			fewest:   6, available: []int64{3, 2, 1}, Suppositions: Suppositions{Current: []string{"spot=6"}, Evacuate: []string{"spot"}},
+		},
+		"a pool that falls back to an object": {
+			manifest:  strings.Replace(toSpot, "overlay: {nodeSelector: {kind: steady}}", "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: far}", 1),
+			available: []int64{0, 6, 0}, Suppositions: Suppositions{Current: []string{"spot=6"}, Blocked: []string{"spot"}},
+		},
+		"too many pods": {
+			manifest: toSpot, available: []int64{0, 5000, 0}, counts: true, Suppositions: Suppositions{Current: []string{"spot=5000"}, Blocked: []string{"spot"}},
+		},
+		"too many steps": {
+			manifest: toSpot + "    easing: {maxSurge: 1}\n", fewest: 900, available: []int64{900, 0, 0}, counts: true, Suppositions: Suppositions{Current: []string{"steady=900"}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file, err := manifest.Read(strings.NewReader(c.manifest), "the test", "shop")
+			if err != nil {
+				t.Fatal(err)
+			}
+			plans, err := Make(t.Context(), file, nil, c.Suppositions)
+			if err != nil {
+				t.Fatal(err)
+			}
+			p := plans[0]
+			ends := slices.EqualFunc(p.Targets, c.available, func(t Target, n int64) bool { return t.Available == n })
+			if p.Outcome != Settles || !ends || p.FewestAvailable != c.fewest || slices.Contains(p.Notes, tooManyPods) != c.counts || len(p.Stays) > 0 {
+				t.Errorf("want it to settle at %v with at least %d available, have %s at %+v with %d: %v", c.available, c.fewest, p.Outcome, p.Targets, p.FewestAvailable, p.Notes)
 			}
 		})
 	}

@@ -35,12 +35,13 @@ func suppose(worlds []*World, s Suppositions) error {
 	}
 	for _, name := range s.Blocked {
 		err := eachTarget(worlds, name, func(w *World, i int) {
-			if w.Starve(&w.Targets[i]); slices.Contains(s.Evacuate, name) {
-				w.Notes = append(w.Notes, name+" can start no more replicas.")
-				return
+			if slices.Contains(s.Evacuate, name) {
+				w.note("%s can start no more replicas.", name)
+			} else {
+				w.empty(i)
+				w.note("%s loses its replicas and can start no more.", name)
 			}
-			w.empty(i)
-			w.Notes = append(w.Notes, name+" loses its replicas and can start no more.")
+			w.Starve(&w.Targets[i])
 		})
 		if err != nil {
 			return fmt.Errorf("--blocked: %w", err)

@@ -135,6 +135,16 @@ func newWorld(ctx context.Context, l *Live, file *manifest.File, applied manifes
 	return w, nil
 }
 
+// withoutPods is the world with its pools as counts.
+func (w World) withoutPods() World {
+	w.pods, w.Targets, w.Notes = nil, slices.Clone(w.Targets), append(slices.Clip(w.Notes), tooManyPods)
+	w.Unassigned, w.Expecting, w.Releasing = 0, false, false
+	for i := range w.Targets {
+		w.Targets[i].Exact = false
+	}
+	return w
+}
+
 // Each of these changes the counts of a target, or the pods of a pool.
 
 // run gives a target healthy replicas.
@@ -154,10 +164,9 @@ func (w *World) empty(i int) {
 }
 
 func (w *World) reclaim(i int) {
+	sim.Reclaim(&w.Targets[i], balancer.Unlimited)
 	if w.isPool(i) {
 		w.pods.Reclaim(i)
-	} else {
-		sim.Reclaim(&w.Targets[i], balancer.Unlimited)
 	}
 }
 

@@ -47,6 +47,21 @@ func List(ctx context.Context, session *watch.Session, client dynamic.Interface,
 	return watch.Read(ctx, session, client, source, namespace, "")
 }
 
+// With is a namespace's budgets once some manifests have been applied.
+func With(stored []Budget, namespace string, applied []*unstructured.Unstructured) []Budget {
+	all := slices.Clone(stored)
+	for _, u := range applied {
+		if u.GetNamespace() != namespace {
+			continue
+		}
+		all = slices.DeleteFunc(all, func(b Budget) bool { return b.Name == u.GetName() })
+		if b, topic := source.Trim(u); topic == "" {
+			all = append(all, b)
+		}
+	}
+	return all
+}
+
 // Covering picks those that select the pods with some labels, given as KEY=VALUE pairs joined by commas. They come in order of name.
 func Covering(all []Budget, podLabels string) (covering []Budget) {
 	if len(all) == 0 {
