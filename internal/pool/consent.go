@@ -78,7 +78,7 @@ func (c *Census) protect() {
 			c.wakeAt(refusal.retry)
 			c.wakeAt(refusal.until)
 		}
-		pinned := c.Now.Unix() < r.PinnedUntil
+		pinned := c.pinned(r)
 		if r.protected = pinned || c.Refusals[r.UID].protects(c.Now); pinned && r.PinnedUntil != forever {
 			c.wakeAt(time.Unix(r.PinnedUntil, 0))
 		}
@@ -158,3 +158,6 @@ func (c *Client) consult(ctx context.Context, w *Workload, pod Pod) error {
 	}
 	return nil
 }
+
+// pinned reports whether an annotation forbids a pod's eviction now.
+func (c *Census) pinned(r *Replica) bool { return c.Now.Unix() < r.PinnedUntil }

@@ -65,3 +65,9 @@ func (p *planner) shieldStandbys() {
 func unshield(pod Pod) Action {
 	return Action{Kind: Shield, Pod: pod, Shield: map[string]*string{configSource: nil}}
 }
+
+// TakeShield changes a pod to what the watch would show after a Shield action.
+func (p *Pod) TakeShield(a Action) {
+	p.Delayed = p.Delayed || a.Shield[scaleUpDelay] != nil
+	p.Shielded, p.Disowned = p.Shielded || a.Shield[doNotDisrupt] != nil, a.Shield[configSource] != nil
+}

@@ -15,7 +15,7 @@ func (c *Census) Stays(r *Replica) string {
 		return "the Deployment must not run twice, since " + c.Once
 	case r.PinnedUntil == forever:
 		return annotation
-	case c.Now.Unix() < r.PinnedUntil:
+	case c.pinned(r):
 		return fmt.Sprintf("%s until %s", annotation, time.Unix(r.PinnedUntil, 0).UTC().Format(time.RFC3339))
 	}
 	return ""

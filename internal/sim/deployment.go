@@ -304,8 +304,7 @@ func Patch(p *pool.Pod, a pool.Action) {
 	case a.Kind == pool.SetCost, a.Ranks:
 		p.Cost = cmp.Or(a.Cost, p.Users)
 	case a.Kind == pool.Shield:
-		p.Delayed = p.Delayed || a.Shield["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"] != nil
-		p.Shielded, p.Disowned = p.Shielded || a.Shield["karpenter.sh/do-not-disrupt"] != nil, a.Shield["kubernetes.io/config.source"] != nil
+		p.TakeShield(a)
 	case a.Kind == pool.HandIn:
 		if p.Owner, p.Standby, p.Role = a.Set.UID, "", ""; a.Pod.Version != "" {
 			p.Cost = a.Pod.Cost
